@@ -1,0 +1,57 @@
+//! Files that other processes also touch.
+//!
+//! | To | Use |
+//! |---|---|
+//! | replace a file, create it once, append a line | [`Writer`] |
+//! | read a file of bounded size, however it was saved | [`Reader`], [`decode`], [`parse_json`] |
+//! | read a log forwards, or from its end | [`Lines`], [`LinesFromEnd`] |
+//! | keep a name inside its directory | [`Name`], [`file_safe`] |
+//! | find where files live | [`Env`], [`nearest`], [`git_root`] |
+//! | show stored text | [`printable`], [`shorten`] |
+//!
+//! ```
+//! use state_file::{Name, Reader, Writer};
+//!
+//! let dir = tempfile::tempdir()?;
+//! let path = dir.path().join(Name::parse("progress.json")?);
+//!
+//! Writer::synced().replace(&path, br#"{"step": 3}"#)?;
+//! let stored: Option<serde_json::Value> = Reader::record().json(&path)?;
+//! assert_eq!(stored, Some(serde_json::json!({"step": 3})));
+//!
+//! assert!(Name::parse("../progress.json").is_err());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Guarantees
+//!
+//! - **Race.** A reader sees the old file or the new one, whole. Of racing replacements the last
+//!   wins, of racing creations exactly one, and appended lines never interleave. Read-modify-write
+//!   needs a lock, which this crate does not take.
+//! - **Kill.** The target is old or new. A temporary dot-file may stay beside it: see
+//!   [`TEMP_PREFIX`]. A torn last line costs that line only.
+//! - **Power loss.** What [`Writer::synced`] reported as written is on disk. A file from
+//!   [`Writer::unsynced`] may come back old, missing or empty.
+
+mod append;
+mod env;
+mod error;
+mod json;
+mod lines;
+mod lines_from_end;
+mod name;
+mod reader;
+mod root;
+mod text;
+mod writer;
+
+pub use env::Env;
+pub use error::Error;
+pub use json::{JsonError, MAX_JSON_DEPTH, parse_json};
+pub use lines::{Line, Lines};
+pub use lines_from_end::LinesFromEnd;
+pub use name::{MAX_NAME_BYTES, Name, file_safe};
+pub use reader::{Contents, MAX_BULK_BYTES, MAX_RECORD_BYTES, Reader, list_dir};
+pub use root::{git_root, nearest};
+pub use text::{decode, printable, shorten};
+pub use writer::{Creation, TEMP_PREFIX, Writer};

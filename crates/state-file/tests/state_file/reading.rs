@@ -1,0 +1,99 @@
+use std::fs;
+use std::path::Path;
+
+use proptest::prelude::*;
+use serde_json::Value;
+use state_file::{Error, Name, Reader, decode, git_root, parse_json, printable, shorten};
+
+#[test]
+fn an_absent_file_is_none_and_anything_else_in_its_place_is_named() {
+    let dir = tempfile::tempdir().unwrap();
+    let read = |name| Reader::record().read(&dir.path().join(name));
+    assert!(read("absent").unwrap().is_none());
+
+    fs::create_dir(dir.path().join("dir")).unwrap();
+    crate::make_fifo(&dir.path().join("fifo"));
+    assert!(read("dir").unwrap_err().to_string().contains("dir: it is a directory"));
+    assert!(read("fifo").unwrap_err().to_string().contains("fifo: it is a FIFO"));
+}
+
+#[test]
+fn a_link_is_followed_except_in_a_shared_directory() {
+    let dir = tempfile::tempdir().unwrap();
+    let link = dir.path().join("link");
+    fs::write(dir.path().join("real"), "text").unwrap();
+    std::os::unix::fs::symlink("real", &link).unwrap();
+
+    assert_eq!(Reader::record().text(&link).unwrap().unwrap(), "text");
+    let refusal = Reader::record().in_shared_dir().text(&link).unwrap_err();
+    assert!(refusal.to_string().contains("a symbolic link"), "{refusal}");
+}
+
+#[test]
+fn the_limit_is_exact_for_files_and_streams() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, "12345").unwrap();
+    assert!(Reader::up_to(5).read(file.path()).is_ok());
+    let refusal = Reader::up_to(4).read(file.path());
+    assert!(matches!(refusal, Err(Error::TooLarge { limit: 4, .. })));
+
+    let endless = Reader::up_to(4).stream(std::io::repeat(b'x'), Path::new("stdin"));
+    assert!(matches!(endless, Err(Error::TooLarge { .. })));
+}
+
+#[test]
+fn json_may_nest_64_deep_and_brackets_in_strings_do_not_count() {
+    let nested = |depth| format!(r#"{}"\"[[[{{"{}"#, "[".repeat(depth), "]".repeat(depth));
+    assert!(parse_json::<Value>(&nested(64)).is_ok());
+    let refusal = parse_json::<Value>(&nested(65)).unwrap_err();
+    assert_eq!(refusal.to_string(), "JSON is nested more than 64 levels deep");
+}
+
+#[test]
+fn names_that_could_leave_their_directory_are_refused() {
+    for bad in ["", ".", "..", "../x", "a/b", "a\0b", "a\nb", &"x".repeat(201)] {
+        assert!(Name::parse(bad).is_err(), "{bad:?}");
+    }
+    assert!(Name::parse("x".repeat(200)).is_ok());
+    assert!(Name::parse_visible(".lock").is_err());
+    assert!(parse_json::<Name>(r#""../x""#).is_err());
+}
+
+#[test]
+fn the_git_root_may_be_marked_by_a_file() {
+    let dir = tempfile::tempdir().unwrap();
+    fs::write(dir.path().join(".git"), "gitdir: elsewhere").unwrap();
+    assert_eq!(git_root(&dir.path().join("a/b")), Some(dir.path()));
+}
+
+#[test]
+fn windows_1252_punctuation_is_read_as_meant() {
+    assert_eq!(decode(b"\x80 \x93a\x94 \x96 \x9f\xa0\xff"), "€ “a” – Ÿ\u{a0}ÿ");
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn any_bytes_become_text_that_is_safe_to_print(bytes: Vec<u8>, max in 0..40_usize) {
+        let text = decode(&bytes);
+        let _ = parse_json::<Value>(&text);
+        prop_assert!(!printable(&text).contains(char::is_control));
+        prop_assert!(shorten(&text, max).chars().count() <= max);
+    }
+
+    #[test]
+    fn text_survives_every_encoding(text in "[a-z]{2}\\PC*") {
+        let units = || text.encode_utf16();
+        let little: Vec<u8> = units().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = units().flat_map(u16::to_be_bytes).collect();
+        let marked = [
+            [b"\xff\xfe", &little[..]].concat(),
+            [b"\xfe\xff", &big[..]].concat(),
+            [b"\xef\xbb\xbf", text.as_bytes()].concat(),
+        ];
+        for saved in marked.iter().chain([&little, &big]) {
+            prop_assert_eq!(&decode(saved), &text);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
+use std::sync::Barrier;
+use std::thread;
+
+use state_file::{Creation, Writer, list_dir};
+
+fn mode(path: &Path) -> u32 {
+    path.metadata().unwrap().permissions().mode() & 0o777
+}
+
+#[test]
+fn replacing_makes_parents_on_request_and_leaves_no_temporary_file() {
+    for writer in [Writer::synced(), Writer::unsynced()] {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("a/b/file");
+        assert!(writer.replace(&path, b"one").is_err());
+
+        let writer = writer.mode(0o600).create_parents(0o700);
+        writer.replace(&path, b"one").unwrap();
+        writer.replace(&path, b"two").unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"two");
+        assert_eq!((mode(&path), mode(&dir.path().join("a"))), (0o600, 0o700));
+        assert_eq!(list_dir(&dir.path().join("a/b")).unwrap().len(), 1);
+    }
+}
+
+#[test]
+fn what_is_not_a_regular_file_is_refused_and_kept() {
+    let dir = tempfile::tempdir().unwrap();
+    fs::create_dir(dir.path().join("dir")).unwrap();
+    crate::make_fifo(&dir.path().join("fifo"));
+    symlink("victim", dir.path().join("link")).unwrap();
+
+    let writer = Writer::unsynced().in_shared_dir();
+    for name in ["dir", "fifo", "link"] {
+        let path = dir.path().join(name);
+        let refusals = [
+            writer.replace(&path, b"x").unwrap_err(),
+            writer.append_line(&path, "x").unwrap_err(),
+            writer.create_once(&path, b"x").unwrap_err(),
+            writer.create_once(&path, b"").unwrap_err(),
+        ];
+        for refusal in refusals {
+            assert!(refusal.to_string().contains("not a regular file"), "{refusal}");
+        }
+    }
+    assert_eq!(list_dir(dir.path()).unwrap().len(), 3);
+}
+
+#[test]
+fn editing_keeps_the_link_and_the_mode() {
+    let dir = tempfile::tempdir().unwrap();
+    let (real, link) = (dir.path().join("real"), dir.path().join("link"));
+    fs::write(&real, "old").unwrap();
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o751)).unwrap();
+    Writer::synced().symlink(&link, Path::new("real")).unwrap();
+
+    Writer::synced().edit(&link, b"new").unwrap();
+    assert!(link.is_symlink());
+    assert_eq!((fs::read(&real).unwrap(), mode(&real)), (b"new".to_vec(), 0o751));
+}
+
+#[test]
+fn exactly_one_racer_creates_a_file() {
+    let dir = tempfile::tempdir().unwrap();
+    for round in 0..50 {
+        let path = dir.path().join(round.to_string());
+        let start = Barrier::new(8);
+        let race = || {
+            start.wait();
+            let bytes = &b"x"[..round % 2];
+            Writer::unsynced().create_once(&path, bytes).unwrap()
+        };
+        let outcomes =
+            thread::scope(|s| [(); 8].map(|()| s.spawn(race)).map(|t| t.join().unwrap()));
+        assert_eq!(outcomes.iter().filter(|&&o| o == Creation::Created).count(), 1);
+    }
+}
+
+#[test]
+fn a_torn_line_does_not_swallow_the_next() {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&log, "whole\nto").unwrap();
+    Writer::unsynced().append_line(log.path(), "next").unwrap();
+    assert_eq!(fs::read_to_string(&log).unwrap(), "whole\nto\nnext\n");
+}
+
+#[test]
+fn racing_appenders_leave_only_whole_lines() {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let line = "x".repeat(3000);
+    thread::scope(|scope| {
+        for _ in 0..8 {
+            let append = |_| Writer::unsynced().append_line(log.path(), &line).unwrap();
+            scope.spawn(move || (0..500).for_each(append));
+        }
+    });
+    assert!(fs::read_to_string(&log).unwrap() == format!("{line}\n").repeat(4000));
+}
