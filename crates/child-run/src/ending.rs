@@ -1,0 +1,67 @@
+use std::fmt;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+
+use crate::Interrupt;
+
+/// What a run left behind.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Finished {
+    /// How the program ended.
+    pub ending: Ending,
+    /// Its output, under [`Run::capture_stdout`](crate::Run::capture_stdout).
+    pub stdout: Vec<u8>,
+    /// The end of its stderr, under [`Run::keep_stderr`](crate::Run::keep_stderr).
+    pub stderr_tail: Vec<u8>,
+    /// The last signal that asked the caller to stop meanwhile.
+    pub interrupt: Option<Interrupt>,
+}
+
+/// How a program ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// With this exit status.
+    Exited(u8),
+    /// By this signal.
+    Signalled(i32),
+    /// At its time limit.
+    TimedOut,
+}
+
+impl Ending {
+    /// Whether it exited with status 0.
+    pub fn is_success(self) -> bool {
+        self == Self::Exited(0)
+    }
+
+    /// The status that a wrapper should exit with: the program's own, 128 plus its signal as in a
+    /// shell, or 124 as with `timeout(1)`.
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Exited(code) => code,
+            Self::Signalled(signal) => 128 | signal as u8,
+            Self::TimedOut => 124,
+        }
+    }
+
+    pub(crate) fn of(status: ExitStatus) -> Self {
+        match status.signal() {
+            Some(signal) => Self::Signalled(signal),
+            None => Self::Exited(status.code().unwrap_or(1) as u8),
+        }
+    }
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Exited(code) => write!(f, "exit status {code}"),
+            Self::Signalled(signal) => match signal_hook::low_level::signal_name(signal) {
+                Some(name) => write!(f, "killed by signal {signal} ({name})"),
+                None => write!(f, "killed by signal {signal}"),
+            },
+            Self::TimedOut => f.write_str("timed out"),
+        }
+    }
+}

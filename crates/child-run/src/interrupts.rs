@@ -1,0 +1,99 @@
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustix::event::{PollFd, PollFlags};
+use rustix::process::Signal;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::backend::SignalDelivery;
+use signal_hook::iterator::exfiltrator::WithRawSiginfo;
+
+use crate::Error;
+
+/// Catches SIGINT and SIGTERM for as long as it lives. Once none is left, they end the process.
+///
+/// Its descriptor is readable when [`take`](Self::take) has something, for use with `poll`.
+#[derive(Debug)]
+pub struct Interrupts(SignalDelivery<UnixStream, WithRawSiginfo>);
+
+/// A request to stop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Interrupt {
+    pub(crate) signal: Signal,
+    /// A terminal signals its whole foreground group, so a child in it needs no second copy.
+    pub(crate) from_terminal: bool,
+}
+
+impl Interrupt {
+    /// The status that a shell reports for a process ended by this signal: 130 or 143.
+    pub fn exit_code(self) -> u8 {
+        crate::Ending::Signalled(self.signal.as_raw()).exit_code()
+    }
+}
+
+/// How many catchers live, and the flag that restores the default action when none does. A handler
+/// cannot be uninstalled, so without the flag these signals would be ignored from then on.
+static CATCHERS: Mutex<(usize, Option<Arc<AtomicBool>>)> = Mutex::new((0, None));
+
+/// `si_code` of a signal that Linux itself sent, as it does for Ctrl-C.
+const SI_KERNEL: i32 = 0x80;
+
+impl Interrupts {
+    /// Starts catching.
+    pub fn catch() -> Result<Self, Error> {
+        let catch = || {
+            let (read, write) = UnixStream::pair()?;
+            let delivery =
+                SignalDelivery::with_pipe(read, write, WithRawSiginfo, [SIGINT, SIGTERM])?;
+            CATCHERS.lock().unwrap_or_else(PoisonError::into_inner).0 += 1;
+            set_default_action().map(|()| Self(delivery))
+        };
+        catch().map_err(Error::Signals)
+    }
+
+    /// A signal that has come since the last call, without blocking.
+    pub fn take(&mut self) -> Option<Interrupt> {
+        self.0.pending().last().map(|info| Interrupt {
+            signal: if info.si_signo == SIGINT { Signal::INT } else { Signal::TERM },
+            from_terminal: info.si_code == SI_KERNEL,
+        })
+    }
+
+    /// Blocks until a signal comes.
+    pub fn wait(&mut self) -> Interrupt {
+        loop {
+            if let Some(interrupt) = self.take() {
+                return interrupt;
+            }
+            // The handler that interrupts this call is the very event that it waits for.
+            let _ = rustix::event::poll(&mut [PollFd::new(self, PollFlags::IN)], None);
+        }
+    }
+}
+
+impl AsFd for Interrupts {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.get_read().as_fd()
+    }
+}
+
+impl Drop for Interrupts {
+    fn drop(&mut self) {
+        CATCHERS.lock().unwrap_or_else(PoisonError::into_inner).0 -= 1;
+        let _ = set_default_action();
+    }
+}
+
+fn set_default_action() -> io::Result<()> {
+    let (count, flag) = &mut *CATCHERS.lock().unwrap_or_else(PoisonError::into_inner);
+    if flag.is_none() {
+        let new = flag.insert(Arc::default());
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register_conditional_default(signal, Arc::clone(new))?;
+        }
+    }
+    flag.iter().for_each(|flag| flag.store(*count == 0, Ordering::SeqCst));
+    Ok(())
+}

@@ -1,0 +1,42 @@
+//! Run another program: forward signals, limit its time, keep the end of its stderr.
+//!
+//! ```
+//! use std::process::Command;
+//! use std::time::Duration;
+//! use child_run::{Ending, Run};
+//!
+//! let mut command = Command::new("sh");
+//! command.args(["-c", "cat; exit 7"]);
+//!
+//! let finished = Run::new(command)
+//!     .input(b"hello".to_vec())
+//!     .capture_stdout(1024)
+//!     .time_limit(Duration::from_secs(30))
+//!     .finish()?;
+//! assert_eq!(finished.ending, Ending::Exited(7));
+//! assert_eq!(finished.stdout, b"hello");
+//! # Ok::<(), child_run::Error>(())
+//! ```
+//!
+//! The run ends when the program does, even if something it started still holds its pipes.
+//!
+//! # Guarantees
+//!
+//! - **Race.** The program is reaped only after the last signal was sent to it, so a signal never
+//!   reaches another process that was given the same id.
+//! - **Kill.** If the caller is killed the program lives on, and keeps what it
+//!   [inherited](Run::inherit): a lock stays held until the work under it has ended.
+//! - **Power loss.** Nothing is stored.
+
+mod ending;
+mod error;
+mod interrupts;
+mod pipes;
+mod run;
+mod running;
+
+pub use ending::{Ending, Finished};
+pub use error::Error;
+pub use interrupts::{Interrupt, Interrupts};
+pub use run::Run;
+pub use running::Running;
