@@ -39,7 +39,9 @@ mod error;
 mod family;
 mod guard;
 mod lock;
+mod wait;
 
 pub use error::Error;
 pub use guard::Guard;
-pub use lock::{Lock, Wait};
+pub use lock::Lock;
+pub use wait::Wait;

@@ -2,25 +2,12 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rustix::fs::{Mode, OFlags};
 
 use crate::family::{Access, Call, Family};
-use crate::{Error, Guard};
-
-const FIRST_PAUSE_MICROS: u64 = 200;
-const LONGEST_PAUSE_MICROS: u64 = 5000;
-
-/// How long to wait for a lock that someone else holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Wait {
-    /// Block in the kernel until it is free.
-    Forever,
-    /// Retry with jitter, at most 5 ms apart, then fail with [`Error::Timeout`]. Zero tries once.
-    UpTo(Duration),
-}
+use crate::{Error, Guard, Wait};
 
 /// A lock on a file, not yet taken. It is exclusive, and creates its file, unless told otherwise.
 #[derive(Clone, Debug)]
@@ -88,20 +75,8 @@ impl Lock {
             Wait::Forever => (Call::Blocking, Duration::MAX),
             Wait::UpTo(limit) => (Call::Immediate, limit),
         };
-        let started = Instant::now();
-        let mut pause = FIRST_PAUSE_MICROS;
-        loop {
-            if let Some(guard) = self.attempt(call).map_err(|cause| self.failed(cause))? {
-                return Ok(guard);
-            }
-            let left = limit.saturating_sub(started.elapsed());
-            if left.is_zero() {
-                let path = self.path.clone();
-                return Err(Error::Timeout { path, waited: limit });
-            }
-            thread::sleep(Duration::from_micros(fastrand::u64(pause / 2..=pause)).min(left));
-            pause = LONGEST_PAUSE_MICROS.min(pause * 2);
-        }
+        let taken = wait.retry(|| self.attempt(call)).map_err(|cause| self.failed(cause))?;
+        taken.ok_or_else(|| Error::Timeout { path: self.path.clone(), waited: limit })
     }
 
     /// Takes the lock if it is free; `None` if it is busy.
