@@ -1,0 +1,80 @@
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use state_file::{printable, shorten};
+
+use crate::Holder;
+
+/// Why a guard gave no answer. Losing a race is an answer, not an error.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be used.
+    #[error(transparent)]
+    File(#[from] state_file::Error),
+    /// A kernel lock could not be taken.
+    #[error(transparent)]
+    Lock(#[from] locks::Error),
+    /// The name or pattern stands for no path.
+    #[error("\"{}\" is not a usable name: {why}", printable(&shorten(name, 60)))]
+    Name {
+        /// The refused text.
+        name: String,
+        /// What is wrong with it.
+        why: String,
+    },
+    /// Something else stands where a directory should be.
+    #[error("cannot use {}: it is {found}, not a directory", path.display())]
+    NotDirectory {
+        /// Where the directory should be.
+        path: PathBuf,
+        /// What is there: `a symbolic link`, `a file`.
+        found: &'static str,
+    },
+    /// The directory holds something other than `owner.json`, so it is never removed.
+    #[error("cannot use {} as a mutex: it holds {}", path.display(), printable(entry))]
+    NotMutex {
+        /// The directory.
+        path: PathBuf,
+        /// One of the things in it.
+        entry: String,
+    },
+    /// The process that was to own a mutex does not exist.
+    #[error("cannot lock {} for pid {pid}: there is no such process", path.display())]
+    NoSuchProcess {
+        /// The mutex.
+        path: PathBuf,
+        /// The would-be owner.
+        pid: u32,
+    },
+    /// Someone else held the mutex for the whole wait.
+    #[error(
+        "cannot lock {}: still held by {} after {waited:?}; try again, or allow a longer wait",
+        path.display(),
+        holder.as_deref().map_or("another process".into(), Holder::to_string)
+    )]
+    Timeout {
+        /// The mutex.
+        path: PathBuf,
+        /// How long the caller was prepared to wait.
+        waited: Duration,
+        /// Who was last seen holding it.
+        holder: Option<Box<Holder>>,
+    },
+}
+
+impl Error {
+    /// Whether a wait ran out, for a mutex or for a kernel lock.
+    pub fn is_timeout(&self) -> bool {
+        matches!(self, Self::Timeout { .. } | Self::Lock(locks::Error::Timeout { .. }))
+    }
+
+    pub(crate) fn name(name: &str, why: impl ToString) -> Self {
+        Self::Name { name: name.to_owned(), why: why.to_string() }
+    }
+
+    pub(crate) fn io(action: &'static str, path: &Path, cause: impl Into<io::Error>) -> Self {
+        state_file::Error::io(action, path, cause).into()
+    }
+}

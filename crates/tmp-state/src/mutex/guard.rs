@@ -1,0 +1,76 @@
+use std::fs::File;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::Duration;
+
+use locks::Guard;
+
+use super::gate::Gate;
+use super::{Mutex, Release};
+use crate::Error;
+use crate::place::{BRIEFLY, touch};
+
+/// Well within the five seconds after which a shell hook takes a lock over.
+const REFRESH: Duration = Duration::from_secs(1);
+
+/// A held [`Mutex`]. A thread refreshes its mtime every second, so shell hooks never find it stale.
+///
+/// A child that inherits the descriptor keeps the mutex if this process is killed.
+#[derive(Debug)]
+#[must_use = "the mutex is released when the guard is dropped"]
+pub struct MutexGuard {
+    mutex: Mutex,
+    dir: Arc<File>,
+    pulse: Guard,
+    /// Dropping it ends the thread. `None` once the mutex is released.
+    refresher: Option<Sender<()>>,
+}
+
+impl MutexGuard {
+    pub(super) fn new(mutex: Mutex, dir: File, pulse: Guard) -> Result<Self, Error> {
+        let (refresher, released) = mpsc::channel();
+        let guard = Self { mutex, dir: Arc::new(dir), pulse, refresher: Some(refresher) };
+        let dir = Arc::clone(&guard.dir);
+        let refresh = move || {
+            while released.recv_timeout(REFRESH) == Err(RecvTimeoutError::Timeout) {
+                let _ = touch(&dir);
+            }
+        };
+        let started = thread::Builder::new().name("mutex refresh".into()).spawn(refresh);
+        started.map_err(|e| Error::io("refresh", guard.mutex.path(), e))?;
+        Ok(guard)
+    }
+
+    /// Releases the mutex, as dropping does, and says how that went. [`Release::NotOwner`] means
+    /// that a shell hook took it over meanwhile.
+    pub fn release(mut self) -> Result<Release, Error> {
+        self.give_up()
+    }
+
+    fn give_up(&mut self) -> Result<Release, Error> {
+        let place = &self.mutex.place;
+        if self.refresher.take().is_none() {
+            return Ok(Release::NotOwner);
+        }
+        let ours = self.dir.metadata().map_err(|e| Error::io("read", &place.path, e))?;
+        match Gate::enter(place, BRIEFLY)? {
+            Some(gate) if gate.is_of(&ours) && gate.remove()? => Ok(Release::Released),
+            _ => Ok(Release::NotOwner),
+        }
+    }
+}
+
+impl AsFd for MutexGuard {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.pulse.as_fd()
+    }
+}
+
+impl Drop for MutexGuard {
+    fn drop(&mut self) {
+        // What cannot be removed now has lost its pulse, and goes to the next caller.
+        let _ = self.give_up();
+    }
+}

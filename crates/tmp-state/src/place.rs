@@ -1,0 +1,159 @@
+//! A guard's path, and the checks that keep it from leading anywhere else.
+
+use std::fs::{self, File, Metadata};
+use std::io::ErrorKind;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use locks::{Guard, Lock, Wait};
+use rustix::fs::{Timespec, Timestamps, UTIME_NOW};
+use state_file::{Name, Reader, Writer};
+
+use crate::Error;
+
+/// For kernel locks that are held across a few system calls. Only a stopped process makes this
+/// run out, and it must not hang every hook.
+pub(crate) const BRIEFLY: Wait = Wait::UpTo(Duration::from_secs(10));
+
+pub(crate) const READER: Reader = Reader::bulk().in_shared_dir();
+pub(crate) const WRITER: Writer = Writer::unsynced().in_shared_dir();
+
+#[derive(Clone, Debug)]
+pub(crate) struct Place {
+    pub(crate) path: PathBuf,
+    /// How many of the directories above `path` lie within the shared directory.
+    shared_parents: usize,
+    pub(crate) clock: fn() -> SystemTime,
+}
+
+impl Place {
+    pub(crate) fn new(mut path: PathBuf, parts: &[Name], clock: fn() -> SystemTime) -> Self {
+        path.extend(parts);
+        Self { path, shared_parents: parts.len().saturating_sub(1), clock }
+    }
+
+    /// Whether the directories on the way exist. One that cannot be trusted is an error.
+    pub(crate) fn is_reachable(&self) -> Result<bool, Error> {
+        for dir in self.parents() {
+            if !is_trusted_parent(dir)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Whether this is itself a directory that a name may lead through.
+    pub(crate) fn can_be_entered(&self) -> bool {
+        is_trusted_parent(&self.path).unwrap_or(false)
+    }
+
+    /// Makes the directories on the way, checking each before anything is made in it.
+    pub(crate) fn make_parents(&self) -> Result<(), Error> {
+        if let Some(base) = self.path.ancestors().nth(self.shared_parents + 1) {
+            WRITER.create_dir(base)?;
+        }
+        for dir in self.parents() {
+            while !is_trusted_parent(dir)? {
+                WRITER.create_dir(dir)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The metadata of the caller's own regular file here. Anything else is an error.
+    pub(crate) fn file(&self) -> Result<Option<Metadata>, Error> {
+        if !self.is_reachable()? {
+            return Ok(None);
+        }
+        Ok(READER.open(&self.path)?.map(|(_, metadata)| metadata))
+    }
+
+    /// Makes an empty file unless there is one, and returns whether it did.
+    pub(crate) fn create_file(&self) -> Result<bool, Error> {
+        if !self.is_reachable()? {
+            self.make_parents()?;
+        }
+        let creation = WRITER.create_parents(0o777).create_once(&self.path, b"")?;
+        Ok(creation == state_file::Creation::Created)
+    }
+
+    /// Locks the file here, if there is one: its existence has a meaning, so it is never created.
+    pub(crate) fn lock_file(&self, wait: Wait) -> Result<Option<(Guard, Metadata)>, Error> {
+        self.lock(Lock::flock(&self.path).existing(), wait)
+    }
+
+    /// Takes `lock`, which is on this path. The metadata is from after the wait.
+    pub(crate) fn lock(&self, lock: Lock, wait: Wait) -> Result<Option<(Guard, Metadata)>, Error> {
+        let guard = match lock.in_shared_dir().acquire(wait) {
+            Err(error) if error.is_not_found() => return Ok(None),
+            guard => guard?,
+        };
+        let metadata = guard.file().metadata().map_err(|e| Error::io("read", &self.path, e))?;
+        Ok(Some((guard, metadata)))
+    }
+
+    /// How far the mtime is from now. A time in the future counts as much as one in the past, so
+    /// that setting the clock back cannot keep a file fresh for good.
+    pub(crate) fn age(&self, found: &Metadata) -> Duration {
+        let modified = found.modified().unwrap_or(SystemTime::UNIX_EPOCH);
+        (self.clock)().duration_since(modified).unwrap_or_else(|ahead| ahead.duration())
+    }
+
+    /// Whether the path still leads to the file that `opened` describes.
+    pub(crate) fn names(&self, opened: &Metadata) -> Result<bool, Error> {
+        Ok(look(&self.path)?.is_some_and(|now| is_same_file(&now, opened)))
+    }
+
+    /// Outermost first.
+    fn parents(&self) -> Vec<&Path> {
+        let mut parents: Vec<_> = self.path.ancestors().skip(1).take(self.shared_parents).collect();
+        parents.reverse();
+        parents
+    }
+}
+
+/// What is at `path` itself, a symbolic link included.
+pub(crate) fn look(path: &Path) -> Result<Option<Metadata>, Error> {
+    match fs::symlink_metadata(path) {
+        Ok(found) => Ok(Some(found)),
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(Error::io("read", path, cause)),
+    }
+}
+
+pub(crate) fn is_ours(found: &Metadata) -> bool {
+    found.uid() == rustix::process::geteuid().as_raw()
+}
+
+pub(crate) fn is_same_file(a: &Metadata, b: &Metadata) -> bool {
+    (a.dev(), a.ino()) == (b.dev(), b.ino())
+}
+
+/// Requires a directory of the caller's own.
+pub(crate) fn check_dir(path: &Path, found: &Metadata) -> Result<(), Error> {
+    let path = path.to_owned();
+    if !found.is_dir() {
+        let found = if found.is_symlink() { "a symbolic link" } else { "a file" };
+        return Err(Error::NotDirectory { path, found });
+    }
+    if !is_ours(found) {
+        return Err(state_file::Error::Foreign { path, uid: found.uid() }.into());
+    }
+    Ok(())
+}
+
+/// Sets the mtime to now, as `touch` does.
+pub(crate) fn touch(file: &File) -> rustix::io::Result<()> {
+    let now = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
+    rustix::fs::futimens(file, &Timestamps { last_access: now, last_modification: now })
+}
+
+/// Root's directories pass too: they are how users come to share one.
+fn is_trusted_parent(dir: &Path) -> Result<bool, Error> {
+    match look(dir)? {
+        Some(found) if found.is_dir() && found.uid() == 0 => Ok(true),
+        Some(found) => check_dir(dir, &found).map(|()| true),
+        None => Ok(false),
+    }
+}
