@@ -1,0 +1,39 @@
+use std::str::FromStr;
+
+use crate::Error;
+
+/// What happened. It decides a signal's icon and priority.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// The agent reserved some files.
+    Reserve,
+    /// It let them go.
+    Release,
+    /// It sent a message.
+    Message,
+}
+
+impl Event {
+    pub(crate) fn icon_and_priority(self) -> (&'static str, u64) {
+        match self {
+            Self::Reserve => ("lock", 3),
+            Self::Release => ("unlock", 3),
+            Self::Message => ("mail", 4),
+        }
+    }
+}
+
+impl FromStr for Event {
+    type Err = Error;
+
+    /// Takes `reserve`, `release` or `message`, in any letter case.
+    fn from_str(word: &str) -> Result<Self, Error> {
+        match word.trim().to_ascii_lowercase().as_str() {
+            "reserve" => Ok(Self::Reserve),
+            "release" => Ok(Self::Release),
+            "message" => Ok(Self::Message),
+            _ => Err(Error::UnknownEvent(word.to_owned())),
+        }
+    }
+}

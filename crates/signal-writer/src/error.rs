@@ -1,0 +1,18 @@
+/// Why a log could not be found, written or read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file or a name could not be used.
+    #[error(transparent)]
+    File(#[from] state_file::Error),
+    /// The log could not be locked.
+    #[error(transparent)]
+    Lock(#[from] locks::Error),
+    /// No signal directory can be written to.
+    #[error("cannot find a signal directory: set INTERLOCK_SIGNAL_DIR or HOME")]
+    NoDir,
+    /// The signal did not reach interband.
+    #[cfg(feature = "mirror")]
+    #[error("the signal is logged but not mirrored: {0}")]
+    Mirror(#[from] interband::Error),
+}

@@ -1,0 +1,46 @@
+//! Signal logs: one for each agent of a project, in `DIR/SLUG-AGENT.jsonl`.
+//!
+//! A [`Project`] knows where the logs are. A [`Log`] takes one agent's signals and gives back the
+//! latest, and a [`Tail`] reads those of all agents.
+//!
+//! ```
+//! use std::time::SystemTime;
+//! use signal_writer::{Env, Event, Project, Signal};
+//!
+//! let home = tempfile::tempdir()?;
+//! let env = Env::from_iter([("HOME", home.path())]);
+//! let log = Project::new(&env, home.path().join("signals"), "shop")?.log("agent-1")?;
+//!
+//! let signal = Signal::new(Event::Reserve, "reserved src/*.rs", SystemTime::now())?;
+//! assert!(log.emit(&signal)?.mirror_error.is_none());
+//! assert_eq!(log.latest()?, Some(signal));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`Project::from_env`] and [`agent_id`] find the logs that other tools use.
+//!
+//! # Features
+//!
+//! - `mirror` (default): each signal is also written to interband. Status lines look there first,
+//!   so without it an older mirror hides your signals.
+//! - `follow`: `Tail::wait` blocks until there are new signals.
+//!
+//! # Guarantees
+//!
+//! - **Race.** Lines never interleave, a rotation loses none, and the mirror ends as the log does.
+//! - **Kill.** A line is there or is not. The mirror may be one signal behind until the next.
+//! - **Power loss.** Nothing is synced. The last lines may be lost, and readers skip a torn one.
+
+mod error;
+mod log;
+#[cfg(feature = "mirror")]
+mod mirror;
+mod project;
+mod tail;
+
+pub use error::Error;
+pub use log::{Emitted, Log};
+pub use project::{Project, agent_id, project_slug, signal_dir};
+pub use signal_schema::{Event, Signal};
+pub use state_file::Env;
+pub use tail::{AgentSignal, Tail};

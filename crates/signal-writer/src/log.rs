@@ -1,0 +1,128 @@
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use locks::{Guard, Lock, Wait};
+use signal_schema::Signal;
+use state_file::{Line, LinesFromEnd, Name, Reader, Writer, decode};
+
+use crate::{Error, Project};
+
+const WRITER: Writer = Writer::unsynced().create_parents(0o700);
+const LOCK_WAIT: Wait = Wait::UpTo(Duration::from_secs(10));
+
+/// Other writers may pass the 200 bytes of a line, but not by this much.
+pub(crate) const MAX_LINE_BYTES: usize = 64 << 10;
+
+/// One agent's signals.
+#[derive(Clone, Debug)]
+pub struct Log {
+    #[cfg_attr(not(feature = "mirror"), expect(dead_code))]
+    pub(crate) project: Project,
+    pub(crate) session_id: Option<String>,
+    name: Name,
+    path: PathBuf,
+    rotate_at: u64,
+}
+
+/// A signal that is in the log.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Emitted {
+    /// Why it is not in the mirror too, if it is not.
+    pub mirror_error: Option<Error>,
+}
+
+impl Log {
+    pub(crate) fn new(project: Project, name: Name) -> Self {
+        let path = project.dir().join(format!("{name}.jsonl"));
+        Self { project, session_id: None, name, path, rotate_at: 1 << 20 }
+    }
+
+    /// The size at which the log becomes `NAME.jsonl.1`, replacing the last one. The default is
+    /// 1 MiB.
+    #[must_use]
+    pub fn rotate_at(mut self, bytes: u64) -> Self {
+        self.rotate_at = bytes.max(1);
+        self
+    }
+
+    /// The session that the mirror names as the sender, in place of `$CLAUDE_SESSION_ID`.
+    #[must_use]
+    pub fn session(mut self, id: &str) -> Self {
+        self.session_id = Some(id.to_owned());
+        self
+    }
+
+    /// `SLUG-AGENT`, which is also its key in the mirror.
+    pub fn name(&self) -> &str {
+        self.name.as_str()
+    }
+
+    /// The file that signals are appended to.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Appends a signal, and mirrors it.
+    pub fn emit(&self, signal: &Signal) -> Result<Emitted, Error> {
+        let _turn = self.lock_with_room()?;
+        WRITER.append_line(&self.path, &signal.to_string())?;
+        #[cfg(feature = "mirror")]
+        let mirror_error = self.mirror(signal).err().map(Error::Mirror);
+        #[cfg(not(feature = "mirror"))]
+        let mirror_error = None;
+        Ok(Emitted { mirror_error })
+    }
+
+    /// The last valid signal. The log is read from its end, so its size does not matter.
+    pub fn latest(&self) -> Result<Option<Signal>, Error> {
+        match last_signal(&self.path)? {
+            Some(signal) => Ok(Some(signal)),
+            None => last_signal(&self.rotated()),
+        }
+    }
+
+    pub(crate) fn rotated(&self) -> PathBuf {
+        self.path.with_added_extension("1")
+    }
+
+    /// Locks the log itself, rotating it first if it is full. Without the lock, two writers that
+    /// both found it full would rotate twice, and the second would replace the first's archive.
+    fn lock_with_room(&self) -> Result<Guard, Error> {
+        let lock = Lock::flock(&self.path);
+        loop {
+            let guard = match lock.acquire(LOCK_WAIT) {
+                Err(error) if error.is_not_found() => {
+                    WRITER.create_dir(self.path.parent().unwrap_or(Path::new(".")))?;
+                    lock.acquire(LOCK_WAIT)?
+                }
+                acquired => acquired?,
+            };
+            let found = guard.file().metadata();
+            if found.map_err(|e| state_file::Error::io("read", &self.path, e))?.len()
+                < self.rotate_at
+            {
+                return Ok(guard);
+            }
+            WRITER.rename(&self.path, &self.rotated())?;
+        }
+    }
+}
+
+/// The signal on a line, unless it is blank, torn or of another version.
+pub(crate) fn signal_on(line: Line<'_>) -> Option<Signal> {
+    decode(line.bytes?).parse().ok()
+}
+
+fn last_signal(path: &Path) -> Result<Option<Signal>, Error> {
+    let Some((file, metadata)) = Reader::bulk().open(path)? else {
+        return Ok(None);
+    };
+    let mut lines = LinesFromEnd::new(&file, 0..metadata.len(), MAX_LINE_BYTES);
+    while let Some(line) = lines.next_line().map_err(|e| state_file::Error::io("read", path, e))? {
+        if let Some(signal) = signal_on(line) {
+            return Ok(Some(signal));
+        }
+    }
+    Ok(None)
+}

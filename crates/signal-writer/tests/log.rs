@@ -1,0 +1,98 @@
+//! Tests of the public API.
+#![cfg(test)]
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, UNIX_EPOCH};
+
+use signal_writer::{Env, Event, Project, Signal, Tail};
+
+fn project(home: &Path) -> Project {
+    Project::new(&Env::from_iter([("HOME", home)]), home.join("signals"), "shop").unwrap()
+}
+
+fn signal(text: &str, second: u64) -> Signal {
+    Signal::new(Event::Message, text, UNIX_EPOCH + Duration::from_secs(second)).unwrap()
+}
+
+fn texts(tail: &mut Tail) -> Vec<String> {
+    let signals = tail.read().unwrap().into_iter();
+    signals.map(|sent| sent.unwrap().signal.text().to_owned()).collect()
+}
+
+/// Runs as one of the racing processes if the variable is set, and as their parent otherwise.
+#[test]
+fn sixteen_processes_lose_no_line_to_a_rotation() {
+    if let Some(home) = std::env::var_os("RACER_HOME") {
+        let log = project(Path::new(&home)).log("a").unwrap().rotate_at(600_000);
+        std::io::stdin().read_to_end(&mut Vec::new()).unwrap();
+        for n in 0..500 {
+            log.emit(&signal(&format!("{} {n}", std::process::id()), 0)).unwrap();
+        }
+        return;
+    }
+    let home = tempfile::tempdir().unwrap();
+    let start = |_| {
+        let mut racer = Command::new(std::env::current_exe().unwrap());
+        racer.arg("sixteen_processes").env("RACER_HOME", home.path());
+        racer.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap()
+    };
+    let mut racers: Vec<_> = (0..16).map(start).collect();
+    racers.iter_mut().for_each(|racer| drop(racer.stdin.take()));
+    assert!(racers.iter_mut().all(|racer| racer.wait().unwrap().success()));
+
+    let read = |name| fs::read_to_string(home.path().join("signals").join(name)).unwrap();
+    let all = read("shop-a.jsonl.1") + &read("shop-a.jsonl");
+    let texts = all.lines().map(|line| line.parse::<Signal>().unwrap().text().to_owned());
+    assert_eq!((all.lines().count(), texts.collect::<BTreeSet<_>>().len()), (8000, 8000));
+}
+
+#[test]
+fn latest_skips_what_is_not_a_signal_and_looks_behind_a_rotation() {
+    let home = tempfile::tempdir().unwrap();
+    let log = project(home.path()).log("a").unwrap();
+    assert_eq!(log.latest().unwrap(), None);
+    log.emit(&signal("old", 0)).unwrap();
+    let dir = home.path().join("signals");
+    assert_eq!(dir.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+
+    fs::rename(log.path(), dir.join("shop-a.jsonl.1")).unwrap();
+    fs::write(log.path(), "{\"version\":2}\n\n{\"version\":1,\"lay").unwrap();
+    assert_eq!(log.latest().unwrap(), Some(signal("old", 0)));
+    log.emit(&signal("new", 1)).unwrap();
+    assert_eq!(log.latest().unwrap(), Some(signal("new", 1)));
+}
+
+#[test]
+fn a_tail_merges_agents_by_time_and_gives_each_signal_once() {
+    let home = tempfile::tempdir().unwrap();
+    let project = project(home.path());
+    let (a, b) = (project.log("a").unwrap().rotate_at(1), project.log("b").unwrap());
+    let mut tail = project.tail();
+    a.emit(&signal("2", 2)).unwrap();
+    fs::write(b.path(), signal("1", 1).to_string()).unwrap();
+    assert_eq!(texts(&mut tail), ["1", "2"]);
+
+    a.emit(&signal("3", 3)).unwrap();
+    b.emit(&signal("4", 4)).unwrap();
+    a.emit(&signal("5", 5)).unwrap();
+    assert_eq!(texts(&mut tail), ["3", "4", "5"]);
+    assert!(texts(&mut tail).is_empty());
+}
+
+#[test]
+fn an_unreadable_log_is_named_once_and_hides_no_other() {
+    let home = tempfile::tempdir().unwrap();
+    let project = project(home.path());
+    project.log("good").unwrap().emit(&signal("hi", 0)).unwrap();
+    fs::create_dir(project.log("bad").unwrap().path()).unwrap();
+
+    let mut tail = project.tail();
+    let [Err(error), Ok(_)] = &tail.read().unwrap()[..] else { panic!("one of each expected") };
+    assert!(error.to_string().contains("shop-bad.jsonl: it is a directory"), "{error}");
+    assert!(tail.read().unwrap().is_empty());
+}
