@@ -1,0 +1,5 @@
+//! The `interband-write` program.
+
+fn main() -> std::process::ExitCode {
+    sidewire::interband_write()
+}

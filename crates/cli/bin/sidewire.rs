@@ -1,0 +1,5 @@
+//! The `sidewire` program.
+
+fn main() -> std::process::ExitCode {
+    sidewire::sidewire()
+}

@@ -1,0 +1,68 @@
+use clap::Args;
+use serde::Deserialize;
+use state_file::{Reader, decode, file_safe, parse_json};
+
+use super::{Context, Failure};
+
+const PLACEHOLDER: &str = "{session}";
+
+#[derive(Args, Debug)]
+pub(crate) struct SessionArgs {
+    /// The agent's session id [default: $CLAUDE_SESSION_ID]
+    #[arg(long, value_name = "ID", display_order = 97)]
+    session: Option<String>,
+    /// Take the session id from the hook's JSON on stdin
+    #[arg(long, display_order = 98)]
+    pub(crate) hook: bool,
+}
+
+/// The agent's session.
+#[derive(Debug)]
+pub(crate) struct Session {
+    pub(crate) id: Option<String>,
+    /// What `--hook` took from stdin, to be handed to a wrapped command.
+    pub(crate) hook_input: Option<Vec<u8>>,
+}
+
+impl SessionArgs {
+    pub(crate) fn resolve(&self, cx: &Context) -> Result<Session, Failure> {
+        let read = || cx.stdin(Reader::bulk(), "the hook's JSON");
+        let hook_input = self.hook.then(read).transpose()?;
+        let id = match (self.session.clone().filter(|id| !id.is_empty()), &hook_input) {
+            (None, Some(input)) => id_in(input)?,
+            (given, _) => given,
+        };
+        Ok(Session { id: id.or_else(|| cx.env.text("CLAUDE_SESSION_ID")), hook_input })
+    }
+}
+
+impl Session {
+    /// The id, for commands that cannot do without.
+    pub(crate) fn required(&self) -> Result<&str, Failure> {
+        let remedy = "no session id: give --session or --hook, or set CLAUDE_SESSION_ID";
+        self.id.as_deref().ok_or_else(|| Failure::new(remedy))
+    }
+
+    /// Replaces `{session}` in a name. The id cannot bring a `/` with it.
+    pub(crate) fn expand(&self, name: &str) -> Result<String, Failure> {
+        if !name.contains(PLACEHOLDER) {
+            return Ok(name.to_owned());
+        }
+        Ok(name.replace(PLACEHOLDER, &file_safe(self.required()?)))
+    }
+}
+
+fn id_in(hook_input: &[u8]) -> Result<Option<String>, Failure> {
+    #[derive(Deserialize)]
+    #[serde(expecting = "an object")]
+    struct Hook {
+        session_id: Option<String>,
+    }
+    let text = decode(hook_input);
+    if text.trim().is_empty() {
+        return Ok(None);
+    }
+    let hook: Hook = parse_json(&text)
+        .map_err(|cause| Failure::new(format!("cannot read the hook's JSON on stdin: {cause}")))?;
+    Ok(hook.session_id.filter(|id| !id.is_empty()))
+}

@@ -1,0 +1,31 @@
+//! The entry points of sidewire's programs: parse, call a library, print, exit.
+//!
+//! To build on sidewire, depend on the library that does the job, such as `interband` or
+//! `swarm-verify`. This crate exists so that the programs share one body of code.
+//!
+//! `frame` is what all commands have in common, and `commands` has a module for each.
+
+#[macro_use]
+mod frame;
+mod commands;
+
+use std::process::ExitCode;
+
+use commands::{Sidewire, interband};
+
+/// Runs `sidewire`.
+pub fn sidewire() -> ExitCode {
+    frame::main::<Sidewire>()
+}
+
+/// Runs `interband-write`, which is `sidewire interband write`.
+pub fn interband_write() -> ExitCode {
+    frame::main::<interband::Write>()
+}
+
+/// The command line of each program, for making manuals and completions. Its type follows the
+/// version of clap, so it is no part of the stable interface.
+#[doc(hidden)]
+pub fn programs() -> Vec<clap::Command> {
+    vec![frame::command::<Sidewire>(), frame::command::<interband::Write>()]
+}

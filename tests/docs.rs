@@ -1,0 +1,85 @@
+//! Runs the `console` blocks of the README and the docs, each page as one shell session.
+//!
+//! `$ ` starts a command and `> ` continues it. What follows is its stdout and stderr, in which
+//! `...` stands for any text, and then `[exit N]` if its status is not 0.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
+
+use crate::sandbox::{Sandbox, repository};
+
+#[derive(Default)]
+struct Step {
+    command: String,
+    shown: String,
+}
+
+#[test]
+fn every_console_example_prints_what_it_shows() {
+    let pages = fs::read_dir(repository().join("docs")).unwrap().map(|page| page.unwrap().path());
+    let pages = pages.chain([repository().join("README.md")]);
+    let pages = pages.filter(|page| page.extension().is_some_and(|extension| extension == "md"));
+    let results: Vec<_> = std::thread::scope(|scope| {
+        let runs: Vec<_> = pages.map(|page| scope.spawn(move || run(&page))).collect();
+        runs.into_iter().flat_map(|run| run.join().unwrap()).collect()
+    });
+    assert!(!results.is_empty(), "found no examples");
+    let wrong: String = results.into_iter().filter_map(Result::err).collect();
+    assert!(wrong.is_empty(), "{wrong}");
+}
+
+#[test]
+fn only_an_ellipsis_is_a_wildcard() {
+    assert!(matches("a...c...\n", "abc\nd\n"));
+    assert!(!matches("a...c\n", "abc\nd\n"));
+    assert!(!matches("b...\n", "abc\n"));
+    assert!(!matches("", "abc\n"));
+}
+
+fn run(page: &Path) -> Vec<Result<(), String>> {
+    let steps = steps(&fs::read_to_string(page).unwrap());
+    let mut script = "exec 2>&1\n".to_owned();
+    for Step { command, .. } in &steps {
+        writeln!(script, "{command}printf '\\0%s\\0' $?").unwrap();
+    }
+    let ran = Sandbox::with_fixtures().sh(&script);
+    let mut parts = ran.stdout.split('\0');
+    let check = |Step { command, shown }| {
+        let mut got = parts.next().unwrap_or_default().to_owned();
+        match parts.next() {
+            Some("0") => {}
+            status => writeln!(got, "[exit {}]", status.unwrap_or("of the whole shell")).unwrap(),
+        }
+        let page = page.display();
+        let wrong = || format!("\n{page}: $ {command}-- shows\n{shown}-- but prints\n{got}");
+        matches(&shown, &got).then_some(()).ok_or_else(wrong)
+    };
+    steps.into_iter().map(check).collect()
+}
+
+fn steps(page: &str) -> Vec<Step> {
+    let mut steps: Vec<Step> = Vec::new();
+    for block in page.split("```console\n").skip(1) {
+        for line in block.split_inclusive('\n').take_while(|line| !line.starts_with("```")) {
+            if line.starts_with("$ ") {
+                steps.push(Step::default());
+            }
+            let step = steps.last_mut().expect("a console block starts with a command");
+            match line.split_at_checked(2) {
+                Some(("$ " | "> ", typed)) if step.shown.is_empty() => step.command.push_str(typed),
+                _ => step.shown.push_str(line),
+            }
+        }
+    }
+    steps
+}
+
+fn matches(shown: &str, got: &str) -> bool {
+    let Some((start, rest)) = shown.split_once("...") else {
+        return shown == got;
+    };
+    got.strip_prefix(start).is_some_and(|got| {
+        (0..=got.len()).any(|skipped| got.get(skipped..).is_some_and(|got| matches(rest, got)))
+    })
+}

@@ -1,0 +1,11 @@
+//! End-to-end tests: the built programs, as real processes, in a scratch home.
+
+#![cfg(test)]
+
+mod sandbox;
+
+mod docs;
+mod frame;
+mod help;
+mod interband;
+mod signal;
