@@ -1,0 +1,117 @@
+//! What the DJ and the decks are told, and in which words.
+
+use std::fmt;
+
+use chrono::{DateTime, FixedOffset};
+use serde::{Deserialize, Serialize};
+use state_file::{Name, printable, shorten};
+
+use crate::project::report_in_project;
+
+/// Something about a deck that its DJ must hear.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// It is idle, with a terminal report.
+    Reported,
+    /// Its turn failed.
+    Failed,
+    /// It has been retrying for too long.
+    StillRetrying,
+    /// It is on its last retry.
+    OutOfRetries,
+    /// It wrote `[NEEDS ATTENTION]`.
+    Marker,
+    /// It opened a question, or a plan for approval.
+    Question,
+    /// It has had all its checks, and has no terminal report.
+    NoReport {
+        /// How many checks it had.
+        checks: u32,
+        /// The status that its report has instead.
+        status: Option<String>,
+    },
+    /// It is due a check, which does not get through for this reason.
+    Unreachable(String),
+}
+
+/// The sort of an [`Alert`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum AlertKind {
+    /// A report is ready.
+    DeckIdle,
+    /// The API is failing the deck.
+    DeckError,
+    /// The deck will not get further by itself.
+    DeckNeedsAttention,
+}
+
+/// One entry of the alert log. Displays as its line in a `[booth-alert]` block.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Alert {
+    /// Counts up from 1.
+    pub id: u64,
+    /// When it was raised, in the daemon's time zone.
+    pub at: DateTime<FixedOffset>,
+    /// Its sort.
+    pub kind: AlertKind,
+    /// The deck that it is about.
+    pub deck: Name,
+    /// What the DJ reads.
+    pub message: String,
+}
+
+impl Alert {
+    /// Puts an event into words.
+    pub fn new(id: u64, at: DateTime<FixedOffset>, deck: &Name, event: &Event) -> Self {
+        let kind = match event {
+            Event::Reported => AlertKind::DeckIdle,
+            Event::Failed | Event::StillRetrying | Event::OutOfRetries => AlertKind::DeckError,
+            _ => AlertKind::DeckNeedsAttention,
+        };
+        let report = report_in_project(deck);
+        // None of these spells out the marker: a DJ that quoted it would need attention itself.
+        let what = match event {
+            Event::Reported => format!("check complete. Report ready at {report}"),
+            Event::Failed => "hit an error: its turn failed".into(),
+            Event::StillRetrying => "hit an error: it is still retrying".into(),
+            Event::OutOfRetries => "hit an error: it is out of retries".into(),
+            Event::Marker => "needs attention: see its last message".into(),
+            Event::Question => "needs attention: it is waiting for an answer".into(),
+            Event::NoReport { checks, status } => {
+                let found = match status {
+                    Some(status) => format!("{report} has status \"{}\"", shorten(status, 60)),
+                    None => format!("there is no report with a status at {report}"),
+                };
+                let plural = if *checks == 1 { "" } else { "s" };
+                format!("is idle after {checks} check{plural}, and {found}")
+            }
+            Event::Unreachable(why) => {
+                format!("is idle without a report, and cannot be reached: {}", shorten(why, 200))
+            }
+        };
+        Self { id, at, kind, deck: deck.clone(), message: format!("Deck \"{deck}\" {what}") }
+    }
+
+    /// The `[booth-alert]` block for these alerts, without a last newline.
+    pub fn block(alerts: &[Self]) -> String {
+        block("booth-alert", alerts)
+    }
+}
+
+impl fmt::Display for Alert {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{}] {}", self.at.format("%H:%M:%S"), printable(&shorten(&self.message, 1000)))
+    }
+}
+
+/// Indents `lines` between two tags. No control character gets through, so the block cannot end a
+/// bracketed paste early.
+pub(crate) fn block(tag: &str, lines: impl IntoIterator<Item: fmt::Display>) -> String {
+    let body: String =
+        lines.into_iter().map(|line| format!("  {}\n", printable(&line.to_string()))).collect();
+    format!("[{tag}]\n{body}[/{tag}]")
+}

@@ -1,0 +1,46 @@
+use std::path::PathBuf;
+
+use state_file::{Name, printable, shorten};
+
+/// Why something could not be done. The message gives the action, the path and the cause.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be read or written.
+    #[error(transparent)]
+    File(#[from] state_file::Error),
+    /// A lock could not be taken.
+    #[error(transparent)]
+    Lock(#[from] locks::Error),
+    /// One of our files was written by a later release.
+    #[error("cannot read {}: it has format version {found}; upgrade sidewire", path.display())]
+    Version {
+        /// The file.
+        path: PathBuf,
+        /// Its version.
+        found: u64,
+    },
+    /// The settings are JSON, but have no place for a hook.
+    #[error("cannot use {}: {why}", path.display())]
+    Settings {
+        /// The settings file.
+        path: PathBuf,
+        /// What is in the way.
+        why: String,
+    },
+    /// The text does not name a tmux pane.
+    #[error("\"{}\" is not a tmux pane id such as %3", printable(&shorten(.0, 60)))]
+    PaneId(String),
+    /// Nothing was given by which to find the deck.
+    #[error("cannot add deck \"{0}\": it needs a transcript, a session id or a pane")]
+    Untraceable(Name),
+    /// The project has a DJ under this other name.
+    #[error("cannot add a second DJ: remove \"{0}\" first")]
+    SecondDj(Name),
+    /// No deck has this name.
+    #[error("there is no deck \"{0}\"")]
+    NoSuchDeck(Name),
+    /// The daemon's lock file has gone, so nothing keeps a second daemon out.
+    #[error("cannot go on: {} was removed", .0.display())]
+    LockRemoved(PathBuf),
+}

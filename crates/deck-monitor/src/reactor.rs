@@ -1,0 +1,178 @@
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use crate::timings::left;
+use crate::{Event, Reason, Report, State, Status, Timings};
+
+/// Decides what one deck's states call for. It opens no file and reads no clock.
+///
+/// Tell it each status with [`observe`](Self::observe), then ask with [`decide`](Self::decide). It
+/// remembers what it has acted on, and can be serialised to carry on in another process.
+///
+/// ```
+/// use std::time::SystemTime;
+/// use deck_monitor::{Action, Reactor, Reason, Report, State, Status, Timings};
+///
+/// let (now, timings) = (SystemTime::UNIX_EPOCH, Timings::default());
+/// let mut reactor = Reactor::new();
+/// reactor.observe(Status::new(State::Working, None, 0), now);
+/// reactor.observe(Status::new(State::Idle, Some(Reason::TurnEnded), 80), now);
+///
+/// assert_eq!(reactor.decide(&Report::Missing, now, &timings), Some(Action::Check));
+/// reactor.check_sent(now);
+/// assert_eq!(reactor.decide(&Report::Missing, now, &timings), None);
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reactor {
+    status: Status,
+    /// When the status began or, for a provisional idle, when it was last observed.
+    since: Option<SystemTime>,
+    turn: Turn,
+    /// Whether this spell of errors, or of needing attention, has had its alert.
+    alerted: bool,
+    /// Whether the DJ has been told of the report that is there now.
+    announced: bool,
+    /// Checks since the last terminal report.
+    checks: u32,
+    /// Whether the DJ has been told that those were in vain.
+    gave_up: bool,
+}
+
+/// What is owed for the latest turn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Turn {
+    #[default]
+    Nothing,
+    /// A decision, once the deck is idle.
+    Worked,
+    /// A check, which is counted already.
+    CheckDue,
+    /// An answer from the deck.
+    CheckSent(SystemTime),
+}
+
+/// What the [`Reactor`] wants done.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// Tell the DJ. This is asked for once.
+    Alert(Event),
+    /// Send the deck a check. This is asked for until [`Reactor::check_sent`] or
+    /// [`Reactor::check_failed`] is called, or the deck stops being idle.
+    Check,
+}
+
+impl Reactor {
+    /// Has seen nothing yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The status that was observed last, without its offset.
+    pub fn status(&self) -> Status {
+        self.status
+    }
+
+    /// Takes the deck's status, whenever its transcript has grown. Returns what must be told to the
+    /// DJ even if the deck has moved on by the next [`decide`](Self::decide).
+    pub fn observe(&mut self, status: Status, now: SystemTime) -> Option<Event> {
+        if status.is_change_from(&self.status) || status.reason == Some(Reason::Answered) {
+            self.since = Some(now);
+        }
+        self.alerted &= status.state == self.status.state;
+        // Without the offset, more of the same work leaves the reactor equal, with nothing to save.
+        self.status = Status { offset: 0, ..status };
+        match (status.state, status.reason) {
+            (State::Working, _) => self.turn = Turn::Worked,
+            (State::Unknown, _) | (_, Some(Reason::Interrupted)) => self.turn = Turn::Nothing,
+            _ => {}
+        }
+        self.alert_once(match status.reason? {
+            Reason::Failed => Event::Failed,
+            Reason::Retrying if status.out_of_retries => Event::OutOfRetries,
+            Reason::Marker => Event::Marker,
+            Reason::Question => Event::Question,
+            _ => return None,
+        })
+    }
+
+    /// What is due at `now`. The `report` matters only while the deck is idle.
+    pub fn decide(
+        &mut self,
+        report: &Report,
+        now: SystemTime,
+        timings: &Timings,
+    ) -> Option<Action> {
+        match self.status.state {
+            _ if !self.settles_in(now, timings).is_zero() => None,
+            State::Error => self.alert_once(Event::StillRetrying).map(Action::Alert),
+            State::Idle => self.decide_idle(report, now, timings),
+            _ => None,
+        }
+    }
+
+    /// Records that the check reached the deck.
+    pub fn check_sent(&mut self, now: SystemTime) {
+        if self.turn == Turn::CheckDue {
+            self.turn = Turn::CheckSent(now);
+        }
+    }
+
+    /// Records that the deck could not be reached, and returns what to tell the DJ instead.
+    pub fn check_failed(&mut self, why: String) -> Option<Event> {
+        (self.turn == Turn::CheckDue).then(|| {
+            self.turn = Turn::Nothing;
+            self.checks = self.checks.saturating_sub(1);
+            Event::Unreachable(why)
+        })
+    }
+
+    /// How much longer the status must last to be acted on. Call [`decide`](Self::decide) then, and
+    /// now and again besides, for a report that appears late or a check that is never answered.
+    pub fn settles_in(&self, now: SystemTime, timings: &Timings) -> Duration {
+        left(timings.settling_time(&self.status), self.since.unwrap_or(now), now)
+    }
+
+    fn decide_idle(
+        &mut self,
+        report: &Report,
+        now: SystemTime,
+        timings: &Timings,
+    ) -> Option<Action> {
+        if let Report::Terminal { written } = *report {
+            // A report that appears while the deck seems idle may be ahead of its transcript.
+            let is_late_news = !self.announced && left(timings.quiet, written, now).is_zero();
+            if self.turn != Turn::Worked && !is_late_news {
+                return None;
+            }
+            *self = Self { status: self.status, since: self.since, announced: true, ..Self::new() };
+            return Some(Action::Alert(Event::Reported));
+        }
+        match self.turn {
+            Turn::Worked if self.checks < timings.max_checks => {
+                self.announced = false;
+                self.checks += 1;
+                self.turn = Turn::CheckDue;
+                Some(Action::Check)
+            }
+            Turn::Worked => {
+                self.announced = false;
+                self.turn = Turn::Nothing;
+                let status = report.other_status().map(str::to_owned);
+                let event = Event::NoReport { checks: self.checks, status };
+                (!std::mem::replace(&mut self.gave_up, true)).then_some(Action::Alert(event))
+            }
+            Turn::CheckDue => Some(Action::Check),
+            Turn::CheckSent(at) if left(timings.stall, at, now).is_zero() => {
+                self.turn = Turn::Nothing;
+                Some(Action::Alert(Event::Unreachable("it did not answer its check".into())))
+            }
+            Turn::CheckSent(_) | Turn::Nothing => None,
+        }
+    }
+
+    fn alert_once(&mut self, event: Event) -> Option<Event> {
+        (!std::mem::replace(&mut self.alerted, true)).then_some(event)
+    }
+}

@@ -1,0 +1,14 @@
+//! From the bytes of a transcript to a [`Status`](crate::Status).
+
+mod classifier;
+mod content;
+mod cue;
+mod field;
+mod file;
+mod follower;
+mod mark;
+
+pub use classifier::{Classifier, NotARecord};
+pub use file::{Reading, Transcript};
+pub use follower::{Follower, News};
+pub(crate) use mark::Mark;
