@@ -1,0 +1,47 @@
+//! The library from outside. The daemon and tmux are tested through the `sidewire` binary.
+#![expect(clippy::unwrap_used)]
+
+mod classifying;
+mod following;
+mod hooks;
+mod reacting;
+mod records;
+mod settings;
+mod storage;
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+use std::time::SystemTime;
+
+use deck_monitor::{Deck, Env, Name, Project};
+use proptest::test_runner::{Config, RngSeed};
+use tempfile::TempDir;
+
+fn seeded() -> Config {
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+fn project() -> (TempDir, Project) {
+    let dir = tempfile::tempdir().unwrap();
+    let project = Project::at(dir.path(), &Env::from_iter([("HOME", dir.path())]));
+    (dir, project)
+}
+
+/// A deck whose session has its name.
+fn deck(name: &str) -> Deck {
+    let mut deck = Deck::new(Name::parse(name).unwrap(), SystemTime::now());
+    deck.session_id = Some(deck.name.clone());
+    deck
+}
+
+fn append(path: &Path, bytes: impl AsRef<[u8]>) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    File::options()
+        .create(true)
+        .append(true)
+        .open(path)
+        .unwrap()
+        .write_all(bytes.as_ref())
+        .unwrap();
+}
