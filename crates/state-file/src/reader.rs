@@ -21,6 +21,7 @@ pub const MAX_BULK_BYTES: usize = 64 << 20;
 #[must_use]
 pub struct Reader {
     limit: usize,
+    follow_links: bool,
     shared_dir: bool,
 }
 
@@ -47,13 +48,19 @@ impl Reader {
 
     /// Reads up to `limit` bytes.
     pub const fn up_to(limit: usize) -> Self {
-        Self { limit, shared_dir: false }
+        Self { limit, follow_links: true, shared_dir: false }
+    }
+
+    /// Refuses a symbolic link, as [`Writer`](crate::Writer) does: for files read to be rewritten.
+    pub const fn refuse_links(mut self) -> Self {
+        self.follow_links = false;
+        self
     }
 
     /// For directories such as `/tmp`: refuses a symbolic link, and a file of another user.
     pub const fn in_shared_dir(mut self) -> Self {
         self.shared_dir = true;
-        self
+        self.refuse_links()
     }
 
     /// Opens a file of any size, for reading in pieces.
@@ -85,7 +92,7 @@ impl Reader {
 
     fn flags(&self) -> OFlags {
         let mut flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-        flags.set(OFlags::NOFOLLOW, self.shared_dir);
+        flags.set(OFlags::NOFOLLOW, !self.follow_links);
         flags
     }
 

@@ -97,3 +97,15 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_link_is_followed_unless_refused() {
+    let dir = tempfile::tempdir().unwrap();
+    let link = dir.path().join("link");
+    fs::write(dir.path().join("file"), "text").unwrap();
+    std::os::unix::fs::symlink("file", &link).unwrap();
+
+    assert_eq!(Reader::record().text(&link).unwrap().unwrap(), "text");
+    let refusal = Reader::record().refuse_links().text(&link).unwrap_err();
+    assert!(refusal.to_string().contains("it is a symbolic link"), "{refusal}");
+}
