@@ -34,6 +34,7 @@
 //!   [`Writer::unsynced`] may come back old, missing or empty.
 
 mod append;
+mod batch;
 mod env;
 mod error;
 mod json;

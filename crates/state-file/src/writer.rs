@@ -139,7 +139,7 @@ impl Writer {
         self.make_dirs(dir).map_err(|e| Error::io("create directory", dir, e))
     }
 
-    fn existing(&self, path: &Path) -> Result<Option<Metadata>, Error> {
+    pub(crate) fn existing(&self, path: &Path) -> Result<Option<Metadata>, Error> {
         match fs::symlink_metadata(path) {
             Ok(found) => check_file(path, &found, self.shared_dir).map(|()| Some(found)),
             Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
@@ -181,7 +181,7 @@ impl Writer {
         }
     }
 
-    fn temp_beside<T>(
+    pub(crate) fn temp_beside<T>(
         &self,
         path: &Path,
         mut make: impl FnMut(&Path) -> io::Result<T>,
@@ -191,7 +191,7 @@ impl Writer {
         self.making_parents(path, || builder.make_in(parent(path), &mut make))
     }
 
-    fn create_new(&self, path: &Path) -> io::Result<File> {
+    pub(crate) fn create_new(&self, path: &Path) -> io::Result<File> {
         let mut options = File::options();
         options.write(true).create_new(true).mode(self.mode);
         options.open(path)
@@ -234,7 +234,7 @@ impl Writer {
     }
 }
 
-fn parent(path: &Path) -> &Path {
+pub(crate) fn parent(path: &Path) -> &Path {
     match path.parent() {
         Some(parent) if !parent.as_os_str().is_empty() => parent,
         _ => Path::new("."),

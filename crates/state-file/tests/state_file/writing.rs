@@ -99,3 +99,22 @@ fn racing_appenders_leave_only_whole_lines() {
     });
     assert!(fs::read_to_string(&log).unwrap() == format!("{line}\n").repeat(4000));
 }
+
+#[test]
+fn a_batch_replaces_every_file_or_is_refused_before_the_first() {
+    let dir = tempfile::tempdir().unwrap();
+    let batch = |text: &str| -> Vec<_> {
+        (0..70).map(|n| (dir.path().join(n.to_string()), format!("{text} {n}"))).collect()
+    };
+    Writer::synced().replace_all(&batch("old")).unwrap();
+    Writer::synced().replace_all(&batch("new")).unwrap();
+
+    let mut refused = batch("never");
+    refused.push((dir.path().to_owned(), "a directory is in the way".to_owned()));
+    assert!(Writer::synced().replace_all(&refused).is_err());
+
+    assert_eq!(list_dir(dir.path()).unwrap().len(), 70);
+    for (path, text) in batch("new") {
+        assert_eq!(fs::read_to_string(path).unwrap(), text);
+    }
+}

@@ -1,0 +1,52 @@
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+
+use tempfile::TempPath;
+
+use crate::writer::parent;
+use crate::{Error, Writer};
+
+/// How many files are open at once. macOS allows a process 256 by default.
+const AT_ONCE: usize = 64;
+
+impl Writer {
+    /// Replaces or creates several files, sharing the waits for the disk between them.
+    ///
+    /// Each file changes in one step, but the set does not: a kill or a power loss may leave any
+    /// of them old and the others new. All are written out before the first is replaced, so a
+    /// full disk changes none.
+    pub fn replace_all(&self, files: &[(impl AsRef<Path>, impl AsRef<[u8]>)]) -> Result<(), Error> {
+        let mut staged = Vec::with_capacity(files.len());
+        for group in files.chunks(AT_ONCE) {
+            let started =
+                group.iter().map(|(path, bytes)| self.start(path.as_ref(), bytes.as_ref()));
+            for (path, file, temp) in started.collect::<Result<Vec<_>, _>>()? {
+                self.sync_file(&file).map_err(|e| Error::io("write", path, e))?;
+                staged.push((path, temp));
+            }
+        }
+        let mut one_per_dir = BTreeMap::new();
+        for (path, temp) in staged {
+            temp.persist(path).map_err(|e| Error::io("write", path, e.error))?;
+            one_per_dir.insert(parent(path), path);
+        }
+        one_per_dir.values().try_for_each(|path| self.sync_parent(path))
+    }
+
+    /// Sends the bytes on their way to a temporary file beside `path`, without waiting for them.
+    fn start<'p>(&self, path: &'p Path, bytes: &[u8]) -> Result<(&'p Path, File, TempPath), Error> {
+        self.existing(path)?;
+        let failed = |cause| Error::io("write", path, cause);
+        let temp = self.temp_beside(path, |at| self.create_new(at)).map_err(failed)?;
+        let (mut file, temp) = temp.into_parts();
+        file.write_all(bytes).map_err(failed)?;
+        // This advice starts the write-out, so the disk works on all files while the first syncs.
+        #[cfg(target_os = "linux")]
+        if self.synced {
+            let _ = rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed);
+        }
+        Ok((path, file, temp))
+    }
+}
