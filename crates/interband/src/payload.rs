@@ -42,6 +42,11 @@ impl Payload {
         self
     }
 
+    /// Removes a field, if it is there. The others keep their order.
+    pub fn remove(&mut self, name: &str) {
+        self.0.shift_remove(name);
+    }
+
     /// A field as compact JSON.
     pub fn json(&self, name: &str) -> Option<&str> {
         Some(self.0.get(name)?.get())
@@ -60,10 +65,6 @@ impl Payload {
     pub(crate) fn set_raw(&mut self, name: &str, mut value: Box<RawValue>) {
         compact(&mut value);
         self.0.insert(name.to_owned(), value);
-    }
-
-    pub(crate) fn remove(&mut self, name: &str) {
-        self.0.shift_remove(name);
     }
 }
 
