@@ -28,10 +28,11 @@ use crate::{Error, Tmp};
 /// The age at which shell hooks take a lock over, and the default of [`Mutex::stale_after`].
 pub const STALE_AFTER: Duration = Duration::from_secs(5);
 
-/// The mutexes that the Clavain hooks take, as patterns for [`Tmp::mutexes`].
+/// The mutexes that the Clavain hooks and sidewire take, as patterns for [`Tmp::mutexes`].
 pub const KNOWN_MUTEXES: &[&str] = &[
     "checkpoint-lock-*",
     "intercore/locks/*/*",
+    "sidewire-lock-*",
     "sprint-advance-lock-*",
     "sprint-claim-lock-*",
     "sprint-lock-*",

@@ -1,0 +1,78 @@
+use std::fs;
+use std::path::Path;
+
+use chrono::{DateTime, Utc};
+use proptest::prelude::*;
+use workflow_state::{Agent, Workflow};
+
+use crate::{Site, noon, seeded};
+
+const DIR: &str = "project/.clavain/scratch";
+
+fn hand_off(workflow: &Workflow, notes: &str) -> String {
+    let path = workflow.write_handoff(notes.as_bytes(), DateTime::<Utc>::from(noon()).naive_utc());
+    path.unwrap().file_name().unwrap().to_str().unwrap().to_owned()
+}
+
+#[test]
+fn handoffs_of_one_minute_get_their_own_files_and_ten_are_kept() {
+    let site = Site::new();
+    let mine = site.write(&format!("{DIR}/handoff-ideas.md"), "not a dated handoff");
+    let workflow = site.session("0123456789");
+    let names: Vec<_> = (1..=13).map(|n| hand_off(&workflow, &format!("notes {n}"))).collect();
+
+    assert_eq!(names[0], "handoff-2026-02-17T1200-01234567.md");
+    assert_eq!(names[12], "handoff-2026-02-17T1200-01234567-13.md");
+    let kept = names.iter().filter(|name| site.path(DIR).join(name).exists());
+    assert!(kept.eq(&names[3..]) && mine.exists());
+    let link = site.path(DIR).join("handoff-latest.md").read_link().unwrap();
+    assert_eq!(link, Path::new(&names[12]));
+}
+
+#[test]
+fn the_latest_handoff_falls_back_to_the_undated_file_and_then_the_newest() {
+    let site = Site::new();
+    let workflow = site.workflow();
+    let latest = || workflow.latest_handoff().unwrap().map(|handoff| handoff.text);
+    assert_eq!(latest(), None);
+
+    let [_, _, third] = ["first", "second", "third"].map(|notes| hand_off(&workflow, notes));
+    let undated = site.write(&format!("{DIR}/handoff.md"), "undated");
+    assert_eq!(latest().unwrap(), "third");
+    fs::remove_file(site.path(DIR).join(third)).unwrap();
+    assert_eq!(latest().unwrap(), "undated");
+    fs::remove_file(undated).unwrap();
+    assert_eq!(latest().unwrap(), "second");
+}
+
+#[test]
+fn notes_saved_in_place_of_the_link_are_kept() {
+    let site = Site::new();
+    site.write(&format!("{DIR}/handoff-latest.md"), "typed");
+    hand_off(&site.workflow(), "new");
+    assert_eq!(site.read(&format!("{DIR}/handoff-2026-02-17T1200-unknown.md")), "typed");
+    assert_eq!(site.read(&format!("{DIR}/handoff-latest.md")), "new");
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn agents_in_flight_are_taken_once(id in "[^=]+", task: String) {
+        let site = Site::new();
+        let agent: Agent = format!("{id}={task}").parse().unwrap();
+        site.session("s1").write_inflight(vec![agent], noon()).unwrap();
+
+        let taken = site.workflow().take_inflight().unwrap().unwrap();
+        prop_assert_eq!((taken.session_id, taken.agents), ("s1".into(), vec![Agent::new(id, task)]));
+        prop_assert_eq!(site.workflow().take_inflight().unwrap(), None);
+    }
+
+    #[test]
+    fn a_damaged_record_of_agents_is_named_and_kept(bytes: Vec<u8>) {
+        let site = Site::new();
+        let path = site.write(&format!("{DIR}/inflight-agents.json"), bytes);
+        let refusal = site.workflow().take_inflight().unwrap_err();
+        prop_assert!(refusal.to_string().contains("inflight-agents.json") && path.exists());
+    }
+}
