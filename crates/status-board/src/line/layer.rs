@@ -1,0 +1,82 @@
+use std::fmt;
+use std::time::SystemTime;
+
+use serde::Serialize;
+use state_file::Env;
+use workflow_state::{Progress, SessionBead, Workflow};
+
+use super::{Session, coordination, shown, skill};
+
+/// What a status line can have to say, most pressing first. It displays as that text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Layer {
+    /// A dispatched agent is running: `Clodex: NAME (ACTIVITY)`.
+    Dispatch {
+        /// What the dispatch is called.
+        name: String,
+        /// What its agent is doing.
+        activity: String,
+    },
+    /// This agent has sent a signal: `N agents | TEXT`.
+    Coordination {
+        /// The project's agents, this one included.
+        agents: usize,
+        /// Its last signal.
+        text: String,
+    },
+    /// The session has moved a bead in the last 24 hours: `ID (PHASE)`.
+    Bead {
+        /// The bead.
+        id: String,
+        /// Its phase.
+        phase: String,
+    },
+    /// The session has called a skill lately: its name.
+    Workflow {
+        /// The skill, without its plugin.
+        skill: String,
+    },
+    /// The project has Clodex switched on: `Clodex`.
+    Clodex,
+}
+
+impl Layer {
+    /// Reads no source beyond the first that answers.
+    pub(super) fn first(env: &Env, session: &Session, now: SystemTime) -> Option<Self> {
+        let dir = &session.project_dir;
+        let workflow = Workflow::from_env(env, dir);
+        let dispatch = || {
+            let Progress { name, activity, .. } = workflow.running_dispatch()?.progress;
+            Some(Self::Dispatch { name, activity })
+        };
+        let bead = || {
+            let workflow = workflow.clone().with_session(session.id.clone()?);
+            let SessionBead { id, phase, .. } = workflow.session_bead(now).ok()??;
+            Some(Self::Bead { id, phase })
+        };
+        let skill =
+            || Some(Self::Workflow { skill: skill::last_in(session.transcript.as_ref()?)? });
+        let clodex = || dir.join(".claude/clodex-toggle.flag").exists().then_some(Self::Clodex);
+
+        let coordination = || coordination::layer(env, dir);
+        dispatch().or_else(coordination).or_else(bead).or_else(skill).or_else(clodex)
+    }
+}
+
+impl fmt::Display for Layer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Dispatch { name, activity } => match activity.as_str() {
+                "" | "starting" | "done" => write!(f, "Clodex: {}", shown(name)),
+                _ => write!(f, "Clodex: {} ({})", shown(name), shown(activity)),
+            },
+            Self::Coordination { agents, text } => write!(f, "{agents} agents | {}", shown(text)),
+            Self::Bead { id, phase } if phase.is_empty() => f.write_str(&shown(id)),
+            Self::Bead { id, phase } => write!(f, "{} ({})", shown(id), shown(phase)),
+            Self::Workflow { skill } => f.write_str(&shown(skill)),
+            Self::Clodex => f.write_str("Clodex"),
+        }
+    }
+}
