@@ -1,0 +1,24 @@
+//! What a worker pays inside the library on a board of 1,000 tasks.
+#![expect(clippy::unwrap_used)]
+
+use team_store::{Member, NewTask, NewTeam, Next, Store};
+
+fn main() {
+    let root = tempfile::tempdir().unwrap();
+    let me = "lead".parse().unwrap();
+    let new = NewTeam::led_by(Member::new(&me));
+    let team = Store::at(root.path()).create(&"bench".parse().unwrap(), new).unwrap();
+    let board = team.board();
+    for n in 0..1000 {
+        board.add(NewTask::titled(format!("Task {n}"))).unwrap();
+    }
+    let claim_and_release = || match board.claim_next(&me).unwrap().next {
+        Next::Claimed(task) => board.release(&task.id).unwrap(),
+        other => panic!("nothing was claimed: {other:?}"),
+    };
+    criterion::Criterion::default()
+        .configure_from_args()
+        .bench_function("list", |b| b.iter(|| board.list().unwrap()))
+        .bench_function("claim the next and release it", |b| b.iter(claim_and_release))
+        .final_summary();
+}

@@ -1,0 +1,168 @@
+//! Plans that add, edit and delete tasks.
+//!
+//! An edge enters `blocks` before it enters `dependencies`, and leaves it afterwards. So wherever a
+//! plan is cut short, the cascade still finds every dependent.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+
+use super::cycle;
+use super::folder::Folder;
+use super::plan::Plan;
+use crate::{Error, Priority, Refusal, Task, TaskId, Timestamp};
+
+/// What [`Board::add`](crate::Board::add) needs to know.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct NewTask {
+    id: Option<TaskId>,
+    fields: Edit,
+}
+
+/// A change to a task. What it does not mention stays as it is.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Edit {
+    /// A new title.
+    pub title: Option<String>,
+    /// A new description. An empty one removes it.
+    pub description: Option<String>,
+    /// A new priority.
+    pub priority: Option<Priority>,
+    /// Tasks to wait for as well. One that is completed is already met, and is not recorded.
+    pub after: Vec<TaskId>,
+    /// Tasks to wait for no longer.
+    pub not_after: Vec<TaskId>,
+}
+
+impl NewTask {
+    /// A task of normal priority that waits for nothing, with a generated id.
+    pub fn titled(title: impl Into<String>) -> Self {
+        Self { id: None, fields: Edit { title: Some(title.into()), ..Edit::default() } }
+    }
+
+    /// Chooses the id.
+    pub fn id(self, id: impl Into<Option<TaskId>>) -> Self {
+        Self { id: id.into(), ..self }
+    }
+
+    /// Gives the details.
+    pub fn description(mut self, description: impl Into<Option<String>>) -> Self {
+        self.fields.description = description.into();
+        self
+    }
+
+    /// Sets the priority.
+    pub fn priority(mut self, priority: Priority) -> Self {
+        self.fields.priority = Some(priority);
+        self
+    }
+
+    /// Adds dependencies, as [`Edit::after`] does.
+    pub fn after(mut self, tasks: impl IntoIterator<Item = TaskId>) -> Self {
+        self.fields.after.extend(tasks);
+        self
+    }
+}
+
+pub(super) fn add(folder: Folder<'_>, new: NewTask, now: Timestamp) -> Result<(Plan, Task), Error> {
+    let mut task = Task::new(new.id.unwrap_or_else(|| TaskId::generate(now)), now);
+    if folder.holds(&task.id) {
+        return Err(Refusal::TaskExists(task.id).into());
+    }
+    let linked = link(folder, &mut task, &new.fields.after)?;
+    set_fields(&mut task, new.fields)?;
+    Ok((Plan::default().replace(folder, &linked)?.create(&task)?, task))
+}
+
+pub(super) fn update(
+    folder: Folder<'_>,
+    id: &TaskId,
+    edit: Edit,
+    now: Timestamp,
+) -> Result<(Plan, Task), Error> {
+    let mut task = folder.find(id)?;
+    let mut unlinked = unlink(folder, &mut task, &edit.not_after)?;
+    let linked = link(folder, &mut task, &edit.after)?;
+    // A task named on both sides stays a dependency.
+    unlinked.retain(|former| !task.dependencies.contains(&former.id));
+    set_fields(&mut task, edit)?;
+    task.updated_at = Some(now);
+    let plan = Plan::default().replace(folder, &linked)?.replace(folder, [&task])?;
+    Ok((plan.replace(folder, &unlinked)?, task))
+}
+
+/// Reads the whole board: trusting `blocks` could strand a dependent for good.
+pub(super) fn delete(folder: Folder<'_>, id: &TaskId) -> Result<(Plan, Task), Error> {
+    let task = folder.find(id)?;
+    let listing = folder.list()?;
+    let waiting = listing.tasks().filter(|other| other.dependencies.contains(&task.id));
+    let may_be_waiting = listing.damaged_ids().filter(|id| task.blocks.contains(id));
+    let dependents: Vec<_> = waiting.map(|it| it.id.clone()).chain(may_be_waiting).collect();
+    if !dependents.is_empty() {
+        return Err(Refusal::HasDependents { task: task.id, dependents }.into());
+    }
+    let others = listing.cards.into_iter().map(|card| card.task).filter(|it| it.id != task.id);
+    let unlinked: Vec<_> = others.filter_map(|mut it| it.unblock(&task.id).then_some(it)).collect();
+    Ok((Plan::default().remove(folder.path(&task.id)).replace(folder, &unlinked)?, task))
+}
+
+fn set_fields(task: &mut Task, edit: Edit) -> Result<(), Error> {
+    if let Some(title) = edit.title {
+        if title.trim().is_empty() {
+            return Err(Error::invalid("title", &title, "a few words"));
+        }
+        task.title = title;
+    }
+    if let Some(description) = edit.description {
+        task.description = Some(description).filter(|text| !text.is_empty());
+    }
+    task.priority = edit.priority.unwrap_or(task.priority);
+    Ok(())
+}
+
+/// Makes `task` wait for others. Returns those whose `blocks` gained it.
+fn link(folder: Folder<'_>, task: &mut Task, after: &[TaskId]) -> Result<Vec<Task>, Error> {
+    let mut linked = IndexMap::new();
+    for part in after {
+        if *part == task.id {
+            return Err(Refusal::Cycle(vec![part.clone(); 2]).into());
+        }
+        let mut dependency = folder.find(part)?;
+        if dependency.is_completed() {
+            continue;
+        }
+        if !task.dependencies.contains(&dependency.id) {
+            task.dependencies.push(dependency.id.clone());
+        }
+        if !dependency.blocks.contains(&task.id) {
+            dependency.blocks.push(task.id.clone());
+            linked.insert(dependency.id.clone(), dependency);
+        }
+    }
+    if !after.is_empty() {
+        refuse_cycle(folder, task)?;
+    }
+    Ok(linked.into_values().collect())
+}
+
+/// Ends the wait of `task` for others, which may be missing or unreadable. Returns those whose
+/// `blocks` lost it.
+fn unlink(folder: Folder<'_>, task: &mut Task, not_after: &[TaskId]) -> Result<Vec<Task>, Error> {
+    let ids = not_after.iter().map(|part| folder.resolve(part, &task.dependencies));
+    let ids = ids.collect::<Result<BTreeSet<_>, _>>()?;
+    task.stop_waiting(|id| ids.contains(id));
+    let former = ids.iter().filter(|id| **id != task.id).filter_map(|id| folder.read(id).ok()?);
+    Ok(former.filter_map(|mut it| it.unblock(&task.id).then_some(it)).collect())
+}
+
+fn refuse_cycle(folder: Folder<'_>, changed: &Task) -> Result<(), Refusal> {
+    let dependencies_of = |id: &TaskId| {
+        if *id == changed.id {
+            return changed.dependencies.clone();
+        }
+        folder.read(id).ok().flatten().map(|task| task.dependencies).unwrap_or_default()
+    };
+    cycle::find([changed.id.clone()], dependencies_of).map(Refusal::Cycle).map_or(Ok(()), Err)
+}

@@ -1,0 +1,139 @@
+//! Cuts each plan short at every point where a kill or a power loss could, and looks at what is left.
+
+use std::collections::BTreeMap;
+use std::time::UNIX_EPOCH;
+
+use super::folder::Folder;
+use super::plan::{Plan, Step};
+use super::{editing, progress, repair};
+use crate::{Edit, Error, NewTask, Repair, Task, TaskId, Timestamp};
+
+type Operation = fn(Folder<'_>) -> Result<Plan, Error>;
+
+fn id(text: &str) -> TaskId {
+    text.parse().unwrap()
+}
+
+fn ids(words: &str) -> Vec<TaskId> {
+    words.split_whitespace().map(id).collect()
+}
+
+fn now() -> Timestamp {
+    UNIX_EPOCH.into()
+}
+
+fn add(folder: Folder<'_>, name: &str, after: &str) -> Result<Plan, Error> {
+    Ok(editing::add(folder, NewTask::titled(name).id(id(name)).after(ids(after)), now())?.0)
+}
+
+fn complete_a(folder: Folder<'_>) -> Result<Plan, Error> {
+    Ok(progress::complete(folder, &id("a"), None, now())?.0)
+}
+
+/// Runs `work` on a fresh board, and returns the tasks that it leaves.
+fn on_board(work: impl FnOnce(Folder<'_>)) -> Vec<Task> {
+    let dir = tempfile::tempdir().unwrap();
+    let folder = Folder(dir.path());
+    for (name, after) in [("a", ""), ("b", ""), ("c", "a"), ("d", "a"), ("e", "a b"), ("f", "")] {
+        add(folder, name, after).unwrap().apply(folder).unwrap();
+    }
+    work(folder);
+    folder.list().unwrap().tasks().cloned().collect()
+}
+
+/// The number of ways in which a step can be left undone or partly done.
+fn cuts(step: &Step) -> usize {
+    match step {
+        Step::Replace(files) => (1 << files.len()) - 1,
+        Step::Create(..) | Step::Remove(_) => 1,
+    }
+}
+
+/// The steps before `at`, and those writes of that step whose bit is set in `landed`.
+fn cut(Plan(mut steps): Plan, at: usize, landed: usize) -> Plan {
+    if let Some(Step::Replace(files)) = steps.split_off(at).into_iter().next() {
+        let files = files.into_iter().enumerate().filter(|(bit, _)| landed >> bit & 1 == 1);
+        steps.push(Step::Replace(files.map(|(_, file)| file).collect()));
+    }
+    Plan(steps)
+}
+
+fn readiness(folder: Folder<'_>) -> BTreeMap<TaskId, (bool, Vec<TaskId>)> {
+    let cards = folder.list().unwrap().cards.into_iter();
+    cards.map(|card| (card.task.id, (card.task.completed_at.is_some(), card.waiting_for))).collect()
+}
+
+fn assert_no_dependent_is_unindexed(folder: Folder<'_>) {
+    for task in folder.list().unwrap().tasks() {
+        for dependency in &task.dependencies {
+            assert!(folder.find(dependency).unwrap().blocks.contains(&task.id), "{task:?}");
+        }
+    }
+}
+
+/// Checks every cut of an operation, and returns how many there were.
+fn interrupt_everywhere(operation: Operation) -> usize {
+    let (mut shape, mut ready_before, mut ready_after) = Default::default();
+    let before = on_board(|folder| ready_before = readiness(folder));
+    let after = on_board(|folder| {
+        let plan = operation(folder).unwrap();
+        shape = Vec::from_iter(plan.0.iter().map(cuts));
+        plan.apply(folder).unwrap();
+        ready_after = readiness(folder);
+    });
+    assert_ne!(ready_before, ready_after);
+
+    let points = shape.iter().enumerate().flat_map(|(at, &n)| (0..n).map(move |it| (at, it)));
+    for (at, landed) in points.clone() {
+        let interrupt = |folder: Folder<'_>| {
+            cut(operation(folder).unwrap(), at, landed).apply(folder).unwrap();
+            let ready = readiness(folder);
+            assert!(ready == ready_before || ready == ready_after, "{at}/{landed}: {ready:?}");
+            assert_no_dependent_is_unindexed(folder);
+        };
+        let mend = |folder: Folder<'_>| repair::repair(folder).unwrap().0.apply(folder).unwrap();
+
+        let repaired = on_board(|folder| {
+            interrupt(folder);
+            mend(folder);
+            assert_eq!(repair::repair(folder).unwrap().1, Repair::default());
+        });
+        assert!(repaired == before || repaired == after, "{at}/{landed}: {repaired:?}");
+
+        let repeated = on_board(|folder| {
+            interrupt(folder);
+            match operation(folder) {
+                Ok(plan) => plan.apply(folder).unwrap(),
+                // A task that is already gone cannot be deleted again.
+                Err(Error::Refused(crate::Refusal::NoSuchTask(_))) => mend(folder),
+                Err(error) => panic!("{error}"),
+            }
+        });
+        assert_eq!(repeated, after, "{at}/{landed}");
+    }
+    points.count()
+}
+
+#[test]
+fn an_add_can_stop_anywhere() {
+    assert_eq!(interrupt_everywhere(|folder| add(folder, "new", "a b f")), 7 + 1);
+}
+
+#[test]
+fn an_update_can_stop_anywhere() {
+    let rewire: Operation = |folder| {
+        let edit = Edit { after: ids("c f"), not_after: ids("a b"), ..Edit::default() };
+        Ok(editing::update(folder, &id("e"), edit, now())?.0)
+    };
+    assert_eq!(interrupt_everywhere(rewire), 3 + 1 + 3);
+}
+
+#[test]
+fn a_completion_can_stop_anywhere() {
+    assert_eq!(interrupt_everywhere(complete_a), 1 + 7);
+}
+
+#[test]
+fn a_delete_can_stop_anywhere() {
+    assert_eq!(interrupt_everywhere(|folder| Ok(editing::delete(folder, &id("e"))?.0)), 1 + 3);
+}

@@ -1,0 +1,173 @@
+use std::borrow::Borrow;
+use std::path::{Path, PathBuf};
+
+use crate::{AgentId, Status, TaskId, TeamName};
+
+/// Why a call did not do what was asked.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The state of the store does not allow it. Nothing was changed.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// A file or a name could not be used.
+    #[error(transparent)]
+    File(#[from] state_file::Error),
+    /// A lock could not be taken.
+    #[error(transparent)]
+    Lock(#[from] locks::Error),
+    /// A file that the call needs is not a valid record.
+    #[error(transparent)]
+    Damaged(#[from] Damage),
+    /// A value is not one that the store accepts.
+    #[error("\"{got}\" is not a {what}: use {wanted}")]
+    Invalid {
+        /// What it was meant to be.
+        what: &'static str,
+        /// The refused text.
+        got: String,
+        /// What it may be.
+        wanted: String,
+    },
+    /// A record would be too large to read back.
+    #[error("the {what} would be over the limit of {limit} bytes")]
+    TooLarge {
+        /// The kind of record.
+        what: &'static str,
+        /// The limit, in bytes.
+        limit: usize,
+    },
+    /// A record could not be turned into JSON.
+    #[error("cannot encode a record: {0}")]
+    Encode(#[from] serde_json::Error),
+    /// Several tasks have an id that starts or ends so.
+    #[error("\"{part}\" fits several tasks: {}", some_of(fits))]
+    AmbiguousTask {
+        /// What was asked for.
+        part: TaskId,
+        /// The tasks that it fits.
+        fits: Vec<TaskId>,
+    },
+    /// No team was named, and there are several.
+    #[error("there are several teams, so name one: {}", some_of(.0))]
+    AmbiguousTeam(Vec<TeamName>),
+}
+
+/// An ordinary no.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// The store at this root is empty.
+    #[error("there is no team in {}", .0.display())]
+    NoTeams(PathBuf),
+    /// The team does not exist, or no longer does.
+    #[error("there is no team {0}")]
+    NoSuchTeam(TeamName),
+    /// The name is taken.
+    #[error("team {0} already exists")]
+    TeamExists(TeamName),
+    /// Deleting the team would lose these tasks.
+    #[error("the team has unfinished tasks: {}", some_of(.0))]
+    Unfinished(Vec<TaskId>),
+    /// The agent is not on the roster.
+    #[error("{agent} is not a member; the members are {}", members.join(", "))]
+    NotAMember {
+        /// Who was named.
+        agent: AgentId,
+        /// The roster.
+        members: Vec<String>,
+    },
+    /// A team always has its leader.
+    #[error("{0} leads the team and cannot leave it")]
+    LeaderCannotLeave(AgentId),
+    /// The team's topology keeps this agent from claiming.
+    #[error("{0} may not claim: in a hierarchical team only a leader or a task manager may")]
+    MayNotClaim(AgentId),
+    /// No task has this id, or one that starts or ends so.
+    #[error("there is no task {0}")]
+    NoSuchTask(TaskId),
+    /// The id is taken.
+    #[error("task {0} already exists")]
+    TaskExists(TaskId),
+    /// Each of these tasks would wait for the next; the last is the first again.
+    #[error("the dependencies would form a cycle: {}", .0.join(" -> "))]
+    Cycle(Vec<TaskId>),
+    /// The task has dependencies that are not completed.
+    #[error("task {task} is blocked: it waits for {}", some_of(waiting_for))]
+    Blocked {
+        /// The task.
+        task: TaskId,
+        /// Its unmet dependencies.
+        waiting_for: Vec<TaskId>,
+    },
+    /// The task is at another stage, or in other hands.
+    #[error("task {task} {}", standing(*status, owner.as_deref()))]
+    Unavailable {
+        /// The task.
+        task: TaskId,
+        /// Its stage.
+        status: Status,
+        /// Who has it.
+        owner: Option<String>,
+    },
+    /// Other tasks wait for the one to be deleted.
+    #[error("task {task} is a dependency of {}", some_of(dependents))]
+    HasDependents {
+        /// The task.
+        task: TaskId,
+        /// Those that wait for it.
+        dependents: Vec<TaskId>,
+    },
+}
+
+/// A file, or an entry in one, that could not be used and was left as it is.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{problem}")]
+#[non_exhaustive]
+pub struct Damage {
+    /// The file.
+    pub path: PathBuf,
+    /// A sentence that names the file and the cause.
+    pub problem: String,
+}
+
+impl Error {
+    /// Whether someone else held a lock for the whole wait.
+    pub fn is_timeout(&self) -> bool {
+        matches!(self, Self::Lock(locks::Error::Timeout { .. }))
+    }
+
+    pub(crate) fn invalid(what: &'static str, got: &str, wanted: impl Into<String>) -> Self {
+        let got = state_file::printable(&state_file::shorten(got, 60)).into_owned();
+        Self::Invalid { what, got, wanted: wanted.into() }
+    }
+}
+
+impl Damage {
+    /// From an error that names the file itself.
+    pub(crate) fn of(path: &Path, error: impl ToString) -> Self {
+        Self { path: path.to_owned(), problem: error.to_string() }
+    }
+
+    pub(crate) fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Self {
+        Self::of(path, format_args!("cannot read {}: {cause}", path.display()))
+    }
+}
+
+fn some_of(names: &[impl Borrow<str>]) -> String {
+    const SHOWN: usize = 10;
+    match names.split_at_checked(SHOWN) {
+        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}
+
+fn standing(status: Status, owner: Option<&str>) -> String {
+    match (status, owner) {
+        (Status::Pending, _) => "has not been claimed".to_owned(),
+        (Status::InProgress, Some(owner)) => format!("is claimed by {owner}"),
+        (Status::InProgress, None) => "is in progress, with no owner".to_owned(),
+        (Status::Completed, Some(owner)) => format!("was completed by {owner}"),
+        (Status::Completed, None) => "is completed".to_owned(),
+    }
+}

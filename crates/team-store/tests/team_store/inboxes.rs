@@ -1,0 +1,154 @@
+use std::fs;
+
+use serde_json::json;
+use team_store::{Draft, Error, Filter, Mail, MessageType};
+
+use crate::{Demo, NOON, refusal, the};
+
+const ANN: &str = "teams/demo/inboxes/ann.json";
+
+fn draft(text: &str) -> Draft {
+    Draft::new(&the("lead"), text)
+}
+
+fn texts(mail: &Mail) -> Vec<&str> {
+    mail.messages.iter().map(|message| message.text.as_str()).collect()
+}
+
+impl Demo {
+    fn tell_ann(&self, text: &str) {
+        self.team.send(&the("ann"), draft(text)).unwrap();
+    }
+
+    fn take(&self, agent: &str, filter: Filter) -> Mail {
+        let inbox = self.team.inbox(&the(agent));
+        let delivery = inbox.read(filter).unwrap();
+        let mail = delivery.mail().clone();
+        delivery.mark_read().unwrap();
+        mail
+    }
+}
+
+#[test]
+fn a_stranger_gets_no_mail_and_no_files() {
+    let demo = Demo::new();
+    let before = demo.files();
+    let expected = "eve is not a member; the members are lead, ann, bob";
+    assert_eq!(refusal(demo.team.send(&the("eve"), draft("hi"))), expected);
+    assert_eq!(refusal(demo.team.inbox(&the("eve")).read(Filter::unread())), expected);
+    assert_eq!(demo.files(), before);
+}
+
+#[test]
+fn only_what_was_delivered_is_marked() {
+    let demo = Demo::new();
+    let inbox = demo.team.inbox(&the("ann"));
+    demo.tell_ann("old");
+    demo.take("ann", Filter::unread());
+    demo.tell_ann("same");
+    drop(inbox.read(Filter::unread()).unwrap());
+
+    let delivery = inbox.read(Filter::unread()).unwrap();
+    assert_eq!(texts(delivery.mail()), ["same"]);
+    assert_eq!(inbox.compact().unwrap().archived, 1);
+    demo.tell_ann("same");
+    demo.tell_ann("new");
+    delivery.mark_read().unwrap();
+
+    assert_eq!(texts(&demo.take("ann", Filter::unread())), ["same", "new"]);
+    assert_eq!(texts(&demo.take("ann", Filter::all())), ["same", "same", "new"]);
+}
+
+#[test]
+fn readers_of_one_inbox_take_turns() {
+    let demo = Demo::new();
+    demo.tell_ann("hi");
+    let inbox = demo.team.inbox(&the("ann"));
+    let _first = inbox.read(Filter::unread()).unwrap();
+
+    assert!(inbox.read(Filter::unread()).unwrap_err().is_timeout());
+    assert_eq!(texts(&inbox.peek(Filter::unread()).unwrap()), ["hi"]);
+    assert_eq!(demo.take("bob", Filter::unread()).messages, []);
+}
+
+#[test]
+fn reading_one_type_leaves_the_others_unread() {
+    let demo = Demo::new();
+    demo.tell_ann("plain");
+    demo.team.send(&the("ann"), draft("idle").kind(MessageType::Idle)).unwrap();
+    assert_eq!(texts(&demo.take("ann", Filter::unread().kind(MessageType::Idle))), ["idle"]);
+    assert_eq!(texts(&demo.take("ann", Filter::unread())), ["plain"]);
+}
+
+#[test]
+fn malformed_entries_are_reported_and_kept_beside_their_neighbours() {
+    let demo = Demo::new();
+    let good = json!({"from": "x", "to": "ann", "message": "good", "timestamp": NOON}).to_string();
+    let with = |field: String| good.replacen('{', &format!("{{{field},"), 1);
+    let bad = [
+        "7".to_owned(),
+        with(r#""type":"gossip""#.to_owned()),
+        with(format!(r#""deep":{}{}"#, "[".repeat(500), "]".repeat(500))),
+        with(format!(r#""summary":"{}""#, "x".repeat(1 << 20))),
+    ];
+    demo.write(ANN, format!("[{},{good}]", bad.join(",")));
+    demo.tell_ann("later");
+
+    let mail = demo.take("ann", Filter::unread());
+    assert_eq!((texts(&mail), mail.damaged.len()), (vec!["good", "later"], 4));
+    let second = &mail.damaged[1].problem;
+    assert!(second.contains("entry 2 of") && second.contains("gossip"), "{second}");
+
+    let compaction = demo.team.inbox(&the("ann")).compact().unwrap();
+    assert_eq!(fs::read_to_string(compaction.archive).unwrap().lines().count(), 2);
+    assert!(
+        fs::read_to_string(demo.path(ANN)).unwrap() == format!("[\n  {}\n]", bad.join(",\n  "))
+    );
+}
+
+#[test]
+fn a_broadcast_passes_a_damaged_inbox_and_an_id_that_leads_outside() {
+    let demo = Demo::new();
+    demo.write(ANN, "");
+    demo.edit("teams/demo/config.json", |team| {
+        let mut outsider = team["members"][1].clone();
+        outsider["agentId"] = json!("../out");
+        team["members"].as_array_mut().unwrap().insert(0, outsider);
+    });
+    let mut expected = demo.files();
+
+    let (message, sent) = demo.team.broadcast(draft("hi")).unwrap();
+    assert_eq!(message.to, "broadcast");
+    assert_eq!(message.recipients.as_deref().unwrap(), ["../out", "lead", "ann", "bob"]);
+    assert_eq!(Vec::from_iter(sent.missed.iter().map(|(id, _)| id)), ["../out", "ann"]);
+    assert_eq!(sent.reached, ["bob"]);
+    let bob = demo.path("teams/demo/inboxes/bob.json");
+    expected.insert(bob, serde_json::to_vec_pretty(&[message]).unwrap());
+    assert_eq!(demo.files(), expected);
+
+    let unread = demo.team.unread().unwrap();
+    let counts = Vec::from_iter(unread.iter().map(|it| (it.count, it.damaged.len())));
+    assert_eq!(counts, [(0, 1), (0, 0), (0, 1), (1, 0)]);
+}
+
+#[test]
+fn the_largest_message_that_is_accepted_can_be_read() {
+    let demo = Demo::new();
+    demo.tell_ann("");
+    let room = (1 << 20) - fs::read(demo.path(ANN)).unwrap().len();
+    let too_large = demo.team.send(&the("ann"), draft(&"x".repeat(room + 1)));
+    assert!(matches!(too_large, Err(Error::TooLarge { .. })));
+    demo.tell_ann(&"x".repeat(room));
+    assert_eq!(demo.take("ann", Filter::unread()).messages.len(), 2);
+}
+
+#[cfg(feature = "wait")]
+#[test]
+fn a_wait_ends_with_a_message_or_at_its_deadline() {
+    let demo = Demo::new();
+    let inbox = demo.team.inbox(&the("ann"));
+    let soon = || Some(std::time::Instant::now() + std::time::Duration::from_millis(20));
+    assert_eq!(inbox.read_until(Filter::unread(), soon()).unwrap().mail().messages, []);
+    demo.tell_ann("hi");
+    assert_eq!(texts(inbox.read_until(Filter::unread(), None).unwrap().mail()), ["hi"]);
+}

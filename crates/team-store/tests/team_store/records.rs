@@ -1,0 +1,135 @@
+//! What is written must suit opencode-teams; what is read may be anything.
+
+use std::fs;
+
+use proptest::prelude::*;
+use serde_json::json;
+use team_store::{Draft, Edit, Filter, Member, NewTask, TaskId, TeamName};
+
+use crate::{Demo, NOON, seeded, the};
+
+const TASK: &str = "tasks/demo/a.json";
+const CONFIG: &str = "teams/demo/config.json";
+const INBOX: &str = "teams/demo/inboxes/ann.json";
+
+fn one_of_each() -> Demo {
+    let demo = Demo::new();
+    demo.add("a", "");
+    demo.team.send(&the("ann"), Draft::new(&the("bob"), "hi")).unwrap();
+    demo
+}
+
+#[test]
+fn a_loosely_written_task_is_rewritten_strictly() {
+    let demo = Demo::new();
+    let loose = "\u{feff}{\"x-cost\": 0.1, \"id\": \"a\", \"status\": \" Pending\", \"title\": null,\r\n\
+        \"owner\": null, \"blocks\": null, \"createdAt\": \"2026-01-01T01:00:00.123456+01:00\"}\r\n";
+    demo.write(TASK, Vec::from_iter(loose.encode_utf16().flat_map(u16::to_le_bytes)));
+    demo.team.board().claim(&the("a"), &the("ann")).unwrap();
+
+    let strict = r#"{
+  "id": "a",
+  "title": "Untitled Task",
+  "priority": "normal",
+  "status": "in_progress",
+  "createdAt": "2026-01-01T00:00:00.123Z",
+  "updatedAt": "2026-02-17T12:00:00.000Z",
+  "owner": "ann",
+  "claimedAt": "2026-02-17T12:00:00.000Z",
+  "dependencies": [],
+  "blocks": [],
+  "x-cost": 0.1
+}"#;
+    assert_eq!(fs::read_to_string(demo.path(TASK)).unwrap(), strict);
+}
+
+#[test]
+fn a_config_and_a_message_hold_only_what_they_must() {
+    let demo = one_of_each();
+    let member =
+        |id, kind| json!({"agentId": id, "agentName": id, "agentType": kind, "joinedAt": NOON});
+    let members = [member("lead", "leader"), member("ann", "worker"), member("bob", "worker")];
+    let config = json!({"name": "demo", "created": NOON, "leader": "lead", "members": members});
+    assert_eq!(demo.json(CONFIG), config);
+    let message = json!({
+        "from": "bob", "to": "ann", "message": "hi", "type": "plain", "timestamp": NOON, "read": false,
+    });
+    assert_eq!(demo.json(INBOX), json!([message]));
+}
+
+#[test]
+fn unknown_fields_survive_in_every_record() {
+    let demo = one_of_each();
+    let extra = json!({"list": [u64::MAX, -1, 0.300_000_000_000_000_04, null], "text": "ü"});
+    let places = [(TASK, ""), (CONFIG, ""), (CONFIG, "/members/0"), (INBOX, "/0")];
+    for (file, at) in places {
+        demo.edit(file, |record| record.pointer_mut(at).unwrap()["extra"] = extra.clone());
+    }
+    demo.team.board().update(&the("a"), Edit::default()).unwrap();
+    demo.team.join(Member::new(&the("zoe"))).unwrap();
+    demo.team.inbox(&the("ann")).read(Filter::unread()).unwrap().mark_read().unwrap();
+    for (file, at) in places {
+        assert_eq!(demo.json(file).pointer(at).unwrap()["extra"], extra, "{file} {at}");
+    }
+}
+
+#[test]
+fn no_id_leads_out_of_its_directory() {
+    for text in ["../a", "/a", "..", ".lock", "", "a\0"] {
+        assert!(text.parse::<TaskId>().is_err() && text.parse::<TeamName>().is_err(), "{text}");
+    }
+    for (field, value) in [("id", json!("../a")), ("id", json!("b")), ("blocks", json!(["../a"]))] {
+        let demo = one_of_each();
+        demo.write("tasks/a.json", fs::read(demo.path(TASK)).unwrap());
+        demo.edit(TASK, |task| task[field] = value);
+        let before = demo.files();
+        let error = demo.team.board().force_complete(&the("a")).unwrap_err();
+        assert!(error.to_string().contains(TASK), "{error}");
+        assert_eq!(demo.files(), before);
+    }
+}
+
+#[test]
+fn a_link_or_a_directory_is_not_a_task() {
+    let demo = one_of_each();
+    fs::rename(demo.path(TASK), demo.path("elsewhere.json")).unwrap();
+    std::os::unix::fs::symlink(demo.path("elsewhere.json"), demo.path(TASK)).unwrap();
+    fs::create_dir(demo.path("tasks/demo/b.json")).unwrap();
+    let listing = demo.team.board().list().unwrap();
+    assert_eq!((listing.cards.len(), listing.damaged.len()), (0, 2));
+}
+
+proptest! {
+    #![proptest_config(seeded(64))]
+
+    #[test]
+    fn any_text_comes_back(text in "(?s).*") {
+        let demo = Demo::new();
+        let task = demo.team.board().add(NewTask::titled(format!("t{text}"))).unwrap();
+        prop_assert_eq!(demo.task(task.id.as_str()), task);
+        let sent = demo.team.send(&the("ann"), Draft::new(&the("bob"), text)).unwrap();
+        prop_assert_eq!(demo.team.inbox(&the("ann")).peek(Filter::all()).unwrap().messages, [sent]);
+    }
+
+    #[test]
+    fn a_file_with_noise_in_it_is_read_or_named(
+        splices in prop::collection::vec((any::<prop::sample::Index>(), any::<Vec<u8>>()), 16),
+    ) {
+        let demo = one_of_each();
+        let clean = demo.files();
+        for (at, noise) in splices {
+            for file in [TASK, INBOX, CONFIG] {
+                let mut bytes = clean[&demo.path(file)].clone();
+                let at = at.index(bytes.len());
+                bytes.splice(at..=at, noise.iter().copied().take(noise.len() % 8));
+                demo.write(file, bytes);
+            }
+            let listing = demo.team.board().list().unwrap();
+            prop_assert_eq!(listing.cards.len() + listing.damaged.len(), 1);
+            let inbox = demo.team.inbox(&the("ann")).peek(Filter::all());
+            for (file, error) in [(INBOX, inbox.err()), (CONFIG, demo.team.config().err())] {
+                prop_assert!(error.is_none_or(|error| error.to_string().contains(file)));
+            }
+        }
+    }
+}
