@@ -9,3 +9,4 @@ mod frame;
 mod help;
 mod interband;
 mod signal;
+mod teams;

@@ -3,8 +3,11 @@
 //! Subcommands are deferred: clap builds only those that were typed, which keeps start-up short.
 //! So a command's summary is the doc comment of its variant, where its parent's help can find it.
 
+mod inbox;
 pub(crate) mod interband;
 mod signal;
+mod task;
+mod team;
 
 use clap::{Args, Subcommand};
 
@@ -27,6 +30,12 @@ enum Command {
     Interband(interband::Interband),
     /// Tell other agents' status lines what this one is doing
     Signal(signal::Signals),
+    /// Create, join and end teams of agents
+    Team(team::Teams),
+    /// Share out a team's tasks, in the order of their dependencies
+    Task(task::Tasks),
+    /// Send and read a team's messages
+    Inbox(inbox::Inboxes),
 }
 
 impl Program for Sidewire {
@@ -39,6 +48,9 @@ impl Run for Sidewire {
         match self.command {
             Command::Interband(command) => command.run(cx),
             Command::Signal(command) => command.run(cx),
+            Command::Team(command) => command.run(cx),
+            Command::Task(command) => command.run(cx),
+            Command::Inbox(command) => command.run(cx),
         }
     }
 }

@@ -49,7 +49,7 @@ pub enum Error {
         fits: Vec<TaskId>,
     },
     /// No team was named, and there are several.
-    #[error("there are several teams, so name one: {}", some_of(.0))]
+    #[error("there are several teams: {}", some_of(.0))]
     AmbiguousTeam(Vec<TeamName>),
 }
 

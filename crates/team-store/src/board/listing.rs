@@ -36,6 +36,11 @@ impl Card {
 }
 
 impl Listing {
+    /// The tasks of the cards.
+    pub fn tasks(&self) -> impl Iterator<Item = &Task> {
+        self.cards.iter().map(|card| &card.task)
+    }
+
     /// The tasks that are not known to be completed, the unreadable ones included.
     pub fn unfinished(&self) -> Vec<TaskId> {
         let open = self.tasks().filter(|task| !task.is_completed());
@@ -48,10 +53,6 @@ impl Listing {
         tasks.sort_by_cached_key(|task| (task.created_at, task.id.clone()));
         let cards = tasks.into_iter().map(|task| Card::new(task, |id| completed.contains(id)));
         Self { cards: cards.collect(), damaged }
-    }
-
-    pub(super) fn tasks(&self) -> impl Iterator<Item = &Task> {
-        self.cards.iter().map(|card| &card.task)
     }
 
     pub(super) fn damaged_ids(&self) -> impl Iterator<Item = TaskId> {

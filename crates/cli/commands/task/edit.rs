@@ -1,0 +1,92 @@
+use clap::Args;
+use team_store::{Board, Edit, NewTask, Priority, TaskId};
+
+use crate::frame::{Context, Exit, Outcome};
+
+#[derive(Args, Debug)]
+#[command(after_help = task_example!("sidewire task add 'Test it' --after build --priority high"))]
+pub(super) struct Add {
+    /// What is to be done
+    title: String,
+    /// Its id [default: the time and 8 hex digits]
+    #[arg(long)]
+    id: Option<TaskId>,
+    /// A task that must be completed first; may be repeated
+    #[arg(long, value_name = "ID")]
+    after: Vec<TaskId>,
+    /// high, normal or low
+    #[arg(long, default_value_t)]
+    priority: Priority,
+    /// The details
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    description: Option<String>,
+}
+
+#[derive(Args, Debug)]
+#[command(after_help = task_example!("sidewire task update build --priority high"))]
+pub(super) struct Update {
+    /// The task's id, or either end of it
+    id: TaskId,
+    #[command(flatten)]
+    changes: Changes,
+}
+
+#[derive(Args, Debug)]
+#[group(required = true)]
+struct Changes {
+    /// A new title
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+    /// New details; empty text removes them
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    description: Option<String>,
+    /// high, normal or low
+    #[arg(long)]
+    priority: Option<Priority>,
+    /// Wait for this task as well; may be repeated
+    #[arg(long, value_name = "ID")]
+    after: Vec<TaskId>,
+    /// Wait for this task no longer; may be repeated
+    #[arg(long, value_name = "ID")]
+    not_after: Vec<TaskId>,
+}
+
+#[derive(Args, Debug)]
+#[command(after_help = task_example!("sidewire task delete build"))]
+pub(super) struct Delete {
+    /// The task's id, or either end of it
+    id: TaskId,
+}
+
+impl Add {
+    pub(super) fn run(self, board: Board<'_>, cx: &mut Context) -> Outcome {
+        let new = NewTask::titled(self.title).id(self.id).description(self.description);
+        let task = board.add(new.priority(self.priority).after(self.after))?;
+        cx.show(&task, &task.id);
+        Ok(Exit::Yes)
+    }
+}
+
+impl Update {
+    pub(super) fn run(self, board: Board<'_>, cx: &mut Context) -> Outcome {
+        let mut edit = Edit::default();
+        Changes {
+            title: edit.title,
+            description: edit.description,
+            priority: edit.priority,
+            after: edit.after,
+            not_after: edit.not_after,
+        } = self.changes;
+        let task = board.update(&self.id, edit)?;
+        cx.show(&task, format_args!("updated {}", task.id));
+        Ok(Exit::Yes)
+    }
+}
+
+impl Delete {
+    pub(super) fn run(self, board: Board<'_>, cx: &mut Context) -> Outcome {
+        let task = board.delete(&self.id)?;
+        cx.show(&task, format_args!("deleted {}", task.id));
+        Ok(Exit::Yes)
+    }
+}

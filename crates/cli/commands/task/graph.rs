@@ -1,0 +1,131 @@
+use std::collections::{HashMap, HashSet};
+
+use clap::Args;
+use team_store::{Board, Card, TaskId};
+
+use super::view::summary;
+use crate::frame::{Context, Exit, Outcome};
+
+/// A branch deeper than this goes on as a tree of its own, so that long chains fit a terminal.
+const MAX_DEPTH: usize = 10;
+
+#[derive(Args, Debug)]
+#[command(after_help = task_example!(
+    "sidewire task add 'Test it' --id test --after build",
+    "sidewire task graph",
+))]
+pub(super) struct Graph {
+    /// Print a Mermaid flowchart
+    #[arg(long)]
+    mermaid: bool,
+    /// Print every line of the tree
+    #[arg(long)]
+    all: bool,
+}
+
+/// Every task, then every dependency that is missing or unreadable, by position.
+struct Nodes {
+    ids: Vec<TaskId>,
+    labels: Vec<String>,
+    dependents: Vec<Vec<usize>>,
+}
+
+impl Graph {
+    pub(super) fn run(self, board: Board<'_>, cx: &mut Context) -> Outcome {
+        let listing = board.list()?;
+        cx.warn_each(&listing.damaged);
+        if cx.json {
+            cx.out.json(&Vec::from_iter(listing.tasks()));
+        } else if self.mermaid {
+            cx.out.list(Nodes::of(&listing.cards).mermaid(), true);
+        } else {
+            cx.out.list(Nodes::of(&listing.cards).trees(), self.all);
+        }
+        Ok(Exit::Yes)
+    }
+}
+
+impl Nodes {
+    fn of(cards: &[Card]) -> Self {
+        let mut nodes = Self {
+            ids: cards.iter().map(|card| card.task.id.clone()).collect(),
+            labels: cards.iter().map(summary).collect(),
+            dependents: vec![Vec::new(); cards.len()],
+        };
+        let mut places: HashMap<_, _> = cards.iter().map(|card| &card.task.id).zip(0..).collect();
+        for (dependent, card) in cards.iter().enumerate() {
+            for id in &card.task.dependencies {
+                let place = *places.entry(id).or_insert_with(|| nodes.add_missing(id));
+                nodes.dependents[place].push(dependent);
+            }
+        }
+        nodes
+    }
+
+    fn add_missing(&mut self, id: &TaskId) -> usize {
+        self.ids.push(id.clone());
+        self.labels.push(format!("{id} [missing or unreadable]"));
+        self.dependents.push(Vec::new());
+        self.ids.len() - 1
+    }
+
+    /// Each task above those that wait for it.
+    fn trees(&self) -> Vec<String> {
+        let waiting: HashSet<_> = self.dependents.iter().flatten().collect();
+        // Those that wait come last, for what is too deep or hangs on a cycle.
+        let mut roots: Vec<_> = (0..self.ids.len()).collect();
+        roots.sort_by_key(|node| waiting.contains(node));
+        let (mut lines, mut drawn) = (Vec::new(), HashSet::new());
+        for root in roots {
+            if drawn.insert(root) {
+                lines.push(self.labels[root].clone());
+                self.draw_below(root, "", &mut drawn, &mut lines);
+            }
+        }
+        lines
+    }
+
+    fn draw_below(
+        &self,
+        parent: usize,
+        indent: &str,
+        drawn: &mut HashSet<usize>,
+        lines: &mut Vec<String>,
+    ) {
+        let is_deep = indent.chars().count() / 3 + 1 == MAX_DEPTH;
+        let mut below = self.dependents[parent].iter().copied().peekable();
+        while let Some(node) = below.next() {
+            let (branch, trunk) =
+                if below.peek().is_some() { ("├─", "│ ") } else { ("└─", "  ") };
+            if drawn.contains(&node) {
+                lines.push(format!("{indent}{branch} {} (see above)", self.ids[node]));
+            } else if is_deep {
+                lines.push(format!("{indent}{branch} {} (see below)", self.ids[node]));
+            } else {
+                drawn.insert(node);
+                lines.push(format!("{indent}{branch} {}", self.labels[node]));
+                self.draw_below(node, &format!("{indent}{trunk} "), drawn, lines);
+            }
+        }
+    }
+
+    fn mermaid(&self) -> impl Iterator<Item = String> {
+        let boxes = self.labels.iter().enumerate();
+        let boxes = boxes.map(|(node, label)| format!("  t{node}[\"{}\"]", escape(label)));
+        let arrows = (self.dependents.iter().enumerate())
+            .flat_map(|(from, all)| all.iter().map(move |to| format!("  t{from} --> t{to}")));
+        ["flowchart TD".to_owned()].into_iter().chain(boxes).chain(arrows)
+    }
+}
+
+/// Turns what Mermaid would take for markup into its entity codes.
+fn escape(label: &str) -> String {
+    let mut escaped = String::new();
+    for c in label.chars() {
+        match c {
+            '"' | '#' | '%' | '&' | '<' | '>' | '`' => escaped += &format!("#{};", u32::from(c)),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}

@@ -1,0 +1,35 @@
+use clap::Args;
+use serde_json::json;
+use team_store::{Board, Finding};
+
+use crate::frame::{Context, Exit, Outcome};
+
+#[derive(Args, Debug)]
+#[command(after_help = task_example!("sidewire task repair"))]
+pub(super) struct Repair {
+    /// Only say what is wrong
+    #[arg(long)]
+    dry_run: bool,
+    /// Print every finding
+    #[arg(long)]
+    all: bool,
+}
+
+impl Repair {
+    pub(super) fn run(self, board: Board<'_>, cx: &mut Context) -> Outcome {
+        let report = if self.dry_run { board.check()? } else { board.repair()? };
+        let texts = |found: &[Finding]| Vec::from_iter(found.iter().map(Finding::to_string));
+        let (remaining, mendable) = (texts(&report.remaining), texts(&report.mendable));
+        let label = if self.dry_run { "mendable" } else { "mended" };
+        if cx.json {
+            cx.out.json(&json!({ "remaining": remaining, label: mendable }));
+        } else if remaining.is_empty() && mendable.is_empty() {
+            cx.out.line("nothing to repair");
+        } else {
+            let problems = remaining.iter().map(|text| format!("problem: {text}"));
+            let mends = mendable.iter().map(|text| format!("{label}: {text}"));
+            cx.out.list(problems.chain(mends), self.all);
+        }
+        Ok(Exit::yes_if(remaining.is_empty() && (!self.dry_run || mendable.is_empty())))
+    }
+}

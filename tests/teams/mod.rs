@@ -1,0 +1,33 @@
+//! `team`, `task` and `inbox`.
+
+mod inbox;
+mod races;
+mod task;
+mod team;
+
+use crate::sandbox::{Ran, Sandbox};
+
+const ROOT: &str = ".opencode/opencode-teams";
+
+/// A project with team `demo` of `lead`, `ann` and `bob`.
+fn demo() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.ok("sidewire team create demo --as lead
+        sidewire team join demo --as ann
+        sidewire team join demo --as bob");
+    sandbox
+}
+
+/// Runs a script as `lead`, in which `try` runs sidewire and shows a status other than 0.
+/// `$TASKS` and `$INBOXES` are the folders of team `demo`.
+fn session(sandbox: &Sandbox, script: &str) -> Ran {
+    let mut ran = sandbox.sh(&format!(
+        r#"exec 2>&1
+        export OPENCODE_AGENT_ID=lead
+        TASKS={ROOT}/tasks/demo INBOXES={ROOT}/teams/demo/inboxes
+        try() {{ sidewire "$@" || echo "[$?]"; }}
+        {script}"#
+    ));
+    ran.stdout = ran.stdout.replace(&format!("/home/me/project/{ROOT}"), "ROOT");
+    ran
+}
