@@ -81,6 +81,20 @@ impl Tmp {
         mutexes.dedup_by(|a, b| a.path() == b.path());
         Ok(mutexes)
     }
+
+    /// Every mutex that can be told from an ordinary directory, sorted: the [`KNOWN_MUTEXES`], and
+    /// any other directly in the shared directory that names its owner.
+    pub fn all_mutexes(&self) -> Result<Vec<Mutex>, Error> {
+        let known = self.mutexes(KNOWN_MUTEXES)?;
+        let is_known = |mutex: &Mutex| known.iter().any(|known| known.path() == mutex.path());
+        let has_owner =
+            |mutex: &Mutex| matches!(mutex.holder(), Ok(Some(Holder { owner: Some(_), .. })));
+        let mut all = self.mutexes(&["*"])?;
+        all.retain(|mutex| !is_known(mutex) && has_owner(mutex));
+        all.extend(known);
+        all.sort_by(|a, b| a.path().cmp(b.path()));
+        Ok(all)
+    }
 }
 
 impl Mutex {
