@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 use serde::Serialize;
-use state_file::printable;
+use state_file::{decode, printable};
 
 use super::Failure;
 
@@ -49,6 +49,15 @@ impl Output {
         } else {
             self.raw(text.as_bytes());
             self.raw(b"\n");
+        }
+    }
+
+    /// A stored file: byte for byte for a script, neutralised line by line for a terminal.
+    pub(crate) fn file(&mut self, bytes: &[u8]) {
+        if self.is_terminal() {
+            decode(bytes).lines().for_each(|line| self.line(line));
+        } else {
+            self.raw(bytes);
         }
     }
 
