@@ -8,7 +8,7 @@ use crate::sandbox::Sandbox;
 const ENDLESS: &[&str] = &["sidewire interband watch"];
 
 /// Commands that exit 0 whatever goes wrong.
-const ALWAYS_OPEN: &[&str] = &[];
+const ALWAYS_OPEN: &[&str] = &["sidewire statusline", "sidewire telemetry"];
 
 #[test]
 fn every_help_ends_with_an_example_that_works() {

@@ -3,11 +3,14 @@
 //! Subcommands are deferred: clap builds only those that were typed, which keeps start-up short.
 //! So a command's summary is the doc comment of its variant, where its parent's help can find it.
 
+mod guards;
 mod inbox;
 pub(crate) mod interband;
 mod signal;
+mod statusline;
 mod task;
 mod team;
+mod workflow;
 
 use clap::{Args, Subcommand};
 
@@ -36,6 +39,34 @@ enum Command {
     Task(task::Tasks),
     /// Send and read a team's messages
     Inbox(inbox::Inboxes),
+    /// Let exactly one caller do something
+    Sentinel(guards::Sentinel),
+    /// Let one caller through in each interval; exit 1 for the rest
+    Throttle(guards::Throttle),
+    /// Run a command once for all callers, and keep its output
+    Cache(guards::Cache),
+    /// Take turns with shell hooks that lock by mkdir
+    Mutex(guards::Mutex),
+    /// Take turns under a kernel lock
+    Lock(guards::Lock),
+    /// Remove old sentinels and throttles
+    Sweep(guards::Sweep),
+    /// Remember the steps that are done, to resume after them
+    Checkpoint(workflow::Checkpoint),
+    /// Move a bead through its phases
+    Phase(workflow::Phases),
+    /// Leave notes for the next session
+    Handoff(workflow::Handoff),
+    /// Tell the next session which agents are still running
+    Inflight(workflow::Inflight),
+    /// Append an event to ~/.clavain/telemetry.jsonl; never fails
+    Telemetry(workflow::Telemetry),
+    /// Show a dispatched agent's progress in the status line
+    Dispatch(workflow::Dispatch),
+    /// Locate a Claude Code plugin
+    Plugin(workflow::Plugin),
+    /// Print Claude Code's status line; never fails
+    Statusline(statusline::Statusline),
 }
 
 impl Program for Sidewire {
@@ -51,6 +82,20 @@ impl Run for Sidewire {
             Command::Team(command) => command.run(cx),
             Command::Task(command) => command.run(cx),
             Command::Inbox(command) => command.run(cx),
+            Command::Sentinel(command) => command.run(cx),
+            Command::Throttle(command) => command.run(cx),
+            Command::Cache(command) => command.run(cx),
+            Command::Mutex(command) => command.run(cx),
+            Command::Lock(command) => command.run(cx),
+            Command::Sweep(command) => command.run(cx),
+            Command::Checkpoint(command) => command.run(cx),
+            Command::Phase(command) => command.run(cx),
+            Command::Handoff(command) => command.run(cx),
+            Command::Inflight(command) => command.run(cx),
+            Command::Telemetry(command) => command.run(cx),
+            Command::Dispatch(command) => command.run(cx),
+            Command::Plugin(command) => command.run(cx),
+            Command::Statusline(command) => command.run(cx),
         }
     }
 }

@@ -1,0 +1,72 @@
+use std::time::Duration;
+
+use clap::{Args, Subcommand};
+use tmp_state::{Lookup, Wait};
+
+use super::{NameArgs, Named, finish, report_removal};
+use crate::frame::{Context, Exit, Outcome, Run, Wrapped, duration};
+
+#[derive(Args, Debug)]
+#[command(after_help = example!("sidewire cache get 'files-{project}.cache' --ttl 60s -- ls"))]
+pub(crate) struct Cache {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand, Debug)]
+#[command(defer = true)]
+enum Command {
+    /// Print the kept output; if it is old, one caller runs CMD while the others wait
+    Get(Get),
+    /// Remove your caches that match a name, which may hold wildcards
+    #[command(after_help = example!("sidewire cache clear 'files-*.cache'"))]
+    Clear(NameArgs),
+}
+
+#[derive(Args, Debug)]
+#[command(after_help = example!("sidewire cache get 'files-{project}.cache' --ttl 60s -- ls"))]
+struct Get {
+    #[command(flatten)]
+    name: NameArgs,
+    /// How long the output stays fresh
+    #[arg(long, value_name = "DUR", value_parser = duration)]
+    ttl: Duration,
+    /// Exit 124 if another caller's CMD takes longer [default: wait for ever]
+    #[arg(long, value_name = "DUR", value_parser = duration)]
+    timeout: Option<Duration>,
+    #[command(flatten)]
+    wrapped: Wrapped,
+}
+
+impl Run for Cache {
+    fn run(self, cx: &mut Context) -> Outcome {
+        match self.command {
+            Command::Get(command) => command.run(cx),
+            Command::Clear(glob) => {
+                let Named { tmp, name, .. } = glob.resolve(cx)?;
+                Ok(report_removal(&tmp.clear_caches(&name)?, cx))
+            }
+        }
+    }
+}
+
+impl Run for Get {
+    fn run(self, cx: &mut Context) -> Outcome {
+        let Named { tmp, name, hook_input } = self.name.resolve(cx)?;
+        let wait = self.timeout.map_or(Wait::Forever, Wait::UpTo);
+        let (output, exit) = match tmp.cache(&name, self.ttl)?.get(wait)? {
+            Lookup::Hit(output) => (output, Exit::Yes),
+            Lookup::Miss(vacancy) => {
+                let run = child_run::Run::new(self.wrapped.command());
+                let ran = finish(run.capture_stdout(tmp_state::Cache::MAX_BYTES), hook_input)?;
+                // A command that was told to stop may exit 0 with half its output.
+                if ran.ending.is_success() && ran.interrupt.is_none() {
+                    cx.warn_each(vacancy.fill(&ran.stdout).err());
+                }
+                (ran.stdout, Exit::Status(ran.ending.exit_code()))
+            }
+        };
+        cx.out.file(&output);
+        Ok(exit)
+    }
+}

@@ -1,0 +1,63 @@
+use std::os::fd::AsFd;
+use std::time::Duration;
+
+use clap::{Args, Subcommand, ValueEnum};
+use locks::Wait;
+
+use super::run_holding;
+use crate::frame::{Context, Outcome, Run, SessionArgs, Wrapped, duration};
+
+#[derive(Args, Debug)]
+#[command(after_help = example!("sidewire lock run build.lock -- echo 'one at a time'"))]
+pub(crate) struct Lock {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand, Debug)]
+#[command(defer = true)]
+enum Command {
+    /// Run CMD while holding a kernel lock on FILE, and exit as it does
+    Run(Hold),
+}
+
+#[derive(Args, Debug)]
+#[command(after_help = example!("sidewire lock run build.lock --timeout 30s -- echo 'one at a time'"))]
+struct Hold {
+    /// The file to lock, which is made if need be ({session} is replaced)
+    file: String,
+    /// Admit other holders that give --shared
+    #[arg(long)]
+    shared: bool,
+    /// The family of lock. On Linux the two do not exclude each other
+    #[arg(long, default_value = "flock")]
+    kind: Kind,
+    /// Exit 124 after this long; 0 tries once [default: wait for ever]
+    #[arg(long, value_name = "DUR", value_parser = duration)]
+    timeout: Option<Duration>,
+    #[command(flatten)]
+    session: SessionArgs,
+    #[command(flatten)]
+    wrapped: Wrapped,
+}
+
+#[derive(ValueEnum, Clone, Copy, Debug)]
+enum Kind {
+    Flock,
+    Fcntl,
+}
+
+impl Run for Lock {
+    fn run(self, cx: &mut Context) -> Outcome {
+        let Command::Run(hold) = self.command;
+        let session = hold.session.resolve(cx)?;
+        let file = session.expand(&hold.file)?;
+        let lock = match hold.kind {
+            Kind::Flock => locks::Lock::flock(file),
+            Kind::Fcntl => locks::Lock::fcntl(file),
+        };
+        let lock = if hold.shared { lock.shared() } else { lock };
+        let guard = lock.acquire(hold.timeout.map_or(Wait::Forever, Wait::UpTo))?;
+        run_holding(guard.as_fd(), &hold.wrapped, session.hook_input)
+    }
+}

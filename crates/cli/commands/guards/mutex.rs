@@ -1,0 +1,173 @@
+use std::os::fd::AsFd;
+use std::os::unix::process::parent_id;
+use std::time::Duration;
+
+use clap::{Args, Subcommand};
+use serde_json::json;
+use tmp_state::{Holder, Release, Wait};
+
+use super::{NameArgs, Named, resolve_globs, run_holding};
+use crate::frame::{Context, Exit, Outcome, Run, SessionArgs, Wrapped, duration, roughly};
+
+#[derive(Args, Debug)]
+#[command(after_help = example!("sidewire mutex run sprint-lock-7 -- sidewire mutex list"))]
+pub(crate) struct Mutex {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand, Debug)]
+#[command(defer = true)]
+enum Command {
+    /// Run CMD while holding the mutex, and exit as it does
+    Run(Hold),
+    /// Take the mutex for the calling shell, until it releases it or ends
+    Acquire(Acquire),
+    /// Give the mutex up; exit 1 if it is not the caller's
+    Release(GiveUp),
+    /// Print the mutexes that are held, abandoned ones first
+    List(List),
+}
+
+#[derive(Args, Debug)]
+#[command(after_help = example!("sidewire mutex run sprint-lock-7 -- echo 'one at a time'"))]
+struct Hold {
+    #[command(flatten)]
+    name: NameArgs,
+    #[command(flatten)]
+    patience: Patience,
+    #[command(flatten)]
+    wrapped: Wrapped,
+}
+
+#[derive(Args, Debug)]
+#[command(after_help = example!("sidewire mutex acquire sprint-lock-7 --pid $$"))]
+struct Acquire {
+    #[command(flatten)]
+    owned: Owned,
+    #[command(flatten)]
+    patience: Patience,
+}
+
+#[derive(Args, Debug)]
+#[command(after_help = example!(
+    "sidewire mutex acquire sprint-lock-7 --pid $$",
+    "sidewire mutex release sprint-lock-7 --pid $$",
+))]
+struct GiveUp {
+    #[command(flatten)]
+    owned: Owned,
+}
+
+#[derive(Args, Debug)]
+#[command(after_help = example!("sidewire mutex list 'sprint-lock-*'"))]
+struct List {
+    /// Names, which may hold wildcards [default: all that can be told from other directories]
+    #[arg(value_name = "GLOB")]
+    globs: Vec<String>,
+    /// Print a long list whole
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    session: SessionArgs,
+}
+
+#[derive(Args, Debug)]
+struct Owned {
+    #[command(flatten)]
+    name: NameArgs,
+    /// The owner [default: the calling process]
+    #[arg(long)]
+    pid: Option<u32>,
+}
+
+#[derive(Args, Debug)]
+struct Patience {
+    /// Exit 124 after this long; 0 tries once
+    #[arg(long, value_name = "DUR", value_parser = duration, default_value = "10s")]
+    timeout: Duration,
+    /// Take over a lock this old, if there is no telling whether its owner lives
+    #[arg(long, value_name = "DUR", value_parser = duration, default_value = "5s")]
+    stale: Duration,
+}
+
+impl Run for Mutex {
+    fn run(self, cx: &mut Context) -> Outcome {
+        match self.command {
+            Command::Run(command) => command.run(cx),
+            Command::Acquire(command) => command.run(cx),
+            Command::Release(command) => command.run(cx),
+            Command::List(command) => command.run(cx),
+        }
+    }
+}
+
+impl Run for Hold {
+    fn run(self, cx: &mut Context) -> Outcome {
+        let Named { tmp, name, hook_input } = self.name.resolve(cx)?;
+        let mutex = tmp.mutex(&name)?.stale_after(self.patience.stale);
+        let guard = mutex.lock(Wait::UpTo(self.patience.timeout))?;
+        let exit = run_holding(guard.as_fd(), &self.wrapped, hook_input)?;
+        match guard.release() {
+            Ok(Release::Released) => {}
+            Ok(Release::NotOwner) => {
+                cx.warn(format_args!("{} was taken from us meanwhile", mutex.path().display()));
+            }
+            Err(error) => cx.warn(error),
+        }
+        Ok(exit)
+    }
+}
+
+impl Run for Acquire {
+    fn run(self, cx: &mut Context) -> Outcome {
+        let Named { tmp, name, .. } = self.owned.name.resolve(cx)?;
+        let mutex = tmp.mutex(&name)?.stale_after(self.patience.stale);
+        mutex.lock_for(self.owned.pid(), Wait::UpTo(self.patience.timeout))?;
+        Ok(Exit::Yes)
+    }
+}
+
+impl Run for GiveUp {
+    fn run(self, cx: &mut Context) -> Outcome {
+        let Named { tmp, name, .. } = self.owned.name.resolve(cx)?;
+        Ok(Exit::yes_if(tmp.mutex(&name)?.release_for(self.owned.pid())? == Release::Released))
+    }
+}
+
+impl Run for List {
+    fn run(self, cx: &mut Context) -> Outcome {
+        let (tmp, globs) = resolve_globs(&self.globs, &self.session, cx)?;
+        let (mut held, mut problems) = (Vec::new(), Vec::new());
+        for mutex in if globs.is_empty() { tmp.all_mutexes() } else { tmp.mutexes(&globs) }? {
+            match mutex.holder() {
+                Ok(holder) => held.extend(holder.map(|h| (mutex.path().display().to_string(), h))),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        held.sort_by_key(|(_, holder)| !holder.verdict.is_abandoned());
+        cx.warn_each(problems);
+        if cx.json {
+            cx.out.json(&held.iter().map(to_json).collect::<Vec<_>>());
+        } else {
+            cx.out.list(held.iter().map(describe), self.all);
+        }
+        Ok(Exit::Yes)
+    }
+}
+
+impl Owned {
+    fn pid(&self) -> u32 {
+        self.pid.unwrap_or_else(parent_id)
+    }
+}
+
+fn describe((path, holder): &(String, Holder)) -> String {
+    format!("{path}: {}, {holder}, {} old", holder.verdict, roughly(holder.age))
+}
+
+fn to_json((path, holder): &(String, Holder)) -> serde_json::Value {
+    let (pid, host) = holder.owner.as_ref().map(|owner| (owner.pid, &owner.host)).unzip();
+    let age = holder.age.as_secs();
+    json!({"path": path, "state": holder.verdict, "pid": pid, "host": host, "age_secs": age})
+}
