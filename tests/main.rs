@@ -6,7 +6,10 @@ mod sandbox;
 
 mod docs;
 mod frame;
+mod guards;
 mod help;
 mod interband;
 mod signal;
+mod statusline;
 mod teams;
+mod workflow;
