@@ -1,12 +1,13 @@
 use std::time::{Duration, Instant};
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 use team_store::{AgentId, Board, Next, Task, TaskId};
 
 use crate::commands::team::scope::Scope;
 use crate::frame::{Context, Exit, Failure, Outcome, duration};
 
 #[derive(Args, Debug)]
+#[command(group = ArgGroup::new("which").required(true))]
 #[command(after_help = task_example!(
     "while id=$(sidewire task claim --next --wait 10m --as ann); do",
     "  sidewire task complete \"$id\" --as ann",
@@ -14,13 +15,13 @@ use crate::frame::{Context, Exit, Failure, Outcome, duration};
 ))]
 pub(super) struct Claim {
     /// The task's id, or either end of it
-    #[arg(required_unless_present = "next")]
+    #[arg(group = "which")]
     id: Option<TaskId>,
     /// Even if its dependencies are not completed
     #[arg(long, conflicts_with = "next")]
     force: bool,
     /// The ready task of the highest priority, oldest first
-    #[arg(long, conflicts_with = "id")]
+    #[arg(long, group = "which")]
     next: bool,
     /// With --next: wait this long for a ready task, but exit 1 once all are completed
     #[arg(long, value_name = "DUR", value_parser = duration, conflicts_with = "id")]
