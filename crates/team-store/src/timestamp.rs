@@ -34,8 +34,9 @@ impl TryFrom<String> for Timestamp {
     type Error = Error;
 
     fn try_from(text: String) -> Result<Self, Error> {
-        let parsed = DateTime::parse_from_rfc3339(text.trim()).ok();
-        parsed
+        // The second parser is slower, and takes the `+0100` of `date +%z` too.
+        let parsed = DateTime::parse_from_rfc3339(&text).or_else(|_| text.trim().parse());
+        (parsed.ok())
             .and_then(|time| DateTime::from_timestamp_millis(time.timestamp_millis()))
             .filter(|time| (0..=9999).contains(&time.year()))
             .map(Self)

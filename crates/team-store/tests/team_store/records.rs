@@ -23,7 +23,7 @@ fn one_of_each() -> Demo {
 fn a_loosely_written_task_is_rewritten_strictly() {
     let demo = Demo::new();
     let loose = "\u{feff}{\"x-cost\": 0.1, \"id\": \"a\", \"status\": \" Pending\", \"title\": null,\r\n\
-        \"owner\": null, \"blocks\": null, \"createdAt\": \"2026-01-01T01:00:00.123456+01:00\"}\r\n";
+        \"owner\": null, \"blocks\": null, \"createdAt\": \"2026-01-01T01:00:00.123456+0100\"}\r\n";
     demo.write(TASK, Vec::from_iter(loose.encode_utf16().flat_map(u16::to_le_bytes)));
     demo.team.board().claim(&the("a"), &the("ann")).unwrap();
 
