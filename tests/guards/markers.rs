@@ -1,46 +1,60 @@
+use std::fs::File;
+
 use insta::assert_snapshot;
 
-use super::MAKE_OLD;
-use crate::sandbox::Sandbox;
+use super::{MAKE_OLD, stall_at, stampede};
+use crate::sandbox::{Ran, Sandbox};
 
-const ROUNDS: usize = 30;
+const THROTTLE: &str = "throttle m --every 1h";
 
-/// Has 16 processes try `guard` on each of the markers `$name`, all of which must have one winner.
-/// With `stamp`, a shell hook has left the markers there.
-#[track_caller]
-fn assert_one_winner_a_round(stamp: Option<&str>, guard: &str) {
+fn winners(racers: &[Ran]) -> usize {
+    assert!(racers.iter().all(|racer| racer.code < 2 && racer.stderr.is_empty()), "{racers:?}");
+    racers.iter().filter(|racer| racer.code == 0).count()
+}
+
+/// In each round 16 processes wait in `--hook` for the end of one pipe, and then do as `args` says.
+fn rounds(prepare: &str, prelude: &str, args: &str) -> impl Iterator<Item = Vec<Ran>> {
     let sandbox = Sandbox::new();
-    let names: Vec<_> = (0..ROUNDS).map(|round| format!("clavain-stop-{round:02}")).collect();
-    let all = names.join(" ");
-    if let Some(stamp) = stamp {
-        sandbox.ok(&format!("cd $SIDEWIRE_TMP; {stamp} {all}"));
-    }
-    let racers = sandbox.race(16, &format!("for name in {all}; do {guard} && echo $name; done"));
-    assert!(racers.iter().all(|racer| racer.stderr.is_empty()), "{racers:?}");
-    let mut wins: Vec<_> = racers.iter().flat_map(|racer| racer.stdout.lines()).collect();
-    wins.sort_unstable();
-    assert_eq!(wins, names);
+    sandbox.ok("mkfifo start");
+    (0..20).map(move |_| {
+        sandbox.ok(&format!("cd $SIDEWIRE_TMP; {prepare} m"));
+        let start = File::options().read(true).write(true).open(sandbox.path("start")).unwrap();
+        stampede(&sandbox, &format!("exec <start; {prelude}"), &format!("{args} --hook"), start)
+    })
 }
 
 #[test]
 fn a_new_sentinel_has_one_winner() {
-    assert_one_winner_a_round(None, "sidewire sentinel claim $name");
+    rounds("rm -f", "", "sentinel claim m").for_each(|racers| assert_eq!(winners(&racers), 1));
 }
 
 #[test]
 fn a_new_throttle_has_one_winner() {
-    assert_one_winner_a_round(None, "sidewire throttle $name --every 1h");
+    rounds("rm -f", "", THROTTLE).for_each(|racers| assert_eq!(winners(&racers), 1));
 }
 
 #[test]
-fn an_expired_throttle_has_one_winner() {
-    assert_one_winner_a_round(Some(MAKE_OLD), "sidewire throttle $name --every 1h");
+fn an_expired_throttle_has_one_winner_although_all_saw_it_expired() {
+    let sandbox = Sandbox::new();
+    for _ in 0..5 {
+        sandbox.ok(&format!("{MAKE_OLD} $SIDEWIRE_TMP/m"));
+        assert_eq!(winners(&stampede(&sandbox, "", THROTTLE, stall_at(&sandbox, "/tmp/m"))), 1);
+    }
 }
 
 #[test]
 fn a_throttle_that_is_being_swept_has_one_winner() {
-    let guard = "((N % 2)) || sidewire sweep $name; sidewire throttle $name --every 1h";
-    assert_one_winner_a_round(Some(MAKE_OLD), guard);
+    let choose = format!("if ((N % 2)); then job='{THROTTLE}'; else job='sweep m'; fi");
+    for racers in rounds(MAKE_OLD, &choose, "$job") {
+        assert_eq!(winners(&racers), 8 + 1, "every sweep succeeds, and one throttle passes");
+    }
+
+    // A marker that is swept just as it is stamped would let a second caller through.
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!("{MAKE_OLD} $SIDEWIRE_TMP/m"));
+    let _about_to_stamp = stall_at(&sandbox, "/tmp/m");
+    sandbox.ok("sidewire sweep m");
+    assert!(sandbox.path("/tmp/m").exists());
 }
 
 #[test]

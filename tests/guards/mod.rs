@@ -5,9 +5,11 @@ mod holders;
 mod markers;
 mod mutexes;
 
+use std::fs::{self, File};
+
 use insta::assert_snapshot;
 
-use crate::sandbox::{Process, Sandbox};
+use crate::sandbox::{Process, Ran, Sandbox, eventually};
 
 /// Sets a file's time to long ago.
 const MAKE_OLD: &str = "touch -t 200001010000";
@@ -17,6 +19,29 @@ fn hold(sandbox: &Sandbox, guard: &str) -> Process {
     let mut holder = sandbox.spawn(&format!("exec sidewire {guard} -- sh -c 'echo in; exec cat'"));
     assert_eq!(holder.line(), "in");
     holder
+}
+
+/// Runs `prelude` and then `sidewire ARGS` in 16 processes, which must all come to wait for
+/// `obstacle`, and then closes that. Without start-up to spread them out, they truly collide.
+fn stampede(sandbox: &Sandbox, prelude: &str, args: &str, obstacle: File) -> Vec<Ran> {
+    let start = |n| sandbox.spawn(&format!("N={n}; {prelude}\necho $$; exec sidewire {args}"));
+    let mut racers: Vec<_> = (1..=16).map(start).collect();
+    for racer in &mut racers {
+        // Where there is no /proc, the line alone has to do.
+        let stat = format!("/proc/{}/stat", racer.line());
+        let is_asleep = || fs::read_to_string(&stat).map_or(true, |s| s.contains("(sidewire) S"));
+        eventually("it waits or ends", || !racer.is_running() || is_asleep());
+        assert!(racer.is_running(), "a racer did not wait");
+    }
+    drop(obstacle);
+    racers.into_iter().map(Process::finish).collect()
+}
+
+/// Takes the lock that a rival would hold between its last look at `path` and its change to it.
+fn stall_at(sandbox: &Sandbox, path: &str) -> File {
+    let file = File::open(sandbox.path(path)).unwrap();
+    file.lock().unwrap();
+    file
 }
 
 /// A function `count` that adds one to a counter, and fails if anyone else is doing so.

@@ -4,7 +4,7 @@ use std::time::Duration;
 use insta::assert_snapshot;
 use serde_json::Value;
 
-use super::{COUNT, MAKE_OLD, hold};
+use super::{COUNT, MAKE_OLD, hold, stall_at, stampede};
 use crate::sandbox::{Sandbox, eventually};
 
 /// Has 16 processes count under the mutex, in rounds that each start with what `abandon` leaves.
@@ -14,9 +14,9 @@ fn assert_takers_never_overlap(abandon: impl Fn(&Sandbox)) {
     sandbox.write("counter", "0");
     for _ in 0..5 {
         abandon(&sandbox);
-        assert!(sandbox.path("/tmp/m").exists());
-        let take = format!("{COUNT} sidewire mutex run m --timeout 2m --stale 1h -- bash -c count");
-        sandbox.race(16, &take).iter().for_each(|taker| assert_eq!(taker.to_string(), ""));
+        let take = "mutex run m --timeout 2m --stale 1h -- bash -c count";
+        let takers = stampede(&sandbox, COUNT, take, stall_at(&sandbox, "/tmp/m"));
+        takers.iter().for_each(|taker| assert_eq!(taker.to_string(), ""));
     }
     assert_eq!(sandbox.read("counter"), "80\n");
     assert!(!sandbox.path("/tmp/m").exists());

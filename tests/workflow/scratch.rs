@@ -43,11 +43,13 @@ fn notes_that_are_empty_or_a_hooks_json_are_refused() {
 #[test]
 fn one_of_sixteen_callers_takes_the_agents_in_flight() {
     let sandbox = Sandbox::new();
+    // Long tasks keep each caller reading for long enough that they overlap.
+    let write = r#"sidewire inflight write --hook 'a1=x="y"' a{2..9}=$(printf %0100000d 0)"#;
     for _ in 0..5 {
-        sandbox.ok(r#"echo '{"session_id":"s1"}' | sidewire inflight write --hook 'a1=x="y"'"#);
-        let mut takers = sandbox.race(16, "sidewire inflight take");
+        sandbox.ok(&format!(r#"echo '{{"session_id":"s1"}}' | {write}"#));
+        let mut takers = sandbox.race(16, "sidewire inflight take | cut -c-60; exit $PIPESTATUS");
         takers.retain(|taker| taker.to_string() != "[exit 1]\n");
-        let record = r#"{"session_id":"s1","agents":[{"id":"a1","task":"x=\"y\""}],"timestamp":"#;
+        let record = r#"{"session_id":"s1","agents":[{"id":"a1","task":"x=\"y\""},"#;
         assert!(takers.len() == 1 && takers[0].stdout.starts_with(record), "{takers:?}");
     }
 }
