@@ -1,0 +1,23 @@
+//! Waits for a session's roster, and names the workers that need another go.
+//!
+//!     cargo run -p swarm-verify --example verdict -- tests/fixtures/swarm
+#![expect(clippy::print_stdout)]
+
+use std::time::Duration;
+
+use swarm_verify::{Criteria, Patience, Session};
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let dir = std::env::args_os().nth(1).ok_or("give the session's directory")?;
+    let mut patience = Patience::default();
+    patience.timeout = Duration::from_secs(1);
+
+    let status = Session::new(dir).wait(&Criteria::default(), &patience, |_| {})?.status;
+    for worker in &status.workers {
+        if let Some(reason) = &worker.reason {
+            println!("{} is {}: {reason}", worker.name, worker.state);
+        }
+    }
+    println!("{}", status.counts);
+    Ok(())
+}

@@ -1,0 +1,94 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use state_file::{Name, shorten};
+
+use super::places::Place;
+use crate::Warning;
+
+const MAX_ERROR_CHARS: usize = 300;
+
+/// What one worker says of itself, unchecked.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub(crate) name: Name,
+    pub(crate) place: Arc<Place>,
+    pub(crate) is_fail_file: bool,
+    pub(crate) verdict: Verdict,
+    pub(crate) output: Option<String>,
+    /// Only if the signal has an exact one.
+    pub(crate) stated_size: Option<u64>,
+    pub(crate) size: u64,
+    pub(crate) error: Option<String>,
+    pub(crate) created_at: Option<SystemTime>,
+    pub(crate) modified: SystemTime,
+    /// Whether the file is empty or lacks its last newline, so that more may be on its way.
+    pub(crate) looks_unfinished: bool,
+    pub(crate) warnings: Vec<Warning>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    Completed,
+    Failed,
+    /// The `error` is then ours, and says why.
+    Unreadable,
+}
+
+impl Claim {
+    /// The worker.
+    pub fn name(&self) -> &Name {
+        &self.name
+    }
+
+    /// `NAME.done` or `NAME.fail`.
+    pub fn file_name(&self) -> String {
+        [self.name.as_str(), self.ending()].concat()
+    }
+
+    /// The signal file.
+    pub fn file(&self) -> PathBuf {
+        self.place.dir.join(self.file_name())
+    }
+
+    /// The path of its output, as it gave it.
+    pub fn output(&self) -> Option<&str> {
+        self.output.as_deref()
+    }
+
+    /// The size that it gave. Where a completed worker gave no exact one, the output's, else 0.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// Its whole error.
+    pub fn error(&self) -> Option<&str> {
+        self.error.as_deref()
+    }
+
+    /// Its error in at most 300 characters, or `unknown`. Of a traceback, the last line is kept.
+    pub fn error_line(&self) -> String {
+        let lines = self.error().unwrap_or_default().lines().map(str::trim);
+        let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
+        let starts_traceback = |line: &&str| line.contains("Traceback (most recent call last)");
+        let is_long = lines.iter().map(|line| line.len() + 1).sum::<usize>() > MAX_ERROR_CHARS;
+        let line = match lines.as_slice() {
+            [] => "unknown".to_owned(),
+            [first, .., last] if starts_traceback(first) => (*last).to_owned(),
+            [first, between @ .., last] if is_long || between.iter().any(starts_traceback) => {
+                format!("{} … {last}", shorten(first, MAX_ERROR_CHARS / 2))
+            }
+            _ => lines.join(" "),
+        };
+        shorten(&line, MAX_ERROR_CHARS).into_owned()
+    }
+
+    pub(crate) fn ending(&self) -> &'static str {
+        if self.is_fail_file { ".fail" } else { ".done" }
+    }
+
+    pub(crate) fn warn(&mut self, cause: impl std::fmt::Display) {
+        self.warnings.push(Warning::about(&self.file(), cause));
+    }
+}

@@ -1,0 +1,52 @@
+//! Learn what a swarm of workers did, without reading their output.
+//!
+//! Each worker leaves a small [`Signal`] file in a [`Session`]. A [`Summary`] is what the workers
+//! claim. A [`Status`] is what is true: it checks each claim against the disk, and knows who is
+//! still running, who died and who never came.
+//!
+//! ```
+//! use std::time::SystemTime;
+//! use swarm_verify::{Criteria, Name, Session, Signal, State};
+//!
+//! let dir = tempfile::tempdir()?;
+//! let session = Session::new(dir.path());
+//! let [honest, liar, absent] = ["w1", "w2", "w3"].map(|name| Name::parse(name).unwrap());
+//! session.expect(&[honest.clone(), liar.clone(), absent])?;
+//!
+//! std::fs::write(dir.path().join("w1.md"), "findings")?;
+//! session.signal(&honest, &Signal::success("w1.md"), SystemTime::now())?;
+//! session.signal(&liar, &Signal::success("w2.md"), SystemTime::now())?;
+//!
+//! assert_eq!(session.summary()?.completed().count(), 2);
+//! let status = session.status(&Criteria::default())?;
+//! let states: Vec<_> = status.workers.iter().map(|worker| worker.state).collect();
+//! assert_eq!(states, [State::Done, State::Invalid, State::Missing]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`Session::run`] runs a [`Job`] as a worker and signals for it, and [`Session::wait`] blocks
+//! until the workers have finished.
+//!
+//! # Guarantees
+//!
+//! - **Race.** A reader sees whole signals and counts a worker once. Racing writers never leave a
+//!   worker without a signal. A worker has at most one live [`Session::run`].
+//! - **Kill.** A killed writer leaves the old signal, the new one or both, and then the newer
+//!   counts. A killed `run` makes its worker [`State::Dead`], whatever an earlier attempt said.
+//! - **Power loss.** Nothing is synced. A signal may come back absent or empty, and the roster
+//!   short: declare it again, and judge with [`Criteria::strict`].
+
+mod claims;
+mod error;
+mod roster;
+mod session;
+mod signal;
+mod truth;
+
+pub use child_run::{Ending, Interrupts};
+pub use claims::{Claim, Summary};
+pub use error::{Error, Warning};
+pub use session::Session;
+pub use signal::{Fields, Signal, Written};
+pub use state_file::Name;
+pub use truth::{Counts, Criteria, Job, Patience, Ran, State, Status, Waited, Worker};

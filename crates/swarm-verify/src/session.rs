@@ -1,0 +1,56 @@
+use std::fs::{self, Metadata};
+use std::path::{Path, PathBuf};
+
+use state_file::Writer;
+
+pub(crate) const SIGNALS_DIR: &str = ".signals";
+pub(crate) const WRITER: Writer = Writer::unsynced().create_parents(0o777);
+
+/// The directory of one fan-out. Its signals are in `.signals`, and it need not exist yet.
+#[derive(Clone, Debug)]
+pub struct Session {
+    dir: PathBuf,
+    signals_dir: PathBuf,
+    /// Whether signals elsewhere in the session count too.
+    pub(crate) is_searched: bool,
+}
+
+impl Session {
+    /// The session in `dir`, which may also be given as `dir/.signals`.
+    pub fn new(dir: impl Into<PathBuf>) -> Self {
+        let mut dir = dir.into();
+        if dir.ends_with(SIGNALS_DIR) {
+            dir.pop();
+        }
+        let signals_dir = dir.join(SIGNALS_DIR);
+        if dir.as_os_str().is_empty() {
+            dir.push(".");
+        }
+        Self { dir, signals_dir, is_searched: true }
+    }
+
+    /// Keeps the signals in `dir`, and looks nowhere else.
+    #[must_use]
+    pub fn only_in(self, dir: impl Into<PathBuf>) -> Self {
+        Self { signals_dir: dir.into(), is_searched: false, ..self }
+    }
+
+    /// Its directory.
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// The directory that its signals belong in.
+    pub fn signals_dir(&self) -> &Path {
+        &self.signals_dir
+    }
+
+    /// Finds an output. A relative one is tried from the working directory, then from the session
+    /// and its ancestors, as the worker may have run anywhere.
+    pub(crate) fn stat_output(&self, output: &str) -> Option<Metadata> {
+        fs::metadata(output).ok().or_else(|| {
+            let real = self.dir.canonicalize().or_else(|_| std::path::absolute(&self.dir)).ok()?;
+            real.ancestors().find_map(|base| fs::metadata(base.join(output)).ok())
+        })
+    }
+}

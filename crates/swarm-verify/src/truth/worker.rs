@@ -1,0 +1,200 @@
+use std::fmt;
+use std::os::unix::fs::MetadataExt;
+use std::time::SystemTime;
+
+use serde::Serialize;
+use state_file::Name;
+
+use super::wrapper::Life;
+use crate::claims::{EITHER, Places, Verdict};
+use crate::{Claim, Criteria, Error, Session, Warning};
+
+/// What is true of a worker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum State {
+    /// It claims success, and the disk agrees.
+    Done,
+    /// It says that it failed.
+    Failed,
+    /// It claims success and the disk disagrees, or its signal cannot be read.
+    Invalid,
+    /// Its [`run`](Session::run) vanished without a signal.
+    Dead,
+    /// Its [`run`](Session::run) is alive, whatever any signal says.
+    Running,
+    /// It is expected, and there is no sign of it.
+    Missing,
+}
+
+/// One worker, checked.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Worker {
+    /// Its name.
+    pub name: Name,
+    /// What is true of it.
+    pub state: State,
+    /// The output that it claims.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// The real size of that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<u64>,
+    /// Why it is not done, in one line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// What to do about that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<&'static str>,
+    /// The whole error of a worker that failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// The device and inode of its output.
+    #[serde(skip)]
+    pub(super) output_id: Option<(u64, u64)>,
+    /// When its signal was written, if that looks unfinished.
+    #[serde(skip)]
+    pub(super) unfinished_since: Option<SystemTime>,
+    #[serde(skip)]
+    pub(super) warnings: Vec<Warning>,
+}
+
+impl State {
+    /// Whether the worker has ended, well or badly.
+    pub fn is_final(self) -> bool {
+        !matches!(self, Self::Running | Self::Missing)
+    }
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Done => "done",
+            Self::Failed => "failed",
+            Self::Invalid => "invalid",
+            Self::Dead => "dead",
+            Self::Running => "running",
+            Self::Missing => "missing",
+        })
+    }
+}
+
+impl Worker {
+    fn new(name: Name) -> Self {
+        Self {
+            name,
+            state: State::Done,
+            path: None,
+            size: None,
+            reason: None,
+            remedy: None,
+            error: None,
+            output_id: None,
+            unfinished_since: None,
+            warnings: Vec::new(),
+        }
+    }
+
+    fn is(self, state: State, reason: impl Into<String>, remedy: &'static str) -> Self {
+        Self { state, reason: Some(reason.into()), remedy: Some(remedy), ..self }
+    }
+}
+
+impl Session {
+    /// Looks at one expected worker afresh.
+    pub(crate) fn observe(
+        &self,
+        name: &Name,
+        places: &Places,
+        criteria: &Criteria,
+    ) -> Result<Worker, Error> {
+        let (wrapper, worker) = (self.wrapper(name), Worker::new(name.clone()));
+        let mut life = wrapper.life()?;
+        // The wrapper is looked at before and after, so that a signal which it wrote or set aside
+        // meanwhile is not mistaken for none.
+        while life != Life::Alive {
+            let claim = self.claim(name, EITHER, places, true);
+            if std::mem::replace(&mut life, wrapper.life()?) != life {
+                continue;
+            }
+            return Ok(match (life, claim) {
+                (Life::Dead(remains), claim)
+                    if claim.as_ref().is_none_or(|claim| remains.supersedes(claim.modified)) =>
+                {
+                    let reason = "its run was killed before it could signal";
+                    match remains.group() {
+                        Some(id) => {
+                            let reason = format!("{reason}; process group {id} may survive");
+                            worker.is(State::Dead, reason, "end that group, then run it again")
+                        }
+                        None => worker.is(State::Dead, reason, "run it again"),
+                    }
+                }
+                (_, Some(claim)) => self.verify(claim, criteria),
+                (_, None) => worker.is(State::Missing, "no signal", "start it, or wait for it"),
+            });
+        }
+        Ok(worker.is(State::Running, "its run is alive", "wait for it"))
+    }
+
+    pub(super) fn verify(&self, mut claim: Claim, criteria: &Criteria) -> Worker {
+        let mut worker = Worker::new(claim.name.clone());
+        worker.path = claim.output.clone();
+        worker.unfinished_since = claim.looks_unfinished.then_some(claim.modified);
+        worker.warnings = std::mem::take(&mut claim.warnings);
+        match claim.verdict {
+            Verdict::Completed => self.verify_output(worker, claim.stated_size, criteria),
+            Verdict::Failed => {
+                let reason = claim.error_line();
+                worker.error = claim.error;
+                worker.is(State::Failed, reason, "mend the cause, then run it again")
+            }
+            Verdict::Unreadable => {
+                worker.warnings.clear();
+                worker.is(State::Invalid, claim.error_line(), "remove that, then run it again")
+            }
+        }
+    }
+
+    fn verify_output(
+        &self,
+        mut worker: Worker,
+        claimed: Option<u64>,
+        criteria: &Criteria,
+    ) -> Worker {
+        const RERUN: &str = "run it again";
+        const RESIGNAL: &str = "check the output, then signal again";
+        let Some(path) = worker.path.clone() else {
+            let unverified = "claims success, and names no output";
+            return if criteria.strict {
+                worker.is(State::Invalid, unverified, RESIGNAL)
+            } else {
+                worker
+            };
+        };
+        let Some(found) = self.stat_output(&path) else {
+            return worker.is(
+                State::Invalid,
+                format!("claims {path}, which does not exist"),
+                RERUN,
+            );
+        };
+        let size = found.len();
+        worker.size = Some(size);
+        worker.output_id = Some((found.dev(), found.ino()));
+        let (reason, remedy) = match claimed {
+            _ if found.is_dir() => return worker,
+            _ if size == 0 && !criteria.allow_empty => {
+                (format!("claims {path}, which is empty"), RERUN)
+            }
+            Some(claimed) if claimed != size => {
+                (format!("claims {claimed} bytes, {path} has {size}"), RESIGNAL)
+            }
+            None if criteria.strict => (format!("claims {path}, with no exact size"), RESIGNAL),
+            _ => return worker,
+        };
+        worker.is(State::Invalid, reason, remedy)
+    }
+}
