@@ -11,7 +11,7 @@ mod commands;
 
 use std::process::ExitCode;
 
-use commands::{Sidewire, interband};
+use commands::{Sidewire, interband, swarm};
 
 /// Runs `sidewire`.
 pub fn sidewire() -> ExitCode {
@@ -23,9 +23,24 @@ pub fn interband_write() -> ExitCode {
     frame::main::<interband::Write>()
 }
 
+/// Runs `swarm-signal`, which is `sidewire swarm signal`.
+pub fn swarm_signal() -> ExitCode {
+    frame::main::<swarm::Signal>()
+}
+
+/// Runs `swarm-verify`, which is `sidewire swarm`.
+pub fn swarm_verify() -> ExitCode {
+    frame::main::<swarm::Swarm>()
+}
+
 /// The command line of each program, for making manuals and completions. Its type follows the
 /// version of clap, so it is no part of the stable interface.
 #[doc(hidden)]
 pub fn programs() -> Vec<clap::Command> {
-    vec![frame::command::<Sidewire>(), frame::command::<interband::Write>()]
+    vec![
+        frame::command::<Sidewire>(),
+        frame::command::<interband::Write>(),
+        frame::command::<swarm::Signal>(),
+        frame::command::<swarm::Swarm>(),
+    ]
 }

@@ -8,6 +8,7 @@ mod inbox;
 pub(crate) mod interband;
 mod signal;
 mod statusline;
+pub(crate) mod swarm;
 mod task;
 mod team;
 mod workflow;
@@ -29,6 +30,8 @@ pub(crate) struct Sidewire {
 #[derive(Subcommand, Debug)]
 #[command(defer = true)]
 enum Command {
+    #[command(about = swarm::Swarm::ABOUT)]
+    Swarm(swarm::Swarm),
     /// Pass latest-value messages between hooks
     Interband(interband::Interband),
     /// Tell other agents' status lines what this one is doing
@@ -77,6 +80,7 @@ impl Program for Sidewire {
 impl Run for Sidewire {
     fn run(self, cx: &mut Context) -> Outcome {
         match self.command {
+            Command::Swarm(command) => command.run(cx),
             Command::Interband(command) => command.run(cx),
             Command::Signal(command) => command.run(cx),
             Command::Team(command) => command.run(cx),

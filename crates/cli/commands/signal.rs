@@ -128,10 +128,12 @@ impl Run for Tail {
     fn run(self, cx: &mut Context) -> Outcome {
         let mut tail = self.place.project(cx)?.tail();
         print(tail.read()?, cx);
-        while self.follow {
+        if !self.follow {
+            return Ok(Exit::Yes);
+        }
+        loop {
             print(tail.wait(Some(cx.out.keep_following()?))?, cx);
         }
-        Ok(Exit::Yes)
     }
 }
 

@@ -1,0 +1,5 @@
+//! The `swarm-signal` program.
+
+fn main() -> std::process::ExitCode {
+    sidewire::swarm_signal()
+}

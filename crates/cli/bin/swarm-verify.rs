@@ -1,0 +1,5 @@
+//! The `swarm-verify` program.
+
+fn main() -> std::process::ExitCode {
+    sidewire::swarm_verify()
+}

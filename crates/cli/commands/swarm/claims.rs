@@ -1,0 +1,149 @@
+//! What the workers claim, in the very bytes that `verify.py` and `check-signals.py` print.
+
+use std::collections::BTreeMap;
+
+use chrono::{SecondsFormat, Utc};
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+use swarm_verify::{Claim, Error, Name, Session, Summary};
+
+use super::SessionDir;
+use crate::frame::{Context, Exit, Outcome, Run};
+
+#[derive(Args, Debug)]
+#[command(after_help = example!(
+    "swarm-signal tmp/swarm/s1/.signals/w1 --status fail --error 'rate limit'",
+    "swarm-verify summary tmp/swarm/s1",
+    "swarm-verify tmp/swarm/s1 --action failures",
+))]
+pub(super) struct Claims {
+    #[command(flatten)]
+    session: SessionDir,
+}
+
+#[derive(Args, Debug)]
+#[command(after_help = example!("swarm-verify check tmp/swarm/s1 --expected 20 || echo 'not yet'"))]
+pub(super) struct Check {
+    #[command(flatten)]
+    session: SessionDir,
+    /// How many workers there are
+    #[arg(long, value_name = "N")]
+    expected: usize,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(super) enum Action {
+    Summary,
+    Count,
+    Failures,
+    Paths,
+    Sizes,
+    TotalSize,
+}
+
+#[derive(Serialize)]
+struct SummaryJson<'a> {
+    completed: usize,
+    failed: usize,
+    total_size: u64,
+    paths: Vec<&'a str>,
+    failures: Vec<FailureJson<'a>>,
+    missing: &'a [Name],
+}
+
+#[derive(Serialize)]
+struct FailureJson<'a> {
+    name: &'a Name,
+    file: String,
+    error: Option<&'a str>,
+}
+
+impl Claims {
+    pub(super) fn print(self, action: Action, cx: &mut Context) -> Outcome {
+        action.print(&self.session.open(), cx)
+    }
+}
+
+impl Action {
+    pub(super) fn print(self, session: &Session, cx: &mut Context) -> Outcome {
+        let summary = match session.summary() {
+            Err(absent @ Error::NoSignals(_)) => {
+                cx.note(format_args!("ERROR: {absent}"));
+                return Ok(Exit::No);
+            }
+            summary => summary?,
+        };
+        cx.warn_each(summary.warnings());
+        if cx.json {
+            self.print_json(&summary, cx)
+        } else {
+            self.print_text(&summary, cx)
+        }
+        // The process is about to end, and freeing 100,000 claims one by one takes milliseconds.
+        std::mem::forget(summary);
+        Ok(Exit::Yes)
+    }
+
+    fn print_text(self, summary: &Summary, Context { out, .. }: &mut Context) {
+        let failure = |claim: &Claim| format!("{}: {}", claim.file_name(), claim.error_line());
+        let size = |claim: &Claim| format!("{}: {}", claim.name(), claim.size());
+        match self {
+            Self::Summary => out.raw(summary.to_string().as_bytes()),
+            Self::Count => out.line(summary.completed().count()),
+            Self::Failures if summary.failed().next().is_none() => out.line("No failures"),
+            Self::Failures => out.list(summary.failed().map(failure), true),
+            Self::Paths => out.list(summary.paths(), true),
+            Self::Sizes => out.list(summary.completed().map(size), true),
+            Self::TotalSize => out.line(summary.total_size()),
+        }
+    }
+
+    fn print_json(self, summary: &Summary, Context { out, .. }: &mut Context) {
+        let failures = summary.failed().map(|claim| FailureJson {
+            name: claim.name(),
+            file: claim.file_name(),
+            error: claim.error(),
+        });
+        let sizes = summary.completed().map(|claim| (claim.name(), claim.size()));
+        match self {
+            Self::Summary => out.json(&SummaryJson {
+                completed: summary.completed().count(),
+                failed: summary.failed().count(),
+                total_size: summary.total_size(),
+                paths: summary.paths().collect(),
+                failures: failures.collect(),
+                missing: summary.missing(),
+            }),
+            Self::Count => out.json(&summary.completed().count()),
+            Self::Failures => out.json(&failures.collect::<Vec<_>>()),
+            Self::Paths => out.json(&summary.paths().collect::<Vec<_>>()),
+            Self::Sizes => out.json(&sizes.collect::<BTreeMap<_, _>>()),
+            Self::TotalSize => out.json(&summary.total_size()),
+        }
+    }
+}
+
+impl Run for Check {
+    fn run(self, cx: &mut Context) -> Outcome {
+        let (complete, failed) = match self.session.open().summary() {
+            Err(Error::NoSignals(_)) => (0, 0),
+            summary => {
+                let summary = summary?;
+                cx.warn_each(summary.warnings());
+                (summary.completed().count(), summary.failed().count())
+            }
+        };
+        let expected = self.expected;
+        let status = match failed {
+            _ if complete + failed < expected => "incomplete",
+            0 => "complete",
+            _ => "partial",
+        };
+        let now = Utc::now().to_rfc3339_opts(SecondsFormat::Micros, false);
+        cx.out.line(format_args!(
+            "{{\"complete\": {complete}, \"failed\": {failed}, \"expected\": {expected}, \
+             \"status\": \"{status}\", \"checked_at\": \"{now}\"}}"
+        ));
+        Ok(Exit::yes_if(status == "complete"))
+    }
+}

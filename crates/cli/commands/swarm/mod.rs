@@ -1,0 +1,122 @@
+mod claims;
+mod launch;
+mod signal;
+mod truth;
+mod verdict;
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use swarm_verify::{Error, Session};
+
+use crate::frame::{Cause, Context, Exit, Outcome, Program, Run};
+use claims::{Action, Claims};
+pub(crate) use signal::Signal;
+
+#[derive(Args, Debug)]
+#[command(
+    subcommand_negates_reqs = true,
+    arg_required_else_help = true,
+    after_help = example!(
+        "swarm-verify run tmp/swarm/s1 w1 --path w1.md -- sh -c 'echo findings > w1.md'",
+        "swarm-verify summary tmp/swarm/s1",
+        "swarm-verify status tmp/swarm/s1",
+    ),
+)]
+pub(crate) struct Swarm {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// The session's directory, when no command is given
+    #[arg(required = true)]
+    session: Option<PathBuf>,
+    /// What to print then
+    #[arg(long, default_value = "summary", requires = "session")]
+    action: Action,
+    /// Keep the signals in this directory, and look nowhere else
+    #[arg(long, value_name = "DIR", global = true, display_order = 96)]
+    signals_dir: Option<PathBuf>,
+}
+
+#[derive(Subcommand, Debug)]
+#[command(defer = true)]
+enum Command {
+    #[command(about = Signal::ABOUT)]
+    Signal(Signal),
+    /// Print what the workers claim
+    Summary(Claims),
+    /// Print how many claim success
+    Count(Claims),
+    /// Print each failure and its error
+    Failures(Claims),
+    /// Print each completed worker's output
+    Paths(Claims),
+    /// Print each completed worker's size
+    Sizes(Claims),
+    /// Print the sum of those sizes
+    TotalSize(Claims),
+    /// Print a line of JSON; exit 0 if enough workers claim success and none failed
+    Check(claims::Check),
+    /// Add workers to the roster
+    Expect(launch::Expect),
+    /// Run a command as a worker, and signal for it
+    Run(launch::Launch),
+    /// Check the claims against the disk; exit 0 if every worker is done
+    Status(truth::Status),
+    /// Print the workers that have no signal and no live process
+    Missing(truth::Missing),
+    /// Block until every worker has ended, then do as status does; exit 124 on timeout
+    Wait(truth::Wait),
+}
+
+#[derive(Args, Debug)]
+struct SessionDir {
+    /// The session's directory
+    session: PathBuf,
+    #[arg(from_global)]
+    signals_dir: Option<PathBuf>,
+}
+
+impl Program for Swarm {
+    const NAME: &str = "swarm-verify";
+    const ABOUT: &str = "Learn what a swarm of workers did, without reading their output";
+}
+
+impl Run for Swarm {
+    fn run(self, cx: &mut Context) -> Outcome {
+        let Some(command) = self.command else {
+            let (session, signals_dir) = (self.session.unwrap_or_default(), self.signals_dir);
+            return self.action.print(&SessionDir { session, signals_dir }.open(), cx);
+        };
+        match command {
+            Command::Signal(command) => command.run(cx),
+            Command::Summary(claims) => claims.print(Action::Summary, cx),
+            Command::Count(claims) => claims.print(Action::Count, cx),
+            Command::Failures(claims) => claims.print(Action::Failures, cx),
+            Command::Paths(claims) => claims.print(Action::Paths, cx),
+            Command::Sizes(claims) => claims.print(Action::Sizes, cx),
+            Command::TotalSize(claims) => claims.print(Action::TotalSize, cx),
+            Command::Check(command) => command.run(cx),
+            Command::Expect(command) => command.run(cx),
+            Command::Run(command) => command.run(cx),
+            Command::Status(command) => command.run(cx),
+            Command::Missing(command) => command.run(cx),
+            Command::Wait(command) => command.run(cx),
+        }
+    }
+}
+
+impl SessionDir {
+    fn open(self) -> Session {
+        self.signals_dir.into_iter().fold(Session::new(self.session), Session::only_in)
+    }
+}
+
+impl Cause for Error {
+    fn exit(&self) -> Exit {
+        match self {
+            Self::Lock(cause) => cause.exit(),
+            Self::AlreadyRunning(_) => Exit::No,
+            _ => Exit::Failed,
+        }
+    }
+}

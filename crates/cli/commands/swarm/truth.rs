@@ -1,0 +1,134 @@
+use std::io::IsTerminal;
+use std::time::Duration;
+
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+use swarm_verify::{Counts, Criteria, Name, Patience, State};
+
+use super::{SessionDir, verdict};
+use crate::frame::{Context, Exit, Failure, Outcome, Run, duration};
+
+#[derive(Args, Debug)]
+#[command(after_help = example!(
+    "swarm-verify run tmp/swarm/s1 w1 --path w1.md -- sh -c 'echo findings > w1.md'",
+    "swarm-verify status tmp/swarm/s1 --strict",
+))]
+pub(super) struct Status {
+    #[command(flatten)]
+    query: Query,
+}
+
+#[derive(Args, Debug)]
+#[command(after_help = example!(
+    "swarm-verify expect tmp/swarm/s1 w1 w2",
+    "swarm-verify missing tmp/swarm/s1",
+))]
+pub(super) struct Missing {
+    #[command(flatten)]
+    session: SessionDir,
+}
+
+#[derive(Args, Debug)]
+#[command(after_help = example!(
+    "swarm-verify run tmp/swarm/s1 w1 --path w1.md -- sh -c 'echo findings > w1.md' &",
+    "swarm-verify wait tmp/swarm/s1 w1 --timeout 10m",
+))]
+pub(super) struct Wait {
+    #[command(flatten)]
+    query: Query,
+    /// Stop when one worker has ended; exit 0 if none has ended badly
+    #[arg(long)]
+    any: bool,
+    /// Stop when one worker has ended badly
+    #[arg(long)]
+    fail_fast: bool,
+    /// Give up after this long
+    #[arg(long, value_name = "DUR", value_parser = duration, default_value = "5m")]
+    timeout: Duration,
+}
+
+#[derive(Args, Debug)]
+struct Query {
+    #[command(flatten)]
+    session: SessionDir,
+    /// The workers that count [default: the roster, else all that have signalled]
+    #[arg(value_name = "NAME")]
+    names: Vec<Name>,
+    /// There must be at least this many workers
+    #[arg(long, value_name = "N")]
+    expected: Option<usize>,
+    /// Take a success that cannot be verified as invalid
+    #[arg(long)]
+    strict: bool,
+    /// Accept an empty output
+    #[arg(long)]
+    allow_empty: bool,
+    /// Do not cut a long list
+    #[arg(long)]
+    all: bool,
+}
+
+impl Query {
+    fn criteria(&self) -> Criteria {
+        let mut criteria = Criteria::default();
+        (criteria.names, criteria.expected) = (self.names.clone(), self.expected);
+        (criteria.strict, criteria.allow_empty) = (self.strict, self.allow_empty);
+        criteria
+    }
+}
+
+impl Run for Status {
+    fn run(self, cx: &mut Context) -> Outcome {
+        let criteria = self.query.criteria();
+        let status = self.query.session.open().status(&criteria)?;
+        verdict::print(&status, self.query.all, cx);
+        Ok(Exit::yes_if(status.complete))
+    }
+}
+
+impl Run for Missing {
+    fn run(self, cx: &mut Context) -> Outcome {
+        let workers = self.session.open().status(&Criteria::default())?.workers;
+        let gone = workers.iter().filter(|w| matches!(w.state, State::Missing | State::Dead));
+        let names: Vec<_> = gone.map(|worker| &worker.name).collect();
+        if cx.json {
+            cx.out.json(&names)
+        } else {
+            cx.out.list(names, true)
+        }
+        Ok(Exit::Yes)
+    }
+}
+
+impl Run for Wait {
+    fn run(self, cx: &mut Context) -> Outcome {
+        let (criteria, mut patience) = (self.query.criteria(), Patience::default());
+        (patience.any, patience.fail_fast) = (self.any, self.fail_fast);
+        patience.timeout = self.timeout;
+
+        let bar = std::io::stderr().is_terminal().then(progress_bar);
+        let waited = self.query.session.open().wait(&criteria, &patience, |counts: &Counts| {
+            let Some(bar) = &bar else { return };
+            bar.set_length(counts.total().max(criteria.expected.unwrap_or(0)) as u64);
+            bar.set_position((counts.done + counts.bad()) as u64);
+            bar.set_message(counts.to_string());
+        });
+        bar.inspect(ProgressBar::finish_and_clear);
+
+        let waited = waited?;
+        verdict::print(&waited.status, self.query.all, cx);
+        if waited.timed_out {
+            let limit = humantime::format_duration(self.timeout);
+            let outstanding = verdict::outstanding(&waited.status);
+            let message = format!("timed out after {limit}, waiting for {outstanding}");
+            return Err(Failure::with(Exit::TimedOut, message));
+        }
+        Ok(Exit::yes_if(waited.status.complete || self.any && waited.status.counts.bad() == 0))
+    }
+}
+
+fn progress_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("[{bar:24}] {pos}/{len} {elapsed} {wide_msg}");
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
+    ProgressBar::no_length().with_style(style)
+}

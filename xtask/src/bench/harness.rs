@@ -1,0 +1,132 @@
+//! The kinds of row in the table. Each is printed as soon as it is measured.
+
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::measure::{median, peak_mib, percent_of_core, time};
+use crate::build::Build;
+use crate::lab::{Lab, Started};
+
+/// A comparison is repeated for this long, within the bounds below.
+const BUDGET: Duration = Duration::from_secs(3);
+const ROUNDS: std::ops::RangeInclusive<usize> = 9..=1000;
+
+/// Ten times the work may cost this many times as much: caches hold less of it, and sorts grow.
+const TENFOLD: f64 = 12.0;
+
+pub(super) struct Bench {
+    build: Build,
+    missed: usize,
+}
+
+/// Something to time. A closure is for work that needs setting up, or is more than one process.
+pub(super) trait Timed {
+    fn once(&mut self) -> Result<Duration>;
+}
+
+impl Timed for Command {
+    fn once(&mut self) -> Result<Duration> {
+        time(self)
+    }
+}
+
+impl<F: FnMut() -> Result<Duration>> Timed for F {
+    fn once(&mut self) -> Result<Duration> {
+        self()
+    }
+}
+
+impl Bench {
+    pub(super) fn new(build: Build) -> Self {
+        println!("| Work | Measured | Baseline | Ratio | Target |\n|---|---|---|---|---|");
+        Self { build, missed: 0 }
+    }
+
+    pub(super) fn missed(&self) -> usize {
+        self.missed
+    }
+
+    /// A call that hooks make all the time, and that should cost little more than any process.
+    pub(super) fn hook_call(&mut self, work: &str, lab: &Lab, ours: impl Timed) -> Result<()> {
+        let target = if self.build == Build::Dist { 1.3 } else { 2.0 };
+        self.against_true(work, lab, ours, target)
+    }
+
+    pub(super) fn against_true(
+        &mut self,
+        work: &str,
+        lab: &Lab,
+        ours: impl Timed,
+        target: f64,
+    ) -> Result<()> {
+        self.ratio(work, ours, ("`true`", lab.command("true")), Some(target))
+    }
+
+    /// Runs the two in turns, so that both meet the same load, and compares their medians.
+    pub(super) fn ratio(
+        &mut self,
+        work: &str,
+        mut ours: impl Timed,
+        (name, mut baseline): (&str, impl Timed),
+        target: Option<f64>,
+    ) -> Result<()> {
+        let _warm_up = (ours.once()?, baseline.once()?);
+        let (started, mut a, mut b) = (Instant::now(), Vec::new(), Vec::new());
+        while a.len() < *ROUNDS.start() || a.len() < *ROUNDS.end() && started.elapsed() < BUDGET {
+            a.push(ours.once()?);
+            b.push(baseline.once()?);
+        }
+        let (a, b) = (median(a), median(b));
+        let ratio = a.div_duration_f64(b);
+        let target = target.map(|target| self.judge(ratio, target, "×")).unwrap_or_default();
+        println!("| {work} | {} | {name} {} | {ratio:.2}× | {target} |", millis(a), millis(b));
+        Ok(())
+    }
+
+    /// The time and the memory of ten times the work, against those of the work.
+    pub(super) fn growth(&mut self, work: &str, tenfold: Command, usual: Command) -> Result<()> {
+        let (a, b) = (peak_mib(&tenfold)?, peak_mib(&usual)?);
+        self.ratio(work, tenfold, ("a tenth of it", usual), Some(TENFOLD))?;
+        let target = self.judge(a / b, TENFOLD, "×");
+        println!("| its memory | {a:.1} MiB | {b:.1} MiB | {:.2}× | {target} |", a / b);
+        Ok(())
+    }
+
+    pub(super) fn memory(&mut self, work: &str, command: &Command, mib: f64) -> Result<()> {
+        self.figure(work, peak_mib(command)?, mib, " MiB");
+        Ok(())
+    }
+
+    /// The median of a delay that `trial` measures.
+    pub(super) fn latency(&mut self, work: &str, mut trial: impl Timed, millis: f64) -> Result<()> {
+        let samples = (0..21).map(|_| trial.once()).collect::<Result<_>>()?;
+        self.figure(work, median(samples).as_secs_f64() * 1e3, millis, " ms");
+        Ok(())
+    }
+
+    /// A process that is waiting should use under 1% of a core.
+    pub(super) fn idle(&mut self, work: &str, process: &mut Started) -> Result<()> {
+        if cfg!(target_os = "linux") {
+            self.figure(work, percent_of_core(process)?, 1.0, "% of a core");
+        }
+        Ok(())
+    }
+
+    fn figure(&mut self, work: &str, measured: f64, target: f64, unit: &str) {
+        let digits = if measured < 10.0 { 2 } else { 1 };
+        let target = self.judge(measured, target, unit);
+        println!("| {work} | {measured:.digits$}{unit} | | | {target} |");
+    }
+
+    fn judge(&mut self, measured: f64, target: f64, unit: &str) -> String {
+        self.missed += usize::from(measured > target);
+        format!("≤ {target}{unit}{}", if measured > target { " **missed**" } else { "" })
+    }
+}
+
+fn millis(time: Duration) -> String {
+    let millis = time.as_secs_f64() * 1e3;
+    format!("{millis:.*} ms", if millis < 10.0 { 2 } else { 0 })
+}

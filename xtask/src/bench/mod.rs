@@ -1,0 +1,54 @@
+//! `cargo xtask bench`: a module for each topic, which adds its rows to the table.
+
+mod harness;
+mod measure;
+
+mod messages;
+mod swarm;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::build::Build;
+use crate::lab::Lab;
+use harness::Bench;
+pub(crate) use measure::PeakMemory;
+
+type Topic = fn(&mut Bench, &Lab) -> Result<()>;
+
+const TOPICS: &[(&str, Topic)] = &[
+    // Each gets a lab of its own.
+    ("messages", messages::run),
+    ("swarm", swarm::run),
+];
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Only these topics
+    topics: Vec<String>,
+    /// Measure the static programs that `dist` ships, against their tighter targets
+    #[arg(long)]
+    dist: bool,
+    /// Measure the programs in this directory, and build none
+    #[arg(long, value_name = "DIR")]
+    programs: Option<std::path::PathBuf>,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Result<()> {
+        let names: Vec<_> = TOPICS.iter().map(|(name, _)| *name).collect();
+        if let Some(unknown) = self.topics.iter().find(|topic| !names.contains(&topic.as_str())) {
+            bail!("there is no topic {unknown}: choose from {}", names.join(", "));
+        }
+        let build = if self.dist { Build::Dist } else { Build::Release };
+        let programs =
+            self.programs.map_or_else(|| build.programs(), |dir| Ok(dir.canonicalize()?))?;
+        let mut bench = Bench::new(build);
+        for (name, topic) in TOPICS {
+            if self.topics.is_empty() || self.topics.iter().any(|wanted| wanted == name) {
+                topic(&mut bench, &Lab::new(&programs)?)?;
+            }
+        }
+        ensure!(bench.missed() == 0, "{} of the targets were missed", bench.missed());
+        Ok(())
+    }
+}
