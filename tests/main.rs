@@ -11,5 +11,7 @@ mod help;
 mod interband;
 mod signal;
 mod statusline;
+mod swarm_claims;
+mod swarm_truth;
 mod teams;
 mod workflow;
