@@ -5,10 +5,15 @@ use clap::Command;
 use crate::sandbox::Sandbox;
 
 /// Commands whose example runs until it is stopped.
-const ENDLESS: &[&str] = &["sidewire interband watch"];
+const ENDLESS: &[&str] = &["sidewire deck daemon", "sidewire interband watch"];
 
 /// Commands that exit 0 whatever goes wrong.
-const ALWAYS_OPEN: &[&str] = &["sidewire statusline", "sidewire telemetry"];
+const ALWAYS_OPEN: &[&str] = &[
+    "sidewire hook session-start",
+    "sidewire hook stop",
+    "sidewire statusline",
+    "sidewire telemetry",
+];
 
 #[test]
 fn every_help_ends_with_an_example_that_works() {

@@ -4,6 +4,7 @@
 
 mod sandbox;
 
+mod deck;
 mod docs;
 mod frame;
 mod guards;

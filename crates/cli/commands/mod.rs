@@ -3,7 +3,9 @@
 //! Subcommands are deferred: clap builds only those that were typed, which keeps start-up short.
 //! So a command's summary is the doc comment of its variant, where its parent's help can find it.
 
+mod deck;
 mod guards;
+mod hook;
 mod inbox;
 pub(crate) mod interband;
 mod signal;
@@ -70,6 +72,10 @@ enum Command {
     Plugin(workflow::Plugin),
     /// Print Claude Code's status line; never fails
     Statusline(statusline::Statusline),
+    /// Know when an agent is working, finished, failed or waiting for someone
+    Deck(deck::Decks),
+    /// Connect Claude Code's hooks to the decks
+    Hook(hook::Hooks),
 }
 
 impl Program for Sidewire {
@@ -100,6 +106,8 @@ impl Run for Sidewire {
             Command::Dispatch(command) => command.run(cx),
             Command::Plugin(command) => command.run(cx),
             Command::Statusline(command) => command.run(cx),
+            Command::Deck(command) => command.run(cx),
+            Command::Hook(command) => command.run(cx),
         }
     }
 }

@@ -23,7 +23,7 @@ pub(crate) use context::Context;
 pub(crate) use duration::{duration, roughly};
 pub(crate) use exit::{Cause, Exit, Failure, Outcome};
 pub(crate) use fail_open::{AlwaysOpen, FailOpen};
-pub(crate) use session::{Session, SessionArgs};
+pub(crate) use session::{Session, SessionArgs, hook_json};
 pub(crate) use wrapped::Wrapped;
 
 /// A command whose arguments are parsed.

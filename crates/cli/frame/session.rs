@@ -1,5 +1,6 @@
 use clap::Args;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use state_file::{Reader, decode, file_safe, parse_json};
 
 use super::{Context, Failure};
@@ -26,8 +27,7 @@ pub(crate) struct Session {
 
 impl SessionArgs {
     pub(crate) fn resolve(&self, cx: &Context) -> Result<Session, Failure> {
-        let read = || cx.stdin(Reader::bulk(), "the hook's JSON");
-        let hook_input = self.hook.then(read).transpose()?;
+        let hook_input = self.hook.then(|| read(cx)).transpose()?;
         let id = match (self.session.clone().filter(|id| !id.is_empty()), &hook_input) {
             (None, Some(input)) => id_in(input)?,
             (given, _) => given,
@@ -52,17 +52,29 @@ impl Session {
     }
 }
 
+/// The hook's JSON on stdin, for a command that is itself a hook. No input gives the default.
+pub(crate) fn hook_json<T: DeserializeOwned + Default>(cx: &Context) -> Result<T, Failure> {
+    parse(&read(cx)?)
+}
+
 fn id_in(hook_input: &[u8]) -> Result<Option<String>, Failure> {
-    #[derive(Deserialize)]
+    #[derive(Default, Deserialize)]
     #[serde(expecting = "an object")]
     struct Hook {
         session_id: Option<String>,
     }
+    Ok(parse::<Hook>(hook_input)?.session_id.filter(|id| !id.is_empty()))
+}
+
+fn read(cx: &Context) -> Result<Vec<u8>, Failure> {
+    cx.stdin(Reader::bulk(), "the hook's JSON")
+}
+
+fn parse<T: DeserializeOwned + Default>(hook_input: &[u8]) -> Result<T, Failure> {
     let text = decode(hook_input);
     if text.trim().is_empty() {
-        return Ok(None);
+        return Ok(T::default());
     }
-    let hook: Hook = parse_json(&text)
-        .map_err(|cause| Failure::new(format!("cannot read the hook's JSON on stdin: {cause}")))?;
-    Ok(hook.session_id.filter(|id| !id.is_empty()))
+    parse_json(&text)
+        .map_err(|cause| Failure::new(format!("cannot read the hook's JSON on stdin: {cause}")))
 }

@@ -1,17 +1,21 @@
 use std::fmt;
 use std::time::{Duration, SystemTime};
 
+use serde::{Serialize, Serializer};
+
 use crate::{Deck, Error, Project, State, Status, Timings};
 
 /// How a deck is doing, read from the end of its transcript. It needs no daemon.
 ///
 /// Displays as its status does, but as `working stalled` when it is stalled.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Glance {
     /// Its state and the reason.
+    #[serde(flatten)]
     pub status: Status,
     /// The time since its transcript was last written to; `None` if there is none yet.
+    #[serde(rename = "age_seconds", serialize_with = "whole_seconds")]
     pub age: Option<Duration>,
     /// Whether it is working, but silent for [`Timings::stall`]: perhaps at a permission prompt.
     pub stalled: bool,
@@ -55,6 +59,10 @@ impl Glance {
         let stalled = status.state == State::Working && age >= timings.stall;
         Self { status, age: Some(age), stalled }
     }
+}
+
+fn whole_seconds<S: Serializer>(age: &Option<Duration>, serializer: S) -> Result<S::Ok, S::Error> {
+    age.map(|age| age.as_secs()).serialize(serializer)
 }
 
 impl fmt::Display for Glance {

@@ -9,6 +9,7 @@ use crate::{Deck, Error, Pane, Project};
 
 /// The fields of a hook's JSON that identify its session.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[serde(expecting = "an object")]
 #[non_exhaustive]
 pub struct HookInput {
     /// The session.

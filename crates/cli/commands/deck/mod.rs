@@ -1,0 +1,64 @@
+mod alerts;
+mod daemon;
+mod roster;
+mod state;
+mod timings;
+
+use clap::{Args, Subcommand};
+use deck_monitor::{Error, Project};
+
+use crate::frame::{Cause, Context, Exit, Failure, Outcome, Run};
+
+#[derive(Args, Debug)]
+#[command(after_help = example!(
+    "sidewire deck add auth-refactor --transcript auth.jsonl",
+    "sidewire deck list",
+))]
+pub(crate) struct Decks {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand, Debug)]
+#[command(defer = true)]
+enum Command {
+    /// Print the state of the agent behind a transcript
+    State(state::Show),
+    /// Register an agent, in place of any of the same name
+    Add(roster::Add),
+    /// Forget a deck; exit 1 if there is none
+    Remove(roster::Remove),
+    /// Print each deck's state and the time since it last wrote, problems first
+    List(roster::List),
+    /// Wait until an agent stops; exit 0 if it is idle, 1 if it is in error or needs attention
+    Wait(state::Wait),
+    /// Follow the decks, send them checks and alert the DJ; exit 1 if the project has a daemon
+    Daemon(daemon::Serve),
+    /// Print the undelivered alerts, and count them as delivered
+    Alerts(alerts::Alerts),
+}
+
+impl Run for Decks {
+    fn run(self, cx: &mut Context) -> Outcome {
+        match self.command {
+            Command::State(command) => command.run(cx),
+            Command::Add(command) => command.run(cx),
+            Command::Remove(command) => command.run(cx),
+            Command::List(command) => command.run(cx),
+            Command::Wait(command) => command.run(cx),
+            Command::Daemon(command) => command.run(cx),
+            Command::Alerts(command) => command.run(cx),
+        }
+    }
+}
+
+impl Cause for Error {
+    fn exit(&self) -> Exit {
+        if let Self::Lock(cause) = self { cause.exit() } else { Exit::Failed }
+    }
+}
+
+/// The project around the working directory.
+pub(super) fn project(cx: &Context) -> Result<Project, Failure> {
+    Ok(Project::find(&cx.working_dir()?, &cx.env))
+}

@@ -1,0 +1,96 @@
+//! A real tmux server on a private socket, and a scripted program that stands in for an agent.
+
+use std::io::{Read, Write};
+use std::path::Path;
+
+use super::{END, PROMPT, REPORT, append, record, without_times};
+use crate::sandbox::{Process, Sandbox, eventually};
+
+const PASTE_START: &str = "\x1b[200~";
+const PASTE_END: &str = "\x1b[201~";
+
+/// Typed by the test, to learn that the agent has read all that came before.
+const PROBE: char = '\x07';
+
+pub(super) struct Tmux<'a> {
+    sandbox: &'a Sandbox,
+    _server: Process,
+}
+
+impl<'a> Tmux<'a> {
+    /// `None` where there is no tmux, which under CI is a failure.
+    pub(super) fn start(sandbox: &'a Sandbox) -> Option<Self> {
+        if sandbox.sh("command -v tmux").code != 0 {
+            assert_ne!(std::env::var("CI").as_deref(), Ok("true"), "CI needs tmux");
+            // Not `eprintln!`, which the harness hides for a test that passes.
+            std::io::stderr().write_all(b"skipped: tmux is not installed\n").unwrap();
+            return None;
+        }
+        let server = sandbox.spawn("SHELL=/bin/sh exec tmux -D -f /dev/null -S $SIDEWIRE_TMP/tmux");
+        eventually("tmux listens", || sandbox.sh("tmux -S $SIDEWIRE_TMP/tmux show -s").code == 0);
+        Some(Self { sandbox, _server: server })
+    }
+
+    pub(super) fn run(&self, arguments: &str) -> String {
+        self.sandbox.ok(&format!("tmux -S $SIDEWIRE_TMP/tmux {arguments}")).trim().to_owned()
+    }
+
+    /// Runs `program` in a session called `name`, and registers its pane once it has said `ready`.
+    pub(super) fn add_deck(&self, name: &str, program: &str, flags: &str) {
+        let pane = self.run(&format!("new-session -dP -F '#D' -s {name} \"{program}\""));
+        eventually("the pane is ready", || self.screen(name).contains("ready"));
+        self.sandbox
+            .add_deck(name, &format!("--pane {pane} --tmux-socket $SIDEWIRE_TMP/tmux {flags}"));
+    }
+
+    /// Registers a [`scripted_agent`].
+    pub(super) fn add_agent(&self, name: &str, flags: &str) {
+        let tests = std::env::current_exe().unwrap();
+        let agent = format!("'{}' scripted_agent --ignored --nocapture", tests.display());
+        self.add_deck(name, &format!("stty raw -echo; AGENT={name} exec {agent}"), flags);
+    }
+
+    pub(super) fn screen(&self, name: &str) -> String {
+        self.run(&format!("capture-pane -p -t {name}:"))
+    }
+
+    /// Every key that the agent has been sent, with the special ones spelled out.
+    pub(super) fn keys(&self, name: &str) -> String {
+        self.run(&format!("copy-mode -q -t {name}: \\; send-keys -t {name}: C-g"));
+        let file = format!("{name}.keys");
+        eventually("the agent has read its keys", || self.sandbox.read(&file).ends_with(PROBE));
+        let keys = self.sandbox.ok(&format!("cat {file}; : >{file}")).replace(PROBE, "");
+        let keys = keys.replace(&format!("{PASTE_END}\r"), &format!("{PASTE_END}<enter>\n"));
+        without_times(
+            &keys
+                .replace(PASTE_START, "<paste>")
+                .replace(PASTE_END, "</paste>")
+                .replace('\r', "\n"),
+        )
+    }
+}
+
+/// Asks for bracketed paste, logs its keys, and takes a turn for each pasted prompt. It answers a
+/// check with a report.
+#[test]
+#[ignore = "the agent that other tests run in a pane"]
+fn scripted_agent() {
+    let Ok(name) = std::env::var("AGENT") else {
+        return;
+    };
+    let (keys, transcript) = (format!("{name}.keys"), format!("{name}.jsonl"));
+    append(Path::new(&keys), "");
+    println!("\x1b[?2004h\r\nready");
+    let mut prompt = String::new();
+    for byte in std::io::stdin().lock().bytes().map_while(Result::ok) {
+        append(Path::new(&keys), [byte]);
+        prompt.push(byte.into());
+        if prompt.ends_with(&format!("{PASTE_END}\r")) {
+            record(Path::new(&transcript), &[PROMPT]);
+            if std::mem::take(&mut prompt).contains("[booth-check]") {
+                std::fs::write(format!(".booth/reports/{name}.md"), REPORT).unwrap();
+            }
+            record(Path::new(&transcript), &[END]);
+        }
+    }
+}
