@@ -5,6 +5,7 @@ mod measure;
 
 mod messages;
 mod swarm;
+mod teams;
 
 use anyhow::{Result, bail, ensure};
 
@@ -19,6 +20,7 @@ const TOPICS: &[(&str, Topic)] = &[
     // Each gets a lab of its own.
     ("messages", messages::run),
     ("swarm", swarm::run),
+    ("teams", teams::run),
 ];
 
 #[derive(clap::Args)]
