@@ -3,6 +3,7 @@
 mod harness;
 mod measure;
 
+mod decks;
 mod messages;
 mod swarm;
 mod teams;
@@ -21,6 +22,7 @@ const TOPICS: &[(&str, Topic)] = &[
     ("messages", messages::run),
     ("swarm", swarm::run),
     ("teams", teams::run),
+    ("decks", decks::run),
 ];
 
 #[derive(clap::Args)]
