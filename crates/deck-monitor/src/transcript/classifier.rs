@@ -1,5 +1,4 @@
 use serde::{Deserialize, Serialize};
-use state_file::Line;
 
 use super::cue::Cue;
 use crate::{Reason, State, Status};
@@ -37,12 +36,7 @@ impl Classifier {
         Ok(Cue::of(line)?.and_then(|cue| self.apply(cue, offset)))
     }
 
-    /// As [`feed`](Self::feed); a line over the limit is no record.
-    pub(super) fn feed_line(&mut self, line: Line<'_>) -> Result<Option<Status>, NotARecord> {
-        self.feed(line.offset, line.bytes.ok_or(NotARecord)?)
-    }
-
-    fn apply(&mut self, cue: Cue, offset: u64) -> Option<Status> {
+    pub(super) fn apply(&mut self, cue: Cue, offset: u64) -> Option<Status> {
         if cue.forgets_the_past() {
             *self = Self::new();
         }

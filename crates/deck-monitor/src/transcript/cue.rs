@@ -1,6 +1,7 @@
 //! What one record says, whatever came before it.
 
 use serde::Deserialize;
+use state_file::Line;
 
 use super::NotARecord;
 use super::content::{Content, Opening};
@@ -37,6 +38,11 @@ impl Cue {
             }
             _ => Err(NotARecord),
         }
+    }
+
+    /// As [`of`](Self::of); a line over the limit is no record.
+    pub(super) fn of_line(line: Line<'_>) -> Result<Option<Self>, NotARecord> {
+        Self::of(line.bytes.ok_or(NotARecord)?)
     }
 
     /// Whether nothing before this cue bears on the state after it.

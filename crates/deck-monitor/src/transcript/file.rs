@@ -1,7 +1,7 @@
 use std::fs::{File, Metadata};
-use std::io::{self, BufReader, Read, Seek, SeekFrom, Take};
+use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -46,7 +46,8 @@ impl Transcript {
         self.replay(self.last_turn_before(self.len())?, |_, _| {})
     }
 
-    /// Reads everything, and passes on each change of state or reason with its line number.
+    /// Reads everything, and passes on each change of state or reason with its line number. A
+    /// large file is parsed on several threads.
     pub fn trace(&self, on_change: impl FnMut(u64, Status)) -> Result<Reading, Error> {
         self.replay(0, on_change)
     }
@@ -68,18 +69,17 @@ impl Transcript {
     pub(super) fn last_turn_before(&self, end: u64) -> Result<u64, Error> {
         let mut lines = LinesFromEnd::new(&self.file, 0..end, MAX_BULK_BYTES);
         while let Some(line) = lines.next_line().map_err(|cause| self.failed(cause))? {
-            if matches!(line.bytes.map(Cue::of), Some(Ok(Some(cue))) if cue.forgets_the_past()) {
+            if matches!(Cue::of_line(line), Ok(Some(cue)) if cue.forgets_the_past()) {
                 return Ok(line.offset);
             }
         }
         Ok(0)
     }
 
-    pub(super) fn lines(&self, range: Range<u64>) -> Result<Lines<BufReader<Take<&File>>>, Error> {
-        let mut file = &self.file;
-        file.seek(SeekFrom::Start(range.start)).map_err(|cause| self.failed(cause))?;
-        let source = BufReader::with_capacity(64 << 10, file.take(range.end - range.start));
-        Ok(Lines::new(source, MAX_BULK_BYTES).starting_at(range.start))
+    pub(super) fn lines(&self, range: Range<u64>) -> Lines<impl BufRead> {
+        let start = range.start;
+        let source = BufReader::with_capacity(64 << 10, Section { file: &self.file, range });
+        Lines::new(source, MAX_BULK_BYTES).starting_at(start)
     }
 
     pub(super) fn failed(&self, cause: io::Error) -> Error {
@@ -88,24 +88,33 @@ impl Transcript {
 
     fn replay(&self, start: u64, mut on_change: impl FnMut(u64, Status)) -> Result<Reading, Error> {
         let mut classifier = Classifier::new();
-        let mut number = 0;
-        let mut feed = |line: state_file::Line<'_>| {
-            number += 1;
-            let before = classifier.status();
-            let set = classifier.feed_line(line);
-            if classifier.status().is_change_from(&before) {
-                on_change(number, classifier.status());
+        let (mut lines, mut skipped) = (0, 0);
+        self.scan(start, |piece| {
+            for (cue, line, offset) in piece.cues {
+                let before = classifier.status();
+                let status = classifier.apply(cue, offset);
+                if let Some(status) = status.filter(|status| status.is_change_from(&before)) {
+                    on_change(lines + line, status);
+                }
             }
-            set.is_ok()
-        };
-        let mut skipped = 0;
-        let mut lines = self.lines(start..self.len())?;
-        while let Some(line) = lines.next_line().map_err(|cause| self.failed(cause))? {
-            skipped += u64::from(!feed(line));
-        }
-        if let Some(line) = lines.unfinished() {
-            feed(line);
-        }
+            lines += piece.lines;
+            skipped += piece.skipped;
+        })?;
         Ok(Reading { status: classifier.status(), skipped })
+    }
+}
+
+/// Reads part of a file without moving its cursor, so that threads can share the file.
+struct Section<'a> {
+    file: &'a File,
+    range: Range<u64>,
+}
+
+impl Read for Section<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let wanted = (self.range.end - self.range.start).min(buffer.len() as u64);
+        let read = self.file.read_at(&mut buffer[..wanted as usize], self.range.start)?;
+        self.range.start += read as u64;
+        Ok(read)
     }
 }

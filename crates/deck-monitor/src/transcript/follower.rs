@@ -2,6 +2,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::cue::Cue;
 use super::file::Stamp;
 use super::{Classifier, Mark, NotARecord, Transcript};
 use crate::{Error, State, Status};
@@ -115,9 +116,9 @@ impl Pass<'_> {
     /// Returns where the first unfinished line starts.
     fn read(&mut self, range: Range<u64>) -> Result<u64, Error> {
         let News { statuses, skipped, .. } = &mut self.news;
-        let mut lines = self.transcript.lines(range)?;
+        let mut lines = self.transcript.lines(range);
         while let Some(line) = lines.next_line().map_err(|cause| self.transcript.failed(cause))? {
-            match self.classifier.feed_line(line) {
+            match Cue::of_line(line).map(|cue| self.classifier.apply(cue?, line.offset)) {
                 Ok(Some(status)) => {
                     statuses.pop_if(|last| !status.is_change_from(last) && !last.out_of_retries);
                     statuses.push(status);

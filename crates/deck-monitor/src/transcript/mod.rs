@@ -7,6 +7,7 @@ mod field;
 mod file;
 mod follower;
 mod mark;
+mod scan;
 
 pub use classifier::{Classifier, NotARecord};
 pub use file::{Reading, Transcript};

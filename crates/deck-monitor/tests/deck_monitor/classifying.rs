@@ -127,6 +127,15 @@ fn a_line_over_the_limit_is_skipped_and_counted() {
     assert_eq!((reading.status.state, reading.skipped), (State::Idle, 1));
 }
 
+#[test]
+fn a_file_that_is_read_in_pieces_keeps_its_order_and_its_line_numbers() {
+    let long_tool = TOOL.replace("Bash", &"x".repeat(700_000));
+    let transcript = open(jsonl(&[&long_tool, NOT_JSON, END].repeat(20)).trim_end());
+    let turn = |n| format!("{} working, {} idle turn-ended", 3 * n + 1, 3 * n + 3);
+    let (changes, reading) = trace(&transcript);
+    assert_eq!((changes, reading.skipped), ((0..20).map(turn).collect::<Vec<_>>().join(", "), 20));
+}
+
 fn transcripts() -> impl Strategy<Value = Vec<u8>> {
     prop::collection::vec(select(ALL), 0..30).prop_map(|records| jsonl(&records).into_bytes())
 }

@@ -1,0 +1,80 @@
+//! The cues in a stretch of a transcript. A cue needs no context, so long stretches are shared out
+//! among threads, and only the cheap fold is done in order.
+
+use std::io;
+use std::ops::Range;
+use std::thread;
+
+use super::Transcript;
+use super::cue::Cue;
+use crate::Error;
+
+/// Far more work than starting a thread, and few enough cues to keep in memory.
+const PIECE_BYTES: u64 = 4 << 20;
+
+const MAX_THREADS: usize = 8;
+
+/// What some consecutive lines hold.
+#[derive(Default)]
+pub(super) struct Piece {
+    /// Each with its line's number within the piece, and that line's offset in the file.
+    pub(super) cues: Vec<(Cue, u64, u64)>,
+    pub(super) lines: u64,
+    pub(super) skipped: u64,
+}
+
+impl Transcript {
+    /// Passes on everything from the line at `start` to the end, in order.
+    pub(super) fn scan(&self, mut start: u64, mut take: impl FnMut(Piece)) -> Result<(), Error> {
+        let threads = match self.len() - start {
+            ..=PIECE_BYTES => 1,
+            _ => thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS)),
+        };
+        let mut next_range = || -> io::Result<_> {
+            let end = self.line_start_after(start + PIECE_BYTES)?;
+            Ok(std::mem::replace(&mut start, end)..end)
+        };
+        let mut batch = || {
+            thread::scope(|scope| -> io::Result<bool> {
+                let (ours, mut helpers) = (next_range()?, Vec::new());
+                if ours.is_empty() {
+                    return Ok(false);
+                }
+                for _ in 1..threads {
+                    let range = next_range()?;
+                    helpers.push(thread::Builder::new().spawn_scoped(scope, || self.piece(range))?);
+                }
+                take(self.piece(ours)?);
+                for helper in helpers {
+                    take(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+                }
+                Ok(true)
+            })
+        };
+        while batch().map_err(|cause| self.failed(cause))? {}
+        Ok(())
+    }
+
+    fn line_start_after(&self, offset: u64) -> io::Result<u64> {
+        let mut lines = self.lines(offset.min(self.len())..self.len());
+        Ok(if lines.next_line()?.is_some() { lines.offset() } else { self.len() })
+    }
+
+    fn piece(&self, range: Range<u64>) -> io::Result<Piece> {
+        let (mut piece, mut lines) = (Piece::default(), self.lines(range));
+        while let Some(line) = lines.next_line()? {
+            piece.lines += 1;
+            match Cue::of_line(line) {
+                Ok(cue) => piece.cues.extend(cue.map(|cue| (cue, piece.lines, line.offset))),
+                Err(_) => piece.skipped += 1,
+            }
+        }
+        // Half a record at the very end is still being written, and is no fault.
+        if let Some(line) = lines.unfinished()
+            && let Ok(Some(cue)) = Cue::of_line(line)
+        {
+            piece.cues.push((cue, piece.lines + 1, line.offset));
+        }
+        Ok(piece)
+    }
+}
