@@ -117,6 +117,11 @@ fn one_unreadable_transcript_costs_one_warning() {
 }
 
 #[test]
+fn it_ends_quietly_once_its_reader_has_gone() {
+    assert_eq!(Sandbox::new().ok("sidewire deck daemon 2>&1 | head -1"), "following 0 decks\n");
+}
+
+#[test]
 fn a_second_daemon_is_refused_until_the_first_is_dead() {
     let sandbox = Sandbox::new();
     let first = Daemon::start(&sandbox, "");

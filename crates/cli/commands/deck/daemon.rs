@@ -1,3 +1,7 @@
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::Instant;
+
 use child_run::Interrupts;
 use clap::Args;
 use deck_monitor::{Daemon, Notice, Timings};
@@ -27,23 +31,32 @@ impl Run for Serve {
 
         // Dying between a paste and its Enter would leave the text in the agent's prompt.
         let (mut interrupts, stopper) = (Interrupts::catch()?, daemon.stopper());
-        std::thread::spawn(move || {
+        thread::spawn(move || {
             // Never dropped: that would let a signal still being handled take its default action.
             loop {
                 interrupts.wait();
                 stopper.stop();
             }
         });
-        let stopper = daemon.stopper();
-        daemon.run(|notice| {
-            match notice {
-                Notice::Warning { message } => cx.warn(message),
-                _ => cx.show(notice, notice),
-            }
-            if cx.out.flush().is_err() {
-                stopper.stop();
-            }
-        })?;
-        Ok(Exit::Yes)
+        // On a thread of its own, the daemon does not wait for a slow reader of its output.
+        let (stopper, (sender, notices)) = (daemon.stopper(), mpsc::channel());
+        let running = thread::spawn(move || daemon.run(|notice| drop(sender.send(notice.clone()))));
+        let printed = print(&notices, cx);
+        stopper.stop();
+        running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        printed
+    }
+}
+
+/// Prints until the daemon ends, or nobody reads.
+fn print(notices: &Receiver<Notice>, cx: &mut Context) -> Outcome {
+    loop {
+        let wait = cx.out.keep_following()?.saturating_duration_since(Instant::now());
+        match notices.recv_timeout(wait) {
+            Ok(Notice::Warning { message }) => cx.warn(message),
+            Ok(notice) => cx.show(&notice, &notice),
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return Ok(Exit::Yes),
+        }
     }
 }
