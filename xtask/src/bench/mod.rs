@@ -4,9 +4,11 @@ mod harness;
 mod measure;
 
 mod decks;
+mod guards;
 mod messages;
 mod swarm;
 mod teams;
+mod workflow;
 
 use anyhow::{Result, bail, ensure};
 
@@ -23,6 +25,8 @@ const TOPICS: &[(&str, Topic)] = &[
     ("swarm", swarm::run),
     ("teams", teams::run),
     ("decks", decks::run),
+    ("guards", guards::run),
+    ("workflow", workflow::run),
 ];
 
 #[derive(clap::Args)]
