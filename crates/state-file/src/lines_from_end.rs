@@ -6,7 +6,8 @@ use std::os::unix::fs::FileExt;
 use crate::Line;
 
 const FIRST_BLOCK: u64 = 4 << 10;
-const LARGEST_BLOCK: u64 = 256 << 10;
+/// To a short-lived process, the page faults of a larger block cost more than the reads it saves.
+const LARGEST_BLOCK: u64 = 16 << 10;
 
 /// Reads a file's lines last to first, at a cost that does not depend on what lies before them.
 ///
