@@ -76,10 +76,16 @@ impl Log {
 
     /// The last valid signal. The log is read from its end, so its size does not matter.
     pub fn latest(&self) -> Result<Option<Signal>, Error> {
-        match last_signal(&self.path)? {
-            Some(signal) => Ok(Some(signal)),
-            None => last_signal(&self.rotated()),
+        Ok(self.recent(1)?.pop())
+    }
+
+    /// Up to `count` of the last valid signals, newest first.
+    pub fn recent(&self, count: usize) -> Result<Vec<Signal>, Error> {
+        let mut signals = last_signals(&self.path, count)?;
+        if signals.len() < count {
+            signals.extend(last_signals(&self.rotated(), count - signals.len())?);
         }
+        Ok(signals)
     }
 
     pub(crate) fn rotated(&self) -> PathBuf {
@@ -114,15 +120,15 @@ pub(crate) fn signal_on(line: Line<'_>) -> Option<Signal> {
     decode(line.bytes?).parse().ok()
 }
 
-fn last_signal(path: &Path) -> Result<Option<Signal>, Error> {
-    let Some((file, metadata)) = Reader::bulk().open(path)? else {
-        return Ok(None);
-    };
-    let mut lines = LinesFromEnd::new(&file, 0..metadata.len(), MAX_LINE_BYTES);
-    while let Some(line) = lines.next_line().map_err(|e| state_file::Error::io("read", path, e))? {
-        if let Some(signal) = signal_on(line) {
-            return Ok(Some(signal));
+fn last_signals(path: &Path, count: usize) -> Result<Vec<Signal>, Error> {
+    let mut signals = Vec::new();
+    if let Some((file, metadata)) = Reader::bulk().open(path)? {
+        let mut lines = LinesFromEnd::new(&file, 0..metadata.len(), MAX_LINE_BYTES);
+        while signals.len() < count
+            && let Some(line) = lines.next_line().map_err(|e| state_file::Error::io("read", path, e))?
+        {
+            signals.extend(signal_on(line));
         }
     }
-    Ok(None)
+    Ok(signals)
 }

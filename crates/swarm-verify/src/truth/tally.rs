@@ -24,7 +24,8 @@ impl Tally {
         self.remove(name);
         // The file's clock may be a little ahead of ours.
         let age = |at| now.duration_since(at).unwrap_or_else(|ahead| ahead.duration());
-        let state = match worker.unfinished_since.and_then(|at| SETTLE.checked_sub(age(at))) {
+        let unfinished_since = worker.since.filter(|_| worker.looks_unfinished);
+        let state = match unfinished_since.and_then(|at| SETTLE.checked_sub(age(at))) {
             Some(left) => {
                 self.settling.insert(name.clone(), Instant::now() + left);
                 State::Missing

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use serde::Serialize;
 use state_file::Name;
 
-use super::wrapper::Life;
+use super::wrapper::{Life, Remains};
 use crate::claims::{EITHER, Places, Verdict};
 use crate::{Claim, Criteria, Error, Session, Warning};
 
@@ -51,12 +51,14 @@ pub struct Worker {
     /// The whole error of a worker that failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// When it signalled, or when its attempt started if it has not.
+    #[serde(skip)]
+    pub since: Option<SystemTime>,
     /// The device and inode of its output.
     #[serde(skip)]
     pub(super) output_id: Option<(u64, u64)>,
-    /// When its signal was written, if that looks unfinished.
     #[serde(skip)]
-    pub(super) unfinished_since: Option<SystemTime>,
+    pub(super) looks_unfinished: bool,
     #[serde(skip)]
     pub(super) warnings: Vec<Warning>,
 }
@@ -92,13 +94,26 @@ impl Worker {
             remedy: None,
             error: None,
             output_id: None,
-            unfinished_since: None,
+            since: None,
+            looks_unfinished: false,
             warnings: Vec::new(),
         }
     }
 
     fn is(self, state: State, reason: impl Into<String>, remedy: &'static str) -> Self {
         Self { state, reason: Some(reason.into()), remedy: Some(remedy), ..self }
+    }
+
+    fn died(mut self, remains: Remains) -> Self {
+        let reason = "its run was killed before it could signal";
+        self.since = Some(remains.written);
+        match remains.group() {
+            Some(id) => {
+                let reason = format!("{reason}; process group {id} may survive");
+                self.is(State::Dead, reason, "end that group, then run it again")
+            }
+            None => self.is(State::Dead, reason, "run it again"),
+        }
     }
 }
 
@@ -110,39 +125,33 @@ impl Session {
         places: &Places,
         criteria: &Criteria,
     ) -> Result<Worker, Error> {
-        let (wrapper, worker) = (self.wrapper(name), Worker::new(name.clone()));
-        let mut life = wrapper.life()?;
+        let (wrapper, mut worker) = (self.wrapper(name), Worker::new(name.clone()));
         // The wrapper is looked at before and after, so that a signal which it wrote or set aside
         // meanwhile is not mistaken for none.
-        while life != Life::Alive {
-            let claim = self.claim(name, EITHER, places, true);
-            if std::mem::replace(&mut life, wrapper.life()?) != life {
-                continue;
+        let (life, claim) = loop {
+            let life = wrapper.life()?;
+            if let Life::Alive(since) = life {
+                worker.since = since;
+                return Ok(worker.is(State::Running, "its run is alive", "wait for it"));
             }
-            return Ok(match (life, claim) {
-                (Life::Dead(remains), claim)
-                    if claim.as_ref().is_none_or(|claim| remains.supersedes(claim.modified)) =>
-                {
-                    let reason = "its run was killed before it could signal";
-                    match remains.group() {
-                        Some(id) => {
-                            let reason = format!("{reason}; process group {id} may survive");
-                            worker.is(State::Dead, reason, "end that group, then run it again")
-                        }
-                        None => worker.is(State::Dead, reason, "run it again"),
-                    }
-                }
-                (_, Some(claim)) => self.verify(claim, criteria),
-                (_, None) => worker.is(State::Missing, "no signal", "start it, or wait for it"),
-            });
-        }
-        Ok(worker.is(State::Running, "its run is alive", "wait for it"))
+            let claim = self.claim(name, EITHER, places, true);
+            if wrapper.life()? == life {
+                break (life, claim);
+            }
+        };
+        Ok(match (life, claim) {
+            (Life::Dead(remains), None) => worker.died(remains),
+            (Life::Dead(remains), Some(old)) if remains.supersedes(old.modified) => worker.died(remains),
+            (_, Some(claim)) => self.verify(claim, criteria),
+            (_, None) => worker.is(State::Missing, "no signal", "start it, or wait for it"),
+        })
     }
 
     pub(super) fn verify(&self, mut claim: Claim, criteria: &Criteria) -> Worker {
         let mut worker = Worker::new(claim.name.clone());
         worker.path = claim.output.clone();
-        worker.unfinished_since = claim.looks_unfinished.then_some(claim.modified);
+        worker.since = Some(claim.modified);
+        worker.looks_unfinished = claim.looks_unfinished;
         worker.warnings = std::mem::take(&mut claim.warnings);
         match claim.verdict {
             Verdict::Completed => self.verify_output(worker, claim.stated_size, criteria),

@@ -23,14 +23,15 @@ pub(crate) struct Wrapper {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Life {
     Absent,
-    Alive,
+    /// Since its record was last written, if it has one yet.
+    Alive(Option<SystemTime>),
     Dead(Remains),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Remains {
     record: Record,
-    written: SystemTime,
+    pub(crate) written: SystemTime,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -88,7 +89,7 @@ impl Wrapper {
         loop {
             let before = self.remains()?;
             if self.is_alive()? {
-                return Ok(Life::Alive);
+                return Ok(Life::Alive(before.map(|remains| remains.written)));
             }
             // A wrapper that ended in good order between the two looks has taken its record along.
             if before.is_none() || before == self.remains()? {
