@@ -4,6 +4,8 @@
 //! So a command's summary is the doc comment of its variant, where its parent's help can find it.
 
 mod deck;
+mod board;
+mod completions;
 mod guards;
 mod hook;
 mod inbox;
@@ -32,6 +34,12 @@ pub(crate) struct Sidewire {
 #[derive(Subcommand, Debug)]
 #[command(defer = true)]
 enum Command {
+    /// Show everything that is in use in this project, problems first
+    Status(board::Status),
+    /// Show the same, live
+    Top(board::Top),
+    /// Find what killed processes and damaged files have left; exit 1 if there is any
+    Doctor(board::Doctor),
     #[command(about = swarm::Swarm::ABOUT)]
     Swarm(swarm::Swarm),
     /// Pass latest-value messages between hooks
@@ -76,6 +84,8 @@ enum Command {
     Deck(deck::Decks),
     /// Connect Claude Code's hooks to the decks
     Hook(hook::Hooks),
+    /// Print completions for a shell
+    Completions(completions::Completions),
 }
 
 impl Program for Sidewire {
@@ -86,6 +96,9 @@ impl Program for Sidewire {
 impl Run for Sidewire {
     fn run(self, cx: &mut Context) -> Outcome {
         match self.command {
+            Command::Status(command) => command.run(cx),
+            Command::Top(command) => command.run(cx),
+            Command::Doctor(command) => command.run(cx),
             Command::Swarm(command) => command.run(cx),
             Command::Interband(command) => command.run(cx),
             Command::Signal(command) => command.run(cx),
@@ -108,6 +121,7 @@ impl Run for Sidewire {
             Command::Statusline(command) => command.run(cx),
             Command::Deck(command) => command.run(cx),
             Command::Hook(command) => command.run(cx),
+            Command::Completions(command) => command.run(cx),
         }
     }
 }

@@ -33,8 +33,12 @@ impl Output {
 
     /// The first lines of a list and a count of the rest, or with `all` the whole of it.
     pub(crate) fn list(&mut self, lines: impl IntoIterator<Item = impl Display>, all: bool) {
+        self.first(if all { usize::MAX } else { MAX_LISTED }, lines);
+    }
+
+    /// So many lines of a list, and a count of the rest.
+    pub(crate) fn first(&mut self, shown: usize, lines: impl IntoIterator<Item = impl Display>) {
         let mut lines = lines.into_iter();
-        let shown = if all { usize::MAX } else { MAX_LISTED };
         lines.by_ref().take(shown).for_each(|line| self.line(line));
         match lines.count() {
             0 => {}

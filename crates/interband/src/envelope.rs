@@ -9,7 +9,8 @@ use state_file::{MAX_RECORD_BYTES, Reader, Writer, parse_json};
 use crate::contract::{Contract, Rule};
 use crate::{Error, Payload};
 
-pub(crate) const TEMP_PREFIX: &str = ".interband-tmp.";
+/// How the temporary files in a channel are named, by this library and the others.
+pub const TEMP_PREFIX: &str = ".interband-tmp.";
 pub(crate) const WRITER: Writer =
     Writer::unsynced().mode(0o600).create_parents(0o777).temp_prefix(TEMP_PREFIX);
 

@@ -45,7 +45,7 @@ mod store;
 mod watch;
 
 pub use channel::{Channel, Key};
-pub use envelope::{Envelope, Message};
+pub use envelope::{Envelope, Message, TEMP_PREFIX};
 pub use error::Error;
 pub use field::Field;
 pub use payload::Payload;

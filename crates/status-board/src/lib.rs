@@ -18,13 +18,35 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! A [`Project`] gives an [`Overview`] of everything in use there, and the [`Finding`]s of a doctor.
+//!
+//! ```
+//! use std::time::SystemTime;
+//! use status_board::{Env, Project};
+//!
+//! let dir = tempfile::tempdir()?;
+//! let env = ["HOME", "SIDEWIRE_TMP", "INTERLOCK_SIGNAL_DIR"].map(|name| (name, dir.path()));
+//! let project = Project::from_env(&Env::from_iter(env), dir.path());
+//! assert!(project.overview(SystemTime::now()).is_empty());
+//! assert!(project.diagnose(SystemTime::now()).is_empty());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
 //! # Guarantees
 //!
-//! - **Race.** Each file is seen whole, but two files may be seen at different moments. No lock is
-//!   taken, so no writer waits. A damaged file hides only itself.
-//! - **Kill** and **power loss.** Nothing is written.
+//! - **Race.** Each file is seen whole, but two files may be seen at different moments. A damaged
+//!   file hides only itself. A status line takes no lock; an overview takes the teams' read locks.
+//! - **Kill** and **power loss.** Only [`Project::fix`] writes. Each fix looks again before it
+//!   acts, and one that was cut short can be repeated.
 
+mod doctor;
 mod line;
+pub mod overview;
+mod project;
 
+pub use doctor::{Ailment, Finding, FixError};
 pub use line::{Layer, Session, StatusLine};
+#[doc(inline)]
+pub use overview::Overview;
+pub use project::Project;
 pub use state_file::Env;

@@ -1,0 +1,31 @@
+//! The three faces of the overview.
+
+mod doctor;
+mod screen;
+mod status;
+mod top;
+mod wording;
+
+use std::path::PathBuf;
+
+use clap::Args;
+use status_board::Project;
+
+use crate::frame::{Context, Failure};
+pub(crate) use doctor::Doctor;
+pub(crate) use status::Status;
+pub(crate) use top::Top;
+
+#[derive(Args, Debug)]
+struct Scope {
+    /// A swarm session besides those under tmp/swarm and tmp/mux; may be repeated
+    #[arg(long, value_name = "DIR")]
+    swarm: Vec<PathBuf>,
+}
+
+impl Scope {
+    fn project(&self, cx: &Context) -> Result<Project, Failure> {
+        let project = Project::from_env(&cx.env, cx.working_dir()?);
+        Ok(self.swarm.iter().fold(project, Project::with_swarm))
+    }
+}
