@@ -56,16 +56,33 @@ fn all_commands() -> impl Iterator<Item = String> {
     tree().into_iter().map(|(path, _)| path)
 }
 
-fn tree() -> Vec<(String, Command)> {
+/// Every command of every program, each before its subcommands, with the words that name it.
+pub(crate) fn tree() -> Vec<(String, Command)> {
+    fn visit(path: String, command: &Command, found: &mut Vec<(String, Command)>) {
+        found.push((path.clone(), command.clone()));
+        for subcommand in command.get_subcommands().filter(|sub| sub.get_name() != "help") {
+            visit(format!("{path} {}", subcommand.get_name()), subcommand, found);
+        }
+    }
     let mut found = Vec::new();
-    let mut to_visit: Vec<_> = (sidewire::programs().into_iter())
-        .map(|program| (program.get_name().to_owned(), program))
-        .collect();
-    while let Some((path, mut command)) = to_visit.pop() {
-        command.build();
-        let subcommands = command.get_subcommands().filter(|sub| sub.get_name() != "help");
-        to_visit.extend(subcommands.map(|sub| (format!("{path} {}", sub.get_name()), sub.clone())));
-        found.push((path, command));
+    for mut program in sidewire::programs() {
+        program.build();
+        visit(program.get_name().to_owned(), &program, &mut found);
     }
     found
+}
+
+#[test]
+fn completions_know_the_flags_of_the_deepest_commands() {
+    let sandbox = Sandbox::new();
+    for shell in ["bash", "fish", "zsh"] {
+        assert!(
+            sandbox.ok(&format!("sidewire completions {shell}")).contains("fail-fast"),
+            "{shell}"
+        );
+    }
+    let completed = sandbox.ok("source <(sidewire completions bash)
+        COMP_WORDS=(sidewire swarm wait --fa) COMP_CWORD=3
+        _sidewire sidewire --fa wait; echo $COMPREPLY");
+    assert_eq!(completed, "--fail-fast\n");
 }

@@ -3,13 +3,16 @@
 #![cfg(test)]
 
 mod sandbox;
+mod tmux;
 
+mod board;
 mod deck;
 mod docs;
 mod frame;
 mod guards;
 mod help;
 mod interband;
+mod reference;
 mod signal;
 mod statusline;
 mod swarm_claims;

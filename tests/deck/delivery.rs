@@ -2,9 +2,9 @@
 
 use insta::assert_snapshot;
 
-use super::tmux::Tmux;
 use super::*;
 use crate::sandbox::eventually;
+use crate::tmux::Tmux;
 
 const QUICK: &str = "--enter-delay 10ms";
 

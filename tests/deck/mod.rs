@@ -1,10 +1,10 @@
 //! `sidewire deck` and `sidewire hook`.
 
+mod agent;
 mod commands;
 mod daemon;
 mod delivery;
 mod hooks;
-mod tmux;
 
 use std::fs::File;
 use std::io::Write;

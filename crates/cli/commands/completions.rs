@@ -17,7 +17,8 @@ impl Run for Completions {
     fn run(self, cx: &mut Context) -> Outcome {
         let unknown = || Failure::new(format!("\"{}\" is not one of our programs", self.program));
         let mut programs = crate::programs().into_iter();
-        let mut command = programs.find(|known| known.get_name() == self.program).ok_or_else(unknown)?;
+        let mut command =
+            programs.find(|known| known.get_name() == self.program).ok_or_else(unknown)?;
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut command, &self.program, &mut script);
         cx.out.raw(&script);

@@ -3,9 +3,9 @@
 //! Subcommands are deferred: clap builds only those that were typed, which keeps start-up short.
 //! So a command's summary is the doc comment of its variant, where its parent's help can find it.
 
-mod deck;
 mod board;
 mod completions;
+mod deck;
 mod guards;
 mod hook;
 mod inbox;

@@ -125,7 +125,8 @@ fn last_signals(path: &Path, count: usize) -> Result<Vec<Signal>, Error> {
     if let Some((file, metadata)) = Reader::bulk().open(path)? {
         let mut lines = LinesFromEnd::new(&file, 0..metadata.len(), MAX_LINE_BYTES);
         while signals.len() < count
-            && let Some(line) = lines.next_line().map_err(|e| state_file::Error::io("read", path, e))?
+            && let Some(line) =
+                lines.next_line().map_err(|e| state_file::Error::io("read", path, e))?
         {
             signals.extend(signal_on(line));
         }

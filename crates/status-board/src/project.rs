@@ -49,7 +49,8 @@ impl Project {
             let found = entries.into_iter().flatten().map(|entry| Session::new(entry.path()));
             sessions.extend(found.filter(|session| session.signals_dir().is_dir()));
         }
-        let identity = |session: &Session| session.dir().canonicalize().unwrap_or(session.dir().into());
+        let identity =
+            |session: &Session| session.dir().canonicalize().unwrap_or(session.dir().into());
         sessions.sort_by_cached_key(identity);
         sessions.dedup_by_key(|session| identity(session));
         sessions.into_iter().map(Ok).chain(errors.into_iter().map(Err)).collect()

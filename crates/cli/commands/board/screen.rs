@@ -53,7 +53,10 @@ impl Screen {
 
         let name = format!(" sidewire top: {}", printable(&self.overview.project));
         frame.render_widget(Line::from(name).bold().reversed(), title);
-        frame.render_widget(Line::from(format!("every {} ", roughly(self.pace))).right_aligned(), title);
+        frame.render_widget(
+            Line::from(format!("every {} ", roughly(self.pace))).right_aligned(),
+            title,
+        );
         frame.render_widget(Paragraph::new(&lines[self.top_line..last_line]), body);
         frame.render_widget(Line::from(" q quit  ↑↓ PgUp PgDn scroll  r refresh").dim(), keys);
         if total > body.height.into() {
@@ -86,7 +89,9 @@ fn page(overview: &Overview) -> Vec<Line<'static>> {
     let mut page = Vec::new();
     for (heading, lines) in sections.into_iter().filter(|(_, lines)| !lines.is_empty()) {
         page.push(Line::from(heading).bold());
-        page.extend(lines.into_iter().map(|line| Line::from_iter([" ".into()].into_iter().chain(line))));
+        page.extend(
+            lines.into_iter().map(|line| Line::from_iter([" ".into()].into_iter().chain(line))),
+        );
     }
     page
 }
@@ -137,10 +142,16 @@ fn agents(overview: &Overview) -> Vec<Line<'static>> {
     });
     let dispatches = overview.dispatches.iter().filter(|dispatch| dispatch.alive).map(|dispatch| {
         let detail = format!("dispatch: turn {}", dispatch.turns);
-        row(&dispatch.name, state(&dispatch.activity, Color::Yellow), Some(dispatch.age_secs), &detail)
+        row(
+            &dispatch.name,
+            state(&dispatch.activity, Color::Yellow),
+            Some(dispatch.age_secs),
+            &detail,
+        )
     });
     let owners = overview.teams.iter().flat_map(|team| &team.in_progress).map(|task| {
-        let (owner, detail) = (task.owner.as_deref().unwrap_or("?"), format!("task: {}", task.title));
+        let (owner, detail) =
+            (task.owner.as_deref().unwrap_or("?"), format!("task: {}", task.title));
         row(owner, state("in progress", Color::Yellow), task.age_secs, &detail)
     });
     let workers = overview.swarms.iter().flat_map(|swarm| {

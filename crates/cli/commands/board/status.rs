@@ -42,16 +42,26 @@ pub(super) fn print(overview: &Overview, all: bool, cx: &mut Context) {
 
 fn parts(overview: &Overview) -> [Vec<String>; 6] {
     let problems = overview.problems.iter().map(|problem| format!("problem: {problem}"));
-    let swarms = overview.swarms.iter().map(|s| format!("swarm {}: {}{}", s.dir, s.counts, ago(s.age_secs)));
+    let swarms =
+        overview.swarms.iter().map(|s| format!("swarm {}: {}{}", s.dir, s.counts, ago(s.age_secs)));
     let decks = overview.decks.iter().map(|deck| {
         let role = if deck.dj { "dj" } else { "deck" };
         format!("{role} {}: {}{}", deck.name, wording::deck_state(deck), ago(deck.age_secs))
     });
-    let teams = overview.teams.iter().map(|team| format!("tasks {}: {}", team.name, wording::tasks(team)));
+    let teams =
+        overview.teams.iter().map(|team| format!("tasks {}: {}", team.name, wording::tasks(team)));
     let running = overview.dispatches.iter().filter(|dispatch| dispatch.alive);
-    let running = running.map(|d| format!("dispatch {}: {}, for {}", d.name, d.activity, wording::age(d.age_secs)));
+    let running = running
+        .map(|d| format!("dispatch {}: {}, for {}", d.name, d.activity, wording::age(d.age_secs)));
     let mut agents = HashSet::new();
     let latest = overview.signals.iter().filter(|signal| agents.insert(&signal.agent));
     let latest = latest.map(|s| format!("signal {}: {}{}", s.agent, s.text, ago(s.age_secs)));
-    [problems.collect(), swarms.collect(), decks.collect(), teams.collect(), running.collect(), latest.collect()]
+    [
+        problems.collect(),
+        swarms.collect(),
+        decks.collect(),
+        teams.collect(),
+        running.collect(),
+        latest.collect(),
+    ]
 }

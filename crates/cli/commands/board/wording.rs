@@ -27,8 +27,10 @@ pub(super) fn deck_state(deck: &Deck) -> String {
 }
 
 pub(super) fn tasks(team: &Team) -> String {
-    let open = [(team.in_progress.len(), "in progress"), (team.ready, "ready"), (team.blocked, "blocked")];
-    let open = open.iter().filter(|(count, _)| *count > 0).map(|(n, state)| format!(", {n} {state}"));
+    let open =
+        [(team.in_progress.len(), "claimed"), (team.ready, "ready"), (team.blocked, "blocked")];
+    let open =
+        open.iter().filter(|(count, _)| *count > 0).map(|(n, state)| format!(", {n} {state}"));
     format!("{} completed{}", team.completed, open.collect::<String>())
 }
 
@@ -41,10 +43,17 @@ pub(super) fn notes(overview: &Overview) -> [Vec<String>; 5] {
     });
     let held = overview.mutexes.iter().filter(|mutex| !mutex.verdict.is_abandoned());
     let held = held.map(|mutex| format!("mutex {}: held by {}", mutex.name, mutex.holder));
-    let phases = overview.phases.iter().map(|p| format!("phase {}: {}{}", p.bead, p.phase, ago(p.age_secs)));
+    let phases =
+        overview.phases.iter().map(|p| format!("phase {}: {}{}", p.bead, p.phase, ago(p.age_secs)));
     let checkpoint = overview.checkpoint.iter().map(|at| {
         let step = at.completed_steps.last().map(|step| format!(", after {step}"));
         format!("checkpoint {}: {}{}", at.bead, at.phase, step.unwrap_or_default())
     });
-    [alerts.into_iter().collect(), mail.collect(), held.collect(), phases.collect(), checkpoint.collect()]
+    [
+        alerts.into_iter().collect(),
+        mail.collect(),
+        held.collect(),
+        phases.collect(),
+        checkpoint.collect(),
+    ]
 }

@@ -1,6 +1,7 @@
 //! The checks that ask a store about its own records.
 
 use deck_monitor::{Daemon, HookSettings};
+use team_store::TeamName;
 
 use super::{Ailment, Cure, Finding};
 use crate::{Overview, Project};
@@ -26,15 +27,13 @@ impl Project {
             // The overview has named a board that cannot be read.
             let Ok(report) = team.board().check() else { continue };
             let name = team.name();
-            findings.extend(report.remaining.into_iter().map(|found| match found {
-                team_store::Finding::Damaged(damage) => Finding::unreadable(damage),
-                other => {
-                    let remedy = format!("sidewire task update ID --not-after ID --team {name}");
-                    Finding::new(Ailment::BrokenDependency, format!("team {name}: {other}"), remedy)
-                }
-            }));
+            findings.extend(report.remaining.iter().map(|found| beyond_repair(name, found)));
             if let [first, rest @ ..] = report.mendable.as_slice() {
-                let more = if rest.is_empty() { String::new() } else { format!(", and {} more like it", rest.len()) };
+                let more = if rest.is_empty() {
+                    String::new()
+                } else {
+                    format!(", and {} more like it", rest.len())
+                };
                 let problem = format!("team {name}: {first}{more}");
                 let remedy = format!("sidewire task repair --team {name}");
                 let finding = Finding::new(Ailment::UnfinishedCascade, problem, remedy);
@@ -70,7 +69,8 @@ impl Project {
         self.tmp().all_mutexes().into_iter().flatten().filter_map(|mutex| {
             let holder = mutex.holder().ok()?.filter(|holder| holder.verdict.is_abandoned())?;
             let problem = format!("{} was abandoned by {holder}", mutex.path().display());
-            let finding = Finding::new(Ailment::DeadLock, problem, "remove it, as its next taker would");
+            let finding =
+                Finding::new(Ailment::DeadLock, problem, "remove it, as its next taker would");
             Some(finding.cured_by(Cure::FreeMutex(mutex)))
         })
     }
@@ -86,4 +86,14 @@ pub(super) fn dead_dispatches(overview: &Overview) -> impl Iterator<Item = Findi
         let finding = Finding::new(Ailment::DeadDispatch, problem, "remove its progress files");
         finding.cured_by(Cure::ForgetDeadDispatches)
     })
+}
+
+fn beyond_repair(team: &TeamName, found: &team_store::Finding) -> Finding {
+    let (task, dependency) = match found {
+        team_store::Finding::MissingDependency { task, dependency } => (task, dependency),
+        team_store::Finding::Cycle(path) if !path.is_empty() => (&path[0], &path[1 % path.len()]),
+        damaged => return Finding::unreadable(damaged),
+    };
+    let remedy = format!("sidewire task update {task} --not-after {dependency} --team {team}");
+    Finding::new(Ailment::BrokenDependency, format!("team {team}: {found}"), remedy)
 }

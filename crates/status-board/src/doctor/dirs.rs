@@ -20,7 +20,8 @@ const TEMP_LIFETIME: Duration = Duration::from_hours(1);
 impl Project {
     pub(super) fn unwritable_dirs(&self) -> Vec<Finding> {
         let movable = self.movable_dirs().into_iter();
-        let movable = movable.map(|(dir, variable)| (dir, format!("allow that, or set {variable}")));
+        let movable =
+            movable.map(|(dir, variable)| (dir, format!("allow that, or set {variable}")));
         let used = self.dirs_in_use().into_iter().map(|dir| (dir, "allow that".to_owned()));
         let finding = |(dir, remedy): (PathBuf, _)| {
             let problem = format!("cannot write to {}: {}", self.shown(&dir), obstacle(&dir)?);
@@ -32,7 +33,9 @@ impl Project {
     pub(super) fn abandoned_temporary_files(&self, now: SystemTime) -> Vec<Finding> {
         let is_abandoned = |entry: &DirEntry| {
             let name = entry.file_name();
-            TEMP_PREFIXES.iter().any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes()))
+            TEMP_PREFIXES
+                .iter()
+                .any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes()))
                 && entry.metadata().is_ok_and(|file| {
                     let age = file.modified().ok().and_then(|at| now.duration_since(at).ok());
                     let is_ours = file.uid() == rustix::process::geteuid().as_raw();
@@ -62,14 +65,16 @@ impl Project {
     /// The directories that exist and that we write to.
     fn dirs_in_use(&self) -> BTreeSet<PathBuf> {
         let (workflow, teams, decks) = (self.workflow(), self.teams(), self.decks());
-        let mut dirs = BTreeSet::from([self.tmp().dir().to_owned(), workflow.dir().join("scratch")]);
+        let mut dirs =
+            BTreeSet::from([self.tmp().dir().to_owned(), workflow.dir().join("scratch")]);
         dirs.extend(workflow.checkpoint_path().parent().map(Path::to_owned));
         dirs.extend([".booth", ".booth/sidewire", ".claude"].map(|dir| decks.root().join(dir)));
         dirs.extend(["docs/brainstorms", "docs/plans"].map(|dir| self.root().join(dir)));
         dirs.extend(self.channels().iter().map(|channel| channel.dir().to_owned()));
         dirs.extend(self.swarms().iter().flatten().map(|session| session.signals_dir().to_owned()));
         for team in teams.teams().unwrap_or_default() {
-            let [config, tasks] = ["teams", "tasks"].map(|dir| teams.root().join(dir).join(team.name().as_str()));
+            let [config, tasks] =
+                ["teams", "tasks"].map(|dir| teams.root().join(dir).join(team.name().as_str()));
             dirs.extend([config.join("inboxes"), config, tasks]);
         }
         dirs.retain(|dir| dir.exists());

@@ -108,7 +108,13 @@ impl Project {
 
 impl Finding {
     fn new(kind: Ailment, problem: impl ToString, remedy: impl Into<String>) -> Self {
-        Self { kind, problem: problem.to_string(), remedy: remedy.into(), fixable: false, cure: None }
+        Self {
+            kind,
+            problem: problem.to_string(),
+            remedy: remedy.into(),
+            fixable: false,
+            cure: None,
+        }
     }
 
     fn unreadable(cause: impl ToString) -> Self {

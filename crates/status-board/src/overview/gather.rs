@@ -7,7 +7,9 @@ use deck_monitor::{AlertLog, DeckGlance, Timings};
 use swarm_verify::{Criteria, State};
 use team_store::Status;
 
-use super::{Checkpoint, Deck, Dispatch, Mutex, Overview, Phase, Signal, Swarm, Task, Team, Worker};
+use super::{
+    Checkpoint, Deck, Dispatch, Mutex, Overview, Phase, Signal, Swarm, Task, Team, Worker,
+};
 use crate::Project;
 
 const SIGNALS_PER_AGENT: usize = 5;
@@ -131,7 +133,12 @@ impl Gatherer<'_> {
         let row = |mutex: tmp_state::Mutex| {
             let holder = self.note(mutex.holder())??;
             Some(Mutex {
-                name: mutex.path().strip_prefix(tmp.dir()).unwrap_or(mutex.path()).display().to_string(),
+                name: mutex
+                    .path()
+                    .strip_prefix(tmp.dir())
+                    .unwrap_or(mutex.path())
+                    .display()
+                    .to_string(),
                 holder: holder.to_string(),
                 verdict: holder.verdict,
                 age_secs: holder.age.as_secs(),

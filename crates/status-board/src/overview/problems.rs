@@ -12,7 +12,8 @@ impl Overview {
     pub(super) fn troubles(&self) -> Vec<String> {
         let decks = self.decks.iter().filter(|deck| deck.needs_someone()).map(deck_trouble);
         let swarms = self.swarms.iter().filter(|swarm| swarm.counts.bad() > 0).map(swarm_trouble);
-        let stuck = self.teams.iter().filter(|t| t.blocked > 0 && t.ready + t.in_progress.len() == 0);
+        let stuck =
+            self.teams.iter().filter(|t| t.blocked > 0 && t.ready + t.in_progress.len() == 0);
         let stuck = stuck.map(|team| {
             format!("team {}: every task that is left is blocked; see sidewire doctor", team.name)
         });

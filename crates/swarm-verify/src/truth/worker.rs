@@ -141,7 +141,9 @@ impl Session {
         };
         Ok(match (life, claim) {
             (Life::Dead(remains), None) => worker.died(remains),
-            (Life::Dead(remains), Some(old)) if remains.supersedes(old.modified) => worker.died(remains),
+            (Life::Dead(remains), Some(old)) if remains.supersedes(old.modified) => {
+                worker.died(remains)
+            }
             (_, Some(claim)) => self.verify(claim, criteria),
             (_, None) => worker.is(State::Missing, "no signal", "start it, or wait for it"),
         })

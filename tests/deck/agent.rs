@@ -1,10 +1,11 @@
-//! A real tmux server on a private socket, and a scripted program that stands in for an agent.
+//! A scripted program that stands in for an agent in a tmux pane.
 
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::Path;
 
 use super::{END, PROMPT, REPORT, append, record, without_times};
-use crate::sandbox::{Process, Sandbox, eventually};
+use crate::sandbox::eventually;
+use crate::tmux::Tmux;
 
 const PASTE_START: &str = "\x1b[200~";
 const PASTE_END: &str = "\x1b[201~";
@@ -12,29 +13,7 @@ const PASTE_END: &str = "\x1b[201~";
 /// Typed by the test, to learn that the agent has read all that came before.
 const PROBE: char = '\x07';
 
-pub(super) struct Tmux<'a> {
-    sandbox: &'a Sandbox,
-    _server: Process,
-}
-
-impl<'a> Tmux<'a> {
-    /// `None` where there is no tmux, which under CI is a failure.
-    pub(super) fn start(sandbox: &'a Sandbox) -> Option<Self> {
-        if sandbox.sh("command -v tmux").code != 0 {
-            assert_ne!(std::env::var("CI").as_deref(), Ok("true"), "CI needs tmux");
-            // Not `eprintln!`, which the harness hides for a test that passes.
-            std::io::stderr().write_all(b"skipped: tmux is not installed\n").unwrap();
-            return None;
-        }
-        let server = sandbox.spawn("SHELL=/bin/sh exec tmux -D -f /dev/null -S $SIDEWIRE_TMP/tmux");
-        eventually("tmux listens", || sandbox.sh("tmux -S $SIDEWIRE_TMP/tmux show -s").code == 0);
-        Some(Self { sandbox, _server: server })
-    }
-
-    pub(super) fn run(&self, arguments: &str) -> String {
-        self.sandbox.ok(&format!("tmux -S $SIDEWIRE_TMP/tmux {arguments}")).trim().to_owned()
-    }
-
+impl Tmux<'_> {
     /// Runs `program` in a session called `name`, and registers its pane once it has said `ready`.
     pub(super) fn add_deck(&self, name: &str, program: &str, flags: &str) {
         let pane = self.run(&format!("new-session -dP -F '#D' -s {name} \"{program}\""));
@@ -48,10 +27,6 @@ impl<'a> Tmux<'a> {
         let tests = std::env::current_exe().unwrap();
         let agent = format!("'{}' scripted_agent --ignored --nocapture", tests.display());
         self.add_deck(name, &format!("stty raw -echo; AGENT={name} exec {agent}"), flags);
-    }
-
-    pub(super) fn screen(&self, name: &str) -> String {
-        self.run(&format!("capture-pane -p -t {name}:"))
     }
 
     /// Every key that the agent has been sent, with the special ones spelled out.

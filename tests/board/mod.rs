@@ -1,0 +1,32 @@
+mod doctor;
+mod status;
+mod top;
+
+use crate::sandbox::{Process, Sandbox};
+
+/// A project with everything in use, for as long as the process is kept.
+fn busy() -> (Sandbox, Process) {
+    let sandbox = Sandbox::with_fixtures();
+    let mut live = sandbox.spawn("exec bash tests/fixtures/busy-project.sh");
+    assert_eq!(live.line(), "ready");
+    (sandbox, live)
+}
+
+/// Text without its ages, process ids and host name.
+fn steady(sandbox: &Sandbox, text: &str) -> String {
+    sandbox.write("/unsteady", text);
+    sandbox.ok(r"sed -E 's/pid [0-9]+( on [^ ]+)?/pid N/; s/[ 0-9][0-9][sm]  / Ns  /
+        s/([( ])[0-9]+[sm]( ago| $|$)/\1Ns\2/; s/ +$//' ../../../unsteady")
+}
+
+/// The name, time and size of everything, to show that a command changed nothing.
+fn inventory(sandbox: &Sandbox) -> Vec<String> {
+    let files = walkdir::WalkDir::new(sandbox.path("/")).sort_by_file_name().into_iter().flatten();
+    // The holder of a mutex keeps touching it.
+    let files = files.filter(|file| !file.path().ends_with("sprint-lock-iv-7"));
+    let describe = |file: walkdir::DirEntry| {
+        let found = file.metadata().unwrap();
+        format!("{:?} {:?} {}", file.path(), found.modified().unwrap(), found.len())
+    };
+    files.map(describe).collect()
+}

@@ -1,0 +1,75 @@
+use insta::assert_snapshot;
+use serde_json::Value;
+
+use super::{busy, inventory, steady};
+use crate::sandbox::Sandbox;
+
+#[test]
+fn with_nothing_in_use_it_says_how_to_start_and_that_works() {
+    let sandbox = Sandbox::new();
+    let before = inventory(&sandbox);
+    let advice = sandbox.ok("sidewire status");
+    assert_eq!(inventory(&sandbox), before);
+    sandbox.ok(advice.split_once('\n').unwrap().1);
+    assert_snapshot!(steady(&sandbox, &sandbox.ok("sidewire status")), @"
+    swarm tmp/swarm/s1: 1 done (Ns ago)
+    tasks demo: 0 completed
+    signal a1: hello (Ns ago)
+    ");
+}
+
+#[test]
+fn every_part_is_shown_with_problems_first_and_nothing_is_changed() {
+    let (sandbox, _live) = busy();
+    let before = inventory(&sandbox);
+    let text = sandbox.ok("sidewire status");
+    let json: Value = serde_json::from_str(&sandbox.ok("sidewire status --json")).unwrap();
+    sandbox.sh("sidewire doctor");
+    assert_eq!(inventory(&sandbox), before);
+
+    assert_snapshot!(steady(&sandbox, &text), @"
+    problem: deck billing: needs-attention (question)
+    problem: swarm tmp/swarm/audit: auth failed; docs invalid
+    swarm tmp/swarm/audit: 5 done, 1 failed, 1 invalid, 1 running (Ns ago)
+    dj lead: idle (Ns ago)
+    deck checkout: working (Ns ago)
+    deck billing: needs-attention (Ns ago)
+    tasks shop: 1 completed, 1 claimed, 1 ready, 1 blocked
+    dispatch review: thinking, for Ns
+    signal builder: reserved db/migrations/* (Ns ago)
+    mail shop/builder: 1 unread
+    mutex sprint-lock-iv-7: held by pid N
+    phase iv-7: executing (Ns ago)
+    checkpoint iv-7: executing, after plan
+    ");
+    assert_eq!(json["swarms"][0]["workers"][0]["reason"], "exit status 1: 429 rate limit");
+    assert_eq!(json["teams"][0]["in_progress"][0]["owner"], "builder");
+}
+
+#[test]
+fn swarms_are_found_from_a_subdirectory_and_each_counts_once() {
+    let sandbox = Sandbox::new();
+    let text = sandbox.ok("
+        for session in tmp/mux/a elsewhere; do swarm-verify expect $session w; done
+        mkdir tmp/mux/not-a-session src; cd src
+        sidewire status --swarm ../elsewhere --swarm ../tmp/mux/a/.signals --swarm typo
+    ");
+    assert_snapshot!(text, @"
+    problem: cannot read typo: No such file or directory (os error 2)
+    swarm ../elsewhere: 0 done, 1 missing
+    swarm ../tmp/mux/a: 0 done, 1 missing
+    ");
+}
+
+#[test]
+fn a_damaged_file_hides_only_itself_and_no_escape_gets_out() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".clavain/checkpoint.json", "{");
+    sandbox.write(".booth/sidewire/decks.json", "[");
+    let text = sandbox.ok(r"sidewire signal emit message $'\e[2Jhi' --agent a; sidewire status");
+    assert_snapshot!(steady(&sandbox, &text), @"
+    problem: cannot read /home/me/project/.booth/sidewire/decks.json: invalid JSON: EOF while parsing a list at line 1 column 1
+    problem: cannot read /home/me/project/.clavain/checkpoint.json: invalid JSON: EOF while parsing an object at line 1 column 1
+    signal a: �[2Jhi (Ns ago)
+    ");
+}

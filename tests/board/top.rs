@@ -1,0 +1,101 @@
+use insta::assert_snapshot;
+
+use super::{busy, steady};
+use crate::sandbox::{Sandbox, eventually};
+use crate::tmux::Tmux;
+
+/// Starts `top` in an 80 by 24 pane, whose shell afterwards says how the terminal was left.
+fn start(sandbox: &Sandbox, tmux: &Tmux, name: &str) {
+    sandbox.write(
+        "pane.sh",
+        r#"before=$(stty -g); sh -c 'echo $$ >top.pid; exec sidewire top'; status=$?
+        [ "$before" = "$(stty -g)" ] && echo "restored after $status"; read -r _"#,
+    );
+    tmux.run(&format!("new-session -d -x 80 -y 24 -s {name} 'sh pane.sh'"));
+    shown(tmux, name, "q quit");
+}
+
+fn shown(tmux: &Tmux, name: &str, text: &str) -> String {
+    let mut screen = String::new();
+    eventually(text, || {
+        screen = tmux.screen(name);
+        screen.contains(text)
+    });
+    screen
+}
+
+#[test]
+fn it_fits_80_by_24_follows_changes_and_scrolls() {
+    let (sandbox, _live) = busy();
+    let Some(tmux) = Tmux::start(&sandbox) else { return };
+    start(&sandbox, &tmux, "top");
+    let steady = |screen: String| steady(&sandbox, screen.split_once('\n').unwrap().1);
+    assert_snapshot!(steady(shown(&tmux, "top", "q quit")), @"
+    Problems
+     deck billing: needs-attention (question)
+     swarm tmp/swarm/audit: auth failed; docs invalid
+    Progress
+     swarm/audit        █████████▚▚▚▚▒▒▒ 5 done, 1 failed, 1 invalid, 1 running
+     tasks/shop         ████▒▒▒▒········ 1 completed, 1 claimed, 1 ready, 1 blocked
+    Agents
+     lead               idle             Ns  dj: turn-ended
+     checkout           working          Ns  deck
+     billing            needs-attention  Ns  deck: question
+     review             thinking         Ns  dispatch: turn 1
+     builder            in progress      Ns  task: Write the migration
+     auth               failed           Ns  audit: exit status 1: 429 rate limit
+     db                 running          Ns  audit
+     docs               invalid          Ns  audit: claims docs.md, which does not e
+    Signals
+     builder            lock     Ns  reserved db/migrations/*
+    Also
+     mail shop/builder: 1 unread
+     mutex sprint-lock-iv-7: held by pid N
+     phase iv-7: executing (Ns ago)
+     checkpoint iv-7: executing, after plan
+     q quit  ↑↓ PgUp PgDn scroll  r refresh
+    ");
+
+    sandbox.ok("swarm-verify expect tmp/swarm/next w{10..39}");
+    shown(&tmux, "top", "1-22 of 53");
+    tmux.run("send-keys -t top PageDown j");
+    shown(&tmux, "top", "24-45 of 53");
+    tmux.run("resize-window -t top -x 60 -y 8");
+    shown(&tmux, "top", "24-29 of 53");
+    tmux.run("send-keys -t top G");
+    assert_snapshot!(steady(shown(&tmux, "top", "48-53 of 53")), @"
+     builder            lock     Ns  reserved db/migrations/*
+    Also
+     mail shop/builder: 1 unread
+     mutex sprint-lock-iv-7: held by pid N
+     phase iv-7: executing (Ns ago)
+     checkpoint iv-7: executing, after plan
+     q quit  ↑↓ PgUp PgDn scroll  r refresh         48-53 of 53
+    ");
+}
+
+#[test]
+fn the_terminal_is_restored_however_it_ends() {
+    let sandbox = Sandbox::new();
+    let Some(tmux) = Tmux::start(&sandbox) else { return };
+    for (end, status) in [("q", 0), ("C-c", 0), ("TERM", 143), ("HUP", 129)] {
+        start(&sandbox, &tmux, end);
+        match status {
+            0 => tmux.run(&format!("send-keys -t {end}: {end}")),
+            _ => sandbox.ok(&format!("kill -{end} $(cat top.pid)")),
+        };
+        shown(&tmux, end, &format!("restored after {status}"));
+        let modes = tmux.run(&format!("display -p -t {end}: '#{{alternate_on}} #{{cursor_flag}}'"));
+        assert_eq!(modes, "0 1", "{end}");
+    }
+}
+
+#[test]
+fn it_ends_with_its_terminal() {
+    let sandbox = Sandbox::new();
+    let Some(tmux) = Tmux::start(&sandbox) else { return };
+    start(&sandbox, &tmux, "top");
+    tmux.run("kill-session -t top");
+    let pid = sandbox.read("top.pid").trim().parse().unwrap();
+    eventually("top has gone", || !tmp_state::is_running(pid));
+}
