@@ -4,8 +4,12 @@
 mod bench;
 mod build;
 mod demo;
+mod dist;
 mod fixtures;
+mod installs;
 mod lab;
+mod picture;
+mod scene;
 
 use clap::Parser;
 
@@ -16,8 +20,14 @@ enum Task {
     Bench(bench::Args),
     /// Run a small real swarm with a failure, a false claim and a death
     Demo,
+    /// Build the archive to ship, in target/dist
+    Dist,
     /// Generate the test fixtures, or a large swarm session
     Fixtures(fixtures::Args),
+    /// Install in each supported way, and run the main job outside the checkout
+    Installs,
+    /// Make docs/top.svg from a real run of `sidewire top`
+    Picture,
     #[command(hide = true)]
     PeakMemory(bench::PeakMemory),
 }
@@ -26,7 +36,10 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(args) => args.run(),
         Task::Demo => demo::run(),
+        Task::Dist => dist::archive().map(|archive| println!("{}", archive.display())),
         Task::Fixtures(args) => args.run(),
+        Task::Installs => installs::run(),
+        Task::Picture => picture::run(),
         Task::PeakMemory(args) => args.run(),
     }
 }

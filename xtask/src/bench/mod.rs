@@ -5,6 +5,7 @@ mod measure;
 
 mod decks;
 mod guards;
+mod board;
 mod messages;
 mod swarm;
 mod teams;
@@ -27,6 +28,7 @@ const TOPICS: &[(&str, Topic)] = &[
     ("decks", decks::run),
     ("guards", guards::run),
     ("workflow", workflow::run),
+    ("board", board::run),
 ];
 
 #[derive(clap::Args)]

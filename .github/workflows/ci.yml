@@ -1,0 +1,28 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # `cargo install --git` cannot clone a shallow repository
+      - run: rustup update stable && rustup default stable
+      - run: .ci/run
+      - uses: actions/upload-artifact@v4
+        with:
+          name: sidewire-${{ matrix.os }}
+          path: target/dist/

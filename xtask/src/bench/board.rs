@@ -1,0 +1,14 @@
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::Bench;
+use crate::lab::Lab;
+use crate::scene::Scene;
+
+pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
+    let scene = Scene::start(lab, Duration::ZERO)?;
+    let status = lab.command("sidewire status");
+    bench.ratio("`status`, every part in use", status, ("`true`", lab.command("true")), None)?;
+    bench.idle("`top`, idle", scene.pid_of_top()?)
+}

@@ -1,0 +1,57 @@
+//! `sidewire top` in a real tmux pane, over a project with everything in use.
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+
+use crate::build::workspace;
+use crate::lab::{Lab, Started};
+
+pub(crate) const COLUMNS: usize = 80;
+pub(crate) const ROWS: usize = 24;
+
+const TMUX: &str = "tmux -u -f /dev/null -S ../tmp/tmux";
+
+pub(crate) struct Scene<'a> {
+    lab: &'a Lab,
+    _project: Started,
+}
+
+impl<'a> Scene<'a> {
+    /// Starts `top` when the project has been busy for a while.
+    pub(crate) fn start(lab: &'a Lab, busy_for: Duration) -> Result<Self> {
+        let mut script = lab.command("bash");
+        script.arg(workspace().join("tests/fixtures/busy-project.sh"));
+        let mut project = Started(script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?);
+        let stdout = project.0.stdout.take().context("no stdout")?;
+        BufReader::new(stdout).lines().next().context("the project never got ready")??;
+        std::thread::sleep(busy_for);
+
+        let scene = Self { lab, _project: project };
+        lab.sh(&format!("{TMUX} new-session -d -x {COLUMNS} -y {ROWS} sidewire top"))?;
+        for _ in 0..100 {
+            if scene.screen()?.contains("quit") {
+                return Ok(scene);
+            }
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        bail!("top drew nothing")
+    }
+
+    /// With the escape sequences of its colours.
+    pub(crate) fn screen(&self) -> Result<String> {
+        self.lab.sh(&format!("{TMUX} capture-pane -p -e -N"))
+    }
+
+    pub(crate) fn pid_of_top(&self) -> Result<u32> {
+        Ok(self.lab.sh(&format!("{TMUX} display -p '#{{pane_pid}}'"))?.trim().parse()?)
+    }
+}
+
+impl Drop for Scene<'_> {
+    fn drop(&mut self) {
+        let _ = self.lab.sh(&format!("{TMUX} kill-server"));
+    }
+}
