@@ -85,7 +85,10 @@ impl Pen {
             fill = PAPER;
         }
         if !text.trim().is_empty() {
-            let text = text.replace('&', "&amp;").replace('<', "&lt;").replace(' ', "\u{a0}");
+            // Some viewers drop the spaces at either end.
+            let x = x + (text.len() - text.trim_start().len()) * CELL.0;
+            let length = text.trim().chars().count() * CELL.0;
+            let text = text.trim().replace('&', "&amp;").replace('<', "&lt;").replace(' ', "\u{a0}");
             let weight = if self.bold { " font-weight='bold'" } else { "" };
             let y = y + CELL.1 - 5;
             writeln!(

@@ -55,7 +55,7 @@ fn daemon(bench: &mut Bench, lab: &Lab) -> Result<()> {
         Ok(started.elapsed())
     };
     bench.latency("turn ended to alert logged, 100 decks", end_to_alert, 50.0)?;
-    bench.idle("`deck daemon`, 100 decks, idle", &mut daemon)
+    bench.idle("`deck daemon`, 100 decks, idle", daemon.0.id())
 }
 
 /// A turn of about `bytes`, in which tools return from one line of code to a few hundred.

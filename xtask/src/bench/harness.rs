@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::measure::{median, peak_mib, percent_of_core, time};
 use crate::build::Build;
-use crate::lab::{Lab, Started};
+use crate::lab::Lab;
 
 /// A comparison is repeated for this long, within the bounds below.
 const BUDGET: Duration = Duration::from_secs(3);
@@ -107,9 +107,9 @@ impl Bench {
     }
 
     /// A process that is waiting should use under 1% of a core.
-    pub(super) fn idle(&mut self, work: &str, process: &mut Started) -> Result<()> {
+    pub(super) fn idle(&mut self, work: &str, pid: u32) -> Result<()> {
         if cfg!(target_os = "linux") {
-            self.figure(work, percent_of_core(process)?, 1.0, "% of a core");
+            self.figure(work, percent_of_core(pid)?, 1.0, "% of a core");
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::lab::{Started, describe, stdout_of};
+use crate::lab::{describe, stdout_of};
 
 /// From start to exit of a command, which must answer yes or no.
 pub(super) fn time(command: &mut Command) -> Result<Duration> {
@@ -37,8 +37,8 @@ pub(super) fn peak_mib(command: &Command) -> Result<f64> {
 }
 
 /// The percentage of a core that a running process uses over some seconds. Linux only.
-pub(super) fn percent_of_core(process: &mut Started) -> Result<f64> {
-    let threads = format!("/proc/{}/task", process.0.id());
+pub(super) fn percent_of_core(pid: u32) -> Result<f64> {
+    let threads = format!("/proc/{pid}/task");
     let nanoseconds = || -> Result<f64> {
         let of_thread = |thread: std::io::Result<std::fs::DirEntry>| -> Result<f64> {
             let figures = std::fs::read_to_string(thread?.path().join("schedstat"))?;
@@ -49,7 +49,8 @@ pub(super) fn percent_of_core(process: &mut Started) -> Result<f64> {
     std::thread::sleep(Duration::from_secs(1));
     let (before, started) = (nanoseconds()?, Instant::now());
     std::thread::sleep(Duration::from_secs(10));
-    ensure!(process.0.try_wait()?.is_none(), "the process ended while it should have idled");
+    let is_zombie = std::fs::read_to_string(format!("/proc/{pid}/stat"))?.contains(") Z ");
+    ensure!(!is_zombie, "the process ended while it should have idled");
     Ok((nanoseconds()? - before) / started.elapsed().as_secs_f64() / 1e7)
 }
 

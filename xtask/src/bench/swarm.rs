@@ -40,5 +40,5 @@ pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
         Ok(took)
     };
     bench.latency("signal written to `swarm wait` exited", last_signal_to_exit, 20.0)?;
-    bench.idle("`swarm wait`, idle", &mut wait(20)?)
+    bench.idle("`swarm wait`, idle", wait(20)?.0.id())
 }

@@ -46,7 +46,7 @@ pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
         Ok(started.elapsed())
     };
     bench.latency("`inbox send` started to `inbox wait` exited", send_to_exit, 20.0)?;
-    bench.idle("`inbox wait`, idle", &mut wait()?)
+    bench.idle("`inbox wait`, idle", wait()?.0.id())
 }
 
 /// A team named after its number of tasks. Task 0 is in progress, and the next few wait for it.
