@@ -13,6 +13,12 @@ use std::process::ExitCode;
 
 use commands::{Sidewire, interband, swarm};
 
+// Loading `libgcc_s` takes a tenth of a millisecond at every start. This is its static twin.
+#[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
+#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
+#[expect(unsafe_code, reason = "the block declares nothing, and only names a library")]
+unsafe extern "C" {}
+
 /// Runs `sidewire`.
 pub fn sidewire() -> ExitCode {
     frame::main::<Sidewire>()
