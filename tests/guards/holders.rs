@@ -40,6 +40,25 @@ fn each_kind_excludes_other_programs_of_its_family() {
 }
 
 #[test]
+fn a_link_is_followed_only_where_nobody_else_could_have_put_it() {
+    let ran = Sandbox::new().sh("
+        mkdir -m 1777 open; mkdir -m 755 own
+        for dir in $SIDEWIRE_TMP open own; do
+            ln -s ~/target $dir/f; sidewire lock run $dir/f -- echo ran; ls ~
+        done
+    ");
+    assert_snapshot!(ran, @"
+    project
+    project
+    ran
+    project
+    target
+    [stderr] sidewire: cannot lock /tmp/f: it is a symbolic link
+    [stderr] sidewire: cannot lock open/f: it is a symbolic link
+    ");
+}
+
+#[test]
 fn shared_holders_admit_each_other_and_nobody_else() {
     let sandbox = Sandbox::new();
     for guard in &GUARDS[..2] {

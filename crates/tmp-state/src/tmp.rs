@@ -1,11 +1,12 @@
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use state_file::{Env, Name, file_safe};
 
 use crate::Error;
-use crate::place::Place;
+use crate::place::{Place, is_same_file};
 
 /// How much of a project's path goes into a name, leaving room for the text around it.
 const PROJECT_KEY_CHARS: usize = 120;
@@ -56,6 +57,15 @@ impl Tmp {
     /// The shared directory.
     pub fn dir(&self) -> &Path {
         &self.dir
+    }
+
+    /// Whether others could have planted something at `path`: it is directly in the shared
+    /// directory, or in any that everyone may write to.
+    pub fn is_exposed(&self, path: &Path) -> bool {
+        let parent = path.parent().filter(|dir| !dir.as_os_str().is_empty());
+        let Ok(parent) = parent.unwrap_or(Path::new(".")).metadata() else { return false };
+        parent.mode() & 0o002 != 0
+            || self.dir.metadata().is_ok_and(|dir| is_same_file(&dir, &parent))
     }
 
     pub(crate) fn place(&self, name: &str) -> Result<Place, Error> {

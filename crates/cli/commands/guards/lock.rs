@@ -3,6 +3,7 @@ use std::time::Duration;
 
 use clap::{Args, Subcommand, ValueEnum};
 use locks::Wait;
+use tmp_state::Tmp;
 
 use super::run_holding;
 use crate::frame::{Context, Outcome, Run, SessionArgs, Wrapped, duration};
@@ -52,11 +53,13 @@ impl Run for Lock {
         let Command::Run(hold) = self.command;
         let session = hold.session.resolve(cx)?;
         let file = session.expand(&hold.file)?;
+        let is_exposed = Tmp::from_env(&cx.env).is_exposed(file.as_ref());
         let lock = match hold.kind {
             Kind::Flock => locks::Lock::flock(file),
             Kind::Fcntl => locks::Lock::fcntl(file),
         };
         let lock = if hold.shared { lock.shared() } else { lock };
+        let lock = if is_exposed { lock.in_shared_dir() } else { lock };
         let guard = lock.acquire(hold.timeout.map_or(Wait::Forever, Wait::UpTo))?;
         run_holding(guard.as_fd(), &hold.wrapped, session.hook_input)
     }
