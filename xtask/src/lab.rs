@@ -32,6 +32,11 @@ impl Lab {
         self.root.path().join("project").join(path)
     }
 
+    /// Leaves the files for a person to look at, and returns where they are.
+    pub(crate) fn keep(self) -> PathBuf {
+        self.root.keep()
+    }
+
     /// A program and its arguments, split at spaces, with no stdin.
     pub(crate) fn command(&self, line: &str) -> Command {
         let mut words = line.split_whitespace();

@@ -10,6 +10,7 @@ mod installs;
 mod lab;
 mod picture;
 mod scene;
+mod stress;
 
 use clap::Parser;
 
@@ -28,6 +29,8 @@ enum Task {
     Installs,
     /// Make docs/top.svg from a real run of `sidewire top`
     Picture,
+    /// Race processes over every store, kill them at random, and check what is left
+    Stress(stress::Args),
     #[command(hide = true)]
     PeakMemory(bench::PeakMemory),
 }
@@ -40,6 +43,7 @@ fn main() -> anyhow::Result<()> {
         Task::Fixtures(args) => args.run(),
         Task::Installs => installs::run(),
         Task::Picture => picture::run(),
+        Task::Stress(args) => args.run(),
         Task::PeakMemory(args) => args.run(),
     }
 }

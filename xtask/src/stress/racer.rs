@@ -1,0 +1,170 @@
+//! Running one process, and killing it while it lives.
+
+use std::io::Read;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::panic::Location;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use fastrand::Rng;
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+
+use super::round::Shared;
+use crate::lab::{Lab, Started, describe};
+
+/// Far longer than anything takes. It turns a hang into a failure.
+pub(super) const PATIENCE: Duration = Duration::from_mins(1);
+
+const FIRST_REACH: Duration = Duration::from_millis(3);
+const LONGEST_REACH: Duration = Duration::from_millis(200);
+
+/// One of the callers of a store.
+pub(super) struct Racer<'r, 'a> {
+    /// Counts from 0.
+    pub(super) id: usize,
+    pub(super) lab: &'a Lab,
+    pub(super) rng: Rng,
+    tally: &'r Shared<'a>,
+}
+
+/// How a call ended, and what it had printed. Any other status, and any warning, is an error.
+#[derive(Debug)]
+pub(super) enum Outcome {
+    /// Exit 0: it is acknowledged.
+    Yes(String),
+    /// Exit 1.
+    No(String),
+    Killed(String),
+}
+
+/// A command, or a line for [`Lab::command`].
+pub(super) trait Call {
+    fn command(self, lab: &Lab) -> Command;
+}
+
+impl<'r, 'a> Racer<'r, 'a> {
+    pub(super) fn new(id: usize, lab: &'a Lab, rng: Rng, tally: &'r Shared<'a>) -> Self {
+        Self { id, lab, rng, tally }
+    }
+
+    /// A name for this racer's `step`th write.
+    pub(super) fn mark(&self, step: usize) -> String {
+        format!("r{}s{step:02}", self.id)
+    }
+
+    /// Makes a call and, every second time, tries to kill it.
+    ///
+    /// The delay is uniform up to a reach that grows with each hit and shrinks with each miss. It
+    /// settles where three in four hit, which is a little past the life of that very call, however
+    /// fast the build or busy the machine.
+    #[track_caller]
+    pub(super) fn risk(&mut self, call: impl Call) -> Result<Outcome> {
+        if self.rng.bool() {
+            return self.call(call);
+        }
+        let site = Location::caller();
+        let reach = *self.tally.get().reach.entry(site).or_insert(FIRST_REACH);
+        let outcome = self.kill_within(reach, call)?;
+        let factor = if outcome.is_killed() { 1.1 } else { 0.75 };
+        let adjust = |reach: &mut Duration| *reach = reach.mul_f64(factor).min(LONGEST_REACH);
+        self.tally.get().reach.entry(site).and_modify(adjust);
+        Ok(outcome)
+    }
+
+    /// Makes a call, and kills it at some moment within `reach`.
+    pub(super) fn kill_within(&mut self, reach: Duration, call: impl Call) -> Result<Outcome> {
+        let delay = reach.mul_f64(self.rng.f64());
+        self.run(call.command(self.lab), Some(delay))
+    }
+
+    /// Makes a call, and lets it finish.
+    pub(super) fn call(&mut self, call: impl Call) -> Result<Outcome> {
+        self.run(call.command(self.lab), None)
+    }
+
+    /// Makes a call that must succeed, and returns its output.
+    pub(super) fn ok(&mut self, line: &str) -> Result<String> {
+        match self.call(line)? {
+            Outcome::Yes(output) => Ok(output),
+            other => bail!("{line} answered {other:?}"),
+        }
+    }
+
+    fn run(&mut self, mut command: Command, kill_after: Option<Duration>) -> Result<Outcome> {
+        let what: String = describe(&command).chars().take(200).collect();
+        // Sockets, because unlike pipes they can time out.
+        let ((stdout, its_stdout), (stderr, its_stderr)) =
+            (UnixStream::pair()?, UnixStream::pair()?);
+        command.stdout(OwnedFd::from(its_stdout)).stderr(OwnedFd::from(its_stderr));
+        let mut process = Started(command.process_group(0).spawn().context(what.clone())?);
+        drop(command);
+
+        if let Some(delay) = kill_after {
+            std::thread::sleep(delay);
+            // What it started either dies with it or lives on. It is not reaped, so the id is its.
+            let kill = if self.rng.bool() { kill_process_group } else { kill_process };
+            let _ = kill(Pid::from_child(&process.0), Signal::KILL);
+        }
+        let hung = || format!("{what} hangs");
+        let (stdout, stderr) =
+            (drain(stdout).with_context(hung)?, drain(stderr).with_context(hung)?);
+        let status = process.0.wait()?;
+
+        let outcome = match (status.code(), status.signal()) {
+            (Some(0), _) => Outcome::Yes(stdout),
+            (Some(1), _) => Outcome::No(stdout),
+            (_, Some(libc::SIGKILL)) if kill_after.is_some() => Outcome::Killed(stdout),
+            _ => bail!("{what} ended with {status}: {stderr}"),
+        };
+        ensure!(!stderr.contains("warning:"), "{what} warned: {stderr}");
+        let mut tally = self.tally.get();
+        tally.calls += 1;
+        tally.kills += usize::from(outcome.is_killed());
+        Ok(outcome)
+    }
+}
+
+/// Reads until the process, and all that it started, have gone.
+fn drain(mut output: UnixStream) -> Result<String> {
+    // macOS refuses this once the other end is closed, when there is no need for it.
+    let _ = output.set_read_timeout(Some(PATIENCE));
+    let mut bytes = Vec::new();
+    output.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+impl Outcome {
+    pub(super) fn is_yes(&self) -> bool {
+        matches!(self, Self::Yes(_))
+    }
+
+    pub(super) fn is_killed(&self) -> bool {
+        matches!(self, Self::Killed(_))
+    }
+
+    pub(super) fn output(&self) -> &str {
+        let (Self::Yes(output) | Self::No(output) | Self::Killed(output)) = self;
+        output
+    }
+}
+
+impl Call for Command {
+    fn command(self, _: &Lab) -> Command {
+        self
+    }
+}
+
+impl Call for &str {
+    fn command(self, lab: &Lab) -> Command {
+        lab.command(self)
+    }
+}
+
+impl Call for String {
+    fn command(self, lab: &Lab) -> Command {
+        lab.command(&self)
+    }
+}

@@ -1,0 +1,32 @@
+//! What the racers do to each store, and what must hold.
+
+mod decks;
+mod guards;
+mod inboxes;
+mod interband;
+mod logs;
+mod swarm;
+mod tasks;
+mod workflow;
+
+use super::round::Play;
+
+pub(super) const STORES: &[(&str, Play)] = &[
+    ("interband", interband::play),
+    ("signals", logs::signals),
+    ("telemetry", logs::telemetry),
+    ("swarm-signal", swarm::signals),
+    ("swarm-run", swarm::runs),
+    ("sentinel", guards::sentinel),
+    ("throttle", guards::throttle),
+    ("cache", guards::cache),
+    ("mutex", guards::mutex),
+    ("lock", guards::lock),
+    ("checkpoint", workflow::checkpoint),
+    ("phase", workflow::phase),
+    ("handoff", workflow::handoff),
+    ("inflight", workflow::inflight),
+    ("tasks", tasks::play),
+    ("inboxes", inboxes::play),
+    ("decks", decks::play),
+];
