@@ -134,6 +134,8 @@ impl Reader {
         if bytes.len() > self.limit {
             return Err(self.too_large(path));
         }
+        // Growing may have reserved as much again.
+        bytes.shrink_to_fit();
         Ok(bytes)
     }
 

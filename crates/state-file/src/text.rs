@@ -59,7 +59,12 @@ fn decode_utf8(bytes: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(bytes) {
         return text.into();
     }
-    let mut text = String::with_capacity(bytes.len());
+    // Measured first: one byte too many would double the memory of a large text.
+    let width = |&byte| windows_1252(byte).len_utf8();
+    let sizes = bytes
+        .utf8_chunks()
+        .map(|it| it.valid().len() + it.invalid().iter().map(width).sum::<usize>());
+    let mut text = String::with_capacity(sizes.sum());
     for chunk in bytes.utf8_chunks() {
         text.push_str(chunk.valid());
         text.extend(chunk.invalid().iter().copied().map(windows_1252));
