@@ -1,6 +1,7 @@
 //! Receiving.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
 use locks::{Guard, Lock};
@@ -134,15 +135,21 @@ impl Inbox<'_> {
         let _lock = self.team.lock_to_write(&self.team.dir)?;
         self.require()?;
         let archive = self.companion("archive.jsonl");
-        let mut file = InboxFile::read(&self.path)?;
-        let read = file.messages().filter(|message| message.read);
-        let lines = read.map(|it| serde_json::to_string(it)).collect::<Result<Vec<_>, _>>()?;
-        if !lines.is_empty() {
-            WRITER.append_line(&archive, &lines.join("\n"))?;
-            file.drop_read();
-            file.write()?;
+        let (mut lines, mut archived) = (String::new(), 0);
+        let take_if_read = |message: Message| {
+            if !message.read {
+                return Ok(Some(message));
+            }
+            lines.extend([&serde_json::to_string(&message)?, "\n"]);
+            archived += 1;
+            Ok(None)
+        };
+        let rest = InboxFile::read(&self.path)?.rewrite(take_if_read, None)?;
+        if archived > 0 {
+            WRITER.append_line(&archive, lines.trim_end())?;
+            rest.write()?;
         }
-        Ok(Compaction { archived: lines.len(), archive, damaged: file.damaged })
+        Ok(Compaction { archived, archive, damaged: rest.damaged })
     }
 
     /// Refuses a stranger, so that a mistyped id does not look like an empty inbox.
@@ -160,9 +167,7 @@ impl Inbox<'_> {
     }
 
     fn select(&self, filter: Filter) -> Result<Mail, Error> {
-        let mut file = InboxFile::read(&self.path)?;
-        let selected = file.messages().filter(|message| filter.admits(message));
-        Ok(Mail { messages: selected.map(|it| it.clone()).collect(), damaged: file.damaged })
+        InboxFile::read(&self.path)?.select(|message| filter.admits(message))
     }
 
     /// A file of ours beside the inbox, named so that opencode-teams passes over it.
@@ -179,23 +184,26 @@ impl Delivery<'_> {
 
     /// Marks these messages as read, and none that arrived since.
     pub fn mark_read(self) -> Result<(), Error> {
-        let mut to_mark = HashMap::<_, usize>::new();
-        for message in self.mail.messages.iter().filter(|message| !message.read) {
-            *to_mark.entry(message.identity()).or_default() += 1;
+        // Matched by content: positions shift if the inbox was compacted meanwhile. Only a hash
+        // of that is kept, so that the messages are not in memory beside the inbox.
+        let (hasher, mut to_mark) = (RandomState::new(), HashMap::<_, usize>::new());
+        for message in self.mail.messages.into_iter().filter(|message| !message.read) {
+            *to_mark.entry(hasher.hash_one(message.identity())).or_default() += 1;
         }
         if to_mark.is_empty() {
             return Ok(());
         }
-        let Inbox { team, path, .. } = self.inbox;
-        let _lock = team.lock_to_write(&team.dir)?;
-        let mut file = InboxFile::read(path)?;
-        // Matched by content: positions shift if the inbox was compacted meanwhile.
-        for message in file.messages().filter(|message| !message.read) {
-            if let Some(left @ 1..) = to_mark.get_mut(&message.identity()) {
+        let mark = |mut message: Message| {
+            if !message.read
+                && let Some(left @ 1..) = to_mark.get_mut(&hasher.hash_one(message.identity()))
+            {
                 *left -= 1;
                 message.read = true;
             }
-        }
-        file.write()
+            Ok(Some(message))
+        };
+        let Inbox { team, path, .. } = self.inbox;
+        let _lock = team.lock_to_write(&team.dir)?;
+        InboxFile::read(path)?.rewrite(mark, None)?.write()
     }
 }

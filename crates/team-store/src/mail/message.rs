@@ -43,8 +43,8 @@ pub struct Draft {
 
 impl Message {
     /// What stays the same when another program rewrites the inbox.
-    pub(crate) fn identity(&self) -> (Timestamp, MessageType, [String; 3]) {
-        (self.timestamp, self.kind, [&self.from, &self.to, &self.text].map(String::clone))
+    pub(crate) fn identity(&self) -> (Timestamp, MessageType, [&str; 3]) {
+        (self.timestamp, self.kind, [&self.from, &self.to, &self.text])
     }
 }
 

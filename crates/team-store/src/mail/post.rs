@@ -55,8 +55,6 @@ impl Team {
 
     fn deliver(&self, member: &str, message: Message) -> Result<(), Error> {
         let inbox = self.inbox(&member.parse()?);
-        let mut file = InboxFile::read(&inbox.path)?;
-        file.push(message);
-        file.write()
+        InboxFile::read(&inbox.path)?.rewrite(|old| Ok(Some(old)), Some(message))?.write()
     }
 }
