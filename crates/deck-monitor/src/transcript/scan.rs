@@ -3,6 +3,7 @@
 
 use std::io;
 use std::ops::Range;
+use std::panic::resume_unwind;
 use std::thread;
 
 use super::Transcript;
@@ -42,11 +43,19 @@ impl Transcript {
                 }
                 for _ in 1..threads {
                     let range = next_range()?;
-                    helpers.push(thread::Builder::new().spawn_scoped(scope, || self.piece(range))?);
+                    // One that ends in a huge line waits for us, so only one such is in memory.
+                    let is_usual = (1..=2 * PIECE_BYTES).contains(&(range.end - range.start));
+                    let theirs = range.clone();
+                    let spawn =
+                        || thread::Builder::new().spawn_scoped(scope, || self.piece(theirs));
+                    helpers.push((range, is_usual.then(spawn).transpose()?));
                 }
                 take(self.piece(ours)?);
-                for helper in helpers {
-                    take(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+                for (range, helper) in helpers {
+                    take(match helper {
+                        Some(helper) => helper.join().unwrap_or_else(|panic| resume_unwind(panic)),
+                        None => self.piece(range),
+                    }?);
                 }
                 Ok(true)
             })
