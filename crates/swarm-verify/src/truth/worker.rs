@@ -135,7 +135,10 @@ impl Session {
                 return Ok(worker.is(State::Running, "its run is alive", "wait for it"));
             }
             let claim = self.claim(name, EITHER, places, true);
-            if wrapper.life()? == life {
+            // A whole run may fit between the two, and then it leaves nothing but its signal.
+            let is_overtaken =
+                || claim.is_none() && self.claim(name, EITHER, places, true).is_some();
+            if wrapper.life()? == life && !is_overtaken() {
                 break (life, claim);
             }
         };
