@@ -12,6 +12,7 @@ mod frame;
 mod guards;
 mod help;
 mod interband;
+mod limits;
 mod reference;
 mod signal;
 mod statusline;
