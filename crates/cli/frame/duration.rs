@@ -24,7 +24,23 @@ pub(crate) fn roughly(duration: Duration) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, ..Default::default() })]
+
+        #[test]
+        fn any_duration_that_is_read_is_bounded_and_its_rough_form_is_read_too(
+            text in r"(?s).*|([0-9]{1,20}(\.[0-9]{1,20})?(ns|ms|s|m|h|y|e[0-9])? ?){1,3}",
+        ) {
+            if let Ok(parsed) = duration(&text) {
+                prop_assert!(duration(&roughly(parsed)).unwrap() <= parsed && parsed <= LONGEST);
+            }
+        }
+    }
 
     #[test]
     fn a_duration_has_a_unit_or_is_seconds() {

@@ -78,3 +78,24 @@ fn parse<T: DeserializeOwned + Default>(hook_input: &[u8]) -> Result<T, Failure>
     parse_json(&text)
         .map_err(|cause| Failure::new(format!("cannot read the hook's JSON on stdin: {cause}")))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_hook_s_id_reads_back_and_noise_has_none(id in "(?s).+", noise: Vec<u8>) {
+            let json = serde_json::json!({ "session_id": id }).to_string();
+            prop_assert_eq!(id_in(json.as_bytes()).ok(), Some(Some(id)));
+            prop_assert_eq!(id_in(&noise).ok().flatten(), None);
+            let input = parse::<deck_monitor::HookInput>(&noise);
+            prop_assert!(input.ok().is_none_or(|input| input.session_id.is_none()));
+        }
+    }
+}

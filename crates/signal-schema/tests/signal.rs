@@ -55,4 +55,10 @@ proptest! {
         let torn = [&FOREIGN[..at], &String::from_utf8_lossy(&noise)].concat();
         prop_assert!(torn.parse::<Signal>().is_err());
     }
+
+    #[test]
+    fn only_an_event_s_name_is_one(word in " ?[rR]elea[sS]e ?", noise in "(?s).+[^ ]") {
+        prop_assert_eq!(word.parse::<Event>().unwrap(), Event::Release);
+        prop_assert!(noise.parse::<Event>().is_err());
+    }
 }

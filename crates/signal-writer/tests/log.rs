@@ -9,6 +9,8 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, UNIX_EPOCH};
 
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use signal_writer::{Env, Event, Project, Signal, Tail};
 
 fn project(home: &Path) -> Project {
@@ -49,6 +51,27 @@ fn sixteen_processes_lose_no_line_to_a_rotation() {
     let all = read("shop-a.jsonl.1") + &read("shop-a.jsonl");
     let texts = all.lines().map(|line| line.parse::<Signal>().unwrap().text().to_owned());
     assert_eq!((all.lines().count(), texts.collect::<BTreeSet<_>>().len()), (8000, 8000));
+}
+
+/// One rotation is seldom contested, so here there are a thousand.
+#[test]
+fn a_log_that_is_not_full_never_replaces_the_archive() {
+    let home = tempfile::tempdir().unwrap();
+    let line = signal("hi", 0).to_string().len() as u64 + 1;
+    // With no home, no time goes on the mirror.
+    let project = Project::new(&Env::empty(), home.path(), "shop").unwrap();
+    let log = project.log("a").unwrap().rotate_at(8 * line);
+    let emit = |_| {
+        log.emit(&signal("hi", 0)).unwrap();
+        if let Ok(archive) = home.path().join("shop-a.jsonl.1").metadata() {
+            assert_eq!(archive.len(), 8 * line);
+        }
+    };
+    std::thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| (0..1000).for_each(emit));
+        }
+    });
 }
 
 #[test]
@@ -95,4 +118,19 @@ fn an_unreadable_log_is_named_once_and_hides_no_other() {
     let [Err(error), Ok(_)] = &tail.read().unwrap()[..] else { panic!("one of each expected") };
     assert!(error.to_string().contains("shop-bad.jsonl: it is a directory"), "{error}");
     assert!(tail.read().unwrap().is_empty());
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn any_bytes_in_a_log_cost_no_signal(noise: Vec<u8>) {
+        let home = tempfile::tempdir().unwrap();
+        let log = project(home.path()).log("a").unwrap();
+        log.emit(&signal("before", 0)).unwrap();
+        fs::write(log.path(), [fs::read(log.path()).unwrap(), noise].concat()).unwrap();
+        prop_assert_eq!(log.latest().unwrap(), Some(signal("before", 0)));
+        log.emit(&signal("after", 1)).unwrap();
+        prop_assert_eq!(texts(&mut project(home.path()).tail()), ["before", "after"]);
+    }
 }

@@ -44,3 +44,22 @@ pub(crate) fn host_name() -> String {
 pub(crate) fn pid_namespace() -> Option<String> {
     std::fs::read_link("/proc/self/ns/pid").ok()?.into_os_string().into_string().ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn no_name_of_a_program_changes_its_start(name in r"(?s)([() Z]|.){0,16}", start: u64) {
+            let stat = format!("7 ({name}) S{} {start} 0", " 1".repeat(18));
+            prop_assert_eq!(Process::from_stat(&stat).unwrap().start, Some(start));
+            prop_assert!(Process::from_stat(&name).is_none_or(|found| found.start.is_none()));
+        }
+    }
+}

@@ -58,10 +58,23 @@ fn rank(version: &str) -> (Option<Vec<u64>>, bool, Vec<(usize, String)>) {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     #[test]
     fn versions_rank_by_number_and_a_preview_below_its_release() {
         let rising =
             ["1e5f", "0.9", "v1.9", "1.10-beta", "1.10-rc.2", "1.10-rc.10", "1.10+b-1", "2"];
         assert!(rising.map(super::rank).is_sorted_by(|lower, higher| lower < higher));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn any_preview_ranks_below_its_release(release in r"[^+-]*", preview in r"[^+]([0-9.-]|.)*") {
+            let preview = format!("{release}-{preview}");
+            prop_assert!(super::rank(&preview) < super::rank(&release));
+        }
     }
 }

@@ -2,7 +2,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use deck_monitor::{Alert, AlertLog, Daemon, Error, HookSettings, Notice, Project, Timings};
+use deck_monitor::{
+    Alert, AlertLog, Daemon, Env, Error, Event, HookSettings, Notice, Pane, PaneId, Project,
+    Timings,
+};
 use proptest::prelude::*;
 use serde_json::json;
 
@@ -165,5 +168,44 @@ proptest! {
         append(&own_file(&project, "decks.json"), noise);
         prop_assert_eq!(ids(&project), [1, 2]);
         prop_assert!(project.decks().is_err());
+    }
+
+    #[test]
+    fn noise_in_any_file_of_ours_is_read_or_named(
+        (name, _) in prop::sample::select(&VERSION_1),
+        at: prop::sample::Index,
+        noise in prop::collection::vec(prop_oneof![b'0'..=b'9', any::<u8>()], 0..4),
+    ) {
+        let (_dir, project) = project();
+        restore_version_1(&project);
+        let mut bytes = fs::read(own_file(&project, name)).unwrap();
+        let at = at.index(bytes.len());
+        bytes.splice(at..=at, noise);
+        fs::write(own_file(&project, name), bytes).unwrap();
+        for error in [catch_up(&project).err(), AlertLog::of(&project).peek().err()] {
+            prop_assert!(error.is_none_or(|error| error.to_string().contains(name)));
+        }
+    }
+
+    #[test]
+    fn an_alert_reads_back(why in "(?s).*", id in 1_u64..) {
+        let (_dir, project) = project();
+        let at = "2026-02-17T14:32:05+01:00".parse().unwrap();
+        let alert = Alert::new(id, at, &deck("a").name, &Event::Unreachable(why));
+        let mut line = json!(alert);
+        line["version"] = 1.into();
+        append(&own_file(&project, "alerts.jsonl"), format!("{line}\n"));
+        prop_assert_eq!(AlertLog::of(&project).peek().unwrap().alerts, [alert]);
+    }
+
+    #[test]
+    fn a_deck_reads_back_with_any_pane(id in r"%[0-9]{1,11}|\PC*", socket in r"/\PC*") {
+        let (_dir, project) = project();
+        let tmux = Env::from_iter([("TMUX", format!("{socket},7,0"))]);
+        let mut added = deck("a");
+        added.pane = id.parse::<PaneId>().ok().map(|id| Pane::new(id, None, &tmux));
+        prop_assert!(added.pane.iter().all(|pane| pane.socket == Some(socket.clone().into())));
+        project.add(added.clone()).unwrap();
+        prop_assert_eq!(project.decks().unwrap(), [added]);
     }
 }

@@ -156,4 +156,33 @@ proptest! {
             prop_assert!(Envelope::parse(&envelope.to_string()).is_ok());
         }
     }
+
+    #[test]
+    fn a_field_reads_back_as_text_and_as_json(name in "[^=]*[^=:]", text in "(?s).*", value in json()) {
+        for (field, stored) in [(format!("{name}={text}"), text.into()), (format!("{name}:={value}"), value)] {
+            let payload: Payload = [field.parse::<Field>().unwrap()].into_iter().collect();
+            prop_assert_eq!(payload.to_string(), serde_json::json!({ &name: stored }).to_string());
+        }
+    }
+
+    #[test]
+    fn any_bytes_are_no_payload_and_at_most_a_plain_key(noise: Vec<u8>) {
+        let noise = state_file::decode(&noise);
+        prop_assert!(Payload::parse(&noise).is_err());
+        if let Ok(key) = Key::parse(&noise) {
+            prop_assert!(key.as_str().is_ascii() && !key.as_str().contains('/'));
+            prop_assert_eq!(Key::parse(key.as_str()).unwrap(), key);
+        }
+    }
+
+    #[test]
+    fn any_retention_setting_can_be_pruned_by(setting in r"[0-9]{0,25}|\PC*") {
+        let dir = tempfile::tempdir().unwrap();
+        let limits = ["RETENTION_SECS", "MAX_FILES", "PRUNE_INTERVAL_SECS"].map(|name| (name, &*setting));
+        let variables = limits.into_iter().chain([("ROOT", dir.path().to_str().unwrap())]);
+        let env = Env::from_iter(variables.map(|(name, value)| (format!("INTERBAND_{name}"), value)));
+        let channel = Store::from_env(&env).unwrap().channel("n", "c").unwrap();
+        write(&channel, "k", "{}");
+        prop_assert!(channel.prune_if_due(noon()).is_ok() && channel.prune_if_due(noon()).is_ok());
+    }
 }

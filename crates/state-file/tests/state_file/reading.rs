@@ -96,6 +96,22 @@ proptest! {
             prop_assert_eq!(&decode(saved), &text);
         }
     }
+
+    #[test]
+    fn a_name_is_refused_or_is_one_component_that_reads_back(text in r"(?s)([./\\\x00]|.){0,4}") {
+        if let Ok(name) = Name::parse(&text) {
+            let path = Path::new("dir").join(&name);
+            prop_assert_eq!(path.file_name(), Some(text.as_ref()));
+            prop_assert_eq!(parse_json::<Name>(&Value::from(text).to_string()).unwrap(), name);
+        }
+    }
+
+    #[test]
+    fn brackets_in_strings_are_not_nesting(text in r#"[\[\]{}"\\a]{0,200}"#, depth in 60..70_usize) {
+        let nested = (0..depth).fold(Value::from(&*text), |inner, _| vec![text.clone().into(), inner].into());
+        let parsed = parse_json::<Value>(&nested.to_string()).ok();
+        prop_assert_eq!(parsed, (depth <= 64).then_some(nested));
+    }
 }
 
 #[test]

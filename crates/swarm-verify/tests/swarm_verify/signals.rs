@@ -115,4 +115,27 @@ proptest! {
             prop_assert!(!name.as_str().contains('/') && !name.as_str().starts_with('.'));
         }
     }
+
+    #[test]
+    fn a_roster_reads_back(text in r"[a-z]{2}[^/\pC]{0,20}[a-z]") {
+        let scratch = Scratch::with(&[]);
+        scratch.session.expect(&[name(&text)]).unwrap();
+        prop_assert_eq!(scratch.states(&Default::default()), format!("{text}=missing"));
+    }
+
+    #[test]
+    fn any_bytes_in_the_record_of_a_run_are_a_death(bytes: Vec<u8>) {
+        let scratch = Scratch::with(&[(".signals/.roster", "w\n")]);
+        fs::write(scratch.session.signals_dir().join(".w.run"), bytes).unwrap();
+        prop_assert_eq!(scratch.states(&Default::default()), "w=dead");
+    }
+
+    #[test]
+    fn any_bytes_in_a_trace_file_change_no_other_field(bytes: Vec<u8>) {
+        let scratch = Scratch::with(&[(".trace", "")]);
+        fs::write(scratch.session.dir().join(".trace"), bytes).unwrap();
+        let text = text_of(&scratch, &Signal::failure("no"));
+        let fields = Fields::parse(&text).unwrap();
+        prop_assert_eq!(["error", "status"].map(|key| fields.get(key)), [Some("no"), Some("fail")]);
+    }
 }

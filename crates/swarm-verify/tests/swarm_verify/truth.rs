@@ -1,4 +1,5 @@
 use std::process::Command;
+use std::time::Duration;
 
 use swarm_verify::{Criteria, Job};
 
@@ -64,15 +65,27 @@ fn a_run_killed_before_it_set_the_last_signal_aside_is_dead() {
 }
 
 #[test]
-fn a_worker_that_is_rerun_without_pause_is_never_dead_or_missing() {
+fn a_worker_that_is_rerun_again_and_again_is_never_dead_or_missing() {
     let scratch = Scratch::with(&[]);
     let run = || scratch.session.run(&Job::new(name("w"), "o"), || Command::new("false"), None);
     assert!(run().unwrap().failed);
+    let rerun = |_| {
+        // A look can only be torn by a run that starts in the middle of it. Waking does that.
+        std::thread::sleep(Duration::from_micros(200));
+        run().unwrap();
+    };
     std::thread::scope(|scope| {
-        let reruns = scope.spawn(|| (0..100).for_each(|_| drop(run().unwrap())));
-        while !reruns.is_finished() {
-            let states = scratch.states(&Criteria::default());
-            assert!(states == "w=running" || states == "w=failed", "{states}");
-        }
+        let reruns = scope.spawn(|| (0..300).for_each(rerun));
+        let look = || {
+            while !reruns.is_finished() {
+                let states = scratch.states(&Criteria::default());
+                assert!(states == "w=running" || states == "w=failed", "{states}");
+            }
+        };
+        std::thread::scope(|readers| {
+            for _ in 0..4 {
+                readers.spawn(look);
+            }
+        });
     });
 }

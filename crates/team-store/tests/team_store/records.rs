@@ -1,10 +1,16 @@
 //! What is written must suit opencode-teams; what is read may be anything.
 
+use std::fmt::{Debug, Display};
 use std::fs;
+use std::str::FromStr;
+use std::time::{Duration, UNIX_EPOCH};
 
 use proptest::prelude::*;
 use serde_json::json;
-use team_store::{Draft, Edit, Filter, Member, NewTask, TaskId, TeamName};
+use team_store::{
+    AgentId, Draft, Edit, Filter, Member, MessageType, NewTask, Priority, Status, TaskId, TeamName,
+    Timestamp, Topology,
+};
 
 use crate::{Demo, NOON, seeded, the};
 
@@ -99,6 +105,10 @@ fn a_link_or_a_directory_is_not_a_task() {
     assert_eq!((listing.cards.len(), listing.damaged.len()), (0, 2));
 }
 
+fn is_refused_or_reads_back<T: FromStr + Display + Debug + PartialEq>(text: &str) -> bool {
+    text.parse::<T>().ok().is_none_or(|value| value.to_string().parse().ok() == Some(value))
+}
+
 proptest! {
     #![proptest_config(seeded(64))]
 
@@ -131,5 +141,36 @@ proptest! {
                 prop_assert!(error.is_none_or(|error| error.to_string().contains(file)));
             }
         }
+    }
+
+    #[test]
+    fn any_word_is_refused_or_reads_back(word in "(?s).{0,9}|(?i:high|in.?progress|flat|idle).?") {
+        prop_assert!(is_refused_or_reads_back::<TeamName>(&word));
+        prop_assert!(is_refused_or_reads_back::<TaskId>(&word));
+        prop_assert!(is_refused_or_reads_back::<AgentId>(&word));
+        prop_assert!(is_refused_or_reads_back::<Priority>(&word));
+        prop_assert!(is_refused_or_reads_back::<Status>(&word));
+        prop_assert!(is_refused_or_reads_back::<Topology>(&word));
+        prop_assert!(is_refused_or_reads_back::<MessageType>(&word));
+    }
+
+    #[test]
+    fn any_time_that_is_read_or_made_reads_back(
+        text in r"(?s).*|(0000|9999|[+-]?[0-9]{4,6})-(01-01|12-31)[T ]23:59:(59|60)(\.[0-9]{1,12})?(Z|[+-][01][0-9]:?30)",
+        nanos: u64,
+    ) {
+        let made = Timestamp::from(UNIX_EPOCH + Duration::from_nanos(nanos));
+        for time in Timestamp::try_from(text).into_iter().chain([made]) {
+            prop_assert_eq!(Timestamp::try_from(time.to_string()).unwrap(), time);
+        }
+    }
+
+    #[test]
+    fn noise_in_an_agent_s_profile_gives_it_no_rights(noise: Vec<u8>) {
+        let demo = one_of_each();
+        demo.edit(CONFIG, |config| config["topology"] = json!("hierarchical"));
+        fs::create_dir_all(demo.path("agents")).unwrap();
+        demo.write("agents/zed.json", noise);
+        prop_assert!(demo.team.board().claim_next(&the("zed")).is_err());
     }
 }

@@ -2,6 +2,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::time::{Duration, SystemTime};
 
+use proptest::prelude::*;
 use workflow_state::{Gate, Outcome, Payload, Phase, Source};
 
 use crate::{Site, noon};
@@ -121,4 +122,15 @@ fn fields_cannot_displace_the_event_or_the_timestamp() {
     site.workflow().log("seen", fields, noon()).unwrap();
     let expected = r#"{"event":"seen","z":[1,2],"a":"b","timestamp":"2026-02-17T12:00:00Z"}"#;
     assert_eq!(site.read(".clavain/telemetry.jsonl").trim_end(), expected);
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn any_word_is_refused_or_is_the_phase_that_it_spells(word in "(?s).*| ?[dD]one.?|plan.reviewed") {
+        if let Ok(phase) = word.parse::<Phase>() {
+            prop_assert_eq!(phase.to_string(), word.trim().to_lowercase());
+        }
+    }
 }

@@ -75,4 +75,21 @@ proptest! {
         let refusal = site.workflow().take_inflight().unwrap_err();
         prop_assert!(refusal.to_string().contains("inflight-agents.json") && path.exists());
     }
+
+    #[test]
+    fn any_text_is_an_agent_if_it_has_an_id(text in "(?s)(=|.){0,6}") {
+        prop_assert_eq!(text.parse::<Agent>().is_ok(), text.find('=').is_some_and(|at| at > 0));
+    }
+
+    #[test]
+    fn a_handoff_reads_back_beside_files_of_any_name(
+        notes in r"[a-z]{2}\PC*",
+        ending in r"(2026-02-17T1200-s1-?[0-9]{0,12})?[^/\pC]{0,4}(\.md)?",
+    ) {
+        let site = Site::new();
+        site.write(&format!("{DIR}/handoff-{ending}"), "other notes");
+        let now = DateTime::<Utc>::from(noon()).naive_utc();
+        site.session("s1").write_handoff(notes.as_bytes(), now).unwrap();
+        prop_assert_eq!(site.workflow().latest_handoff().unwrap().unwrap().text, notes);
+    }
 }
