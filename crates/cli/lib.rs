@@ -50,3 +50,7 @@ pub fn programs() -> Vec<clap::Command> {
         frame::command::<swarm::Swarm>(),
     ]
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
