@@ -3,6 +3,7 @@ use rustix::process::Signal;
 use serde_json::Value;
 
 use crate::sandbox::{Process, Sandbox, eventually};
+use crate::tmux::Tmux;
 
 /// Starts a worker that does `then` once its stdin ends, and returns when it is running.
 fn start(sandbox: &Sandbox, name: &str, flags: &str, then: &str) -> Process {
@@ -179,4 +180,17 @@ fn a_wait_for_nobody_is_a_usage_error() {
     [stderr] swarm-verify: nothing to wait for: name the workers, declare a roster, or give their number
     [exit 3]
     ");
+}
+
+#[test]
+fn on_a_terminal_a_bar_gives_way_to_the_verdict() {
+    let sandbox = Sandbox::new();
+    let Some(tmux) = Tmux::start(&sandbox) else { return };
+    sandbox.ok("swarm-signal s/.signals/a --path . --status success");
+    tmux.run("new-session -d -s w 'swarm-verify wait s a b; cat'");
+    eventually("the bar is drawn", || {
+        tmux.screen("w").starts_with("[============            ] 1/2")
+    });
+    sandbox.ok("swarm-signal s/.signals/b --path .. --status success");
+    eventually("only the verdict is left", || tmux.screen("w") == "complete: 2 done");
 }

@@ -11,7 +11,7 @@ mod commands;
 
 use std::process::ExitCode;
 
-use commands::{Sidewire, interband, swarm};
+use commands::{INTERBAND_WRITE, SIDEWIRE, SWARM_SIGNAL, SWARM_VERIFY};
 
 // Loading `libgcc_s` takes a tenth of a millisecond at every start. This is its static twin.
 #[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
@@ -21,34 +21,29 @@ unsafe extern "C" {}
 
 /// Runs `sidewire`.
 pub fn sidewire() -> ExitCode {
-    frame::main::<Sidewire>()
+    SIDEWIRE.main()
 }
 
 /// Runs `interband-write`, which is `sidewire interband write`.
 pub fn interband_write() -> ExitCode {
-    frame::main::<interband::Write>()
+    INTERBAND_WRITE.main()
 }
 
 /// Runs `swarm-signal`, which is `sidewire swarm signal`.
 pub fn swarm_signal() -> ExitCode {
-    frame::main::<swarm::Signal>()
+    SWARM_SIGNAL.main()
 }
 
 /// Runs `swarm-verify`, which is `sidewire swarm`.
 pub fn swarm_verify() -> ExitCode {
-    frame::main::<swarm::Swarm>()
+    SWARM_VERIFY.main()
 }
 
 /// The command line of each program, for making manuals and completions. Its type follows the
 /// version of clap, so it is no part of the stable interface.
 #[doc(hidden)]
 pub fn programs() -> Vec<clap::Command> {
-    vec![
-        frame::command::<Sidewire>(),
-        frame::command::<interband::Write>(),
-        frame::command::<swarm::Signal>(),
-        frame::command::<swarm::Swarm>(),
-    ]
+    [SIDEWIRE, INTERBAND_WRITE, SWARM_SIGNAL, SWARM_VERIFY].map(|entry| entry.program(None)).into()
 }
 
 #[cfg(doctest)]

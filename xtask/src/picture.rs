@@ -88,7 +88,8 @@ impl Pen {
             // Some viewers drop the spaces at either end.
             let x = x + (text.len() - text.trim_start().len()) * CELL.0;
             let length = text.trim().chars().count() * CELL.0;
-            let text = text.trim().replace('&', "&amp;").replace('<', "&lt;").replace(' ', "\u{a0}");
+            let text =
+                text.trim().replace('&', "&amp;").replace('<', "&lt;").replace(' ', "\u{a0}");
             let weight = if self.bold { " font-weight='bold'" } else { "" };
             let y = y + CELL.1 - 5;
             writeln!(

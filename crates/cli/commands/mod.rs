@@ -1,7 +1,7 @@
 //! The commands. Each is its arguments, a call into a library, and its rendering.
 //!
-//! Subcommands are deferred: clap builds only those that were typed, which keeps start-up short.
-//! So a command's summary is the doc comment of its variant, where its parent's help can find it.
+//! Hooks pay for start-up on every call, so clap builds only the commands that were typed. That is
+//! why a command's summary is not with its arguments, but where its parent's help can find it.
 
 mod board;
 mod completions;
@@ -9,119 +9,77 @@ mod deck;
 mod guards;
 mod hook;
 mod inbox;
-pub(crate) mod interband;
+mod interband;
 mod signal;
 mod statusline;
-pub(crate) mod swarm;
+mod swarm;
 mod task;
 mod team;
 mod workflow;
 
-use clap::{Args, Subcommand};
+use std::ffi::OsStr;
 
-use crate::frame::{Context, Outcome, Program, Run};
+use clap::{ArgMatches, Command};
 
-#[derive(Args, Debug)]
-#[command(version, after_help = example!(
-    "sidewire interband write build progress job-7 step=link",
-    "sidewire interband read build progress job-7",
-))]
-pub(crate) struct Sidewire {
-    #[command(subcommand)]
-    command: Command,
+use crate::frame::{Context, Entry, Failure, Outcome};
+
+pub(crate) const SIDEWIRE: Entry =
+    Entry { name: "sidewire", about: env!("CARGO_PKG_DESCRIPTION"), declare, run };
+pub(crate) const INTERBAND_WRITE: Entry =
+    Entry::of::<interband::Write>("interband-write", interband::Write::ABOUT);
+pub(crate) const SWARM_SIGNAL: Entry =
+    Entry::of::<swarm::Signal>("swarm-signal", swarm::Signal::ABOUT);
+pub(crate) const SWARM_VERIFY: Entry =
+    Entry::of::<swarm::Swarm>("swarm-verify", swarm::Swarm::ABOUT);
+
+#[rustfmt::skip]
+const COMMANDS: &[Entry] = &[
+    Entry::of::<board::Status>("status", "Show everything that is in use in this project, problems first"),
+    Entry::of::<board::Top>("top", "Show the same, live"),
+    Entry::of::<board::Doctor>("doctor", "Find what killed processes and damaged files have left; exit 1 if there is any"),
+    Entry::of::<swarm::Swarm>("swarm", swarm::Swarm::ABOUT),
+    Entry::of::<interband::Interband>("interband", "Pass latest-value messages between hooks"),
+    Entry::of::<signal::Signals>("signal", "Tell other agents' status lines what this one is doing"),
+    Entry::of::<guards::Sentinel>("sentinel", "Let exactly one caller do something"),
+    Entry::of::<guards::Throttle>("throttle", "Let one caller through in each interval; exit 1 for the rest"),
+    Entry::of::<guards::Cache>("cache", "Run a command once for all callers, and keep its output"),
+    Entry::of::<guards::Mutex>("mutex", "Take turns with shell hooks that lock by mkdir"),
+    Entry::of::<guards::Lock>("lock", "Take turns under a kernel lock"),
+    Entry::of::<guards::Sweep>("sweep", "Remove old sentinels and throttles"),
+    Entry::of::<workflow::Checkpoint>("checkpoint", "Remember the steps that are done, to resume after them"),
+    Entry::of::<workflow::Phases>("phase", "Move a bead through its phases"),
+    Entry::of::<workflow::Handoff>("handoff", "Leave notes for the next session"),
+    Entry::of::<workflow::Inflight>("inflight", "Tell the next session which agents are still running"),
+    Entry::of::<workflow::Telemetry>("telemetry", "Append an event to ~/.clavain/telemetry.jsonl; never fails"),
+    Entry::of::<workflow::Dispatch>("dispatch", "Show a dispatched agent's progress in the status line"),
+    Entry::of::<workflow::Plugin>("plugin", "Locate a Claude Code plugin"),
+    Entry::of::<statusline::Statusline>("statusline", "Print Claude Code's status line; never fails"),
+    Entry::of::<team::Teams>("team", "Create, join and end teams of agents"),
+    Entry::of::<task::Tasks>("task", "Share out a team's tasks, in the order of their dependencies"),
+    Entry::of::<inbox::Inboxes>("inbox", "Send and read a team's messages"),
+    Entry::of::<deck::Decks>("deck", "Know when an agent is working, finished, failed or waiting for someone"),
+    Entry::of::<hook::Hooks>("hook", "Connect Claude Code's hooks to the decks"),
+    Entry::of::<completions::Completions>("completions", "Print completions for a shell"),
+];
+
+fn declare(sidewire: Command, first_word: Option<&OsStr>) -> Command {
+    let needed = first_word.and_then(find).map_or(COMMANDS, std::slice::from_ref);
+    (sidewire.version(env!("CARGO_PKG_VERSION")))
+        .subcommands(needed.iter().map(|entry| entry.command(None)))
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .after_help(example!(
+            "sidewire interband write build progress job-7 step=link",
+            "sidewire interband read build progress job-7",
+        ))
 }
 
-#[derive(Subcommand, Debug)]
-#[command(defer = true)]
-enum Command {
-    /// Show everything that is in use in this project, problems first
-    Status(board::Status),
-    /// Show the same, live
-    Top(board::Top),
-    /// Find what killed processes and damaged files have left; exit 1 if there is any
-    Doctor(board::Doctor),
-    #[command(about = swarm::Swarm::ABOUT)]
-    Swarm(swarm::Swarm),
-    /// Pass latest-value messages between hooks
-    Interband(interband::Interband),
-    /// Tell other agents' status lines what this one is doing
-    Signal(signal::Signals),
-    /// Create, join and end teams of agents
-    Team(team::Teams),
-    /// Share out a team's tasks, in the order of their dependencies
-    Task(task::Tasks),
-    /// Send and read a team's messages
-    Inbox(inbox::Inboxes),
-    /// Let exactly one caller do something
-    Sentinel(guards::Sentinel),
-    /// Let one caller through in each interval; exit 1 for the rest
-    Throttle(guards::Throttle),
-    /// Run a command once for all callers, and keep its output
-    Cache(guards::Cache),
-    /// Take turns with shell hooks that lock by mkdir
-    Mutex(guards::Mutex),
-    /// Take turns under a kernel lock
-    Lock(guards::Lock),
-    /// Remove old sentinels and throttles
-    Sweep(guards::Sweep),
-    /// Remember the steps that are done, to resume after them
-    Checkpoint(workflow::Checkpoint),
-    /// Move a bead through its phases
-    Phase(workflow::Phases),
-    /// Leave notes for the next session
-    Handoff(workflow::Handoff),
-    /// Tell the next session which agents are still running
-    Inflight(workflow::Inflight),
-    /// Append an event to ~/.clavain/telemetry.jsonl; never fails
-    Telemetry(workflow::Telemetry),
-    /// Show a dispatched agent's progress in the status line
-    Dispatch(workflow::Dispatch),
-    /// Locate a Claude Code plugin
-    Plugin(workflow::Plugin),
-    /// Print Claude Code's status line; never fails
-    Statusline(statusline::Statusline),
-    /// Know when an agent is working, finished, failed or waiting for someone
-    Deck(deck::Decks),
-    /// Connect Claude Code's hooks to the decks
-    Hook(hook::Hooks),
-    /// Print completions for a shell
-    Completions(completions::Completions),
+fn run(matches: &mut ArgMatches, cx: &mut Context) -> Outcome {
+    let (name, mut matches) = matches.remove_subcommand().unwrap_or_default();
+    let entry = find(name.as_ref()).ok_or_else(|| Failure::new("expected a command"))?;
+    (entry.run)(&mut matches, cx)
 }
 
-impl Program for Sidewire {
-    const NAME: &str = "sidewire";
-    const ABOUT: &str = env!("CARGO_PKG_DESCRIPTION");
-}
-
-impl Run for Sidewire {
-    fn run(self, cx: &mut Context) -> Outcome {
-        match self.command {
-            Command::Status(command) => command.run(cx),
-            Command::Top(command) => command.run(cx),
-            Command::Doctor(command) => command.run(cx),
-            Command::Swarm(command) => command.run(cx),
-            Command::Interband(command) => command.run(cx),
-            Command::Signal(command) => command.run(cx),
-            Command::Team(command) => command.run(cx),
-            Command::Task(command) => command.run(cx),
-            Command::Inbox(command) => command.run(cx),
-            Command::Sentinel(command) => command.run(cx),
-            Command::Throttle(command) => command.run(cx),
-            Command::Cache(command) => command.run(cx),
-            Command::Mutex(command) => command.run(cx),
-            Command::Lock(command) => command.run(cx),
-            Command::Sweep(command) => command.run(cx),
-            Command::Checkpoint(command) => command.run(cx),
-            Command::Phase(command) => command.run(cx),
-            Command::Handoff(command) => command.run(cx),
-            Command::Inflight(command) => command.run(cx),
-            Command::Telemetry(command) => command.run(cx),
-            Command::Dispatch(command) => command.run(cx),
-            Command::Plugin(command) => command.run(cx),
-            Command::Statusline(command) => command.run(cx),
-            Command::Deck(command) => command.run(cx),
-            Command::Hook(command) => command.run(cx),
-            Command::Completions(command) => command.run(cx),
-        }
-    }
+fn find(name: &OsStr) -> Option<&'static Entry> {
+    COMMANDS.iter().find(|entry| name == entry.name)
 }

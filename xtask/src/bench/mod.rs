@@ -3,9 +3,9 @@
 mod harness;
 mod measure;
 
+mod board;
 mod decks;
 mod guards;
-mod board;
 mod messages;
 mod swarm;
 mod teams;

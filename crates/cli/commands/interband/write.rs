@@ -5,7 +5,7 @@ use clap::Args;
 use interband::{Channel, Payload, Store};
 use state_file::{Reader, decode};
 
-use crate::frame::{Context, Exit, FailOpen, Failure, Outcome, Program, Run, SessionArgs};
+use crate::frame::{Context, Exit, FailOpen, Failure, Outcome, Run, SessionArgs};
 
 #[derive(Args, Debug)]
 #[command(
@@ -51,11 +51,6 @@ struct Target<'a> {
     fields: &'a [String],
 }
 
-impl Program for Write {
-    const NAME: &str = "interband-write";
-    const ABOUT: &str = "Check a message against its contract, and store it";
-}
-
 impl Run for Write {
     fn run(self, cx: &mut Context) -> Outcome {
         let now = SystemTime::now();
@@ -90,6 +85,8 @@ impl Run for Write {
 }
 
 impl Write {
+    pub(crate) const ABOUT: &str = "Check a message against its contract, and store it";
+
     fn payload(&self, target: &Target, now: SystemTime, cx: &Context) -> Result<Payload, Failure> {
         let parse = |json: &str, source| {
             Payload::parse(json).map_err(|e| Failure::new(format!("cannot read {source}: {e}")))

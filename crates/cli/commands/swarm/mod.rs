@@ -1,3 +1,4 @@
+mod bar;
 mod claims;
 mod launch;
 mod signal;
@@ -9,7 +10,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use swarm_verify::{Error, Session};
 
-use crate::frame::{Cause, Context, Exit, Outcome, Program, Run};
+use crate::frame::{Cause, Context, Exit, Outcome, Run};
 use claims::{Action, Claims};
 pub(crate) use signal::Signal;
 
@@ -76,9 +77,9 @@ struct SessionDir {
     signals_dir: Option<PathBuf>,
 }
 
-impl Program for Swarm {
-    const NAME: &str = "swarm-verify";
-    const ABOUT: &str = "Learn what a swarm of workers did, without reading their output";
+impl Swarm {
+    pub(crate) const ABOUT: &str =
+        "Learn what a swarm of workers did, without reading their output";
 }
 
 impl Run for Swarm {

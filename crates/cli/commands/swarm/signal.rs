@@ -4,7 +4,7 @@ use std::time::SystemTime;
 use clap::{Args, ValueEnum};
 use serde_json::{Map, Value, json};
 
-use crate::frame::{Context, Exit, Failure, Outcome, Program, Run};
+use crate::frame::{Context, Exit, Failure, Outcome, Run};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!(
@@ -50,9 +50,8 @@ enum Status {
     Fail,
 }
 
-impl Program for Signal {
-    const NAME: &str = "swarm-signal";
-    const ABOUT: &str = "Say that a worker has succeeded or failed";
+impl Signal {
+    pub(crate) const ABOUT: &str = "Say that a worker has succeeded or failed";
 }
 
 impl Run for Signal {

@@ -1,10 +1,9 @@
-use std::io::IsTerminal;
 use std::time::Duration;
 
 use clap::Args;
-use indicatif::{ProgressBar, ProgressStyle};
 use swarm_verify::{Counts, Criteria, Name, Patience, State};
 
+use super::bar::Bar;
 use super::{SessionDir, verdict};
 use crate::frame::{Context, Exit, Failure, Outcome, Run, duration};
 
@@ -106,16 +105,11 @@ impl Run for Wait {
         (patience.any, patience.fail_fast) = (self.any, self.fail_fast);
         patience.timeout = self.timeout;
 
-        let bar = std::io::stderr().is_terminal().then(progress_bar);
-        let waited = self.query.session.open().wait(&criteria, &patience, |counts: &Counts| {
-            let Some(bar) = &bar else { return };
-            bar.set_length(counts.total().max(criteria.expected.unwrap_or(0)) as u64);
-            bar.set_position((counts.done + counts.bad()) as u64);
-            bar.set_message(counts.to_string());
-        });
-        bar.inspect(ProgressBar::finish_and_clear);
+        let mut bar = Bar::on_a_terminal(criteria.expected.unwrap_or(0), cx);
+        let progress = |counts: &Counts| bar.iter_mut().for_each(|bar| bar.show(counts));
+        let waited = self.query.session.open().wait(&criteria, &patience, progress)?;
+        drop(bar);
 
-        let waited = waited?;
         verdict::print(&waited.status, self.query.all, cx);
         if waited.timed_out {
             let limit = humantime::format_duration(self.timeout);
@@ -125,10 +119,4 @@ impl Run for Wait {
         }
         Ok(Exit::yes_if(waited.status.complete || self.any && waited.status.counts.bad() == 0))
     }
-}
-
-fn progress_bar() -> ProgressBar {
-    let style = ProgressStyle::with_template("[{bar:24}] {pos}/{len} {elapsed} {wide_msg}");
-    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
-    ProgressBar::no_length().with_style(style)
 }
