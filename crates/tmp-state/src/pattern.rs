@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use globset::{Glob, GlobMatcher};
 use state_file::{Name, list_dir};
 
 use crate::place::Place;
@@ -12,20 +11,16 @@ use crate::{Error, Tmp};
 pub(crate) struct Pattern<'a> {
     tmp: &'a Tmp,
     base: PathBuf,
-    parts: Vec<Part>,
-}
-
-struct Part {
-    text: Name,
-    /// `None` for plain text and for text with one `*`, the usual cases, which need no regex.
-    matcher: Option<GlobMatcher>,
+    parts: Vec<Name>,
 }
 
 impl<'a> Pattern<'a> {
     pub(crate) fn parse(tmp: &'a Tmp, pattern: &str) -> Result<Self, Error> {
-        let (base, parts) = tmp.split(pattern, globset::escape)?;
-        let parts = parts.into_iter().map(Part::parse).collect::<Result<_, _>>();
-        Ok(Self { tmp, base, parts: parts.map_err(|e| Error::name(pattern, e.kind()))? })
+        let (base, parts) = tmp.split(pattern, escape)?;
+        for part in &parts {
+            fast_glob::validate(part.as_str()).map_err(|cause| Error::name(pattern, cause))?;
+        }
+        Ok(Self { tmp, base, parts })
     }
 
     pub(crate) fn is_directly_in(&self, dir: &Path) -> bool {
@@ -50,7 +45,7 @@ impl<'a> Pattern<'a> {
             return Ok(());
         }
         let names = list_dir(&dir.path)?.into_iter().flat_map(|e| e.file_name().into_string());
-        for name in names.filter(|name| part.matches(name)).flat_map(Name::parse) {
+        for name in names.filter(|name| matches(part.as_str(), name)).flat_map(Name::parse) {
             above.push(name);
             self.descend(above, found)?;
             above.pop();
@@ -59,26 +54,14 @@ impl<'a> Pattern<'a> {
     }
 }
 
-impl Part {
-    fn parse(text: Name) -> Result<Self, globset::Error> {
-        let glob = text.as_str();
-        let is_simple = !glob.contains(['?', '[', '{', '\\']) && glob.matches('*').count() <= 1;
-        let matcher = if is_simple { None } else { Some(Glob::new(glob)?.compile_matcher()) };
-        Ok(Self { text, matcher })
-    }
+fn matches(glob: &str, name: &str) -> bool {
+    // As in a shell, no wildcard matches a leading dot, and a leading `!` negates nothing.
+    let literal_start = if glob.starts_with('!') { "\\" } else { "" };
+    (glob.starts_with('.') || !name.starts_with('.'))
+        && fast_glob::glob_match([literal_start, glob].concat(), name)
+}
 
-    fn matches(&self, name: &str) -> bool {
-        let glob = self.text.as_str();
-        // As in a shell, no wildcard matches a leading dot.
-        if name.starts_with('.') && !glob.starts_with('.') {
-            return false;
-        }
-        match (&self.matcher, glob.split_once('*')) {
-            (Some(matcher), _) => matcher.is_match(name),
-            (None, Some((start, end))) => {
-                name.strip_prefix(start).is_some_and(|n| n.ends_with(end))
-            }
-            (None, None) => name == glob,
-        }
-    }
+fn escape(text: &str) -> String {
+    let quoted = |c| "*?[]{},\\".contains(c).then_some('\\').into_iter().chain([c]);
+    text.chars().flat_map(quoted).collect()
 }

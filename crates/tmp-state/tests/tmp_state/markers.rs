@@ -79,6 +79,7 @@ fn a_sweep_takes_only_old_regular_files_that_match() {
     assert_eq!(sweep(SWEPT_MARKERS, Removal::DryRun).unwrap(), [at("clavain-stop-old")]);
     assert_eq!(sweep(SWEPT_MARKERS, Removal::Remove).unwrap(), [at("clavain-stop-old")]);
     assert!(sweep(&["*/x"], Removal::Remove).is_err());
+    assert!(sweep(&["!other"], Removal::Remove).unwrap().is_empty());
     assert_eq!(sweep(&["*", "*-[0-9]"], Removal::Remove).unwrap(), [at("clavain-handoff-1")]);
     assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 4);
 }
