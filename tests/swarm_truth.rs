@@ -69,7 +69,7 @@ fn a_fan_out_of_twenty_names_the_six_bad_workers_and_blames_nobody_else() {
     invalid 18: claims 18.md, which is empty (run it again)
     invalid 19: claims 99 bytes, 19.md has 6 (check the output, then signal again)
     dead 20: its run was killed before it could signal; process group N may survive (end that group, then run it again)
-    incomplete: 14 done, 2 failed, 3 invalid, 1 dead
+    incomplete: 14 done, 2 failed, 3 invalid, 1 dead (not awaited: 1 more with a signal)
     20
     ");
 }
@@ -145,7 +145,10 @@ fn a_timeout_ends_the_whole_process_group() {
         swarm-verify run s w --path o --timeout 200ms -- sh -c 'sleep 600 & wait' | cat
         echo ${PIPESTATUS[0]}; swarm-verify failures s
     ");
-    assert_eq!(ran.to_string(), "124\nw.fail: timed out\n");
+    assert_eq!(
+        ran.to_string(),
+        "124\nw.fail: timed out\n[stderr] swarm-verify: worker w timed out\n"
+    );
 }
 
 #[test]
@@ -193,4 +196,23 @@ fn on_a_terminal_a_bar_gives_way_to_the_verdict() {
     });
     sandbox.ok("swarm-signal s/.signals/b --path .. --status success");
     eventually("only the verdict is left", || tmux.screen("w") == "complete: 2 done");
+}
+
+#[test]
+fn an_output_is_found_wherever_its_run_was_started() {
+    let printed = Sandbox::new().ok("
+        mkdir worktree; echo decoy >out.md
+        (cd worktree; swarm-verify run ../s w.done --path out.md -- sh -c 'echo findings >out.md')
+        swarm-verify status s w; swarm-verify paths s
+    ");
+    assert_eq!(printed, "complete: 1 done\nout.md\n");
+}
+
+#[test]
+fn each_attempt_gets_the_whole_of_a_file_on_stdin() {
+    let ran = Sandbox::new().sh("
+        echo prompt >prompt.md
+        swarm-verify run s w --path o --retries 1 -- sh -c 'cat; exit 1' <prompt.md
+    ");
+    assert_eq!(ran.to_string(), "prompt\nprompt\n[exit 1]\n");
 }

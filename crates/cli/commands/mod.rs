@@ -64,7 +64,7 @@ const COMMANDS: &[Entry] = &[
 
 fn declare(sidewire: Command, first_word: Option<&OsStr>) -> Command {
     let needed = first_word.and_then(find).map_or(COMMANDS, std::slice::from_ref);
-    (sidewire.version(env!("CARGO_PKG_VERSION")))
+    sidewire
         .subcommands(needed.iter().map(|entry| entry.command(None)))
         .subcommand_required(true)
         .arg_required_else_help(true)

@@ -39,7 +39,10 @@ impl SessionArgs {
 impl Session {
     /// The id, for commands that cannot do without.
     pub(crate) fn required(&self) -> Result<&str, Failure> {
-        let remedy = "no session id: give --session or --hook, or set CLAUDE_SESSION_ID";
+        let remedy = match self.hook_input {
+            Some(_) => "no session id: the hook's JSON on stdin has no session_id",
+            None => "no session id: give --session or --hook, or set CLAUDE_SESSION_ID",
+        };
         self.id.as_deref().ok_or_else(|| Failure::new(remedy))
     }
 

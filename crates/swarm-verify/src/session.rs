@@ -3,7 +3,11 @@ use std::path::{Path, PathBuf};
 
 use state_file::Writer;
 
+use crate::Claim;
+
 pub(crate) const SIGNALS_DIR: &str = ".signals";
+/// The extra field in which `run` says where it ran, if the output could not be found otherwise.
+pub(crate) const WORKDIR_KEY: &str = "workdir";
 pub(crate) const WRITER: Writer = Writer::unsynced().create_parents(0o777);
 
 /// The directory of one fan-out. Its signals are in `.signals`, and it need not exist yet.
@@ -43,6 +47,18 @@ impl Session {
     /// The directory that its signals belong in.
     pub fn signals_dir(&self) -> &Path {
         &self.signals_dir
+    }
+
+    pub(crate) fn stat_claimed(&self, claim: &Claim) -> Option<Metadata> {
+        let output = claim.output()?;
+        let at_work = |dir: &str| fs::metadata(Path::new(dir).join(output)).ok();
+        claim.workdir.as_deref().and_then(at_work).or_else(|| self.stat_output(output))
+    }
+
+    /// The working directory, if it is not the session or one of its ancestors.
+    pub(crate) fn foreign_workdir(&self) -> Option<String> {
+        let (here, session) = (std::env::current_dir().ok()?, self.dir.canonicalize().ok()?);
+        here.to_str().filter(|_| !session.starts_with(&here)).map(str::to_owned)
     }
 
     /// Finds an output. A relative one is tried from the working directory, then from the session

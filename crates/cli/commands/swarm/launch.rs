@@ -1,7 +1,9 @@
+use std::io::stdin;
 use std::time::Duration;
 
 use clap::Args;
-use swarm_verify::{Interrupts, Job, Name};
+use rustix::fs::{SeekFrom, seek};
+use swarm_verify::{Ending, Interrupts, Job, Name};
 
 use super::SessionDir;
 use crate::frame::{Context, Exit, Outcome, Run, Wrapped, duration};
@@ -12,7 +14,7 @@ pub(super) struct Expect {
     #[command(flatten)]
     session: SessionDir,
     /// The workers
-    #[arg(required = true, value_name = "NAME")]
+    #[arg(required = true, value_name = "NAME", value_parser = super::worker)]
     names: Vec<Name>,
     /// Set their earlier signals aside, before a relaunch
     #[arg(long)]
@@ -27,6 +29,7 @@ pub(super) struct Launch {
     #[command(flatten)]
     session: SessionDir,
     /// The worker
+    #[arg(value_parser = super::worker)]
     name: Name,
     /// What the command is to make
     #[arg(long, value_name = "OUTPUT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
@@ -54,9 +57,17 @@ impl Run for Launch {
         let mut job = Job::new(self.name, self.path);
         (job.timeout, job.retries) = (self.timeout, self.retries);
         let mut interrupts = Interrupts::catch()?;
-        let ran =
-            self.session.open().run(&job, || self.wrapped.command(), Some(&mut interrupts))?;
+        // Each attempt reads a file on stdin from the same place. A pipe cannot be rewound.
+        let start = seek(stdin(), SeekFrom::Current(0)).ok().filter(|_| job.retries > 0);
+        let command = || {
+            let _ = start.map(|at| seek(stdin(), SeekFrom::Start(at)));
+            self.wrapped.command()
+        };
+        let ran = self.session.open().run(&job, command, Some(&mut interrupts))?;
         cx.warn_each(&ran.warnings);
+        if ran.ending == Ending::TimedOut {
+            cx.tell(format_args!("worker {} timed out", job.name));
+        }
         Ok(Exit::Status(ran.ending.exit_code()))
     }
 }

@@ -8,7 +8,7 @@ mod verdict;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use swarm_verify::{Error, Session};
+use swarm_verify::{Error, Name, Session};
 
 use crate::frame::{Cause, Context, Exit, Outcome, Run};
 use claims::{Action, Claims};
@@ -110,6 +110,11 @@ impl SessionDir {
     fn open(self) -> Session {
         self.signals_dir.into_iter().fold(Session::new(self.session), Session::only_in)
     }
+}
+
+/// A worker, which may be given as its file is named.
+fn worker(text: &str) -> Result<Name, state_file::Error> {
+    Name::parse(text.strip_suffix(".done").or(text.strip_suffix(".fail")).unwrap_or(text))
 }
 
 impl Cause for Error {

@@ -51,7 +51,7 @@ struct Query {
     #[command(flatten)]
     session: SessionDir,
     /// The workers that count [default: the roster, else all that have signalled]
-    #[arg(value_name = "NAME")]
+    #[arg(value_name = "NAME", value_parser = super::worker)]
     names: Vec<Name>,
     /// There must be at least this many workers
     #[arg(long, value_name = "N")]
@@ -87,7 +87,14 @@ impl Run for Status {
 
 impl Run for Missing {
     fn run(self, cx: &mut Context) -> Outcome {
-        let workers = self.session.open().status(&Criteria::default())?.workers;
+        let session = self.session.open();
+        let workers = session.status(&Criteria::default())?.workers;
+        if workers.is_empty() {
+            cx.warn(format_args!(
+                "{} has no workers (is this the session?)",
+                session.dir().display()
+            ));
+        }
         let gone = workers.iter().filter(|w| matches!(w.state, State::Missing | State::Dead));
         let names: Vec<_> = gone.map(|worker| &worker.name).collect();
         if cx.json {

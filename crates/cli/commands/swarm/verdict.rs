@@ -45,15 +45,15 @@ pub(super) fn outstanding(status: &Status) -> String {
 
 fn last_line(status: &Status) -> String {
     let Status { counts, shortfall, ignored, .. } = status;
-    match shortfall {
+    let verdict = match shortfall {
         _ if status.complete => format!("complete: {counts}"),
         0 if status.workers.is_empty() => "incomplete: no workers (is this the session?)".into(),
         0 => format!("incomplete: {counts}"),
-        _ if *ignored == 0 => format!("incomplete: {counts}, {shortfall} more expected"),
-        _ => format!(
-            "incomplete: {counts}, {shortfall} more expected \
-             ({ignored} have signalled, but are not among the named or on the roster)"
-        ),
+        _ => format!("incomplete: {counts}, {shortfall} more expected"),
+    };
+    match ignored {
+        0 => verdict,
+        _ => format!("{verdict} (not awaited: {ignored} more with a signal)"),
     }
 }
 

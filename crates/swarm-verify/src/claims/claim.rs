@@ -21,6 +21,9 @@ pub struct Claim {
     pub(crate) stated_size: Option<u64>,
     pub(crate) size: u64,
     pub(crate) error: Option<String>,
+    /// Where a relative output is, if its `run` said so.
+    pub(crate) workdir: Option<Box<str>>,
+    pub(crate) has_unclear_status: bool,
     pub(crate) created_at: Option<SystemTime>,
     pub(crate) modified: SystemTime,
     /// Whether the file is empty or lacks its last newline, so that more may be on its way.

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use locks::{Lock, Wait};
-use state_file::{Name, Reader};
+use state_file::{Name, Reader, shorten};
 
 use super::places::Place;
 use super::{Claim, Places, Rank, Verdict};
+use crate::session::WORKDIR_KEY;
 use crate::{Fields, Session, Warning};
 
 /// For a caller that has no listing to go by.
@@ -48,8 +49,8 @@ impl Session {
     fn settle_size(&self, claim: &mut Claim) {
         match (&claim.output, claim.stated_size) {
             (None, _) => claim.warn("it names no output, so it cannot be verified"),
-            (Some(output), None) => {
-                claim.size = self.stat_output(output).map_or(0, |found| found.len());
+            (Some(_), None) => {
+                claim.size = self.stat_claimed(claim).map_or(0, |found| found.len());
                 claim.warn(format!("it has no exact size, so {} is taken", claim.size));
             }
             (Some(_), Some(_)) => {}
@@ -97,6 +98,8 @@ fn read(place: &Arc<Place>, name: &Name, is_fail_file: bool) -> Option<(Claim, b
         stated_size: None,
         size: 0,
         error: None,
+        workdir: None,
+        has_unclear_status: false,
         created_at: None,
         modified: SystemTime::UNIX_EPOCH,
         looks_unfinished: false,
@@ -131,6 +134,11 @@ fn read(place: &Arc<Place>, name: &Name, is_fail_file: bool) -> Option<(Claim, b
     claim.stated_size = fields.size();
     claim.size = claim.stated_size.unwrap_or(0);
     claim.error = fields.get("error").map(str::to_owned);
+    claim.workdir = fields.get(WORKDIR_KEY).map(Box::from);
+    if let Some(status) = fields.unclear_status().filter(|_| !failed) {
+        claim.has_unclear_status = true;
+        claim.warn(format!("its status \"{}\" is taken as success", shorten(status, 60)));
+    }
     claim.created_at = fields.created_at();
     Some((claim, fields.get("path").or(fields.get("status")).is_some()))
 }

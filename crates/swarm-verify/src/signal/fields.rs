@@ -23,7 +23,7 @@ pub struct Fields<'a>(Vec<(Cow<'a, str>, Cow<'a, str>)>);
 impl<'a> Fields<'a> {
     /// Fails only for text that starts as a JSON object and is not one.
     pub fn parse(text: &'a str) -> Result<Self, Error> {
-        let text = text.trim_matches(is_blank);
+        let text = unfenced(text.trim_matches(is_blank));
         if text.starts_with('{') {
             return Ok(parse_json::<Object>(text)?.0);
         }
@@ -60,8 +60,20 @@ impl<'a> Fields<'a> {
     }
 
     pub(crate) fn says_failed(&self) -> bool {
-        let status = self.get("status").unwrap_or_default();
-        ["fail", "failed", "failure", "error"].iter().any(|word| word.eq_ignore_ascii_case(status))
+        self.status_is(&["fail", "failed", "failure", "error"])
+    }
+
+    /// A status that is neither a failure nor a success, such as `in_progress`.
+    pub(crate) fn unclear_status(&self) -> Option<&str> {
+        let success = ["success", "succeeded", "successful", "complete", "completed", "done", "ok"];
+        self.get("status").filter(|_| !self.status_is(&success) && !self.says_failed())
+    }
+
+    /// Goes by the first word, so that `failed (rate limit)` is a failure.
+    fn status_is(&self, words: &[&str]) -> bool {
+        let mut typed = self.get("status").unwrap_or_default().split(|c: char| !c.is_alphabetic());
+        let first = typed.find(|word| !word.is_empty()).unwrap_or_default();
+        words.iter().any(|word| word.eq_ignore_ascii_case(first))
     }
 
     pub(crate) fn created_at(&self) -> Option<SystemTime> {
@@ -77,7 +89,7 @@ impl<'a> Fields<'a> {
         let mut seen = [false; STANDARD_KEYS.len()];
         let mut in_error = false;
         for line in text.lines() {
-            let pair = line.split_once(':').map(|(key, value)| (key.trim_matches(is_blank), value));
+            let pair = line.split_once(':').map(|(key, value)| (unbulleted(key), value));
             let standard = pair.and_then(|(key, _)| {
                 STANDARD_KEYS.iter().position(|standard| standard.eq_ignore_ascii_case(key))
             });
@@ -97,6 +109,16 @@ impl<'a> Fields<'a> {
         }
         fields
     }
+}
+
+/// What is inside a Markdown code fence, if the text is one.
+fn unfenced(text: &str) -> &str {
+    let inside = || text.strip_prefix("```")?.split_once('\n')?.1.strip_suffix("```");
+    inside().map_or(text, |inside| inside.trim_matches(is_blank))
+}
+
+fn unbulleted(key: &str) -> &str {
+    key.trim_matches(|c| is_blank(c) || matches!(c, '-' | '*' | '`'))
 }
 
 fn unquote(typed: &str) -> Cow<'_, str> {

@@ -42,8 +42,8 @@ impl Signal {
     /// standard key, and one with characters outside `A-Z a-z 0-9 . _ -`.
     pub fn set_extra(&mut self, key: &str, value: impl Into<String>) -> Result<(), Error> {
         let refuse = |why| Err(Error::Key { key: state_file::shorten(key, 60).into(), why });
-        if key.is_empty() || state_file::file_safe(key) != key {
-            return refuse("use letters, digits, \".\", \"_\" and \"-\"");
+        if key.is_empty() || state_file::file_safe(key) != key.trim_matches('-') {
+            return refuse("use letters, digits, \".\", \"_\" and, between them, \"-\"");
         }
         if STANDARD_KEYS.iter().any(|standard| standard.eq_ignore_ascii_case(key)) {
             return refuse("it is a standard key");

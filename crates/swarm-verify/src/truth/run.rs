@@ -7,7 +7,7 @@ use state_file::{Name, decode};
 
 use super::Wrapper;
 use crate::claims::{EITHER, Verdict};
-use crate::session::WRITER;
+use crate::session::{WORKDIR_KEY, WRITER};
 use crate::{Error, Session, Signal, Warning};
 
 /// How much of the end of stderr a failure keeps.
@@ -85,6 +85,9 @@ impl Session {
             Err(cause) => Signal::failure(cause.to_string()),
         };
         signal.output = Some(job.output.clone());
+        if let Some(dir) = self.foreign_workdir().filter(|_| !job.output.starts_with('/')) {
+            signal.set_extra(WORKDIR_KEY, dir)?;
+        }
         let mut warnings = Vec::new();
         if !own_failure {
             warnings = self.signal(&job.name, &signal, SystemTime::now())?.warnings;

@@ -31,7 +31,7 @@ pub struct Status {
     pub counts: Counts,
     /// How many workers short of [`Criteria::expected`] the session is.
     pub shortfall: usize,
-    /// How many other names have a signal, and play no part.
+    /// How many other workers have a signal in `.signals`, and play no part.
     pub ignored: usize,
     /// The workers that decide the outcome, in order of name.
     pub workers: Vec<Worker>,
@@ -75,11 +75,9 @@ impl Session {
             }
         };
         let Listing { places, mut signalled, wrapped } = self.list(&mut warnings)?;
-        let with_signal = signalled.len();
-        if !awaited.is_empty() {
-            signalled.retain(|(name, _)| awaited.contains(name));
-        }
-        let ignored = with_signal - signalled.len();
+        let is_other = |(name, _): &mut (Name, _)| !awaited.is_empty() && !awaited.contains(name);
+        let others = signalled.extract_if(.., is_other);
+        let ignored = others.filter(|(_, listed)| listed.contains(&true)).count();
 
         let mut workers = map_in_parallel(&signalled, |(name, listed)| {
             let claim = || self.claim(name, *listed, &places, !awaited.is_empty());

@@ -159,7 +159,7 @@ impl Session {
         worker.looks_unfinished = claim.looks_unfinished;
         worker.warnings = std::mem::take(&mut claim.warnings);
         match claim.verdict {
-            Verdict::Completed => self.verify_output(worker, claim.stated_size, criteria),
+            Verdict::Completed => self.verify_output(worker, &claim, criteria),
             Verdict::Failed => {
                 let reason = claim.error_line();
                 worker.error = claim.error;
@@ -172,12 +172,7 @@ impl Session {
         }
     }
 
-    fn verify_output(
-        &self,
-        mut worker: Worker,
-        claimed: Option<u64>,
-        criteria: &Criteria,
-    ) -> Worker {
+    fn verify_output(&self, mut worker: Worker, claim: &Claim, criteria: &Criteria) -> Worker {
         const RERUN: &str = "run it again";
         const RESIGNAL: &str = "check the output, then signal again";
         let Some(path) = worker.path.clone() else {
@@ -188,7 +183,7 @@ impl Session {
                 worker
             };
         };
-        let Some(found) = self.stat_output(&path) else {
+        let Some(found) = self.stat_claimed(claim) else {
             return worker.is(
                 State::Invalid,
                 format!("claims {path}, which does not exist"),
@@ -198,7 +193,10 @@ impl Session {
         let size = found.len();
         worker.size = Some(size);
         worker.output_id = Some((found.dev(), found.ino()));
-        let (reason, remedy) = match claimed {
+        let (reason, remedy) = match claim.stated_size {
+            _ if criteria.strict && claim.has_unclear_status => {
+                ("its status is not a success".to_owned(), RESIGNAL)
+            }
             _ if found.is_dir() => return worker,
             _ if size == 0 && !criteria.allow_empty => {
                 (format!("claims {path}, which is empty"), RERUN)

@@ -29,7 +29,7 @@ fn the_fields_are_in_the_documented_order() {
 
 #[test]
 fn an_extra_key_cannot_pose_as_another() {
-    for key in ["path", "STATUS", "a: b", "a\nb", ""] {
+    for key in ["path", "STATUS", "a: b", "a\nb", "-error", ""] {
         assert!(Signal::default().set_extra(key, "x").is_err(), "{key}");
     }
 }

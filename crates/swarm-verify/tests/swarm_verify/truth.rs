@@ -89,3 +89,17 @@ fn a_worker_that_is_rerun_again_and_again_is_never_dead_or_missing() {
         });
     });
 }
+
+#[test]
+fn a_status_is_understood_however_it_is_dressed() {
+    let scratch = Scratch::with(&[
+        ("o", "1"),
+        (".signals/a.done", "path: o\nsize: 1\nstatus: Failed (rate limit)\n"),
+        (".signals/b.done", "```json\n{\"status\": \" fail \"}\n```\n"),
+        (".signals/c.done", "- path: o\n- **status**: failed.\n"),
+        (".signals/d.done", "* **Path**: o\n* **Size**: 1\n* **Status**: Completed\n"),
+        (".signals/e.done", "path: o\nsize: 1\nstatus: in_progress\n"),
+    ]);
+    assert_eq!(scratch.states(&Criteria::default()), "a=failed b=failed c=failed d=done e=done");
+    assert!(scratch.states(&criteria(|c| c.strict = true)).ends_with("d=done e=invalid"));
+}
