@@ -44,6 +44,9 @@ impl Interrupts {
     /// Starts catching.
     pub fn catch() -> Result<Self, Error> {
         let catch = || {
+            // Actions run in the order of registration. Were the default one to run second, a
+            // thread could take a signal and drop its catcher in between, and so die of it.
+            set_default_action()?;
             let (read, write) = UnixStream::pair()?;
             let delivery =
                 SignalDelivery::with_pipe(read, write, WithRawSiginfo, [SIGINT, SIGTERM])?;
@@ -89,7 +92,7 @@ impl Drop for Interrupts {
 fn set_default_action() -> io::Result<()> {
     let (count, flag) = &mut *CATCHERS.lock().unwrap_or_else(PoisonError::into_inner);
     if flag.is_none() {
-        let new = flag.insert(Arc::default());
+        let new = flag.insert(Arc::new(AtomicBool::new(true)));
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register_conditional_default(signal, Arc::clone(new))?;
         }

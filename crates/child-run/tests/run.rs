@@ -81,3 +81,28 @@ fn a_signal_to_the_caller_reaches_the_program() {
     assert_eq!(finished.ending, Ending::Signalled(15));
     assert_eq!(finished.interrupt.unwrap().exit_code(), 143);
 }
+
+/// The race is open only to the first catcher of a process, so each round is a process.
+#[test]
+fn a_signal_that_was_taken_does_not_kill_when_its_catcher_goes() {
+    for _ in 0..100 {
+        let mut round = Command::new(std::env::current_exe().unwrap());
+        let status = round.args(["--ignored", "take_and_drop"]).output().unwrap().status;
+        assert!(status.success(), "{status}");
+    }
+}
+
+#[test]
+#[ignore = "one round of the test above"]
+fn take_and_drop() {
+    let mut interrupts = Interrupts::catch().unwrap();
+    let (starting, started) = std::sync::mpsc::channel();
+    let taker = std::thread::spawn(move || {
+        starting.send(()).unwrap();
+        // Spinning is the quickest way to get ahead of the handler.
+        std::iter::repeat_with(|| interrupts.take()).flatten().next().unwrap()
+    });
+    started.recv().unwrap();
+    signal_hook::low_level::raise(signal_hook::consts::SIGTERM).unwrap();
+    assert_eq!(taker.join().unwrap().exit_code(), 143);
+}

@@ -32,7 +32,7 @@ impl Run for Serve {
         // Dying between a paste and its Enter would leave the text in the agent's prompt.
         let (mut interrupts, stopper) = (Interrupts::catch()?, daemon.stopper());
         thread::spawn(move || {
-            // Never dropped: that would let a signal still being handled take its default action.
+            // It goes on catching, so that a second signal does not cut a delivery short.
             loop {
                 interrupts.wait();
                 stopper.stop();
