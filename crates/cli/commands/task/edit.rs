@@ -86,7 +86,8 @@ impl Update {
 impl Delete {
     pub(super) fn run(self, board: Board<'_>, cx: &mut Context) -> Outcome {
         let task = board.delete(&self.id)?;
-        cx.show(&task, format_args!("deleted {}", task.id));
+        let id = task.as_ref().map_or(&self.id, |task| &task.id);
+        cx.show(&task, format_args!("deleted {id}"));
         Ok(Exit::Yes)
     }
 }

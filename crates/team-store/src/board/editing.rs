@@ -94,18 +94,23 @@ pub(super) fn update(
 }
 
 /// Reads the whole board: trusting `blocks` could strand a dependent for good.
-pub(super) fn delete(folder: Folder<'_>, id: &TaskId) -> Result<(Plan, Task), Error> {
-    let task = folder.find(id)?;
+pub(super) fn delete(folder: Folder<'_>, part: &TaskId) -> Result<(Plan, Option<Task>), Error> {
     let listing = folder.list()?;
-    let waiting = listing.tasks().filter(|other| other.dependencies.contains(&task.id));
-    let may_be_waiting = listing.damaged_ids().filter(|id| task.blocks.contains(id));
+    // An interrupted delete leaves the id in `blocks` alone. It must not pass for part of another.
+    let indexed: Vec<_> = listing.tasks().flat_map(|task| task.blocks.clone()).collect();
+    let id = folder.resolve(part, &indexed)?;
+    let task = folder.read(&id)?;
+
+    let waiting = listing.tasks().filter(|other| other.dependencies.contains(&id));
+    let blocks = |id: &TaskId| task.as_ref().is_some_and(|task| task.blocks.contains(id));
+    let may_be_waiting = listing.damaged_ids().filter(blocks);
     let dependents: Vec<_> = waiting.map(|it| it.id.clone()).chain(may_be_waiting).collect();
     if !dependents.is_empty() {
-        return Err(Refusal::HasDependents { task: task.id, dependents }.into());
+        return Err(Refusal::HasDependents { task: id, dependents }.into());
     }
-    let others = listing.cards.into_iter().map(|card| card.task).filter(|it| it.id != task.id);
-    let unlinked: Vec<_> = others.filter_map(|mut it| it.unblock(&task.id).then_some(it)).collect();
-    Ok((Plan::default().remove(folder.path(&task.id)).replace(folder, &unlinked)?, task))
+    let others = listing.cards.into_iter().map(|card| card.task).filter(|it| it.id != id);
+    let unlinked: Vec<_> = others.filter_map(|mut it| it.unblock(&id).then_some(it)).collect();
+    Ok((Plan::default().remove(folder.path(&id)).replace(folder, &unlinked)?, task))
 }
 
 fn set_fields(task: &mut Task, edit: Edit) -> Result<(), Error> {

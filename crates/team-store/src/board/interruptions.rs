@@ -102,12 +102,7 @@ fn interrupt_everywhere(operation: Operation) -> usize {
 
         let repeated = on_board(|folder| {
             interrupt(folder);
-            match operation(folder) {
-                Ok(plan) => plan.apply(folder).unwrap(),
-                // A task that is already gone cannot be deleted again.
-                Err(Error::Refused(crate::Refusal::NoSuchTask(_))) => mend(folder),
-                Err(error) => panic!("{error}"),
-            }
+            operation(folder).unwrap().apply(folder).unwrap();
         });
         assert_eq!(repeated, after, "{at}/{landed}");
     }
@@ -136,4 +131,15 @@ fn a_completion_can_stop_anywhere() {
 #[test]
 fn a_delete_can_stop_anywhere() {
     assert_eq!(interrupt_everywhere(|folder| Ok(editing::delete(folder, &id("e"))?.0)), 1 + 3);
+}
+
+#[test]
+fn a_repeated_delete_spares_a_task_whose_id_starts_alike() {
+    let left = on_board(|folder| {
+        add(folder, "e2", "").unwrap().apply(folder).unwrap();
+        let delete = || editing::delete(folder, &id("e")).unwrap().0;
+        cut(delete(), 1, 0).apply(folder).unwrap();
+        delete().apply(folder).unwrap();
+    });
+    assert!(left.iter().any(|task| task.id == id("e2")));
 }

@@ -60,8 +60,9 @@ impl<'a> Board<'a> {
         self.change(|folder, now| editing::update(folder, id, edit, now))
     }
 
-    /// Deletes a task that no other depends on, and returns it.
-    pub fn delete(&self, id: &TaskId) -> Result<Task, Error> {
+    /// Deletes a task that no other depends on, and returns it; `None` if this only finished an
+    /// interrupted delete.
+    pub fn delete(&self, id: &TaskId) -> Result<Option<Task>, Error> {
         self.change(|folder, _| editing::delete(folder, id))
     }
 
