@@ -5,6 +5,28 @@ use insta::assert_snapshot;
 use super::*;
 
 #[test]
+fn a_file_that_is_no_transcript_is_never_just_unknown() {
+    let ran = Sandbox::new().sh(r#"
+        exec 2>&1
+        printf '{"type":"us' >half.jsonl; sidewire deck state half.jsonl
+        printf '[{"type":"user"}]' >a.jsonl; sidewire deck state a.jsonl
+        sidewire deck wait a.jsonl --timeout 0
+        sidewire deck add a --transcript a.jsonl; sidewire deck wait a --timeout 0
+        sidewire deck list
+    "#);
+    assert_snapshot!(ran, @"
+    unknown
+    sidewire: warning: a.jsonl: lines skipped as not JSON records, or over 64 MiB: 1
+    unknown
+    sidewire: warning: a.jsonl: lines skipped as not JSON records, or over 64 MiB: 1
+    sidewire: gave up waiting for a.jsonl, last seen as: unknown
+    sidewire: warning: cannot tell a state from /home/me/project/a.jsonl: it has lines that are not JSON records
+    sidewire: gave up waiting for a, last seen as: unknown
+    a: unknown, cannot tell a state from /home/me/project/a.jsonl: it has lines that are not JSON records
+    ");
+}
+
+#[test]
 fn state_gives_the_last_state_or_every_change() {
     let sandbox = Sandbox::new();
     sandbox.record("a", &[PROMPT, "noise", ANSWER, END, PROMPT]);

@@ -28,6 +28,9 @@ pub enum Error {
         /// What is in the way.
         why: String,
     },
+    /// A transcript gives no state, and has lines that could not be read.
+    #[error("cannot tell a state from {}: it has lines that are not JSON records", .0.display())]
+    NotATranscript(PathBuf),
     /// The text does not name a tmux pane.
     #[error("\"{}\" is not a tmux pane id such as %3", printable(&shorten(.0, 60)))]
     PaneId(String),

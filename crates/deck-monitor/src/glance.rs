@@ -47,7 +47,11 @@ impl Project {
         let Some(transcript) = deck.open(self)? else {
             return Ok(Glance::default());
         };
-        let status = deck.correct(transcript.latest()?.status, &transcript)?;
+        let reading = transcript.latest()?;
+        let status = deck.correct(reading.status, &transcript)?;
+        if status.state == State::Unknown && reading.skipped > 0 {
+            return Err(Error::NotATranscript(transcript.path));
+        }
         Ok(Glance::new(status, transcript.modified(), now, timings))
     }
 }

@@ -1,8 +1,8 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use clap::Args;
-use deck_monitor::{Glance, Name, State, Status, Timings, Transcript, Waited};
+use deck_monitor::{Error, Glance, Name, Reading, State, Status, Timings, Transcript, Waited};
 use serde::Serialize;
 
 use super::project;
@@ -64,12 +64,7 @@ impl Run for Show {
             cx.show(&glance, glance);
             reading
         };
-        if reading.skipped > 0 {
-            let count = reading.skipped;
-            cx.warn(format_args!(
-                "{path}: lines skipped as not JSON records, or over 64 MiB: {count}"
-            ));
-        }
+        warn_of_skipped(&self.transcript, reading, cx);
         Ok(Exit::Yes)
     }
 }
@@ -83,9 +78,18 @@ impl Run for Wait {
         let may_be_file = text.contains('.') || self.target.is_file();
         let waited = match Name::parse(&*text) {
             Ok(name) if !may_be_file || project.deck(&name)?.is_some() => {
+                let glances = project.glances(SystemTime::now(), &timings)?.into_iter();
+                let error =
+                    glances.filter(|it| it.deck.name == name).find_map(|it| it.glance.err());
+                cx.warn_each(error.filter(|error| matches!(error, Error::NotATranscript(_))));
                 project.wait_for(&name, deadline, &timings)?
             }
-            _ => deck_monitor::wait_for_transcript(&self.target, deadline, &timings)?,
+            _ => {
+                if let Some(transcript) = Transcript::open(&self.target)? {
+                    warn_of_skipped(&self.target, transcript.latest()?, cx);
+                }
+                deck_monitor::wait_for_transcript(&self.target, deadline, &timings)?
+            }
         };
         match waited {
             Waited::Stopped(status) => {
@@ -97,5 +101,14 @@ impl Run for Wait {
                 Err(Failure::with(Exit::TimedOut, message))
             }
         }
+    }
+}
+
+fn warn_of_skipped(path: &Path, Reading { skipped, .. }: Reading, cx: &mut Context) {
+    if skipped > 0 {
+        let path = path.display();
+        cx.warn(format_args!(
+            "{path}: lines skipped as not JSON records, or over 64 MiB: {skipped}"
+        ));
     }
 }

@@ -1,6 +1,7 @@
 //! What one record says, whatever came before it.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use state_file::Line;
 
 use super::NotARecord;
@@ -30,7 +31,7 @@ impl Cue {
     /// The cue in a line, if it has one.
     pub(super) fn of(line: &[u8]) -> Result<Option<Self>, NotARecord> {
         let line = state_file::decode(line);
-        match line.trim_start_matches(|c: char| c.is_whitespace() || c == '\0') {
+        match line.trim_start_matches(is_padding) {
             "" => Ok(None),
             // Not `parse_json`: what we skip may nest to any depth, and costs no stack.
             json if json.starts_with('{') => {
@@ -45,10 +46,25 @@ impl Cue {
         Self::of(line.bytes.ok_or(NotARecord)?)
     }
 
+    /// As [`of_line`](Self::of_line) for a line without its newline, where the start of a record
+    /// is still being written, and is no fault.
+    pub(super) fn of_unfinished(line: Line<'_>) -> Result<Option<Self>, NotARecord> {
+        Self::of_line(line).or_else(|fault| {
+            let text = state_file::decode(line.bytes.ok_or(fault)?);
+            let json = text.trim_start_matches(is_padding);
+            let ends_early = serde_json::from_str::<IgnoredAny>(json).is_err_and(|it| it.is_eof());
+            if json.starts_with('{') && ends_early { Ok(None) } else { Err(fault) }
+        })
+    }
+
     /// Whether nothing before this cue bears on the state after it.
     pub(super) fn forgets_the_past(self) -> bool {
         matches!(self, Self::Prompt | Self::Interrupt)
     }
+}
+
+fn is_padding(c: char) -> bool {
+    c.is_whitespace() || c == '\0'
 }
 
 #[derive(Default, Deserialize)]

@@ -13,10 +13,11 @@ use crate::{Error, Status};
 
 /// A transcript, as long as it was when it was opened.
 ///
-/// A last line without its newline counts if it is a whole record, and is passed over if not.
+/// A last line without its newline counts if it is a whole record, and is passed over if it is the
+/// start of one.
 #[derive(Debug)]
 pub struct Transcript {
-    path: PathBuf,
+    pub(crate) path: PathBuf,
     pub(super) file: File,
     metadata: Metadata,
 }

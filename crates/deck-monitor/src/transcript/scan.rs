@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::panic::resume_unwind;
 use std::thread;
 
-use super::Transcript;
 use super::cue::Cue;
+use super::{NotARecord, Transcript};
 use crate::Error;
 
 /// Far more work than starting a thread, and few enough cues to keep in memory.
@@ -72,18 +72,21 @@ impl Transcript {
     fn piece(&self, range: Range<u64>) -> io::Result<Piece> {
         let (mut piece, mut lines) = (Piece::default(), self.lines(range));
         while let Some(line) = lines.next_line()? {
-            piece.lines += 1;
-            match Cue::of_line(line) {
-                Ok(cue) => piece.cues.extend(cue.map(|cue| (cue, piece.lines, line.offset))),
-                Err(_) => piece.skipped += 1,
-            }
+            piece.add(Cue::of_line(line), line.offset);
         }
-        // Half a record at the very end is still being written, and is no fault.
-        if let Some(line) = lines.unfinished()
-            && let Ok(Some(cue)) = Cue::of_line(line)
-        {
-            piece.cues.push((cue, piece.lines + 1, line.offset));
+        if let Some(line) = lines.unfinished() {
+            piece.add(Cue::of_unfinished(line), line.offset);
         }
         Ok(piece)
+    }
+}
+
+impl Piece {
+    fn add(&mut self, line: Result<Option<Cue>, NotARecord>, offset: u64) {
+        self.lines += 1;
+        match line {
+            Ok(cue) => self.cues.extend(cue.map(|cue| (cue, self.lines, offset))),
+            Err(NotARecord) => self.skipped += 1,
+        }
     }
 }
