@@ -84,9 +84,11 @@ impl<'a> Line<'a> {
         self.text.len() - self.text.trim_start_matches(' ').len()
     }
 
-    /// What follows `label`, in any letter case. Four spaces before it would make it code.
+    /// What follows `label`, in any letter case and with the colon on either side of the `**`.
+    /// Four spaces before it would make it code.
     fn after(&self, label: &str) -> Option<&'a str> {
         let (start, rest) = self.text[self.indent().min(3)..].split_at_checked(label.len())?;
+        let start = start.strip_suffix("**:").map_or(start.into(), |word| format!("{word}:**"));
         start.eq_ignore_ascii_case(label).then_some(rest)
     }
 
@@ -114,6 +116,7 @@ mod tests {
             ("## S\r\n#tag\r\n", "@\r\n## S\r\n#tag\r\n"),
             ("# T\n\n**Bead:** iv-1\nb\n", "# T\n\n**Bead:** iv-1\n@\nb\n"),
             ("# T\n **phase:** old  \r\n**Phase:** b", "# T\n @  \r\n**Phase:** b"),
+            ("# T\n**Phase**: old\n", "# T\n@\n"),
             ("---\n# note\n---\nb\n", "---\n# note\n---\n@\nb\n"),
             ("+++\na = 1\n+++", "+++\na = 1\n+++\n@"),
             ("---\nrule\n", "@\n---\nrule\n"),
