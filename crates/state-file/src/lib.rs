@@ -4,6 +4,7 @@
 //! |---|---|
 //! | replace a file, create it once, append a line | [`Writer`] |
 //! | read a file of bounded size, however it was saved | [`Reader`], [`decode`], [`parse_json`] |
+//! | rewrite JSON and keep what others put there | [`UnknownFields`] |
 //! | read a log forwards, or from its end | [`Lines`], [`LinesFromEnd`] |
 //! | keep a name inside its directory | [`Name`], [`file_safe`] |
 //! | find where files live | [`Env`], [`nearest`], [`git_root`] |
@@ -44,6 +45,7 @@ mod name;
 mod reader;
 mod root;
 mod text;
+mod unknown;
 mod writer;
 
 pub use env::Env;
@@ -55,4 +57,5 @@ pub use name::{MAX_NAME_BYTES, Name, file_safe};
 pub use reader::{Contents, MAX_BULK_BYTES, MAX_RECORD_BYTES, Reader, list_dir};
 pub use root::{git_root, nearest};
 pub use text::{decode, printable, shorten};
+pub use unknown::UnknownFields;
 pub use writer::{Creation, TEMP_PREFIX, Writer};

@@ -1,7 +1,8 @@
 use serde::{Deserialize, Serialize};
-use state_file::Env;
+use serde_json::value::RawValue;
+use state_file::{Env, UnknownFields};
 
-use crate::record::Unknown;
+use crate::record::Record;
 use crate::{AgentId, Error, Refusal, TeamName, Timestamp, Topology};
 
 /// A team's `config.json`.
@@ -29,7 +30,7 @@ pub struct Config {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
     #[serde(flatten)]
-    unknown: Unknown,
+    unknown: UnknownFields,
 }
 
 /// One agent on a roster.
@@ -45,7 +46,7 @@ pub struct Member {
     /// When it joined. The store sets this.
     pub joined_at: Timestamp,
     #[serde(flatten)]
-    unknown: Unknown,
+    unknown: UnknownFields,
 }
 
 /// What [`Store::create`](crate::Store::create) needs to know.
@@ -92,6 +93,21 @@ impl Config {
     }
 }
 
+impl Record for Config {
+    fn restore(&mut self, json: &str) {
+        #[derive(Default, Deserialize)]
+        struct Roster<'a> {
+            #[serde(borrow)]
+            members: Vec<&'a RawValue>,
+        }
+        self.unknown.restore(json);
+        let roster: Roster<'_> = serde_json::from_str(json).unwrap_or_default();
+        for (member, json) in self.members.iter_mut().zip(roster.members) {
+            member.unknown.restore(json.get());
+        }
+    }
+}
+
 impl Member {
     /// A `worker` that goes by its id.
     pub fn new(id: &AgentId) -> Self {
@@ -105,7 +121,7 @@ impl Member {
             agent_name: env.text("OPENCODE_AGENT_NAME").unwrap_or_else(|| id.to_string()),
             agent_type: env.text("OPENCODE_AGENT_TYPE").unwrap_or_else(|| "worker".to_owned()),
             joined_at: std::time::UNIX_EPOCH.into(),
-            unknown: Unknown::new(),
+            unknown: UnknownFields::default(),
         }
     }
 }
@@ -135,7 +151,7 @@ impl NewTeam {
             shutdown_approvals: Vec::new(),
             topology: self.topology,
             description: self.description,
-            unknown: Unknown::new(),
+            unknown: UnknownFields::default(),
         }
     }
 }

@@ -2,20 +2,33 @@
 
 use std::path::Path;
 
-use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
-use state_file::{Reader, Writer};
+use state_file::{JsonError, Reader, Writer, parse_json};
 
-use crate::{Damage, Error};
+use crate::Error;
 
 pub(crate) const WRITER: Writer = Writer::synced();
 
-/// The fields of a record that this crate does not know, kept for whoever does.
-pub(crate) type Unknown = IndexMap<String, serde_json::Value>;
+/// Something stored, whose unknown fields are kept for whoever does know them.
+pub(crate) trait Record: DeserializeOwned {
+    /// Calls [`state_file::UnknownFields::restore`] throughout.
+    fn restore(&mut self, json: &str);
 
-pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Damage> {
-    Reader::record().refuse_links().json(path).map_err(|error| Damage::of(path, error))
+    fn parse(json: &str) -> Result<Self, JsonError> {
+        let mut record: Self = parse_json(json)?;
+        record.restore(json);
+        Ok(record)
+    }
+
+    fn read(reader: Reader, path: &Path) -> Result<Option<Self>, state_file::Error> {
+        let damaged = |cause| state_file::Error::Json { path: path.to_owned(), cause };
+        reader
+            .refuse_links()
+            .text(path)?
+            .map(|json| Self::parse(&json).map_err(damaged))
+            .transpose()
+    }
 }
 
 /// The record as it is stored, unless that is more than a reader would take.

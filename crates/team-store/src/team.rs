@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use locks::{Guard, Lock};
 use state_file::{Creation, MAX_BULK_BYTES, Reader};
 
-use crate::record::{self, WRITER};
+use crate::record::{self, Record, WRITER};
 use crate::{AgentId, Config, Damage, Error, Member, Refusal, Store, TeamName};
 
 const LOCK: &str = ".lock";
@@ -140,7 +140,7 @@ impl Team {
     pub(crate) fn read_config(&self) -> Result<Config, Error> {
         let path = self.dir.join(CONFIG);
         // The log of dispatches that opencode-teams keeps here can outgrow a single record.
-        let stored = Reader::bulk().refuse_links().json::<Config>(&path)?;
+        let stored = Config::read(Reader::bulk(), &path)?;
         let config = stored.ok_or_else(|| self.gone())?;
         config.check().map_err(|cause| Damage::unreadable(&path, cause))?;
         Ok(config)

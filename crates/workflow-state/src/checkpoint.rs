@@ -4,8 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
-use state_file::{Reader, printable};
+use state_file::{Reader, UnknownFields, printable};
 use tmp_state::MutexGuard;
 
 use crate::workflow::{DURABLE, check_size, or_default};
@@ -42,7 +41,7 @@ pub struct Checkpoint {
     #[serde(deserialize_with = "or_default")]
     pub key_decisions: Vec<String>,
     #[serde(flatten)]
-    unknown: Map<String, Value>,
+    unknown: UnknownFields,
 }
 
 /// A completed step, to be merged into the [`Checkpoint`].
@@ -88,7 +87,11 @@ impl Workflow {
 
     /// The checkpoint, if there is one. Changes nothing and takes no lock.
     pub fn checkpoint(&self) -> Result<Option<Checkpoint>, Error> {
-        Ok(Reader::record().json(&self.checkpoint_path())?)
+        let path = self.checkpoint_path();
+        let Some(file) = Reader::record().read(&path)? else { return Ok(None) };
+        let mut checkpoint: Checkpoint = file.json(&path)?;
+        checkpoint.unknown.restore(&file.text());
+        Ok(Some(checkpoint))
     }
 
     /// Merges `step` into the checkpoint and returns the result. A damaged checkpoint is an error,

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use state_file::TEMP_PREFIX;
+use state_file::{Reader, TEMP_PREFIX};
 
-use crate::{Card, Damage, Error, Listing, Refusal, Task, TaskId, record};
+use crate::record::Record;
+use crate::{Card, Damage, Error, Listing, Refusal, Task, TaskId};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Folder<'a>(pub(super) &'a Path);
@@ -81,7 +82,7 @@ impl Folder<'_> {
 
     fn read_file(self, stem: &str) -> Result<Option<Task>, Damage> {
         let path = self.file(stem);
-        match record::read::<Task>(&path)? {
+        match Task::read(Reader::record(), &path).map_err(|error| Damage::of(&path, error))? {
             Some(Task { id, .. }) if id.as_str() != stem => {
                 Err(Damage::unreadable(&path, format_args!("its id is {id}, unlike its name")))
             }

@@ -17,11 +17,13 @@ pub use progress::{Completion, Next, NextClaim};
 pub use repair::{Finding, Repair};
 pub use task::Task;
 
+use state_file::Reader;
+
 use folder::Folder;
 use plan::Plan;
 use progress::IfBlocked;
 
-use crate::{AgentId, Error, Refusal, Status, TaskId, Team, Timestamp, Topology, record};
+use crate::{AgentId, Damage, Error, Refusal, Status, TaskId, Team, Timestamp, Topology};
 
 /// A team's tasks.
 ///
@@ -158,7 +160,8 @@ impl<'a> Board<'a> {
             return Ok(());
         }
         let path = self.team.store.root().join(format!("agents/{agent}.json"));
-        let profile = record::read::<serde_json::Value>(&path)?.unwrap_or_default();
+        let profile = Reader::record().refuse_links().json::<serde_json::Value>(&path);
+        let profile = profile.map_err(|error| Damage::of(&path, error))?.unwrap_or_default();
         match profile["role"].as_str() {
             Some("leader" | "task-manager") => Ok(()),
             _ => Err(Refusal::MayNotClaim(agent.clone()).into()),

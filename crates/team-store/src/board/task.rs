@@ -1,6 +1,7 @@
 use serde::{Deserialize, Deserializer, Serialize};
+use state_file::UnknownFields;
 
-use crate::record::{Unknown, or_default};
+use crate::record::{Record, or_default};
 use crate::{Priority, Refusal, Status, TaskId, Timestamp};
 
 /// One piece of work, as stored in `ID.json`.
@@ -45,7 +46,7 @@ pub struct Task {
     #[serde(default, deserialize_with = "or_default")]
     pub blocks: Vec<TaskId>,
     #[serde(flatten)]
-    unknown: Unknown,
+    unknown: UnknownFields,
 }
 
 impl Task {
@@ -64,7 +65,7 @@ impl Task {
             warning: None,
             dependencies: Vec::new(),
             blocks: Vec::new(),
-            unknown: Unknown::new(),
+            unknown: UnknownFields::default(),
         }
     }
 
@@ -99,6 +100,12 @@ impl Task {
 
     fn dependency_warning(&self) -> String {
         format!("Warning: Task {} dependencies are not met. Proceed with caution.", self.id)
+    }
+}
+
+impl Record for Task {
+    fn restore(&mut self, json: &str) {
+        self.unknown.restore(json);
     }
 }
 

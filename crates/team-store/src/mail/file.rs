@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde::ser::{SerializeSeq, Serializer};
 use serde_json::value::RawValue;
-use state_file::{MAX_BULK_BYTES, MAX_RECORD_BYTES, Reader, parse_json};
+use state_file::{MAX_BULK_BYTES, MAX_RECORD_BYTES, Reader};
 
-use crate::record::{self, WRITER};
+use crate::record::{self, Record, WRITER};
 use crate::{Damage, Error, Mail, Message};
 
 /// The text of an inbox. Its entries are parsed one at a time, as they are needed, which keeps a
@@ -119,5 +119,5 @@ fn parse(entry: &str) -> Result<Message, String> {
     if entry.len() > MAX_RECORD_BYTES {
         return Err(format!("it is over the limit of {MAX_RECORD_BYTES} bytes"));
     }
-    parse_json(entry).map_err(|cause| cause.to_string())
+    Message::parse(entry).map_err(|cause| cause.to_string())
 }

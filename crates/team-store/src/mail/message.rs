@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
+use state_file::UnknownFields;
 
-use crate::record::{Unknown, or_default};
+use crate::record::{Record, or_default};
 use crate::{AgentId, MessageType, Timestamp};
 
 /// One entry of an inbox.
@@ -29,7 +30,7 @@ pub struct Message {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recipients: Option<Vec<String>>,
     #[serde(flatten)]
-    unknown: Unknown,
+    unknown: UnknownFields,
 }
 
 /// A message that is yet to be sent.
@@ -45,6 +46,12 @@ impl Message {
     /// What stays the same when another program rewrites the inbox.
     pub(crate) fn identity(&self) -> (Timestamp, MessageType, [&str; 3]) {
         (self.timestamp, self.kind, [&self.from, &self.to, &self.text])
+    }
+}
+
+impl Record for Message {
+    fn restore(&mut self, json: &str) {
+        self.unknown.restore(json);
     }
 }
 
@@ -69,7 +76,7 @@ impl Draft {
             read: false,
             summary: None,
             recipients: None,
-            unknown: Unknown::new(),
+            unknown: UnknownFields::default(),
         }
     }
 }

@@ -66,16 +66,20 @@ fn a_config_and_a_message_hold_only_what_they_must() {
 #[test]
 fn unknown_fields_survive_in_every_record() {
     let demo = one_of_each();
-    let extra = json!({"list": [u64::MAX, -1, 0.300_000_000_000_000_04, null], "text": "ü"});
+    let extra = r#"{"text":"ü","list":[18446744073709551617,-1,0.30000000000000004,1.10,null]}"#;
     let places = [(TASK, ""), (CONFIG, ""), (CONFIG, "/members/0"), (INBOX, "/0")];
     for (file, at) in places {
-        demo.edit(file, |record| record.pointer_mut(at).unwrap()["extra"] = extra.clone());
+        demo.edit(file, |record| record.pointer_mut(at).unwrap()["extra"] = json!("@"));
+    }
+    let text = |file| fs::read_to_string(demo.path(file)).unwrap();
+    for file in [TASK, CONFIG, INBOX] {
+        demo.write(file, text(file).replace(r#""@""#, extra));
     }
     demo.team.board().update(&the("a"), Edit::default()).unwrap();
     demo.team.join(Member::new(&the("zoe"))).unwrap();
     demo.team.inbox(&the("ann")).read(Filter::unread()).unwrap().mark_read().unwrap();
-    for (file, at) in places {
-        assert_eq!(demo.json(file).pointer(at).unwrap()["extra"], extra, "{file} {at}");
+    for (file, count) in [(TASK, 1), (CONFIG, 2), (INBOX, 1)] {
+        assert_eq!(text(file).replace([' ', '\n'], "").matches(extra).count(), count, "{file}");
     }
 }
 

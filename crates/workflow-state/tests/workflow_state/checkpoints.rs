@@ -16,7 +16,8 @@ fn step(name: &str, plan: Option<&str>, decision: Option<&str>) -> Step {
 #[test]
 fn a_write_merges_into_what_the_shell_left() {
     let site = Site::new();
-    let old = r#"{"mine":{"a":1},"plan_path":"p.md","completed_steps":["z"],"key_decisions":null}"#;
+    let old = r#"{"mine":{"a":18446744073709551617},
+        "plan_path":"p.md","completed_steps":["z"],"key_decisions":null}"#;
     site.write(FILE, format!("\u{feff}{old}\r\n"));
     site.workflow().write_checkpoint(&step("a", Some(""), Some("go")), noon()).unwrap();
     let expected = r#"{
@@ -33,7 +34,7 @@ fn a_write_merges_into_what_the_shell_left() {
     "go"
   ],
   "mine": {
-    "a": 1
+    "a": 18446744073709551617
   }
 }
 "#;
