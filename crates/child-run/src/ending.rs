@@ -20,6 +20,7 @@ pub struct Finished {
 
 /// How a program ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Ending {
     /// With this exit status.
     Exited(u8),

@@ -6,6 +6,7 @@ use std::io;
 pub enum Error {
     /// It could not be started.
     #[error("cannot run {program}: {cause}")]
+    #[non_exhaustive]
     Start {
         /// The program's name.
         program: String,
@@ -14,6 +15,7 @@ pub enum Error {
     },
     /// It could not be followed to its end, and was killed.
     #[error("cannot wait for {program}: {cause}")]
+    #[non_exhaustive]
     Wait {
         /// The program's name.
         program: String,
@@ -22,6 +24,7 @@ pub enum Error {
     },
     /// It printed more than was to be captured, and was killed.
     #[error("cannot keep the output of {program}: it is over the limit of {limit} bytes")]
+    #[non_exhaustive]
     TooMuchOutput {
         /// The program's name.
         program: String,

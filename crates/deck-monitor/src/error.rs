@@ -14,6 +14,7 @@ pub enum Error {
     Lock(#[from] locks::Error),
     /// One of our files was written by a later release.
     #[error("cannot read {}: it has format version {found}; upgrade sidewire", path.display())]
+    #[non_exhaustive]
     Version {
         /// The file.
         path: PathBuf,
@@ -22,6 +23,7 @@ pub enum Error {
     },
     /// The settings are JSON, but have no place for a hook.
     #[error("cannot use {}: {why}", path.display())]
+    #[non_exhaustive]
     Settings {
         /// The settings file.
         path: PathBuf,

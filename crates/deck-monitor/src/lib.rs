@@ -7,7 +7,7 @@
 //! |---|---|---|
 //! | read | [`Transcript`], [`Follower`] | a file's last turn, all of it, or what was added |
 //! | classify | [`Classifier`] | lines in, [`Status`] out |
-//! | react | [`Reactor`], [`Beat`] | statuses and the time in, [`Action`]s out |
+//! | react | [`Reactor`] | statuses and the time in, [`Action`]s out |
 //! | log | [`AlertLog`] | [`Alert`]s, and how far they were delivered |
 //! | deliver | [`Daemon`], [`Project::turn_stopped`] | through tmux, or through the Stop hook |
 //!
@@ -43,7 +43,6 @@
 
 mod alert;
 mod alert_log;
-mod beat;
 mod daemon;
 mod deck;
 mod error;
@@ -63,18 +62,19 @@ mod wait;
 
 pub use alert::{Alert, AlertKind, Event};
 pub use alert_log::{AlertLog, Delivery, Undelivered};
-pub use beat::Beat;
+pub use chrono;
 pub use daemon::{Block, Daemon, Notice, Stopper};
 pub use deck::Deck;
 pub use error::Error;
 pub use glance::{DeckGlance, Glance};
 pub use hook::HookInput;
+pub use locks::Error as LockError;
 pub use pane::{Pane, PaneId};
 pub use project::Project;
 pub use reactor::{Action, Reactor};
 pub use report::Report;
 pub use settings::HookSettings;
-pub use state_file::{Env, Name};
+pub use state_file::{Env, Error as FileError, Name};
 pub use status::{Reason, State, Status};
 pub use timings::Timings;
 pub use transcript::{Classifier, Follower, News, NotARecord, Reading, Transcript};

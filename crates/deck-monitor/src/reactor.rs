@@ -55,6 +55,7 @@ enum Turn {
 
 /// What the [`Reactor`] wants done.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Action {
     /// Tell the DJ. This is asked for once.
     Alert(Event),

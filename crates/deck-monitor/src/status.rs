@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 /// What an agent is doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum State {
     /// Its transcript has given no signal yet.
     #[default]

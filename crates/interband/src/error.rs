@@ -17,6 +17,7 @@ pub enum Error {
     Json(#[from] JsonError),
     /// A field is absent or has a value that it may not have.
     #[error("field \"{field}\" is {got}, but must be {wanted}")]
+    #[non_exhaustive]
     Field {
         /// Its name.
         field: String,
@@ -33,6 +34,7 @@ pub enum Error {
     TooLarge,
     /// A stored file is not a valid envelope.
     #[error("cannot read {}: {cause}", path.display())]
+    #[non_exhaustive]
     Invalid {
         /// The file.
         path: PathBuf,

@@ -50,7 +50,8 @@ pub use error::Error;
 pub use field::Field;
 pub use payload::Payload;
 pub use retention::Retention;
-pub use state_file::Env;
+pub use serde_json::Value;
+pub use state_file::{Env, Error as FileError, JsonError};
 pub use store::Store;
 #[cfg(feature = "watch")]
 pub use watch::Watch;

@@ -12,6 +12,7 @@ pub enum Error {
          try again, or allow a longer wait",
         path.display()
     )]
+    #[non_exhaustive]
     Timeout {
         /// The lock file.
         path: PathBuf,
@@ -20,6 +21,7 @@ pub enum Error {
     },
     /// The file could not be opened, trusted or locked.
     #[error("cannot lock {}: {cause}", path.display())]
+    #[non_exhaustive]
     Io {
         /// The lock file.
         path: PathBuf,

@@ -6,6 +6,7 @@ const LONGEST_PAUSE_MICROS: u64 = 5000;
 
 /// How long to wait for a lock that someone else holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Wait {
     /// Block in the kernel until it is free.
     Forever,

@@ -25,4 +25,5 @@ mod signal;
 
 pub use error::Error;
 pub use event::Event;
+pub use serde_json::Error as JsonError;
 pub use signal::Signal;

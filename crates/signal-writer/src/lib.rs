@@ -39,8 +39,11 @@ mod project;
 mod tail;
 
 pub use error::Error;
+#[cfg(feature = "mirror")]
+pub use interband::Error as InterbandError;
+pub use locks::Error as LockError;
 pub use log::{Emitted, Log};
 pub use project::{Project, agent_id, project_slug, signal_dir};
-pub use signal_schema::{Event, Signal};
-pub use state_file::Env;
+pub use signal_schema::{Error as SignalError, Event, Signal};
+pub use state_file::{Env, Error as FileError};
 pub use tail::{AgentSignal, Tail};

@@ -11,6 +11,7 @@ use crate::{JsonError, printable, shorten};
 pub enum Error {
     /// The operating system refused.
     #[error("cannot {action} {}: {cause}", path.display())]
+    #[non_exhaustive]
     Io {
         /// What was tried, as a verb: `read`, `append to`.
         action: &'static str,
@@ -21,6 +22,7 @@ pub enum Error {
     },
     /// Something else stands where a regular file should be.
     #[error("cannot use {}: it is {found}, not a regular file", path.display())]
+    #[non_exhaustive]
     NotRegular {
         /// Where the file should be.
         path: PathBuf,
@@ -53,6 +55,7 @@ pub enum Error {
     },
     /// The text cannot be a file name.
     #[error("\"{}\" is not a usable name: {why}", printable(&shorten(name, 60)))]
+    #[non_exhaustive]
     Name {
         /// The refused text.
         name: String,
@@ -65,14 +68,6 @@ impl Error {
     /// An [`Error::Io`], for the system calls that callers make themselves.
     pub fn io(action: &'static str, path: impl AsRef<Path>, cause: impl Into<io::Error>) -> Self {
         Self::Io { action, path: path.as_ref().to_owned(), cause: cause.into() }
-    }
-
-    /// The system's kind of error, if it was the system that refused.
-    pub fn io_kind(&self) -> Option<io::ErrorKind> {
-        match self {
-            Self::Io { cause, .. } => Some(cause.kind()),
-            _ => None,
-        }
     }
 
     pub(crate) fn not_regular(path: &Path, kind: FileType) -> Self {

@@ -1,7 +1,7 @@
 use serde::Deserialize;
 
 /// The deepest nesting of arrays and objects that [`parse_json`] accepts.
-pub const MAX_JSON_DEPTH: usize = 64;
+const MAX_JSON_DEPTH: usize = 64;
 
 /// What is wrong with a piece of JSON, and where.
 #[derive(Debug, thiserror::Error)]
@@ -20,7 +20,7 @@ enum Cause {
     Shape(serde_json::Error),
 }
 
-/// Parses JSON nested at most [`MAX_JSON_DEPTH`] deep.
+/// Parses JSON nested at most 64 levels deep.
 pub fn parse_json<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, JsonError> {
     if text.trim_start().is_empty() {
         return Err(JsonError(Cause::Empty));

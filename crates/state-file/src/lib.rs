@@ -50,7 +50,7 @@ mod writer;
 
 pub use env::Env;
 pub use error::Error;
-pub use json::{JsonError, MAX_JSON_DEPTH, parse_json};
+pub use json::{JsonError, parse_json};
 pub use lines::{Line, Lines};
 pub use lines_from_end::LinesFromEnd;
 pub use name::{MAX_NAME_BYTES, Name, file_safe};

@@ -49,4 +49,4 @@ pub use line::{Layer, Session, StatusLine};
 #[doc(inline)]
 pub use overview::Overview;
 pub use project::Project;
-pub use state_file::Env;
+pub use state_file::{Env, Name};

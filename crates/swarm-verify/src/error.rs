@@ -25,6 +25,7 @@ pub enum Error {
     NoSignals(PathBuf),
     /// The text cannot be the key of an extra field.
     #[error("\"{key}\" cannot be an extra key: {why}")]
+    #[non_exhaustive]
     Key {
         /// The refused key.
         key: String,

@@ -43,10 +43,11 @@ mod session;
 mod signal;
 mod truth;
 
-pub use child_run::{Ending, Interrupts};
+pub use child_run::{Ending, Error as RunError, Interrupt, Interrupts};
 pub use claims::{Claim, Summary};
 pub use error::{Error, Warning};
+pub use locks::Error as LockError;
 pub use session::Session;
 pub use signal::{Fields, Signal, Written};
-pub use state_file::Name;
+pub use state_file::{Error as FileError, JsonError, Name};
 pub use truth::{Counts, Criteria, Job, Patience, Ran, State, Status, Waited, Worker};

@@ -21,6 +21,7 @@ pub enum Error {
     Damaged(#[from] Damage),
     /// A value is not one that the store accepts.
     #[error("\"{got}\" is not a {what}: use {wanted}")]
+    #[non_exhaustive]
     Invalid {
         /// What it was meant to be.
         what: &'static str,
@@ -31,6 +32,7 @@ pub enum Error {
     },
     /// A record would be too large to read back.
     #[error("the {what} would be over the limit of {limit} bytes")]
+    #[non_exhaustive]
     TooLarge {
         /// The kind of record.
         what: &'static str,
@@ -42,6 +44,7 @@ pub enum Error {
     Encode(#[from] serde_json::Error),
     /// Several tasks have an id that starts or ends so.
     #[error("\"{part}\" fits several tasks: {}", some_of(fits))]
+    #[non_exhaustive]
     AmbiguousTask {
         /// What was asked for.
         part: TaskId,
@@ -71,6 +74,7 @@ pub enum Refusal {
     Unfinished(Vec<TaskId>),
     /// The agent is not on the roster.
     #[error("{agent} is not a member; the members are {}", members.join(", "))]
+    #[non_exhaustive]
     NotAMember {
         /// Who was named.
         agent: AgentId,
@@ -94,6 +98,7 @@ pub enum Refusal {
     Cycle(Vec<TaskId>),
     /// The task has dependencies that are not completed.
     #[error("task {task} is blocked: it waits for {}", some_of(waiting_for))]
+    #[non_exhaustive]
     Blocked {
         /// The task.
         task: TaskId,
@@ -102,6 +107,7 @@ pub enum Refusal {
     },
     /// The task is at another stage, or in other hands.
     #[error("task {task} {}", standing(*status, owner.as_deref()))]
+    #[non_exhaustive]
     Unavailable {
         /// The task.
         task: TaskId,
@@ -112,6 +118,7 @@ pub enum Refusal {
     },
     /// Other tasks wait for the one to be deleted.
     #[error("task {task} is a dependency of {}", some_of(dependents))]
+    #[non_exhaustive]
     HasDependents {
         /// The task.
         task: TaskId,

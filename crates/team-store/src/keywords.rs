@@ -12,6 +12,7 @@ macro_rules! keywords {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         #[serde(try_from = "String")]
+        #[non_exhaustive]
         pub enum $set {
             $($(#[$doc])* #[serde(rename = $word)] $variant,)+
         }

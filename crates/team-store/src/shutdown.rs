@@ -2,6 +2,7 @@ use crate::{AgentId, Config, Draft, Error, MessageType, Sent, Team};
 
 /// What a member says about ending the team.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Vote {
     /// Approves, and asks the leader.
     Request,

@@ -18,6 +18,7 @@ pub enum Error {
     Lock(#[from] locks::Error),
     /// The name or pattern stands for no path.
     #[error("\"{}\" is not a usable name: {why}", printable(&shorten(name, 60)))]
+    #[non_exhaustive]
     Name {
         /// The refused text.
         name: String,
@@ -26,6 +27,7 @@ pub enum Error {
     },
     /// Something else stands where a directory should be.
     #[error("cannot use {}: it is {found}, not a directory", path.display())]
+    #[non_exhaustive]
     NotDirectory {
         /// Where the directory should be.
         path: PathBuf,
@@ -34,6 +36,7 @@ pub enum Error {
     },
     /// The directory holds something other than `owner.json`, so it is never removed.
     #[error("cannot use {} as a mutex: it holds {}", path.display(), printable(entry))]
+    #[non_exhaustive]
     NotMutex {
         /// The directory.
         path: PathBuf,
@@ -42,6 +45,7 @@ pub enum Error {
     },
     /// The process that was to own a mutex does not exist.
     #[error("cannot lock {} for pid {pid}: there is no such process", path.display())]
+    #[non_exhaustive]
     NoSuchProcess {
         /// The mutex.
         path: PathBuf,
@@ -54,6 +58,7 @@ pub enum Error {
         path.display(),
         holder.as_deref().map_or("another process".into(), Holder::to_string)
     )]
+    #[non_exhaustive]
     Timeout {
         /// The mutex.
         path: PathBuf,

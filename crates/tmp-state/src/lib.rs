@@ -56,10 +56,11 @@ mod tmp;
 
 pub use cache::{Cache, Lookup, Vacancy};
 pub use error::Error;
-pub use locks::Wait;
-pub use mutex::{Holder, KNOWN_MUTEXES, Mutex, MutexGuard, Owner, Release, STALE_AFTER, Verdict};
+pub use locks::{Error as LockError, Wait};
+pub use mutex::{Holder, Mutex, MutexGuard, Owner, Release, Verdict};
 pub use process::is_running;
 pub use sentinel::{Claim, Sentinel};
+pub use state_file::{Env, Error as FileError, Name};
 pub use sweep::{Removal, SWEPT_MARKERS, Swept};
 pub use throttle::{Throttle, Turn};
 pub use tmp::Tmp;

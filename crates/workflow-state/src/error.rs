@@ -23,6 +23,7 @@ pub enum Error {
     Run(#[from] child_run::Error),
     /// Another program ran, and failed.
     #[error("{command} failed: {}", printable(why))]
+    #[non_exhaustive]
     Program {
         /// The program and its first argument.
         command: String,
@@ -31,6 +32,7 @@ pub enum Error {
     },
     /// Another program was ended at its time limit.
     #[error("{command} gave no answer within {limit:?}")]
+    #[non_exhaustive]
     NoAnswer {
         /// The program and its first argument.
         command: String,
@@ -39,6 +41,7 @@ pub enum Error {
     },
     /// A value is not what it has to be.
     #[error("\"{}\" is not {wanted}", printable(&shorten(got, 60)))]
+    #[non_exhaustive]
     Value {
         /// The refused text.
         got: String,
@@ -53,6 +56,7 @@ pub enum Error {
     NotArtifact(PathBuf),
     /// There was nowhere to store a phase, or every place failed.
     #[error("cannot store phase {phase} of {bead}: {}", explain(causes))]
+    #[non_exhaustive]
     NotStored {
         /// The bead.
         bead: String,

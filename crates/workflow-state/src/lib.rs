@@ -54,11 +54,14 @@ mod time;
 mod workflow;
 
 pub use checkpoint::{Checkpoint, Drift, Step};
+pub use child_run::Error as RunError;
+pub use chrono;
 pub use dispatch::{Dispatch, Progress, Summary, Tracker};
 pub use error::Error;
 pub use handoff::Handoff;
 pub use inflight::{Agent, InFlight};
-pub use interband::Payload;
+pub use interband::{Error as InterbandError, Field, Payload};
 pub use phase::{Bead, Gate, Move, Outcome, Phase, Reading, SessionBead, Source, Warning};
-pub use state_file::{Env, Name};
+pub use state_file::{Env, Error as FileError, Name};
+pub use tmp_state::Error as MutexError;
 pub use workflow::Workflow;

@@ -53,7 +53,7 @@ fn print(notices: &Receiver<Notice>, cx: &mut Context) -> Outcome {
     loop {
         let wait = cx.out.keep_following()?.saturating_duration_since(Instant::now());
         match notices.recv_timeout(wait) {
-            Ok(Notice::Warning { message }) => cx.warn(message),
+            Ok(Notice::Warning { message, .. }) => cx.warn(message),
             Ok(notice) => cx.show(&notice, &notice),
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return Ok(Exit::Yes),

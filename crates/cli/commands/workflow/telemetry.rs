@@ -1,8 +1,7 @@
 use std::time::SystemTime;
 
 use clap::Args;
-use interband::Field;
-use workflow_state::Workflow;
+use workflow_state::{Field, Workflow};
 
 use crate::frame::{AlwaysOpen, Context, Exit, Outcome, Run};
 

@@ -7,8 +7,9 @@ use chrono::{DateTime, Local, SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 use state_file::Name;
 
+use super::beat::Beat;
 use crate::stored::Stored;
-use crate::{Alert, AlertLog, Beat, Deck, Error, Event, Follower, Project, Reactor};
+use crate::{Alert, AlertLog, Deck, Error, Event, Follower, Project, Reactor};
 
 /// The daemon's memory.
 ///

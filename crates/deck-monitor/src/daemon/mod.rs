@@ -1,5 +1,6 @@
 //! The loop that ties the stages together.
 
+mod beat;
 mod courier;
 mod followed;
 mod ledger;

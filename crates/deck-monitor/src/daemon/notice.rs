@@ -12,11 +12,13 @@ use crate::{Alert, Status};
 #[non_exhaustive]
 pub enum Notice {
     /// It has caught up with every transcript, and waits for changes.
+    #[non_exhaustive]
     Ready {
         /// How many decks it follows, the DJ included.
         decks: usize,
     },
     /// A deck's state or reason changed.
+    #[non_exhaustive]
     Changed {
         /// The deck.
         deck: Name,
@@ -27,6 +29,7 @@ pub enum Notice {
     /// An alert is in the log.
     Alerted(Alert),
     /// A block was typed into a pane.
+    #[non_exhaustive]
     Typed {
         /// Whose pane.
         deck: Name,
@@ -34,6 +37,7 @@ pub enum Notice {
         block: Block,
     },
     /// Something is wrong, and the daemon goes on. A lasting fault is reported once.
+    #[non_exhaustive]
     Warning {
         /// What is wrong.
         message: String,

@@ -6,12 +6,13 @@ use std::time::{Duration, Instant, SystemTime};
 
 use dir_watch::{Wake, Waker, Watcher};
 
+use super::beat::Beat;
 use super::courier::{Couriers, Receipt};
 use super::followed::Followed;
 use super::ledger::Ledger;
 use super::notice::{Block, Notice, Notices};
 use crate::pane::Typed;
-use crate::{Action, AlertLog, Beat, Deck, Error, Project, Report, State, Timings};
+use crate::{Action, AlertLog, Deck, Error, Project, Report, State, Timings};
 
 /// The rest after a text did not get through, so that a missing pane is not asked for in a spin.
 const RETRY_PAUSE: Duration = Duration::from_secs(2);

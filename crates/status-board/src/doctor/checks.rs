@@ -90,7 +90,7 @@ pub(super) fn dead_dispatches(overview: &Overview) -> impl Iterator<Item = Findi
 
 fn beyond_repair(team: &TeamName, found: &team_store::Finding) -> Finding {
     let (task, dependency) = match found {
-        team_store::Finding::MissingDependency { task, dependency } => (task, dependency),
+        team_store::Finding::MissingDependency { task, dependency, .. } => (task, dependency),
         team_store::Finding::Cycle(path) if !path.is_empty() => (&path[0], &path[1 % path.len()]),
         damaged => return Finding::unreadable(damaged),
     };

@@ -13,6 +13,7 @@ use super::{Session, coordination, shown, skill};
 #[non_exhaustive]
 pub enum Layer {
     /// A dispatched agent is running: `Clodex: NAME (ACTIVITY)`.
+    #[non_exhaustive]
     Dispatch {
         /// What the dispatch is called.
         name: String,
@@ -20,6 +21,7 @@ pub enum Layer {
         activity: String,
     },
     /// This agent has sent a signal: `N agents | TEXT`.
+    #[non_exhaustive]
     Coordination {
         /// The project's agents, this one included.
         agents: usize,
@@ -27,6 +29,7 @@ pub enum Layer {
         text: String,
     },
     /// The session has moved a bead in the last 24 hours: `ID (PHASE)`.
+    #[non_exhaustive]
     Bead {
         /// The bead.
         id: String,
@@ -34,6 +37,7 @@ pub enum Layer {
         phase: String,
     },
     /// The session has called a skill lately: its name.
+    #[non_exhaustive]
     Workflow {
         /// The skill, without its plugin.
         skill: String,

@@ -7,6 +7,10 @@ mod problems;
 
 use serde::Serialize;
 
+pub use deck_monitor::{Reason as DeckReason, State as DeckState};
+pub use swarm_verify::{Counts, State as WorkerState};
+pub use tmp_state::Verdict;
+
 /// The parts of a project. One that is not in use is empty.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
@@ -44,7 +48,7 @@ pub struct Swarm {
     /// Whether every worker is done.
     pub complete: bool,
     /// How many workers are in each state.
-    pub counts: swarm_verify::Counts,
+    pub counts: Counts,
     /// The workers that are not done.
     pub workers: Vec<Worker>,
     /// Since a worker last started or signalled.
@@ -58,7 +62,7 @@ pub struct Worker {
     /// Its name.
     pub name: String,
     /// What is true of it.
-    pub state: swarm_verify::State,
+    pub state: WorkerState,
     /// Why.
     pub reason: String,
     /// Since it started or signalled.
@@ -74,9 +78,9 @@ pub struct Deck {
     /// Whether it supervises the others.
     pub dj: bool,
     /// What it is doing.
-    pub state: deck_monitor::State,
+    pub state: DeckState,
     /// Why.
-    pub reason: Option<deck_monitor::Reason>,
+    pub reason: Option<DeckReason>,
     /// Whether it is working, and has long been silent.
     pub stalled: bool,
     /// Since its transcript last grew.
@@ -124,7 +128,7 @@ pub struct Mutex {
     /// Who has it.
     pub holder: String,
     /// Whether they are still there.
-    pub verdict: tmp_state::Verdict,
+    pub verdict: Verdict,
     /// Since it was taken or refreshed.
     pub age_secs: u64,
 }
@@ -215,7 +219,6 @@ impl Team {
 impl Deck {
     /// Whether it has failed, has asked for someone, or has stalled.
     pub fn needs_someone(&self) -> bool {
-        use deck_monitor::State::{Error, NeedsAttention};
-        self.stalled || matches!(self.state, Error | NeedsAttention)
+        self.stalled || matches!(self.state, DeckState::Error | DeckState::NeedsAttention)
     }
 }

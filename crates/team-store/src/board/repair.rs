@@ -35,6 +35,7 @@ pub enum Finding {
     /// A task file cannot be read.
     Damaged(Damage),
     /// A task waits for one that does not exist.
+    #[non_exhaustive]
     MissingDependency {
         /// The one that waits.
         task: TaskId,

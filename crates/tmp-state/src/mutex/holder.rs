@@ -27,6 +27,7 @@ pub struct Holder {
 /// What is known of a mutex's owner. It displays and serialises in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Verdict {
     /// The owner is running.
     Alive,

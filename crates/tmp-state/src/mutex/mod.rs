@@ -26,10 +26,10 @@ use crate::place::{BRIEFLY, Place, is_ours, look};
 use crate::{Error, Tmp};
 
 /// The age at which shell hooks take a lock over, and the default of [`Mutex::stale_after`].
-pub const STALE_AFTER: Duration = Duration::from_secs(5);
+const STALE_AFTER: Duration = Duration::from_secs(5);
 
 /// The mutexes that the Clavain hooks and sidewire take, as patterns for [`Tmp::mutexes`].
-pub const KNOWN_MUTEXES: &[&str] = &[
+const KNOWN_MUTEXES: &[&str] = &[
     "checkpoint-lock-*",
     "intercore/locks/*/*",
     "sidewire-lock-*",
@@ -82,8 +82,8 @@ impl Tmp {
         Ok(mutexes)
     }
 
-    /// Every mutex that can be told from an ordinary directory, sorted: the [`KNOWN_MUTEXES`], and
-    /// any other directly in the shared directory that names its owner.
+    /// Every mutex that can be told from an ordinary directory, sorted: those that the Clavain
+    /// hooks and sidewire take, and any other directly in the shared directory that names its owner.
     pub fn all_mutexes(&self) -> Result<Vec<Mutex>, Error> {
         let known = self.mutexes(KNOWN_MUTEXES)?;
         let is_known = |mutex: &Mutex| known.iter().any(|known| known.path() == mutex.path());
@@ -99,6 +99,7 @@ impl Tmp {
 
 impl Mutex {
     /// The age at which a lock is taken over when there is no telling whether its owner lives.
+    /// The default is five seconds, as for the shell hooks.
     pub fn stale_after(mut self, age: Duration) -> Self {
         self.stale_after = age;
         self

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tmp_state::{KNOWN_MUTEXES, Mutex, Release, Verdict, Wait};
+use tmp_state::{Mutex, Release, Verdict, Wait};
 
 use crate::{ONCE, make_old, scratch, winners, yielding_clock};
 
@@ -120,7 +120,7 @@ fn a_lock_taken_for_a_process_lasts_until_its_release_or_its_end() {
     assert_eq!(mutex.release_for(owner.id()).unwrap(), Release::Released);
 
     mutex.lock_for(owner.id(), ONCE).unwrap();
-    assert_eq!(verdict(&tmp.mutexes(KNOWN_MUTEXES).unwrap()[0]), Verdict::Alive);
+    assert_eq!(verdict(&tmp.all_mutexes().unwrap()[0]), Verdict::Alive);
     owner.kill().unwrap();
     if cfg!(target_os = "linux") {
         // Nobody has reaped it yet.

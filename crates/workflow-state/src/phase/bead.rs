@@ -40,6 +40,7 @@ pub struct Bead<'a> {
 
 /// What becomes of a move that [`Phase::may_follow`] does not allow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Gate {
     /// It is refused.
     Enforce,

@@ -31,6 +31,7 @@ pub struct Move {
 
 /// Whether a bead moved.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Outcome {
     /// The new phase is in these places, of which there is at least one.
     Stored(Vec<Source>),
@@ -56,6 +57,7 @@ pub enum Source {
 #[non_exhaustive]
 pub enum Warning {
     /// The two lasting copies differ.
+    #[non_exhaustive]
     Desync {
         /// The bead.
         bead: String,
@@ -65,6 +67,7 @@ pub enum Warning {
         artifact: Phase,
     },
     /// A copy names no known phase, and counts as absent.
+    #[non_exhaustive]
     Unknown {
         /// Where that copy is.
         place: String,

@@ -6,41 +6,44 @@ use crate::Timings;
 use crate::timings::left;
 
 /// Spaces out the beats that remind an idle DJ of its working decks. It reads no clock.
-///
-/// ```
-/// use std::time::SystemTime;
-/// use deck_monitor::{Beat, Timings};
-///
-/// let mut now = SystemTime::UNIX_EPOCH;
-/// let mut beat = Beat::new(now);
-/// let minutes = [(); 6].map(|()| {
-///     let wait = beat.due_in(now, &Timings::default());
-///     now += wait;
-///     beat.sent(now);
-///     wait.as_secs() / 60
-/// });
-/// assert_eq!(minutes, [5, 10, 20, 40, 60, 60]);
-/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Beat {
+pub(super) struct Beat {
     since: SystemTime,
     sent: u32,
 }
 
 impl Beat {
     /// Starts with the shortest wait. Make a new one whenever a deck changes state.
-    pub fn new(now: SystemTime) -> Self {
+    pub(super) fn new(now: SystemTime) -> Self {
         Self { since: now, sent: 0 }
     }
 
     /// The time until the next beat; zero if it is due.
-    pub fn due_in(&self, now: SystemTime, timings: &Timings) -> Duration {
+    pub(super) fn due_in(&self, now: SystemTime, timings: &Timings) -> Duration {
         let doubled = timings.beat.saturating_mul(2_u32.saturating_pow(self.sent));
         left(doubled.min(timings.beat_max.max(timings.beat)), self.since, now)
     }
 
     /// Records a beat, which doubles the wait.
-    pub fn sent(&mut self, now: SystemTime) {
+    pub(super) fn sent(&mut self, now: SystemTime) {
         *self = Self { since: now, sent: self.sent.saturating_add(1) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_wait_doubles_up_to_an_hour() {
+        let mut now = SystemTime::UNIX_EPOCH;
+        let mut beat = Beat::new(now);
+        let minutes = [(); 6].map(|()| {
+            let wait = beat.due_in(now, &Timings::default());
+            now += wait;
+            beat.sent(now);
+            wait.as_secs() / 60
+        });
+        assert_eq!(minutes, [5, 10, 20, 40, 60, 60]);
     }
 }
