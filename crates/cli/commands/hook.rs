@@ -102,5 +102,5 @@ impl Run for Install {
 
 fn read_input(cx: &Context) -> Result<(Project, HookInput), Failure> {
     let input = hook_json(cx)?;
-    Ok((Project::of_hook(&input, &cx.working_dir()?, &cx.env), input))
+    Ok((Project::from_hook(&cx.env, &cx.working_dir()?, &input), input))
 }

@@ -103,7 +103,7 @@ impl Run for Emit {
         let signal =
             Signal::new(self.event, &self.text, SystemTime::now()).map_err(Failure::new)?;
         let session = self.session.resolve(cx)?.id.unwrap_or_default();
-        let emitted = self.place.project(cx)?.log(&agent)?.session(&session).emit(&signal)?;
+        let emitted = self.place.project(cx)?.log(&agent)?.with_session(&session).emit(&signal)?;
         cx.warn_each(emitted.mirror_error);
         if cx.json {
             cx.out.json(&signal);

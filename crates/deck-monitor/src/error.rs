@@ -49,3 +49,10 @@ pub enum Error {
     #[error("cannot go on: {} was removed", .0.display())]
     LockRemoved(PathBuf),
 }
+
+impl Error {
+    /// Whether a wait for a lock ran out.
+    pub fn is_timeout(&self) -> bool {
+        matches!(self, Self::Lock(cause) if cause.is_timeout())
+    }
+}

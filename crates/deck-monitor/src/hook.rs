@@ -22,12 +22,12 @@ pub struct HookInput {
 
 impl Project {
     /// The project that a hook is about. An agent may have left its project's directory, so this is
-    /// the first with decks around the input's `cwd`, `$CLAUDE_PROJECT_DIR` and `current_dir`.
-    pub fn of_hook(input: &HookInput, current_dir: &Path, env: &Env) -> Self {
+    /// the first with decks around the input's `cwd`, `$CLAUDE_PROJECT_DIR` and `working_dir`.
+    pub fn from_hook(env: &Env, working_dir: &Path, input: &HookInput) -> Self {
         let starts = [input.cwd.clone(), env.path("CLAUDE_PROJECT_DIR")].into_iter().flatten();
-        let mut projects = starts.map(|start| Self::find(&current_dir.join(start), env));
+        let mut projects = starts.map(|start| Self::from_env(env, &working_dir.join(start)));
         let with_decks = projects.find(|project| project.roster().exists());
-        with_decks.unwrap_or_else(|| Self::find(current_dir, env))
+        with_decks.unwrap_or_else(|| Self::from_env(env, working_dir))
     }
 
     /// Records the session and the transcript of the deck that is registered with either, or with

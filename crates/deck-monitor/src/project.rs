@@ -16,16 +16,16 @@ pub struct Project {
 impl Project {
     /// The project at `root`, which should be absolute. `CLAUDE_CONFIG_DIR`, or else `HOME`, says
     /// where to look for the transcript of a session.
-    pub fn at(root: impl Into<PathBuf>, env: &Env) -> Self {
+    pub fn new(env: &Env, root: impl Into<PathBuf>) -> Self {
         let in_home = || Some(env.path("HOME")?.join(".claude"));
         Self { root: root.into(), claude_config: env.path("CLAUDE_CONFIG_DIR").or_else(in_home) }
     }
 
     /// The nearest directory at or above `start` that has had decks, so that a worktree inside a
     /// project belongs to it; else the nearest with `.booth` or `.git`; else `start`.
-    pub fn find(start: &Path, env: &Env) -> Self {
+    pub fn from_env(env: &Env, start: &Path) -> Self {
         let root = nearest(start, &[OWN_DIR]).or_else(|| nearest(start, &[".booth", ".git"]));
-        Self::at(root.unwrap_or(start), env)
+        Self::new(env, root.unwrap_or(start))
     }
 
     /// The project's directory.

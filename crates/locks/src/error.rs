@@ -31,6 +31,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether a wait for a lock ran out.
+    pub fn is_timeout(&self) -> bool {
+        matches!(self, Self::Timeout { .. })
+    }
+
     /// Whether the lock file, or its directory, does not exist.
     pub fn is_not_found(&self) -> bool {
         matches!(self, Self::Io { cause, .. } if cause.kind() == io::ErrorKind::NotFound)

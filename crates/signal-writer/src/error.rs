@@ -16,3 +16,10 @@ pub enum Error {
     #[error("the signal is logged but not mirrored: {0}")]
     Mirror(#[from] interband::Error),
 }
+
+impl Error {
+    /// Whether a wait for a lock ran out.
+    pub fn is_timeout(&self) -> bool {
+        matches!(self, Self::Lock(cause) if cause.is_timeout())
+    }
+}

@@ -23,7 +23,7 @@
 //!
 //! - `mirror` (default): each signal is also written to interband. Status lines look there first,
 //!   so without it an older mirror hides your signals.
-//! - `follow`: `Tail::wait` blocks until there are new signals.
+//! - `watch`: `Tail::wait` blocks until there are new signals.
 //!
 //! # Guarantees
 //!

@@ -48,7 +48,7 @@ impl Log {
 
     /// The session that the mirror names as the sender, in place of `$CLAUDE_SESSION_ID`.
     #[must_use]
-    pub fn session(mut self, id: &str) -> Self {
+    pub fn with_session(mut self, id: &str) -> Self {
         self.session_id = Some(id.to_owned());
         self
     }

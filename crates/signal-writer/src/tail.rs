@@ -19,7 +19,7 @@ pub struct Tail {
     open: BTreeMap<String, Vec<OpenLog>>,
     /// The last error of each agent's log, so that it is given once.
     errors: BTreeMap<String, String>,
-    #[cfg(feature = "follow")]
+    #[cfg(feature = "watch")]
     watcher: dir_watch::Watcher,
 }
 
@@ -49,7 +49,7 @@ impl Tail {
             project,
             open: BTreeMap::new(),
             errors: BTreeMap::new(),
-            #[cfg(feature = "follow")]
+            #[cfg(feature = "watch")]
             watcher: dir_watch::Watcher::new(),
         }
     }
@@ -81,7 +81,7 @@ impl Tail {
     }
 
     /// Blocks until there is something to [`read`](Self::read), or returns nothing at `deadline`.
-    #[cfg(feature = "follow")]
+    #[cfg(feature = "watch")]
     pub fn wait(
         &mut self,
         deadline: Option<std::time::Instant>,

@@ -57,7 +57,7 @@ impl Project {
     }
 
     pub(crate) fn decks(&self) -> deck_monitor::Project {
-        deck_monitor::Project::find(&self.working_dir, &self.env)
+        deck_monitor::Project::from_env(&self.env, &self.working_dir)
     }
 
     pub(crate) fn teams(&self) -> team_store::Store {

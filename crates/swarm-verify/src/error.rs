@@ -47,6 +47,13 @@ pub enum Error {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Warning(pub(crate) String);
 
+impl Error {
+    /// Whether a wait for a lock ran out.
+    pub fn is_timeout(&self) -> bool {
+        matches!(self, Self::Lock(cause) if cause.is_timeout())
+    }
+}
+
 impl Warning {
     pub(crate) fn about(file: &Path, cause: impl fmt::Display) -> Self {
         Self(format!("{}: {cause}", file.display()))

@@ -139,9 +139,9 @@ pub struct Damage {
 }
 
 impl Error {
-    /// Whether someone else held a lock for the whole wait.
+    /// Whether a wait for a lock ran out.
     pub fn is_timeout(&self) -> bool {
-        matches!(self, Self::Lock(locks::Error::Timeout { .. }))
+        matches!(self, Self::Lock(cause) if cause.is_timeout())
     }
 
     pub(crate) fn invalid(what: &'static str, got: &str, wanted: impl Into<String>) -> Self {

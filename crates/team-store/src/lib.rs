@@ -28,7 +28,7 @@
 //!
 //! An ordinary no, such as a lost claim, is an [`Error::Refused`] and changes nothing. A file or a
 //! message that cannot be read is left as it is, and comes back as [`Damage`] beside the results.
-//! The `wait` feature adds `Board::claim_next_until` and `Inbox::read_until`, which block.
+//! The `watch` feature adds `Board::claim_next_until` and `Inbox::read_until`, which block.
 //!
 //! # Guarantees
 //!
@@ -51,7 +51,7 @@ mod shutdown;
 mod store;
 mod team;
 mod timestamp;
-#[cfg(feature = "wait")]
+#[cfg(feature = "watch")]
 mod wait;
 
 pub use board::{

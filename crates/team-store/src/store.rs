@@ -26,14 +26,15 @@ impl Store {
         }
     }
 
-    /// The store that opencode-teams would use in the absolute directory `cwd`:
+    /// The store that opencode-teams would use in the absolute directory `working_dir`:
     /// `$OPENCODE_TEAMS_DIR`, else `.opencode/opencode-teams` in `$OPENCODE_PROJECT_ROOT` or the
     /// nearest project.
-    pub fn from_env(env: &Env, cwd: &Path) -> Self {
-        let nearest = || state_file::nearest(cwd, PROJECT_MARKERS).unwrap_or(cwd).to_owned();
+    pub fn from_env(env: &Env, working_dir: &Path) -> Self {
+        let nearest =
+            || state_file::nearest(working_dir, PROJECT_MARKERS).unwrap_or(working_dir).to_owned();
         let project = || env.path("OPENCODE_PROJECT_ROOT").unwrap_or_else(nearest);
         let in_project = || project().join(".opencode/opencode-teams");
-        Self::at(cwd.join(env.path("OPENCODE_TEAMS_DIR").unwrap_or_else(in_project)))
+        Self::at(working_dir.join(env.path("OPENCODE_TEAMS_DIR").unwrap_or_else(in_project)))
     }
 
     /// Sets how long to wait for each lock. The default is ten seconds.
@@ -44,7 +45,7 @@ impl Store {
 
     /// Sets where stored times come from. The default is the system's clock.
     #[must_use]
-    pub fn clock(self, clock: fn() -> SystemTime) -> Self {
+    pub fn with_clock(self, clock: fn() -> SystemTime) -> Self {
         Self { clock, ..self }
     }
 

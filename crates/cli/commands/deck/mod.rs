@@ -60,5 +60,5 @@ impl Cause for Error {
 
 /// The project around the working directory.
 pub(super) fn project(cx: &Context) -> Result<Project, Failure> {
-    Ok(Project::find(&cx.working_dir()?, &cx.env))
+    Ok(Project::from_env(&cx.env, &cx.working_dir()?))
 }

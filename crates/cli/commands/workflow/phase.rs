@@ -136,7 +136,7 @@ impl Run for Check {
 
 impl BeadArgs {
     fn of<'a>(&self, workflow: &'a Workflow) -> Result<Bead<'a>, Failure> {
-        let bead = workflow.bead(&self.bead)?.bd_time_limit(self.bd_timeout);
+        let bead = workflow.bead(&self.bead)?.bd_timeout(self.bd_timeout);
         // Hooks pass `--artifact "$PLAN"` whether or not there is a plan yet.
         let artifact = self.artifact.iter().filter(|path| !path.is_empty());
         Ok(artifact.map(PathBuf::from).fold(bead, Bead::artifact))

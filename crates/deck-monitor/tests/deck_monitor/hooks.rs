@@ -68,5 +68,5 @@ fn a_hook_finds_its_project_after_the_agent_has_left_it() {
     project.add(deck("s1")).unwrap();
     let input = serde_json::from_value(json!({"cwd": elsewhere.path()})).unwrap();
     let env = Env::from_iter([("CLAUDE_PROJECT_DIR", dir.path())]);
-    assert_eq!(Project::of_hook(&input, elsewhere.path(), &env).root(), dir.path());
+    assert_eq!(Project::from_hook(&env, elsewhere.path(), &input).root(), dir.path());
 }

@@ -24,7 +24,7 @@ fn seeded() -> Config {
 
 fn project() -> (TempDir, Project) {
     let dir = tempfile::tempdir().unwrap();
-    let project = Project::at(dir.path(), &Env::from_iter([("HOME", dir.path())]));
+    let project = Project::new(&Env::from_iter([("HOME", dir.path())]), dir.path());
     (dir, project)
 }
 

@@ -142,7 +142,7 @@ fn the_largest_message_that_is_accepted_can_be_read() {
     assert_eq!(demo.take("ann", Filter::unread()).messages.len(), 2);
 }
 
-#[cfg(feature = "wait")]
+#[cfg(feature = "watch")]
 #[test]
 fn a_wait_ends_with_a_message_or_at_its_deadline() {
     let demo = Demo::new();

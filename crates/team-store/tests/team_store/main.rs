@@ -32,7 +32,7 @@ impl Demo {
     fn new() -> Self {
         let root = tempfile::tempdir().unwrap();
         let store = Store::at(root.path()).lock_timeout(Duration::ZERO);
-        let store = store.clock(|| UNIX_EPOCH + Duration::from_secs(1_771_329_600));
+        let store = store.with_clock(|| UNIX_EPOCH + Duration::from_secs(1_771_329_600));
         let team = store.create(&the("demo"), NewTeam::led_by(Member::new(&the("lead")))).unwrap();
         for member in ["ann", "bob"] {
             team.join(Member::new(&the(member))).unwrap();

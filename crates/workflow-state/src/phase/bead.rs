@@ -35,7 +35,7 @@ pub struct Bead<'a> {
     workflow: &'a Workflow,
     id: Name,
     artifact: Option<PathBuf>,
-    bd_time_limit: Duration,
+    bd_timeout: Duration,
 }
 
 /// What becomes of a move that [`Phase::may_follow`] does not allow.
@@ -63,8 +63,8 @@ impl Workflow {
         if id.starts_with('-') {
             return Err(Error::value(id, "a bead id: bd would take it for an option"));
         }
-        let bd_time_limit = Duration::from_secs(5);
-        Ok(Bead { workflow: self, id: Name::parse(id)?, artifact: None, bd_time_limit })
+        let bd_timeout = Duration::from_secs(5);
+        Ok(Bead { workflow: self, id: Name::parse(id)?, artifact: None, bd_timeout })
     }
 }
 
@@ -76,8 +76,8 @@ impl Bead<'_> {
     }
 
     /// The time that each call of `bd` gets. The default is five seconds.
-    pub fn bd_time_limit(mut self, limit: Duration) -> Self {
-        self.bd_time_limit = limit;
+    pub fn bd_timeout(mut self, limit: Duration) -> Self {
+        self.bd_timeout = limit;
         self
     }
 
@@ -211,7 +211,7 @@ impl<'a> Visit<'a> {
         if self.bd_hangs {
             return None;
         }
-        let answer = self.bead.workflow.ask("bd", args, self.bead.bd_time_limit);
+        let answer = self.bead.workflow.ask("bd", args, self.bead.bd_timeout);
         self.bd_hangs = matches!(answer, Err(Error::NoAnswer { .. }));
         self.attempt(answer)?
     }
