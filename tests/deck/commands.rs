@@ -119,7 +119,7 @@ fn wait_exits_by_how_the_agent_stopped() {
     let by_path = sandbox.spawn("sidewire deck wait late.jsonl");
     assert_snapshot!(sandbox.sh("sidewire deck wait auth --timeout 20ms; echo $?; sidewire deck wait atuh"), @r#"
     124
-    [stderr] sidewire: gave up waiting for auth, last seen as: working
+    [stderr] sidewire: timed out after 20ms, waiting for auth, last seen as: working
     [stderr] sidewire: there is no deck "atuh"
     [exit 3]
     "#);

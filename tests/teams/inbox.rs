@@ -51,7 +51,7 @@ fn reading_selects_by_flag_and_by_type() {
     bob [idle]: - nothing to do
     ann: two lines
       bob: not from bob
-    sidewire: no message in 10ms
+    sidewire: timed out after 10ms, waiting for a message
     [124]
     bob [idle]: - nothing to do
     []

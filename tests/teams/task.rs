@@ -77,7 +77,7 @@ fn a_task_moves_forward_unless_it_is_released() {
     a
     sidewire: no task is ready
     [1]
-    sidewire: no task became ready in 10ms
+    sidewire: timed out after 10ms, waiting for a ready task
     [124]
     a [in_progress by ann] A
     sidewire: task a is claimed by ann

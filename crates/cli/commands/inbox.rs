@@ -82,7 +82,7 @@ struct Wait {
     /// Only messages of this type
     #[arg(long = "type", value_name = "TYPE")]
     kind: Option<MessageType>,
-    /// How long to wait
+    /// Exit 124 after this long; 0 tries once
     #[arg(long, value_name = "DUR", value_parser = duration, default_value = "30s")]
     timeout: Duration,
 }
@@ -117,10 +117,7 @@ impl Run for Inboxes {
                 let delivery = inbox.read_until(Filter::unread().kind(kind), deadline)?;
                 if delivery.mail().messages.is_empty() {
                     print(delivery.mail(), cx);
-                    return Err(Failure::with(
-                        Exit::TimedOut,
-                        format!("no message in {timeout:?}"),
-                    ));
+                    return Err(Failure::timed_out(timeout, "a message"));
                 }
                 hand_over(delivery, cx)?;
             }

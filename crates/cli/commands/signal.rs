@@ -5,7 +5,7 @@ use clap::{Args, Subcommand};
 use serde::Serialize;
 use signal_writer::{AgentSignal, Error, Event, Project, Signal};
 
-use crate::frame::{Cause, Context, Exit, FailOpen, Failure, Outcome, Run, SessionArgs};
+use crate::frame::{Context, Exit, FailOpen, Failure, Outcome, Run, SessionArgs};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!(
@@ -151,12 +151,6 @@ impl Place {
             None => signal_writer::project_slug(&cx.env, &cx.working_dir()?),
         };
         Ok(Project::new(&cx.env, dir, &slug)?)
-    }
-}
-
-impl Cause for Error {
-    fn exit(&self) -> Exit {
-        if let Self::Lock(cause) = self { cause.exit() } else { Exit::Failed }
     }
 }
 

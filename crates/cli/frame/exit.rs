@@ -1,4 +1,5 @@
 use std::fmt::Display;
+use std::time::Duration;
 
 pub(crate) type Outcome = Result<Exit, Failure>;
 
@@ -21,13 +22,6 @@ pub(crate) enum Failure {
     Told { exit: Exit, message: String },
     Usage(clap::Error),
     ClosedPipe,
-}
-
-/// A library's error, which `?` turns into a [`Failure`].
-pub(crate) trait Cause: Display {
-    fn exit(&self) -> Exit {
-        Exit::Failed
-    }
 }
 
 impl Exit {
@@ -57,27 +51,17 @@ impl Failure {
         Self::with(Exit::Failed, message)
     }
 
+    /// A wait for `awaited` ran out.
+    pub(crate) fn timed_out(limit: Duration, awaited: impl Display) -> Self {
+        let limit = humantime::format_duration(limit);
+        Self::with(Exit::TimedOut, format_args!("timed out after {limit}, waiting for {awaited}"))
+    }
+
     pub(super) fn exit(&self) -> Exit {
         match self {
             Self::Told { exit, .. } => *exit,
             Self::Usage(_) => Exit::Failed,
             Self::ClosedPipe => Exit::Yes,
         }
-    }
-}
-
-impl<E: Cause> From<E> for Failure {
-    fn from(cause: E) -> Self {
-        Self::with(cause.exit(), cause)
-    }
-}
-
-impl Cause for state_file::Error {}
-
-impl Cause for child_run::Error {}
-
-impl Cause for locks::Error {
-    fn exit(&self) -> Exit {
-        if matches!(self, Self::Timeout { .. }) { Exit::TimedOut } else { Exit::Failed }
     }
 }

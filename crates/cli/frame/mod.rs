@@ -7,11 +7,13 @@ macro_rules! example {
     };
 }
 
+mod causes;
 mod context;
 mod duration;
 mod entry;
 mod exit;
 mod fail_open;
+mod flags;
 mod output;
 mod session;
 mod wrapped;
@@ -19,8 +21,9 @@ mod wrapped;
 pub(crate) use context::Context;
 pub(crate) use duration::{duration, roughly};
 pub(crate) use entry::Entry;
-pub(crate) use exit::{Cause, Exit, Failure, Outcome};
+pub(crate) use exit::{Exit, Failure, Outcome};
 pub(crate) use fail_open::{AlwaysOpen, FailOpen};
+pub(crate) use flags::{ListArgs, TimeoutArgs};
 pub(crate) use session::{Session, SessionArgs, hook_json};
 pub(crate) use wrapped::Wrapped;
 

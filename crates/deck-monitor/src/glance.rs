@@ -15,7 +15,7 @@ pub struct Glance {
     #[serde(flatten)]
     pub status: Status,
     /// The time since its transcript was last written to; `None` if there is none yet.
-    #[serde(rename = "age_seconds", serialize_with = "whole_seconds")]
+    #[serde(rename = "age_secs", serialize_with = "whole_seconds")]
     pub age: Option<Duration>,
     /// Whether it is working, but silent for [`Timings::stall`]: perhaps at a permission prompt.
     pub stalled: bool,

@@ -5,7 +5,7 @@ use serde_json::json;
 use status_board::Finding;
 
 use super::Scope;
-use crate::frame::{Context, Exit, Outcome, Run};
+use crate::frame::{Context, Exit, ListArgs, Outcome, Run};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!("sidewire doctor --fix"))]
@@ -15,9 +15,8 @@ pub(crate) struct Doctor {
     fix: bool,
     #[command(flatten)]
     scope: Scope,
-    /// Do not cut a long list
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    list: ListArgs,
 }
 
 impl Run for Doctor {
@@ -36,8 +35,8 @@ impl Run for Doctor {
             cx.out.json(&json!({"findings": findings, "fixed": fixed}));
         } else {
             let line = |found: &Finding| format!("{} ({})", found.problem, found.remedy);
-            cx.out.list(findings.iter().map(line), self.all);
-            cx.out.list(fixed.iter().map(|was| format!("fixed: {}", was.problem)), self.all);
+            cx.out.list(findings.iter().map(line), self.list.all);
+            cx.out.list(fixed.iter().map(|was| format!("fixed: {}", was.problem)), self.list.all);
             cx.out.line(last_line(&findings));
         }
         Ok(Exit::yes_if(findings.is_empty()))

@@ -6,7 +6,7 @@ use status_board::Overview;
 
 use super::Scope;
 use super::wording::{self, HOW_TO_START, ago};
-use crate::frame::{Context, Exit, Outcome, Run};
+use crate::frame::{Context, Exit, ListArgs, Outcome, Run};
 
 /// How many lines each part has without `--all`.
 const MAX_LINES: usize = 8;
@@ -16,14 +16,13 @@ const MAX_LINES: usize = 8;
 pub(crate) struct Status {
     #[command(flatten)]
     scope: Scope,
-    /// Do not cut a long list
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    list: ListArgs,
 }
 
 impl Run for Status {
     fn run(self, cx: &mut Context) -> Outcome {
-        print(&self.scope.project(cx)?.overview(SystemTime::now()), self.all, cx);
+        print(&self.scope.project(cx)?.overview(SystemTime::now()), self.list.all, cx);
         Ok(Exit::Yes)
     }
 }

@@ -5,9 +5,9 @@ mod state;
 mod timings;
 
 use clap::{Args, Subcommand};
-use deck_monitor::{Error, Project};
+use deck_monitor::Project;
 
-use crate::frame::{Cause, Context, Exit, Failure, Outcome, Run};
+use crate::frame::{Context, Failure, Outcome, Run};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!(
@@ -49,12 +49,6 @@ impl Run for Decks {
             Command::Daemon(command) => command.run(cx),
             Command::Alerts(command) => command.run(cx),
         }
-    }
-}
-
-impl Cause for Error {
-    fn exit(&self) -> Exit {
-        if let Self::Lock(cause) = self { cause.exit() } else { Exit::Failed }
     }
 }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::project;
 use super::timings::Stalling;
-use crate::frame::{Context, Exit, Failure, Outcome, Run, roughly};
+use crate::frame::{Context, Exit, Failure, ListArgs, Outcome, Run, roughly};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!(
@@ -47,9 +47,8 @@ pub(super) struct Remove {
 #[derive(Args, Debug)]
 #[command(after_help = example!("sidewire deck list --stall 2m"))]
 pub(super) struct List {
-    /// Show every deck, however many
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    list: ListArgs,
     #[command(flatten)]
     stalling: Stalling,
 }
@@ -99,7 +98,7 @@ impl Run for List {
         if cx.json {
             cx.out.json(&rows);
         } else {
-            cx.out.list(rows.iter().map(Row::describe), self.all);
+            cx.out.list(rows.iter().map(Row::describe), self.list.all);
         }
         Ok(Exit::Yes)
     }

@@ -1,5 +1,5 @@
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::SystemTime;
 
 use clap::Args;
 use deck_monitor::{Error, Glance, Name, Reading, State, Status, Timings, Transcript, Waited};
@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::project;
 use super::timings::{Settling, Stalling};
-use crate::frame::{Context, Exit, Failure, Outcome, Run, duration};
+use crate::frame::{Context, Exit, Failure, Outcome, Run, TimeoutArgs};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!(
@@ -33,9 +33,8 @@ pub(super) struct Wait {
     /// A deck, or a transcript; one that does not exist yet needs a `/` or a `.` in its path
     #[arg(value_name = "NAME|TRANSCRIPT")]
     target: PathBuf,
-    /// Give up after this long, with exit 124
-    #[arg(long, value_name = "DUR", value_parser = duration)]
-    timeout: Option<Duration>,
+    #[command(flatten)]
+    timeout: TimeoutArgs,
     #[command(flatten)]
     settling: Settling,
 }
@@ -72,7 +71,7 @@ impl Run for Show {
 impl Run for Wait {
     fn run(self, cx: &mut Context) -> Outcome {
         let timings = self.settling.over(Timings::default());
-        let deadline = self.timeout.map(|timeout| Instant::now() + timeout);
+        let deadline = self.timeout.deadline();
         let project = project(cx)?;
         let text = self.target.to_string_lossy();
         let may_be_file = text.contains('.') || self.target.is_file();
@@ -97,8 +96,8 @@ impl Run for Wait {
                 Ok(Exit::yes_if(status.state == State::Idle))
             }
             Waited::TimedOut(status) => {
-                let message = format!("gave up waiting for {text}, last seen as: {status}");
-                Err(Failure::with(Exit::TimedOut, message))
+                let awaited = format_args!("{text}, last seen as: {status}");
+                Err(Failure::timed_out(self.timeout.limit(), awaited))
             }
         }
     }

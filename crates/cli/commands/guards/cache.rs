@@ -1,10 +1,10 @@
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use tmp_state::{Lookup, Wait};
+use tmp_state::Lookup;
 
 use super::{NameArgs, Named, finish, report_removal};
-use crate::frame::{Context, Exit, Outcome, Run, Wrapped, duration};
+use crate::frame::{Context, Exit, Outcome, Run, TimeoutArgs, Wrapped, duration};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!("sidewire cache get 'files-{project}.cache' --ttl 60s -- ls"))]
@@ -31,9 +31,8 @@ struct Get {
     /// How long the output stays fresh
     #[arg(long, value_name = "DUR", value_parser = duration)]
     ttl: Duration,
-    /// Exit 124 if another caller's CMD takes longer [default: wait for ever]
-    #[arg(long, value_name = "DUR", value_parser = duration)]
-    timeout: Option<Duration>,
+    #[command(flatten)]
+    timeout: TimeoutArgs,
     #[command(flatten)]
     wrapped: Wrapped,
 }
@@ -53,8 +52,8 @@ impl Run for Cache {
 impl Run for Get {
     fn run(self, cx: &mut Context) -> Outcome {
         let Named { tmp, name, hook_input } = self.name.resolve(cx)?;
-        let wait = self.timeout.map_or(Wait::Forever, Wait::UpTo);
-        let (output, exit) = match tmp.cache(&name, self.ttl)?.get(wait)? {
+
+        let (output, exit) = match tmp.cache(&name, self.ttl)?.get(self.timeout.wait())? {
             Lookup::Hit(output) => (output, Exit::Yes),
             Lookup::Miss(vacancy) => {
                 let run = child_run::Run::new(self.wrapped.command());

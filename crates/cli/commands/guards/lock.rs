@@ -1,12 +1,10 @@
 use std::os::fd::AsFd;
-use std::time::Duration;
 
 use clap::{Args, Subcommand, ValueEnum};
-use locks::Wait;
 use tmp_state::Tmp;
 
 use super::run_holding;
-use crate::frame::{Context, Outcome, Run, SessionArgs, Wrapped, duration};
+use crate::frame::{Context, Outcome, Run, SessionArgs, TimeoutArgs, Wrapped};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!("sidewire lock run build.lock -- echo 'one at a time'"))]
@@ -33,9 +31,8 @@ struct Hold {
     /// The family of lock. On Linux the two do not exclude each other
     #[arg(long, default_value = "flock")]
     kind: Kind,
-    /// Exit 124 after this long; 0 tries once [default: wait for ever]
-    #[arg(long, value_name = "DUR", value_parser = duration)]
-    timeout: Option<Duration>,
+    #[command(flatten)]
+    timeout: TimeoutArgs,
     #[command(flatten)]
     session: SessionArgs,
     #[command(flatten)]
@@ -60,7 +57,7 @@ impl Run for Lock {
         };
         let lock = if hold.shared { lock.shared() } else { lock };
         let lock = if is_exposed { lock.in_shared_dir() } else { lock };
-        let guard = lock.acquire(hold.timeout.map_or(Wait::Forever, Wait::UpTo))?;
+        let guard = lock.acquire(hold.timeout.wait())?;
         run_holding(guard.as_fd(), &hold.wrapped, session.hook_input)
     }
 }

@@ -56,7 +56,7 @@ pub(crate) struct Sweep {
     /// Leave files that changed more recently
     #[arg(long, value_name = "DUR", value_parser = duration, default_value = "60m")]
     older_than: Duration,
-    /// Print the files that would go, and remove none
+    /// Print the files that would go, and change nothing
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]

@@ -10,13 +10,13 @@ use std::os::fd::BorrowedFd;
 use child_run::{Finished, Interrupts};
 use clap::Args;
 use state_file::git_root;
-use tmp_state::{Error, Swept, Tmp};
+use tmp_state::{Swept, Tmp};
 
 pub(super) use self::cache::Cache;
 pub(super) use self::lock::Lock;
 pub(super) use self::markers::{Sentinel, Sweep, Throttle};
 pub(super) use self::mutex::Mutex;
-use crate::frame::{Cause, Context, Exit, Failure, Outcome, SessionArgs, Wrapped};
+use crate::frame::{Context, Exit, Failure, Outcome, SessionArgs, Wrapped};
 
 #[derive(Args, Debug)]
 struct NameArgs {
@@ -38,12 +38,6 @@ impl NameArgs {
         let session = self.session.resolve(cx)?;
         let name = session.expand(&self.name)?;
         Ok(Named { tmp: tmp_for(&[&name], cx)?, name, hook_input: session.hook_input })
-    }
-}
-
-impl Cause for Error {
-    fn exit(&self) -> Exit {
-        if self.is_timeout() { Exit::TimedOut } else { Exit::Failed }
     }
 }
 

@@ -7,7 +7,9 @@ use serde_json::json;
 use tmp_state::{Holder, Release, Wait};
 
 use super::{NameArgs, Named, resolve_globs, run_holding};
-use crate::frame::{Context, Exit, Outcome, Run, SessionArgs, Wrapped, duration, roughly};
+use crate::frame::{
+    Context, Exit, ListArgs, Outcome, Run, SessionArgs, Wrapped, duration, roughly,
+};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!("sidewire mutex run sprint-lock-7 -- sidewire mutex list"))]
@@ -65,9 +67,8 @@ struct List {
     /// Names, which may hold wildcards [default: all that can be told from other directories]
     #[arg(value_name = "GLOB")]
     globs: Vec<String>,
-    /// Print a long list whole
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    list: ListArgs,
     #[command(flatten)]
     session: SessionArgs,
 }
@@ -150,7 +151,7 @@ impl Run for List {
         if cx.json {
             cx.out.json(&held.iter().map(to_json).collect::<Vec<_>>());
         } else {
-            cx.out.list(held.iter().map(describe), self.all);
+            cx.out.list(held.iter().map(describe), self.list.all);
         }
         Ok(Exit::Yes)
     }
@@ -169,5 +170,5 @@ fn describe((path, holder): &(String, Holder)) -> String {
 fn to_json((path, holder): &(String, Holder)) -> serde_json::Value {
     let (pid, host) = holder.owner.as_ref().map(|owner| (owner.pid, &owner.host)).unzip();
     let age = holder.age.as_secs();
-    json!({"path": path, "state": holder.verdict, "pid": pid, "host": host, "age_secs": age})
+    json!({"path": path, "verdict": holder.verdict, "pid": pid, "host": host, "age_secs": age})
 }

@@ -3,10 +3,11 @@ use std::time::SystemTime;
 use clap::Args;
 use interband::Store;
 use serde::Serialize;
+use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::{Scope, verbatim};
-use crate::frame::{Context, Exit, Outcome, Run, SessionArgs, roughly};
+use crate::frame::{Context, Exit, ListArgs, Outcome, Run, SessionArgs, roughly};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!("sidewire interband path interphase bead s1"))]
@@ -27,9 +28,8 @@ pub(super) struct Path {
 pub(super) struct List {
     #[command(flatten)]
     scope: Scope,
-    /// Do not cut a long list
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    list: ListArgs,
 }
 
 #[derive(Serialize)]
@@ -54,7 +54,7 @@ impl Run for Path {
             (Some(channel), None) => channel.dir().to_owned(),
             (None, _) => store.root().to_owned(),
         };
-        cx.show(&path.to_string_lossy(), path.display());
+        cx.show(&json!({"path": path.to_string_lossy()}), path.display());
         Ok(Exit::Yes)
     }
 }
@@ -84,7 +84,7 @@ impl Run for List {
         if cx.json {
             cx.out.json(&listed);
         } else {
-            cx.out.list(listed.iter().map(|message| &message.line), self.all);
+            cx.out.list(listed.iter().map(|message| &message.line), self.list.all);
         }
         Ok(Exit::Yes)
     }

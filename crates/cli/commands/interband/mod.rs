@@ -8,7 +8,7 @@ use clap::{Args, Subcommand};
 use interband::{Channel, Key, Store};
 use serde_json::value::RawValue;
 
-use crate::frame::{Cause, Context, Failure, Outcome, Run, Session};
+use crate::frame::{Context, Failure, Outcome, Run, Session};
 pub(crate) use write::Write;
 
 #[derive(Args, Debug)]
@@ -56,8 +56,6 @@ impl Run for Interband {
         }
     }
 }
-
-impl Cause for interband::Error {}
 
 #[derive(Args, Debug)]
 struct ChannelArgs {

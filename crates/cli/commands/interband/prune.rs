@@ -14,7 +14,7 @@ pub(super) struct Prune {
     /// Also where the last pruning was under five minutes ago
     #[arg(long)]
     force: bool,
-    /// Print the files that would go, and remove none
+    /// Print the files that would go, and change nothing
     #[arg(long)]
     dry_run: bool,
 }

@@ -27,7 +27,7 @@ pub(crate) struct Write {
     /// Prune the channel afterwards, if that is due
     #[arg(long, conflicts_with = "file")]
     prune: bool,
-    /// Check the message, and write nothing
+    /// Check the message, and change nothing
     #[arg(long)]
     dry_run: bool,
     /// Write this file, in place of NAMESPACE CHANNEL KEY

@@ -8,9 +8,9 @@ mod verdict;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use swarm_verify::{Error, Name, Session};
+use swarm_verify::{Name, Session};
 
-use crate::frame::{Cause, Context, Exit, Outcome, Run};
+use crate::frame::{Context, Outcome, Run};
 use claims::{Action, Claims};
 pub(crate) use signal::Signal;
 
@@ -115,14 +115,4 @@ impl SessionDir {
 /// A worker, which may be given as its file is named.
 fn worker(text: &str) -> Result<Name, state_file::Error> {
     Name::parse(text.strip_suffix(".done").or(text.strip_suffix(".fail")).unwrap_or(text))
-}
-
-impl Cause for Error {
-    fn exit(&self) -> Exit {
-        match self {
-            Self::Lock(cause) => cause.exit(),
-            Self::AlreadyRunning(_) => Exit::No,
-            _ => Exit::Failed,
-        }
-    }
 }

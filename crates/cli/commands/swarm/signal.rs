@@ -80,7 +80,7 @@ impl Run for Signal {
         let written = signal.write(&self.signal_path, SystemTime::now())?;
         cx.warn_each(&written.warnings);
         let path = written.path.to_string_lossy();
-        cx.show(&json!({"signal": path}), format_args!("Signal created: {path}"));
+        cx.show(&json!({"path": path}), format_args!("Signal created: {path}"));
         Ok(Exit::Yes)
     }
 }

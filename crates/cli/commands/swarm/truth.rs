@@ -5,7 +5,7 @@ use swarm_verify::{Counts, Criteria, Name, Patience, State};
 
 use super::bar::Bar;
 use super::{SessionDir, verdict};
-use crate::frame::{Context, Exit, Failure, Outcome, Run, duration};
+use crate::frame::{Context, Exit, Failure, ListArgs, Outcome, Run, duration};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!(
@@ -41,7 +41,7 @@ pub(super) struct Wait {
     /// Stop when one worker has ended badly
     #[arg(long)]
     fail_fast: bool,
-    /// Give up after this long
+    /// Exit 124 after this long; 0 tries once
     #[arg(long, value_name = "DUR", value_parser = duration, default_value = "5m")]
     timeout: Duration,
 }
@@ -62,9 +62,8 @@ struct Query {
     /// Accept an empty output
     #[arg(long)]
     allow_empty: bool,
-    /// Do not cut a long list
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    list: ListArgs,
 }
 
 impl Query {
@@ -80,7 +79,7 @@ impl Run for Status {
     fn run(self, cx: &mut Context) -> Outcome {
         let criteria = self.query.criteria();
         let status = self.query.session.open().status(&criteria)?;
-        verdict::print(&status, self.query.all, cx);
+        verdict::print(&status, self.query.list.all, cx);
         Ok(Exit::yes_if(status.complete))
     }
 }
@@ -117,12 +116,9 @@ impl Run for Wait {
         let waited = self.query.session.open().wait(&criteria, &patience, progress)?;
         drop(bar);
 
-        verdict::print(&waited.status, self.query.all, cx);
+        verdict::print(&waited.status, self.query.list.all, cx);
         if waited.timed_out {
-            let limit = humantime::format_duration(self.timeout);
-            let outstanding = verdict::outstanding(&waited.status);
-            let message = format!("timed out after {limit}, waiting for {outstanding}");
-            return Err(Failure::with(Exit::TimedOut, message));
+            return Err(Failure::timed_out(self.timeout, verdict::outstanding(&waited.status)));
         }
         Ok(Exit::yes_if(waited.status.complete || self.any && waited.status.counts.bad() == 0))
     }

@@ -4,7 +4,7 @@ use clap::Args;
 use team_store::{Board, Card, TaskId};
 
 use super::view::summary;
-use crate::frame::{Context, Exit, Outcome};
+use crate::frame::{Context, Exit, ListArgs, Outcome};
 
 /// A branch deeper than this goes on as a tree of its own, so that long chains fit a terminal.
 const MAX_DEPTH: usize = 10;
@@ -18,9 +18,8 @@ pub(super) struct Graph {
     /// Print a Mermaid flowchart
     #[arg(long)]
     mermaid: bool,
-    /// Print every line of the tree
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    list: ListArgs,
 }
 
 /// Every task, then every dependency that is missing or unreadable, by position.
@@ -39,7 +38,7 @@ impl Graph {
         } else if self.mermaid {
             cx.out.list(Nodes::of(&listing.cards).mermaid(), true);
         } else {
-            cx.out.list(Nodes::of(&listing.cards).trees(), self.all);
+            cx.out.list(Nodes::of(&listing.cards).trees(), self.list.all);
         }
         Ok(Exit::Yes)
     }

@@ -78,9 +78,7 @@ impl Claim {
             (Next::Claimed(task), _) => Ok(*task),
             (Next::AllCompleted, _) => Err(Failure::with(Exit::No, "no task is left to do")),
             (Next::NoneReady, None) => Err(Failure::with(Exit::No, "no task is ready")),
-            (Next::NoneReady, Some(limit)) => {
-                Err(Failure::with(Exit::TimedOut, format!("no task became ready in {limit:?}")))
-            }
+            (Next::NoneReady, Some(limit)) => Err(Failure::timed_out(limit, "a ready task")),
         }
     }
 }

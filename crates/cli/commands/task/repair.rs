@@ -2,17 +2,16 @@ use clap::Args;
 use serde_json::json;
 use team_store::{Board, Finding};
 
-use crate::frame::{Context, Exit, Outcome};
+use crate::frame::{Context, Exit, ListArgs, Outcome};
 
 #[derive(Args, Debug)]
 #[command(after_help = task_example!("sidewire task repair"))]
 pub(super) struct Repair {
-    /// Only say what is wrong
+    /// Print what is wrong, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// Print every finding
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    list: ListArgs,
 }
 
 impl Repair {
@@ -28,7 +27,7 @@ impl Repair {
         } else {
             let problems = remaining.iter().map(|text| format!("problem: {text}"));
             let mends = mendable.iter().map(|text| format!("{label}: {text}"));
-            cx.out.list(problems.chain(mends), self.all);
+            cx.out.list(problems.chain(mends), self.list.all);
         }
         Ok(Exit::yes_if(remaining.is_empty() && (!self.dry_run || mendable.is_empty())))
     }

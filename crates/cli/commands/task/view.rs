@@ -2,7 +2,7 @@ use clap::Args;
 use state_file::shorten;
 use team_store::{Board, Card, Priority, Status, TaskId, Timestamp};
 
-use crate::frame::{Context, Exit, Outcome};
+use crate::frame::{Context, Exit, ListArgs, Outcome};
 
 /// How many characters of a title, or of a list of ids, go in a task's one line.
 const WIDTH: usize = 100;
@@ -19,9 +19,8 @@ pub(super) struct List {
     /// Only tasks that can be claimed
     #[arg(long)]
     ready: bool,
-    /// Print every task
-    #[arg(long)]
-    all: bool,
+    #[command(flatten)]
+    list: ListArgs,
 }
 
 #[derive(Args, Debug)]
@@ -44,7 +43,7 @@ impl List {
                 [] => summary(card),
                 ids => format!("{} (waits for {})", summary(card), shorten(&ids.join(", "), WIDTH)),
             };
-            cx.out.list(listing.cards.iter().map(line), self.all);
+            cx.out.list(listing.cards.iter().map(line), self.list.all);
         }
         Ok(Exit::Yes)
     }

@@ -1,4 +1,4 @@
-//! What `team`, `task` and `inbox` share: which team, who is asking, and how errors end.
+//! What `team`, `task` and `inbox` share: which team, and who is asking.
 
 use std::str::FromStr;
 use std::time::Duration;
@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::Args;
 use team_store::{AgentId, Error, Sent, Store, Team};
 
-use crate::frame::{Cause, Context, Exit, Failure, Outcome, duration};
+use crate::frame::{Context, Exit, Failure, Outcome, duration};
 
 #[derive(Args, Debug)]
 pub(crate) struct Scope {
@@ -16,7 +16,7 @@ pub(crate) struct Scope {
     /// Who you are [default: $OPENCODE_AGENT_ID]
     #[arg(long = "as", global = true, value_name = "AGENT", display_order = 91)]
     caller: Option<String>,
-    /// How long to wait for a lock [default: 10s]
+    /// Exit 124 if a lock takes longer than this [default: 10s]
     #[arg(long, global = true, value_name = "DUR", value_parser = duration, display_order = 92)]
     lock_timeout: Option<Duration>,
 }
@@ -44,16 +44,6 @@ impl Scope {
     pub(crate) fn caller(&self, cx: &Context) -> Result<AgentId, Failure> {
         let caller = given(self.caller.as_deref(), "OPENCODE_AGENT_ID", cx)?;
         caller.ok_or_else(|| Failure::new("no agent id: give --as or set OPENCODE_AGENT_ID"))
-    }
-}
-
-impl Cause for Error {
-    fn exit(&self) -> Exit {
-        match self {
-            Self::Refused(_) => Exit::No,
-            Self::Lock(cause) => cause.exit(),
-            _ => Exit::Failed,
-        }
     }
 }
 

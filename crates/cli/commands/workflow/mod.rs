@@ -8,7 +8,7 @@ mod phase;
 mod plugin;
 mod telemetry;
 
-use workflow_state::{Error, Workflow};
+use workflow_state::Workflow;
 
 pub(super) use self::checkpoint::Checkpoint;
 pub(super) use self::dispatch::Dispatch;
@@ -17,13 +17,7 @@ pub(super) use self::inflight::Inflight;
 pub(super) use self::phase::Phases;
 pub(super) use self::plugin::Plugin;
 pub(super) use self::telemetry::Telemetry;
-use crate::frame::{Cause, Context, Exit, Failure, SessionArgs};
-
-impl Cause for Error {
-    fn exit(&self) -> Exit {
-        if self.is_timeout() { Exit::TimedOut } else { Exit::Failed }
-    }
-}
+use crate::frame::{Context, Failure, SessionArgs};
 
 fn open(cx: &Context) -> Result<Workflow, Failure> {
     Ok(Workflow::from_env(&cx.env, cx.working_dir()?))

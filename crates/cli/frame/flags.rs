@@ -1,0 +1,38 @@
+//! Flags that mean the same wherever they appear.
+
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use locks::Wait;
+
+use super::duration;
+
+// For a command that cuts its lists.
+#[derive(Args, Debug)]
+pub(crate) struct ListArgs {
+    /// Do not cut a long list
+    #[arg(long)]
+    pub(crate) all: bool,
+}
+
+// For a command that waits for as long as it takes, unless told otherwise.
+#[derive(Args, Debug)]
+pub(crate) struct TimeoutArgs {
+    /// Exit 124 after this long; 0 tries once [default: wait for ever]
+    #[arg(long, value_name = "DUR", value_parser = duration)]
+    timeout: Option<Duration>,
+}
+
+impl TimeoutArgs {
+    pub(crate) fn limit(&self) -> Duration {
+        self.timeout.unwrap_or(Duration::MAX)
+    }
+
+    pub(crate) fn wait(&self) -> Wait {
+        self.timeout.map_or(Wait::Forever, Wait::UpTo)
+    }
+
+    pub(crate) fn deadline(&self) -> Option<Instant> {
+        self.timeout.map(|limit| Instant::now() + limit)
+    }
+}
