@@ -66,7 +66,11 @@ impl Channel {
             let name = entry.file_name();
             let file = Found { path, modified };
             if name.as_bytes().ends_with(b".json") {
-                if age > retention.max_age { &mut expired } else { &mut fresh }.push(file);
+                if age > retention.max_age {
+                    expired.push(file);
+                } else {
+                    fresh.push(file);
+                }
             } else if name.as_bytes().starts_with(TEMP_PREFIX.as_bytes()) && age > TEMP_LIFETIME {
                 expired.push(file);
             }

@@ -11,7 +11,9 @@ impl Log {
         let env = &self.project.env;
         let channel = Store::from_env(env)?.channel("interlock", "coordination")?;
         let mut payload = Payload::new();
-        (payload.set("layer", signal.layer()).set("icon", signal.icon()))
+        payload
+            .set("layer", signal.layer())
+            .set("icon", signal.icon())
             .set("text", signal.text())
             .set("priority", signal.priority())
             .set("ts", signal.timestamp());

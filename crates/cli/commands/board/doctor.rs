@@ -24,9 +24,8 @@ impl Run for Doctor {
         let project = self.scope.project(cx)?;
         let (mut fixed, mut findings) = (Vec::new(), project.diagnose(SystemTime::now()));
         if self.fix {
-            cx.warn_each(
-                findings.iter().filter_map(|found| project.fix(found).err()).collect::<Vec<_>>(),
-            );
+            let failures: Vec<_> = findings.iter().filter_map(|it| project.fix(it).err()).collect();
+            cx.warn_each(failures);
             // Only a second look shows what is really fixed.
             fixed = std::mem::replace(&mut findings, project.diagnose(SystemTime::now()));
             fixed.retain(|was| was.fixable && findings.iter().all(|is| is.problem != was.problem));

@@ -71,7 +71,10 @@ fn run_holding(lock: BorrowedFd<'_>, command: &Wrapped, input: Option<Vec<u8>>) 
 /// Hands on the signals that we get, and what `--hook` took from stdin.
 fn finish(run: child_run::Run<'_>, hook_input: Option<Vec<u8>>) -> Result<Finished, Failure> {
     let mut interrupts = Interrupts::catch()?;
-    let run = hook_input.into_iter().fold(run, child_run::Run::input);
+    let run = match hook_input {
+        Some(input) => run.input(input),
+        None => run,
+    };
     Ok(run.forward(&mut interrupts).finish()?)
 }
 

@@ -75,8 +75,9 @@ impl Run for Read {
             None if self.envelope => Some(envelope.to_string()),
             None => Some(payload.to_string()),
         };
-        text.iter().for_each(|text| cx.out.text(text));
-        Ok(Exit::yes_if(text.is_some()))
+        let Some(text) = text else { return Ok(Exit::No) };
+        cx.out.text(&text);
+        Ok(Exit::Yes)
     }
 }
 

@@ -1,5 +1,5 @@
-//! The progress bar of a wait. indicatif would link libm, and loading that costs every command of
-//! every hook a tenth of a millisecond.
+//! The progress bar of a wait. indicatif would link libm, and loading that slows every command of
+//! every hook.
 
 use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};

@@ -79,7 +79,7 @@ impl Action {
         } else {
             self.print_text(&summary, cx)
         }
-        // The process is about to end, and freeing 100,000 claims one by one takes milliseconds.
+        // The process is about to end, and freeing a large swarm's claims one by one is slow.
         std::mem::forget(summary);
         Ok(Exit::Yes)
     }

@@ -108,7 +108,11 @@ impl Run for Swarm {
 
 impl SessionDir {
     fn open(self) -> Session {
-        self.signals_dir.into_iter().fold(Session::new(self.session), Session::only_in)
+        let session = Session::new(self.session);
+        match self.signals_dir {
+            Some(dir) => session.only_in(dir),
+            None => session,
+        }
     }
 }
 

@@ -112,7 +112,11 @@ impl Run for Wait {
         patience.timeout = self.timeout;
 
         let mut bar = Bar::on_a_terminal(criteria.expected.unwrap_or(0), cx);
-        let progress = |counts: &Counts| bar.iter_mut().for_each(|bar| bar.show(counts));
+        let progress = |counts: &Counts| {
+            if let Some(bar) = &mut bar {
+                bar.show(counts);
+            }
+        };
         let waited = self.query.session.open().wait(&criteria, &patience, progress)?;
         drop(bar);
 

@@ -70,13 +70,11 @@ impl Add {
 impl Update {
     pub(super) fn run(self, board: Board<'_>, cx: &mut Context) -> Outcome {
         let mut edit = Edit::default();
-        Changes {
-            title: edit.title,
-            description: edit.description,
-            priority: edit.priority,
-            after: edit.after,
-            not_after: edit.not_after,
-        } = self.changes;
+        edit.title = self.changes.title;
+        edit.description = self.changes.description;
+        edit.priority = self.changes.priority;
+        edit.after = self.changes.after;
+        edit.not_after = self.changes.not_after;
         let task = board.update(&self.id, edit)?;
         cx.show(&task, format_args!("updated {}", task.id));
         Ok(Exit::Yes)

@@ -63,7 +63,11 @@ impl Claim {
             Some(id) => board.claim(id, &me)?,
             None => self.next(board, &me, cx)?,
         };
-        task.warning.iter().filter(|_| self.force).for_each(|warning| cx.tell(warning));
+        if self.force
+            && let Some(warning) = &task.warning
+        {
+            cx.tell(warning);
+        }
         cx.show(&task, &task.id);
         Ok(Exit::Yes)
     }

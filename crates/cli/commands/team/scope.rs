@@ -24,7 +24,10 @@ pub(crate) struct Scope {
 impl Scope {
     pub(crate) fn store(&self, cx: &Context) -> Result<Store, Failure> {
         let store = Store::from_env(&cx.env, &cx.working_dir()?);
-        Ok(self.lock_timeout.into_iter().fold(store, Store::lock_timeout))
+        Ok(match self.lock_timeout {
+            Some(limit) => store.lock_timeout(limit),
+            None => store,
+        })
     }
 
     pub(crate) fn team(&self, cx: &Context) -> Result<Team, Failure> {

@@ -1,4 +1,3 @@
-use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use clap::{Args, Subcommand};
@@ -138,8 +137,10 @@ impl BeadArgs {
     fn of<'a>(&self, workflow: &'a Workflow) -> Result<Bead<'a>, Failure> {
         let bead = workflow.bead(&self.bead)?.bd_timeout(self.bd_timeout);
         // Hooks pass `--artifact "$PLAN"` whether or not there is a plan yet.
-        let artifact = self.artifact.iter().filter(|path| !path.is_empty());
-        Ok(artifact.map(PathBuf::from).fold(bead, Bead::artifact))
+        Ok(match self.artifact.as_deref() {
+            None | Some("") => bead,
+            Some(path) => bead.artifact(path),
+        })
     }
 }
 

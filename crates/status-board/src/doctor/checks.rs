@@ -91,7 +91,7 @@ pub(super) fn dead_dispatches(overview: &Overview) -> impl Iterator<Item = Findi
 fn beyond_repair(team: &TeamName, found: &team_store::Finding) -> Finding {
     let (task, dependency) = match found {
         team_store::Finding::MissingDependency { task, dependency, .. } => (task, dependency),
-        team_store::Finding::Cycle(path) if !path.is_empty() => (&path[0], &path[1 % path.len()]),
+        team_store::Finding::Cycle(path) if path.len() > 1 => (&path[0], &path[1]),
         damaged => return Finding::unreadable(damaged),
     };
     let remedy = format!("sidewire task update {task} --not-after {dependency} --team {team}");

@@ -205,7 +205,7 @@ impl Overview {
             self.dispatches.len(),
             self.phases.len(),
         ];
-        lists == [0; 9] && self.checkpoint.is_none()
+        lists.iter().all(|&length| length == 0) && self.checkpoint.is_none()
     }
 }
 

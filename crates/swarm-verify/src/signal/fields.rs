@@ -94,8 +94,11 @@ impl<'a> Fields<'a> {
                 STANDARD_KEYS.iter().position(|standard| standard.eq_ignore_ascii_case(key))
             });
             let new_key = standard.filter(|&key| !std::mem::replace(&mut seen[key], true));
-            if in_error && new_key.is_none() {
-                fields.0.last_mut().into_iter().for_each(|(_, e)| e.to_mut().extend(["\n", line]));
+            if in_error
+                && new_key.is_none()
+                && let Some((_, error)) = fields.0.last_mut()
+            {
+                error.to_mut().extend(["\n", line]);
             } else if let Some((key, value)) = pair {
                 in_error = new_key.is_some_and(|key| STANDARD_KEYS[key] == "error");
                 fields.0.push((key.into(), value.into()));

@@ -46,9 +46,8 @@ impl Session {
     /// Writes a worker's signal, in place of any that it had.
     pub fn signal(&self, name: &Name, signal: &Signal, now: SystemTime) -> Result<Written, Error> {
         let name = Name::parse_visible(name.as_str())?;
-        let mut files = file_names(&name).map(|file| self.signals_dir().join(file));
-        files.rotate_left(usize::from(signal.failed));
-        let [path, opposite] = files;
+        let [done, fail] = file_names(&name).map(|file| self.signals_dir().join(file));
+        let (path, opposite) = if signal.failed { (fail, done) } else { (done, fail) };
 
         let (mut signal, mut warnings) = (signal.clone(), Vec::new());
         let output = signal.output.as_deref().and_then(|output| self.stat_output(output));

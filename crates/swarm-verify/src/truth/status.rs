@@ -130,12 +130,19 @@ impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         use State::{Dead, Failed, Invalid, Missing, Running};
         write!(f, "{} done", self.done)?;
-        [Failed, Invalid, Dead, Running, Missing].into_iter().try_for_each(|state| {
-            match *{ *self }.of(state) {
-                0 => Ok(()),
-                count => write!(f, ", {count} {state}"),
+        let others = [
+            (self.failed, Failed),
+            (self.invalid, Invalid),
+            (self.dead, Dead),
+            (self.running, Running),
+            (self.missing, Missing),
+        ];
+        for (count, state) in others {
+            if count > 0 {
+                write!(f, ", {count} {state}")?;
             }
-        })
+        }
+        Ok(())
     }
 }
 

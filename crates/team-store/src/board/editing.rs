@@ -169,5 +169,8 @@ fn refuse_cycle(folder: Folder<'_>, changed: &Task) -> Result<(), Refusal> {
         }
         folder.read(id).ok().flatten().map(|task| task.dependencies).unwrap_or_default()
     };
-    cycle::find([changed.id.clone()], dependencies_of).map(Refusal::Cycle).map_or(Ok(()), Err)
+    match cycle::find([changed.id.clone()], dependencies_of) {
+        Some(path) => Err(Refusal::Cycle(path)),
+        None => Ok(()),
+    }
 }

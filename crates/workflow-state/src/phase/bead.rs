@@ -136,9 +136,11 @@ impl<'a> Visit<'a> {
         {
             self.report_desync(beads, artifact);
         }
-        (in_beads.zip(Some(Source::Beads)))
-            .or(in_artifact.zip(Some(Source::Artifact)))
-            .or_else(|| self.read_sideband().zip(Some(Source::Sideband)))
+        match (in_beads, in_artifact) {
+            (Some(phase), _) => Some((phase, Source::Beads)),
+            (None, Some(phase)) => Some((phase, Source::Artifact)),
+            (None, None) => Some((self.read_sideband()?, Source::Sideband)),
+        }
     }
 
     fn read_beads(&mut self) -> Option<Phase> {
