@@ -95,9 +95,9 @@ fn nothing_is_typed_into_a_shell_and_the_dj_is_told_instead() {
     daemon.stop();
     assert!(!tmux.screen("exited").contains("booth"));
     assert_snapshot!(sandbox.logged().join("\n"), @r#"
-    Deck "exited" is idle without a report, and cannot be reached: pane %0 is at a shell (bash), so its agent has exited
-    Deck "closed" is idle without a report, and cannot be reached: pane %99 is gone
-    Deck "headless" is idle without a report, and cannot be reached: it has no pane
+    Deck "exited" is idle without a final report, and cannot be reached: pane %0 is at a shell (bash), so its agent has exited
+    Deck "closed" is idle without a final report, and cannot be reached: pane %99 is gone
+    Deck "headless" is idle without a final report, and cannot be reached: it has no pane
     "#);
 }
 

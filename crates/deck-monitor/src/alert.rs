@@ -90,7 +90,8 @@ impl Alert {
                 format!("is idle after {checks} check{plural}, and {found}")
             }
             Event::Unreachable(why) => {
-                format!("is idle without a report, and cannot be reached: {}", shorten(why, 200))
+                let why = shorten(why, 200);
+                format!("is idle without a final report, and cannot be reached: {why}")
             }
         };
         Self { id, at, kind, deck: deck.clone(), message: format!("Deck \"{deck}\" {what}") }

@@ -29,7 +29,7 @@ pub enum Report {
 }
 
 impl Report {
-    /// Finds `status:` in the front matter. Case, quotes and a comment make no difference.
+    /// Finds `status:` in the front matter. Case, quotes, bold and a comment make no difference.
     ///
     /// ```
     /// use deck_monitor::Report;
@@ -89,5 +89,5 @@ fn status(text: &str) -> Option<&str> {
 }
 
 fn unquoted(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || "\"'`“”‘’".contains(c))
+    text.trim_matches(|c: char| c.is_whitespace() || "\"'`*“”‘’".contains(c))
 }

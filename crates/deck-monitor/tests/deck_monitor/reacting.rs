@@ -122,7 +122,9 @@ fn each_failure_marker_and_question_alerts_even_if_the_deck_has_moved_on() {
 fn a_report_is_judged_by_the_status_in_its_front_matter() {
     let written = SystemTime::UNIX_EPOCH;
     let parse = |text: &str| Report::parse(text, written);
-    for status in ["SUCCESS", "fail", "\"Failed\"", "'ERROR' # no network", "  exit  "] {
+    for status in
+        ["SUCCESS", "fail", "\"Failed\"", "'ERROR' # no network", "  exit  ", "**SUCCESS**"]
+    {
         let text = format!("\r\n---\r\nsteps:\r\n  status: WIP\r\nstatus:{status}\r\n---\r\n");
         assert_eq!(parse(&text), Report::Terminal { written }, "{status}");
     }
