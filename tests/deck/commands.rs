@@ -19,9 +19,9 @@ fn a_file_that_is_no_transcript_is_never_just_unknown() {
     sidewire: warning: a.jsonl: lines skipped as not JSON records, or over 64 MiB: 1
     unknown
     sidewire: warning: a.jsonl: lines skipped as not JSON records, or over 64 MiB: 1
-    sidewire: gave up waiting for a.jsonl, last seen as: unknown
+    sidewire: timed out after 0s, waiting for a.jsonl, last seen as: unknown
     sidewire: warning: cannot tell a state from /home/me/project/a.jsonl: it has lines that are not JSON records
-    sidewire: gave up waiting for a, last seen as: unknown
+    sidewire: timed out after 0s, waiting for a, last seen as: unknown
     a: unknown, cannot tell a state from /home/me/project/a.jsonl: it has lines that are not JSON records
     ");
 }
