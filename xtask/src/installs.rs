@@ -50,7 +50,7 @@ fn archive(scratch: &Path) -> Result<()> {
         test -s "$0/share/zsh/site-functions/_sidewire"
         test -s "$0/share/fish/vendor_completions.d/sidewire.fish"
         grep -q 'timeout' "$0/share/man/man1/sidewire-swarm-wait.1"
-        if [[ $(uname) == Linux ]]; then ldd "$0/bin/sidewire" 2>&1 | grep -q static; fi"#,
+        if [[ $(uname) == Linux ]]; then [[ $(ldd "$0/bin/sidewire" 2>&1) != *libc* ]]; fi"#,
     );
     stdout_of(extras.arg(scratch)).map(drop)
 }

@@ -14,15 +14,18 @@ const DECKS: usize = 100;
 pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
     // Close to the longest last turn that the target covers.
     let turn = turn(250 << 10);
-    fs::write(lab.path("large.jsonl"), turn.repeat(100_000_000_usize.div_ceil(turn.len())))?;
+    for (file, bytes) in [("large.jsonl", 100_000_000_usize), ("small.jsonl", 10_000_000)] {
+        fs::write(lab.path(file), turn.repeat(bytes.div_ceil(turn.len())))?;
+    }
     ensure!(lab.sh("sync; sidewire deck state large.jsonl")? == "idle turn-ended\n");
 
     let state = || lab.command("sidewire deck state large.jsonl");
     bench.against_true("`deck state`, 100 MB", lab, state(), 5.0)?;
     bench.memory("its memory", &state(), 32.0)?;
-    let trace = lab.command("sidewire deck state large.jsonl --trace");
+    let trace = |file| lab.command(&format!("sidewire deck state {file} --trace"));
     let jq = ("`jq -c .type`", lab.command("jq -c .type large.jsonl"));
-    bench.ratio("`deck state --trace`, 100 MB", trace, jq, Some(0.1))?;
+    bench.ratio("`deck state --trace`, 100 MB", trace("large.jsonl"), jq, Some(0.1))?;
+    bench.growth("`deck state --trace`, 100 MB", trace("large.jsonl"), trace("small.jsonl"))?;
     daemon(bench, lab)
 }
 

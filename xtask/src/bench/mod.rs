@@ -52,10 +52,16 @@ impl Args {
         let build = if self.dist { Build::Dist } else { Build::Release };
         let programs =
             self.programs.map_or_else(|| build.programs(), |dir| Ok(dir.canonicalize()?))?;
+        // Installing copies them. As the linker leaves it, a file is cached in small pages, and is
+        // slower to map.
+        let installed = tempfile::tempdir()?;
+        for name in sidewire::programs().iter().map(clap::Command::get_name) {
+            std::fs::copy(programs.join(name), installed.path().join(name))?;
+        }
         let mut bench = Bench::new(build);
         for (name, topic) in TOPICS {
             if self.topics.is_empty() || self.topics.iter().any(|wanted| wanted == name) {
-                topic(&mut bench, &Lab::new(&programs)?)?;
+                topic(&mut bench, &Lab::new(installed.path())?)?;
             }
         }
         ensure!(bench.missed() == 0, "{} of the targets were missed", bench.missed());

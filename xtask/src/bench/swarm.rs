@@ -12,7 +12,7 @@ pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
     let signal = lab.command("swarm-signal s/.signals/w1.done --path out.md --status success");
     bench.hook_call("`swarm-signal`", lab, signal)?;
 
-    for workers in [20, 10_000, 100_000] {
+    for workers in [20, 1_000, 10_000, 100_000] {
         large_session(&lab.path(workers.to_string()), workers)?;
     }
     lab.sh("sync")?;
@@ -22,6 +22,9 @@ pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
     bench.ratio("`summary` of 100,000", summary(100_000), grep, Some(0.75))?;
     bench.memory("its memory", &summary(100_000), 64.0)?;
     bench.growth("`summary` of 100,000", summary(100_000), summary(10_000))?;
+
+    let status = |workers| lab.command(&format!("swarm-verify status {workers}"));
+    bench.growth("`swarm status` of 10,000", status(10_000), status(1_000))?;
 
     let wait = |workers: usize| {
         let mut wait =

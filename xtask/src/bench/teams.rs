@@ -31,6 +31,9 @@ pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
         }
     }
 
+    let list = |tasks| lab.command(&format!("sidewire task list --ready --team {tasks}"));
+    bench.growth("`task list` of 10,000", list(10_000), list(1_000))?;
+
     lab.sh("sidewire team create mail --as ann")?;
     let wait = || {
         let mut wait = lab.command("sidewire inbox wait --timeout 1m --team mail --as ann");
