@@ -1,6 +1,7 @@
 //! The instruments: a process's time, memory and share of a core.
 
 use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -64,7 +65,9 @@ pub(crate) struct PeakMemory {
 impl PeakMemory {
     #[expect(unsafe_code, reason = "rustix does not offer getrusage")]
     pub(crate) fn run(self) -> Result<()> {
-        time(Command::new(self.program).args(self.args))?;
+        // Setting the user makes it a real fork, which leaves our own code out of the figure.
+        let user = rustix::process::getuid().as_raw();
+        time(Command::new(self.program).args(self.args).uid(user))?;
         // SAFETY: `rusage` is plain integers, so zero is a valid one, and the call only fills it.
         let usage = unsafe {
             let mut usage: libc::rusage = std::mem::zeroed();
