@@ -18,8 +18,6 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
-        with:
-          fetch-depth: 0 # `cargo install --git` cannot clone a shallow repository
       - run: rustup update stable && rustup default stable
       - run: .ci/run
       - uses: actions/upload-artifact@v4

@@ -55,9 +55,16 @@ fn archive(scratch: &Path) -> Result<()> {
     stdout_of(extras.arg(scratch)).map(drop)
 }
 
-/// What is committed, as it is built from a clone.
+/// From a repository made for the purpose, as cargo cannot clone a shallow one.
 fn from_git(scratch: &Path) -> Result<()> {
-    let url = format!("file://{}", workspace().display());
+    let repository = scratch.join("sidewire.git");
+    stdout_of(Command::new("git").args(["init", "--quiet", "--bare"]).arg(&repository))?;
+    for step in ["add --all", "-c user.name=xtask -c user.email= commit --quiet -m Snapshot"] {
+        let mut git = Command::new("git");
+        git.env("GIT_DIR", &repository).env("GIT_WORK_TREE", workspace());
+        stdout_of(git.args(step.split(' ')).current_dir(workspace()))?;
+    }
+    let url = format!("file://{}", repository.display());
     let mut install = cargo_in(scratch);
     install.args(["install", "--locked", "--git", &url, "sidewire", "--root", "."]);
     stdout_of(&mut install)?;
