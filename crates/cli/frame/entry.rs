@@ -49,9 +49,13 @@ impl Entry {
         ExitCode::from(exit.code())
     }
 
+    /// As much of its command line as this process's arguments can reach.
+    fn as_typed(&self) -> Command {
+        self.program(std::env::args_os().nth(1).as_deref())
+    }
+
     fn parse_and_run(&self, cx: &mut Context) -> Outcome {
-        let program = self.program(std::env::args_os().nth(1).as_deref());
-        let mut matches = match program.try_get_matches() {
+        let mut matches = match self.as_typed().try_get_matches() {
             Ok(matches) => matches,
             Err(help) if !help.use_stderr() => {
                 cx.out.raw(help.to_string().as_bytes());
@@ -64,7 +68,7 @@ impl Entry {
     }
 
     fn report(&self, failure: &Failure, cx: &Context) -> Exit {
-        let forgiven = fail_open::forgives(self.program(None), failure.exit(), &cx.env);
+        let forgiven = fail_open::forgives(self.as_typed(), failure.exit(), &cx.env);
         match failure {
             Failure::ClosedPipe => {}
             Failure::Usage(usage) => usage.to_string().lines().for_each(|line| cx.note(line)),
