@@ -82,8 +82,8 @@ impl Project {
 
 pub(super) fn dead_dispatches(overview: &Overview) -> impl Iterator<Item = Finding> {
     overview.dispatches.iter().filter(|dispatch| !dispatch.alive).map(|dispatch| {
-        let problem = format!("dispatch {} (pid {}) has died", dispatch.name, dispatch.pid);
-        let finding = Finding::new(Ailment::DeadDispatch, problem, "remove its progress files");
+        let finding =
+            Finding::new(Ailment::DeadDispatch, dispatch.death(), "remove its progress files");
         finding.cured_by(Cure::ForgetDeadDispatches)
     })
 }

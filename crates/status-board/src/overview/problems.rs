@@ -2,7 +2,7 @@
 
 use swarm_verify::State;
 
-use super::{Deck, Overview, Swarm};
+use super::{Deck, Dispatch, Overview, Swarm};
 
 /// How many workers in one state a problem names.
 const MAX_NAMES: usize = 5;
@@ -19,9 +19,15 @@ impl Overview {
         });
         let mutexes = (self.mutexes.iter().filter(|mutex| mutex.verdict.is_abandoned()))
             .map(|mutex| format!("mutex {} was abandoned by {}", mutex.name, mutex.holder));
-        let dispatches = (self.dispatches.iter().filter(|dispatch| !dispatch.alive))
-            .map(|dispatch| format!("dispatch {} (pid {}) has died", dispatch.name, dispatch.pid));
+        let dispatches =
+            (self.dispatches.iter().filter(|dispatch| !dispatch.alive)).map(Dispatch::death);
         decks.chain(swarms).chain(stuck).chain(mutexes).chain(dispatches).collect()
+    }
+}
+
+impl Dispatch {
+    pub(crate) fn death(&self) -> String {
+        format!("dispatch {} (pid {}) has died", self.name, self.pid)
     }
 }
 
