@@ -6,7 +6,7 @@ pub enum Error {
     #[error("the text of a signal cannot be empty")]
     EmptyText,
     /// The word is not an [`Event`](crate::Event).
-    #[error("unknown event \"{0}\": use reserve, release or message")]
+    #[error("unknown event \"{0}\": use reserve, release, message or escalation")]
     UnknownEvent(String),
     /// The line is of a version that this crate does not know.
     #[error("signal version {0} is not supported")]

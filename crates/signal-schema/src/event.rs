@@ -8,10 +8,12 @@ use crate::Error;
 pub enum Event {
     /// The agent reserved some files.
     Reserve,
-    /// It let them go.
+    /// The agent released its files.
     Release,
-    /// It sent a message.
+    /// The agent sent a message.
     Message,
+    /// Someone should look at what happened, such as a reservation that was released by force.
+    Escalation,
 }
 
 impl Event {
@@ -20,6 +22,7 @@ impl Event {
             Self::Reserve => ("lock", 3),
             Self::Release => ("unlock", 3),
             Self::Message => ("mail", 4),
+            Self::Escalation => ("alert", 5),
         }
     }
 }
@@ -27,12 +30,13 @@ impl Event {
 impl FromStr for Event {
     type Err = Error;
 
-    /// Takes `reserve`, `release` or `message`, in any letter case.
+    /// Takes `reserve`, `release`, `message` or `escalation`, in any letter case.
     fn from_str(word: &str) -> Result<Self, Error> {
         match word.trim().to_ascii_lowercase().as_str() {
             "reserve" => Ok(Self::Reserve),
             "release" => Ok(Self::Release),
             "message" => Ok(Self::Message),
+            "escalation" => Ok(Self::Escalation),
             _ => Err(Error::UnknownEvent(word.to_owned())),
         }
     }
