@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod container;
 mod sandbox;
 mod tmux;
 
