@@ -1,0 +1,64 @@
+//! What Claude Code and Codex say to other programs, and how to answer them.
+//!
+//! A *client* is one of those two programs. A *hook* is a command that a client runs when something
+//! happens: it gets the event as JSON on its standard input, and may print a reply.
+//!
+//! | To | Use |
+//! |---|---|
+//! | read a hook's input | [`Event`], or [`session_id`] for that field alone |
+//! | know which files a tool is about to change | [`Tool::edited_paths`] |
+//! | tell the model something, or refuse a tool | [`Reply`] |
+//! | follow what an agent is doing, event by event | [`Activity`] |
+//! | read a status line's input | [`StatusLineInput`] |
+//! | read what Claude Code says of its own state | [`StatusFile`] |
+//! | add a hook to a settings file, or take it out | [`Settings`], [`Hook`] |
+//! | know whether any settings file has a hook | [`Scopes`] |
+//!
+//! ```
+//! use agent_hooks::{Event, Reply};
+//!
+//! let event = Event::parse(br#"{
+//!     "hook_event_name": "PreToolUse", "cwd": "/project",
+//!     "tool_name": "Write", "tool_input": {"file_path": "Cargo.lock"}
+//! }"#)?;
+//! let tool = event.tool.expect("the event is about a tool");
+//! assert_eq!(tool.edited_paths, [std::path::Path::new("/project/Cargo.lock")]);
+//!
+//! let reply = Reply::deny("Cargo.lock is generated").to_string();
+//! assert!(reply.contains(r#""permissionDecision":"deny""#));
+//! # Ok::<(), agent_hooks::Error>(())
+//! ```
+//!
+//! Several of these formats are unofficial, and all of them grow. An unknown field or value is
+//! ignored, and a field of an unexpected type counts as absent.
+//!
+//! # Guarantees
+//!
+//! Only [`Settings::save`] writes.
+//!
+//! - **Race.** A client never reads half a settings file. The clients take no lock on these files,
+//!   so a change that one makes between [`Settings::read`] and [`Settings::save`] is detected, and
+//!   refused, up to the instant of the write.
+//! - **Kill, power loss.** The file is old or new, and a reported write is on disk.
+
+mod activity;
+mod client;
+mod error;
+mod event;
+mod object;
+mod reply;
+mod settings;
+mod status_file;
+mod status_line;
+mod tool;
+
+pub use activity::{Activity, Doing};
+pub use client::Client;
+pub use error::Error;
+pub use event::{Event, EventKind, session_id};
+pub use reply::Reply;
+pub use settings::{Addition, Hook, Scopes, Settings};
+pub use state_file::{Env, Error as FileError, JsonError};
+pub use status_file::{ClientStatus, StatusFile};
+pub use status_line::StatusLineInput;
+pub use tool::Tool;

@@ -1,0 +1,61 @@
+use std::fmt;
+
+use serde_json::{Value, json};
+
+use crate::{Client, Event, EventKind};
+
+/// What a hook prints for its client. Displays as one line of JSON.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reply(Value);
+
+impl Reply {
+    /// The longest text that both clients give to the model whole, in bytes.
+    pub const MAX_TEXT_BYTES: usize = 9_500;
+
+    /// Whether a reply to this event reaches the model.
+    pub fn can_tell(event: &Event) -> bool {
+        use EventKind::*;
+        matches!(
+            event.kind,
+            SessionStart | UserPromptSubmit | PreToolUse | PostToolUse | PostToolUseFailure | Stop
+        )
+    }
+
+    /// Gives `text` to the model, if [`can_tell`](Self::can_tell) holds. A turn that was about to
+    /// end goes on.
+    pub fn tell(event: &Event, text: &str) -> Self {
+        if (event.client, event.kind) == (Client::Codex, EventKind::Stop) {
+            return Self::block(text);
+        }
+        Self(
+            json!({"hookSpecificOutput": {"hookEventName": event.kind, "additionalContext": text}}),
+        )
+    }
+
+    /// Answers a Stop event: the turn goes on, with `reason` as its prompt. Claude Code shows this
+    /// to the person as a problem, which [`tell`](Self::tell) avoids.
+    pub fn block(reason: &str) -> Self {
+        Self(json!({"decision": "block", "reason": reason}))
+    }
+
+    /// Answers a PreToolUse event: the tool does not run, and the model reads `reason`.
+    pub fn deny(reason: &str) -> Self {
+        Self(json!({"hookSpecificOutput": {
+            "hookEventName": EventKind::PreToolUse,
+            "permissionDecision": "deny",
+            "permissionDecisionReason": reason,
+        }}))
+    }
+}
+
+impl fmt::Display for Reply {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl serde::Serialize for Reply {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.serialize(serializer)
+    }
+}

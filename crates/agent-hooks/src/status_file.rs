@@ -1,0 +1,121 @@
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use state_file::{Env, Reader, decode, list_dir, parse_json};
+
+use crate::Client;
+use crate::object::Object;
+
+/// What a running Claude Code says of itself, in `sessions/PID.json` of its own directory.
+///
+/// The file is unofficial, so one that is absent or cannot be read is simply `None`. It is removed
+/// when Claude Code exits, but stays after `kill -9`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StatusFile {
+    /// The process.
+    pub pid: u32,
+    /// When the process started. On Linux this is in clock ticks since the machine's boot.
+    pub proc_start: Option<String>,
+    /// The machine and the PID namespace in which `pid` has its meaning.
+    pub pid_domain: Option<String>,
+    /// The present session, which changes at `/clear`.
+    pub session_id: String,
+    /// The working directory.
+    pub cwd: Option<PathBuf>,
+    /// The name by which Claude Code knows the session.
+    pub name: Option<String>,
+    /// Whether it has a terminal interface.
+    pub is_interactive: bool,
+    /// Its tmux pane, such as `%3`.
+    pub pane: Option<String>,
+    /// What it is doing.
+    pub status: ClientStatus,
+    /// When it began to do that.
+    pub since: Option<SystemTime>,
+}
+
+/// What a [`StatusFile`] says that the agent is doing. It shows neither retries nor a failed turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ClientStatus {
+    /// It waits for a prompt.
+    Idle,
+    /// It, or a subagent of it, is working.
+    Busy,
+    /// Its turn is over, and a shell command runs in the background.
+    Shell,
+    /// It waits for permission to run a tool, or for a plan to be approved.
+    Permission,
+    /// It waits for the answer to a question.
+    Question,
+    /// Some other dialog is open.
+    Dialog,
+    /// The file has no status, or one that we do not know.
+    Unknown,
+}
+
+impl StatusFile {
+    /// Every status file of this user, those of killed processes included.
+    pub fn all(env: &Env) -> Vec<Self> {
+        let entries = Self::dir(env).and_then(|dir| list_dir(&dir).ok()).unwrap_or_default();
+        let paths = entries.iter().map(|entry| entry.path());
+        let is_json = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "json");
+        paths.filter(is_json).filter_map(|path| Self::read(&path)).collect()
+    }
+
+    /// The status file of a process.
+    pub fn of_pid(env: &Env, pid: u32) -> Option<Self> {
+        Self::read(&Self::dir(env)?.join(format!("{pid}.json")))
+    }
+
+    /// The status file of a session. One that was killed and resumed has two; this is the newer.
+    pub fn of_session(env: &Env, session_id: &str) -> Option<Self> {
+        let files = Self::all(env).into_iter().filter(|file| file.session_id == session_id);
+        files.max_by_key(|file| file.since)
+    }
+
+    /// The directory of status files, for watching.
+    pub fn dir(env: &Env) -> Option<PathBuf> {
+        Some(Client::ClaudeCode.config_dir(env)?.join("sessions"))
+    }
+
+    /// Reads the content of a status file. It must at least name a process and a session.
+    pub fn parse(content: &[u8]) -> Option<Self> {
+        let text = decode(content);
+        let object: Object = parse_json(&text).ok()?;
+        let pane = object.text("tmux").and_then(|target| {
+            let (_, number) = target.rsplit_once('%')?;
+            Some(format!("%{}", number.parse::<u32>().ok()?))
+        });
+        let since = object.get("statusUpdatedAt").map(Duration::from_millis);
+        Some(Self {
+            pid: object.get("pid")?,
+            proc_start: object.text("procStart"),
+            pid_domain: object.text("pidDomain"),
+            session_id: object.text("sessionId")?,
+            cwd: object.path("cwd"),
+            name: object.text("name"),
+            is_interactive: object.text("kind").is_none_or(|kind| kind == "interactive"),
+            pane,
+            status: status_in(&object),
+            since: since.and_then(|since| SystemTime::UNIX_EPOCH.checked_add(since)),
+        })
+    }
+
+    fn read(path: &Path) -> Option<Self> {
+        Self::parse(&Reader::record().read(path).ok()??.bytes)
+    }
+}
+
+fn status_in(object: &Object) -> ClientStatus {
+    match (object.text("status").as_deref(), object.text("waitingFor").as_deref()) {
+        (Some("idle"), _) => ClientStatus::Idle,
+        (Some("busy"), _) => ClientStatus::Busy,
+        (Some("shell"), _) => ClientStatus::Shell,
+        (Some("waiting"), Some("permission prompt")) => ClientStatus::Permission,
+        (Some("waiting"), Some("input needed")) => ClientStatus::Question,
+        (Some("waiting"), _) => ClientStatus::Dialog,
+        _ => ClientStatus::Unknown,
+    }
+}
