@@ -1,17 +1,16 @@
 //! Block until something in a directory changes, or a deadline passes.
 //!
-//! A [`Watcher`] turns the system's file events into three answers: these paths
-//! [changed](Wake::Changed), [look at everything](Wake::Rescan), or [time is up](Wake::Deadline).
-//! It never fails. When events are lost, cannot be had or never come (as on some mounts), a slow
-//! periodic rescan stands in for them.
+//! [`Watcher::look_until`] is the wait loop of every store: it looks, sleeps until the system
+//! reports a change, and looks again. The watch is only set up after the first look, so a caller
+//! that finds what it wants at once pays nothing.
 //!
-//! Look first and wait second. The watch is only set up by the first wait, so a caller that finds
-//! what it wants at once pays nothing; and that wait answers `Rescan` at once, so nothing that
-//! happened in between is missed.
+//! A watcher never fails. Where the system refuses a watch, or the directory is on a file system
+//! that other hosts can change, it polls the directory's timestamp every 150 ms. Behind both there
+//! is a slow rescan.
 //!
 //! ```
-//! use std::time::{Duration, Instant};
-//! use dir_watch::{Wake, Watcher};
+//! use std::time::Duration;
+//! use dir_watch::{Until, Watcher};
 //!
 //! let dir = tempfile::tempdir()?;
 //! let ready = dir.path().join("ready");
@@ -20,12 +19,8 @@
 //! # let path = ready.clone();
 //! # std::thread::spawn(move || std::fs::write(path, ""));
 //!
-//! let deadline = Instant::now() + Duration::from_secs(30);
-//! while !ready.exists() {
-//!     if watcher.wait(Some(deadline)) == Wake::Deadline {
-//!         return Err("nothing came".into());
-//!     }
-//! }
+//! let until = Until::after(Duration::from_secs(30));
+//! watcher.look_until(&until, |_| ready.try_exists().map(|exists| exists.then_some(())))??;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -35,8 +30,10 @@
 //!   rescan. A wake may be spurious. Reading a file is not a change.
 //! - **Kill and power loss.** Nothing is stored.
 
-mod inbox;
+mod events;
+mod polling;
 mod watcher;
 
-pub use inbox::Waker;
+pub use events::Waker;
+pub use until::{Stopped, Until};
 pub use watcher::{Wake, Watcher};

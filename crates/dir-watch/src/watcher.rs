@@ -5,8 +5,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use until::{Stopped, Until};
 
-use crate::inbox::{Inbox, Waker};
+use crate::events::{Events, Waker};
+use crate::polling::{self, Polled};
 
 /// Why [`Watcher::wait`] returned.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,8 +30,11 @@ pub struct Watcher {
     /// The real paths under watch, with the device and inode that they had then.
     watches: BTreeMap<PathBuf, (u64, u64)>,
     backend: Option<RecommendedWatcher>,
-    inbox: Arc<Inbox>,
-    use_events: bool,
+    events: Arc<Events>,
+    wants_events: bool,
+    /// The files given to [`add_file`](Self::add_file).
+    files: BTreeSet<PathBuf>,
+    polled: Polled,
     rescan_every: Duration,
     /// `None` when a rescan is due at once.
     last_rescan: Option<Instant>,
@@ -42,14 +47,17 @@ impl Watcher {
             dirs: BTreeMap::new(),
             watches: BTreeMap::new(),
             backend: None,
-            inbox: Arc::default(),
-            use_events: true,
+            events: Arc::default(),
+            wants_events: true,
+            files: BTreeSet::new(),
+            polled: Polled::default(),
             rescan_every: Duration::from_secs(2),
             last_rescan: None,
         }
     }
 
-    /// Sets the time between rescans, which bounds the delay where no events come.
+    /// Sets the time between rescans. It bounds the delay in noticing what changes no file, such as
+    /// the death of a process.
     #[must_use]
     pub fn rescan_every(mut self, interval: Duration) -> Self {
         self.rescan_every = interval;
@@ -59,7 +67,7 @@ impl Watcher {
     /// Asks the system for no events, and relies on rescans alone.
     #[must_use]
     pub fn without_events(mut self) -> Self {
-        self.use_events = false;
+        self.wants_events = false;
         self
     }
 
@@ -72,14 +80,66 @@ impl Watcher {
         }
     }
 
+    /// Watches the directory of a file that is written in place, as a log is. Such a write does not
+    /// change the directory, so where no events come the file itself is polled too.
+    pub fn add_file(&mut self, file: &Path) {
+        self.add(file.parent().unwrap_or(file));
+        if self.files.insert(file.to_owned()) {
+            self.last_rescan = None;
+        }
+    }
+
     /// Stops watching `dir`.
     pub fn remove(&mut self, dir: &Path) {
         self.dirs.remove(dir);
+        self.files.retain(|file| file.parent() != Some(dir));
     }
 
     /// A handle that ends a wait from another thread.
     pub fn waker(&self) -> Waker {
-        Waker(Arc::clone(&self.inbox))
+        Waker(Arc::clone(&self.events))
+    }
+
+    /// Calls `look` until it gives something: at once, after each change, and a last time at the
+    /// deadline. After a cancel it is not called again.
+    ///
+    /// `look` is told [which paths changed](Wake::Changed), or to [look at all](Wake::Rescan).
+    ///
+    /// # Errors
+    ///
+    /// The outer error is that of `look`. The inner one says why the wait ended with nothing.
+    pub fn look_until<T, E>(
+        &mut self,
+        until: &Until,
+        mut look: impl FnMut(&Wake) -> Result<Option<T>, E>,
+    ) -> Result<Result<T, Stopped>, E> {
+        let mut next = until.check().map(|()| Wake::Rescan);
+        loop {
+            let found = match &next {
+                Ok(wake) => look(wake)?,
+                Err(Stopped::Deadline) => look(&Wake::Rescan)?,
+                Err(Stopped::Cancelled) => None,
+            };
+            match (found, next) {
+                (Some(found), _) => return Ok(Ok(found)),
+                (None, Err(stopped)) => return Ok(Err(stopped)),
+                (None, Ok(_)) => next = self.wait_until(until),
+            }
+        }
+    }
+
+    /// One step of [`look_until`](Self::look_until), for a caller that changes what is watched
+    /// between looks. It never answers [`Wake::Deadline`].
+    ///
+    /// # Errors
+    ///
+    /// Why the wait is over. After [`Stopped::Deadline`] the caller should look once more.
+    pub fn wait_until(&mut self, until: &Until) -> Result<Wake, Stopped> {
+        let waker = self.waker();
+        let _subscription = until.on_cancel(move || waker.wake());
+        until.check()?;
+        let wake = self.wait(until.deadline());
+        until.check().map(|()| wake)
     }
 
     /// Blocks until there is a reason to look again, or until `deadline`.
@@ -87,20 +147,25 @@ impl Watcher {
     /// A deadline that has passed wins over waiting changes, which are kept for the next call, so
     /// that a busy directory cannot hold a caller past it.
     pub fn wait(&mut self, deadline: Option<Instant>) -> Wake {
+        let until = Until::from(deadline);
         loop {
-            let now = Instant::now();
-            let to_deadline =
-                deadline.map_or(Duration::MAX, |at| at.saturating_duration_since(now));
-            let to_rescan = (self.last_rescan)
-                .map_or(Duration::ZERO, |at| self.rescan_every.saturating_sub(now - at));
+            let to_deadline = until.remaining();
             if to_deadline.is_zero() {
                 return Wake::Deadline;
             }
-            let pending = self.inbox.take(to_deadline.min(to_rescan));
+            let to_rescan = match self.last_rescan {
+                Some(at) => self.rescan_every.saturating_sub(at.elapsed()),
+                None => Duration::ZERO,
+            };
+            let pending = self.events.take(to_deadline.min(to_rescan).min(self.polled.due_in()));
             let moved = self.forget_moved_dirs(&pending.paths);
             if moved || pending.rescan || to_rescan.is_zero() {
                 self.place_watches();
+                self.choose_polled();
                 self.last_rescan = Some(Instant::now());
+                return Wake::Rescan;
+            }
+            if self.polled.may_have_changed() {
                 return Wake::Rescan;
             }
             let changed = self.as_given(&pending.paths);
@@ -117,12 +182,28 @@ impl Watcher {
         for path in paths {
             moved |= self.watches.remove(path).is_some();
         }
-        let mut absent = self.dirs.iter().filter(|(_, real)| real.is_none());
-        moved
-            || absent.any(|(dir, _)| {
-                let on_the_way = |name| dir.iter().any(|part| part == name);
-                paths.iter().any(|path| path.file_name().is_some_and(on_the_way))
+        let leads_to = |dir: &Path| {
+            let mut names = paths.iter().filter_map(|path| path.file_name());
+            names.any(|name| dir.iter().any(|part| part == name))
+        };
+        moved || self.dirs.iter().any(|(dir, real)| real.is_none() && leads_to(dir))
+    }
+
+    /// Polls each directory for which some events will not come: because the system would not
+    /// watch it, or because other hosts can change it.
+    fn choose_polled(&mut self) {
+        if !self.wants_events {
+            return;
+        }
+        let lacks_events = |dir: &&PathBuf| {
+            nearest_dir(dir).is_none_or(|nearest| {
+                !self.watches.contains_key(&nearest.real) || polling::is_remote(&nearest.real)
             })
+        };
+        let dirs: BTreeSet<&Path> = self.dirs.keys().filter(lacks_events).map(|d| &**d).collect();
+        let in_those = |file: &&Path| file.parent().is_some_and(|dir| dirs.contains(dir));
+        let files = self.files.iter().map(PathBuf::as_path).filter(in_those);
+        self.polled.set_paths(dirs.iter().copied().chain(files));
     }
 
     fn as_given(&self, paths: &BTreeSet<PathBuf>) -> BTreeSet<PathBuf> {
@@ -137,10 +218,10 @@ impl Watcher {
 
     /// Watches each directory or, while it is absent, its nearest ancestor that exists.
     fn place_watches(&mut self) {
-        if self.use_events && self.backend.is_none() {
-            let inbox = Arc::clone(&self.inbox);
+        if self.wants_events && self.backend.is_none() {
+            let events = Arc::clone(&self.events);
             let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
-            self.backend = RecommendedWatcher::new(move |event| inbox.deliver(event), config).ok();
+            self.backend = RecommendedWatcher::new(move |event| events.deliver(event), config).ok();
         }
         let Some(backend) = &mut self.backend else {
             return;
@@ -148,13 +229,15 @@ impl Watcher {
         // A deeper directory may appear before the watch on its parent is in place, so go round
         // until a pass finds nothing new.
         let mut placed_any = true;
-        while std::mem::take(&mut placed_any) {
+        while placed_any {
+            placed_any = false;
             let mut wanted = BTreeMap::new();
             for (dir, real) in &mut self.dirs {
-                let nearest = nearest_dir(dir);
-                *real =
-                    nearest.as_ref().filter(|found| found.is_it).map(|found| found.real.clone());
-                wanted.extend(nearest.map(|found| (found.real, found.identity)));
+                *real = None;
+                if let Some(nearest) = nearest_dir(dir) {
+                    *real = (!nearest.is_ancestor).then(|| nearest.real.clone());
+                    wanted.insert(nearest.real, nearest.identity);
+                }
             }
             self.watches.retain(|path, identity| {
                 let keep = wanted.get(path) == Some(identity);
@@ -184,8 +267,8 @@ impl Default for Watcher {
 struct Nearest {
     real: PathBuf,
     identity: (u64, u64),
-    /// Whether this is the directory itself and not an ancestor.
-    is_it: bool,
+    /// Whether this stands in for a directory that does not exist yet.
+    is_ancestor: bool,
 }
 
 fn nearest_dir(dir: &Path) -> Option<Nearest> {
@@ -195,7 +278,7 @@ fn nearest_dir(dir: &Path) -> Option<Nearest> {
         Some(Nearest {
             real: candidate.canonicalize().ok()?,
             identity: (found.dev(), found.ino()),
-            is_it: steps_up == 0,
+            is_ancestor: steps_up > 0,
         })
     })
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use dir_watch::{Wake, Watcher};
+use dir_watch::{Stopped, Until, Wake, Watcher};
 
 /// A watcher that only events can wake, already past its first rescan.
 fn events_only(dir: &Path) -> Watcher {
@@ -79,4 +79,27 @@ fn a_waker_ends_the_wait_and_a_past_deadline_wins() {
     watcher.waker().wake();
     assert_eq!(watcher.wait(Some(Instant::now())), Wake::Deadline);
     assert_eq!(watcher.wait(patiently()), Wake::Rescan);
+}
+
+#[test]
+fn what_came_with_no_event_is_found_at_the_deadline() {
+    let mut watcher = Watcher::new().without_events().rescan_every(Duration::MAX);
+    let until = Until::after(Duration::from_millis(20));
+    let found = watcher.look_until(&until, |_| Ok::<_, ()>(until.check().err()));
+    assert_eq!(found, Ok(Ok(Stopped::Deadline)));
+}
+
+#[test]
+fn a_cancel_from_another_thread_ends_the_wait_with_no_further_look() {
+    let dir = tempfile::tempdir().unwrap();
+    let (mut watcher, cancel) = (events_only(dir.path()), until::Cancel::new());
+    let until = Until::forever().or_cancelled(&cancel);
+    let (looked, looks) = std::sync::mpsc::channel();
+    let waiter = std::thread::spawn(move || {
+        watcher.look_until(&until, |_| looked.send(()).map(|()| None::<()>))
+    });
+    looks.recv().unwrap();
+    cancel.cancel();
+    assert_eq!(waiter.join().unwrap(), Ok(Err(Stopped::Cancelled)));
+    assert_eq!(looks.iter().count(), 0);
 }

@@ -19,6 +19,13 @@ pub enum Error {
         /// How long the caller was prepared to wait.
         waited: Duration,
     },
+    /// The wait was cancelled.
+    #[error("cannot lock {}: the wait was cancelled", path.display())]
+    #[non_exhaustive]
+    Cancelled {
+        /// The lock file.
+        path: PathBuf,
+    },
     /// The file could not be opened, trusted or locked.
     #[error("cannot lock {}: {cause}", path.display())]
     #[non_exhaustive]
@@ -26,6 +33,7 @@ pub enum Error {
         /// The lock file.
         path: PathBuf,
         /// What went wrong.
+        #[source]
         cause: io::Error,
     },
 }
@@ -34,6 +42,11 @@ impl Error {
     /// Whether a wait for a lock ran out.
     pub fn is_timeout(&self) -> bool {
         matches!(self, Self::Timeout { .. })
+    }
+
+    /// Whether a wait for a lock was cancelled.
+    pub fn is_cancelled(&self) -> bool {
+        matches!(self, Self::Cancelled { .. })
     }
 
     /// Whether the lock file, or its directory, does not exist.

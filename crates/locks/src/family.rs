@@ -64,13 +64,11 @@ impl Family {
 }
 
 fn flock(file: &File, access: Access, call: Call) -> io::Result<()> {
-    // fd-lock's guards borrow the file. Ours owns it and unlocks, so theirs are forgotten.
-    let mut lock = fd_lock::RwLock::new(file);
     match (access, call) {
-        (Access::Shared, Call::Blocking) => lock.read().map(mem::forget),
-        (Access::Shared, Call::Immediate) => lock.try_read().map(mem::forget),
-        (Access::Exclusive, Call::Blocking) => lock.write().map(mem::forget),
-        (Access::Exclusive, Call::Immediate) => lock.try_write().map(mem::forget),
+        (Access::Shared, Call::Blocking) => file.lock_shared(),
+        (Access::Shared, Call::Immediate) => Ok(file.try_lock_shared()?),
+        (Access::Exclusive, Call::Blocking) => file.lock(),
+        (Access::Exclusive, Call::Immediate) => Ok(file.try_lock()?),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Kernel file locks, shared or exclusive, with a deadline.
+//! Kernel file locks, shared or exclusive, with a wait that has a deadline and can be cancelled.
 //!
 //! There are two families, and **on Linux they do not exclude each other**. On macOS they do,
 //! which hides the mistake. Pick the one that the other users of the file take.
@@ -44,4 +44,5 @@ mod wait;
 pub use error::Error;
 pub use guard::Guard;
 pub use lock::Lock;
+pub use until::Until;
 pub use wait::Wait;

@@ -5,9 +5,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rustix::fs::{Mode, OFlags};
+use rustix::io::Errno;
+use until::{Stopped, Until};
 
 use crate::family::{Access, Call, Family};
 use crate::{Error, Guard, Wait};
+
+const MODE: Mode = Mode::from_raw_mode(0o666);
 
 /// A lock on a file, not yet taken. It is exclusive, and creates its file, unless told otherwise.
 #[derive(Clone, Debug)]
@@ -70,13 +74,23 @@ impl Lock {
     }
 
     /// Takes the lock.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Timeout`], or [`Error::Io`] if the file cannot be opened, trusted or locked.
     pub fn acquire(&self, wait: Wait) -> Result<Guard, Error> {
-        let (call, limit) = match wait {
-            Wait::Forever => (Call::Blocking, Duration::MAX),
-            Wait::UpTo(limit) => (Call::Immediate, limit),
-        };
-        let taken = wait.retry(|| self.attempt(call)).map_err(|cause| self.failed(cause))?;
-        taken.ok_or_else(|| Error::Timeout { path: self.path.clone(), waited: limit })
+        self.wait_for(&wait.into(), wait.limit())
+    }
+
+    /// Takes the lock, in a wait that can be cancelled. It tries once even if the deadline has
+    /// passed.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`acquire`](Self::acquire), and [`Error::Cancelled`].
+    pub fn acquire_until(&self, until: &Until) -> Result<Guard, Error> {
+        let to_the_millisecond = until.remaining().as_micros().div_ceil(1000) as u64;
+        self.wait_for(until, Duration::from_millis(to_the_millisecond))
     }
 
     /// Takes the lock if it is free; `None` if it is busy.
@@ -103,6 +117,16 @@ impl Lock {
         }
     }
 
+    /// `limit` is only for the message of a timeout.
+    fn wait_for(&self, until: &Until, limit: Duration) -> Result<Guard, Error> {
+        let call = if until.is_forever() { Call::Blocking } else { Call::Immediate };
+        let taken = until.retry(|| self.attempt(call)).map_err(|cause| self.failed(cause))?;
+        taken.map_err(|stopped| match stopped {
+            Stopped::Deadline => Error::Timeout { path: self.path.clone(), waited: limit },
+            Stopped::Cancelled => Error::Cancelled { path: self.path.clone() },
+        })
+    }
+
     fn attempt(&self, call: Call) -> io::Result<Option<Guard>> {
         let mut flags = match (self.family, self.access) {
             (Family::Fcntl, Access::Exclusive) => OFlags::RDWR,
@@ -114,10 +138,10 @@ impl Lock {
             if !self.family.lock(&file, self.access, call)? {
                 return Ok(None);
             }
-            let family = self.family;
-            let guard = Guard { file, family };
-            // The last holder may have removed the file; a lock on that one excludes nobody.
-            if names(&self.path, &opened)? {
+            let guard = Guard { file, family: self.family };
+            // The last holder may have removed the file after we opened it. The next caller then
+            // creates and locks a new one, so a lock on the old file excludes nobody.
+            if is_same_file(&self.path, &opened)? {
                 return Ok(Some(guard));
             }
         }
@@ -127,9 +151,9 @@ impl Lock {
         let refuse = |why: &str| Err(io::Error::other(why));
         flags |= OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
         flags.set(OFlags::NOFOLLOW, self.shared_dir);
-        let file = match rustix::fs::open(&self.path, flags, Mode::from_raw_mode(0o666)) {
+        let file = match open_or_create(|| rustix::fs::open(&self.path, flags, MODE)) {
             Ok(descriptor) => File::from(descriptor),
-            Err(rustix::io::Errno::LOOP) if self.shared_dir => {
+            Err(Errno::LOOP) if self.shared_dir => {
                 return refuse("it is a symbolic link");
             }
             Err(errno) => return Err(errno.into()),
@@ -148,15 +172,35 @@ impl Lock {
     }
 
     fn failed(&self, cause: io::Error) -> Error {
-        let path = self.path.clone();
-        Error::Io { path, cause }
+        Error::Io { path: self.path.clone(), cause }
     }
 }
 
-fn names(path: &Path, file: &Metadata) -> io::Result<bool> {
+/// On a shared mount, `open` with `O_CREAT` is a look-up and then a creation. If another host
+/// creates the file between the two, it fails with "file exists", and the next look-up finds it.
+fn open_or_create<T>(mut open: impl FnMut() -> Result<T, Errno>) -> Result<T, Errno> {
+    let found = Until::after(Duration::from_secs(2)).retry(|| match open() {
+        Err(Errno::EXIST) => Ok(None),
+        opened => opened.map(Some),
+    });
+    found?.map_err(|_| Errno::EXIST)
+}
+
+fn is_same_file(path: &Path, file: &Metadata) -> io::Result<bool> {
     match fs::metadata(path) {
         Ok(now) => Ok((now.dev(), now.ino()) == (file.dev(), file.ino())),
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(false),
         Err(cause) => Err(cause),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_another_host_has_just_created_is_opened() {
+        let mut answers = [Err(Errno::EXIST), Ok("theirs")].into_iter();
+        assert_eq!(open_or_create(|| answers.next().unwrap()), Ok("theirs"));
     }
 }

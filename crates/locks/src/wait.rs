@@ -1,8 +1,6 @@
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-const FIRST_PAUSE_MICROS: u64 = 200;
-const LONGEST_PAUSE_MICROS: u64 = 5000;
+use until::Until;
 
 /// How long to wait for a lock that someone else holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,22 +18,22 @@ impl Wait {
     /// out. This is for locks that the kernel cannot block on.
     pub fn retry<T, E>(
         self,
-        mut attempt: impl FnMut() -> Result<Option<T>, E>,
+        attempt: impl FnMut() -> Result<Option<T>, E>,
     ) -> Result<Option<T>, E> {
-        let limit = match self {
+        Ok(Until::from(self).retry(attempt)?.ok())
+    }
+
+    pub(crate) fn limit(self) -> Duration {
+        match self {
             Self::Forever => Duration::MAX,
             Self::UpTo(limit) => limit,
-        };
-        let started = Instant::now();
-        let mut pause = FIRST_PAUSE_MICROS;
-        loop {
-            let outcome = attempt()?;
-            let left = limit.saturating_sub(started.elapsed());
-            if outcome.is_some() || left.is_zero() {
-                return Ok(outcome);
-            }
-            thread::sleep(Duration::from_micros(fastrand::u64(pause / 2..=pause)).min(left));
-            pause = LONGEST_PAUSE_MICROS.min(pause * 2);
         }
+    }
+}
+
+/// The time starts to run now.
+impl From<Wait> for Until {
+    fn from(wait: Wait) -> Self {
+        Self::after(wait.limit())
     }
 }

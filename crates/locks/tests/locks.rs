@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use locks::{Error, Lock, Wait};
+use locks::{Error, Lock, Until, Wait};
 use rustix::fs::{FlockOperation, fcntl_lock};
 
 const FAMILIES: [fn(PathBuf) -> Lock; 2] = [Lock::flock, Lock::fcntl];
@@ -83,13 +83,43 @@ fn our_flock_and_the_flock_program_exclude_each_other() {
 }
 
 #[test]
-fn a_killed_holder_leaves_no_lock() {
+#[ignore = "the rival process of another test"]
+fn rival_with_a_child() {
+    let Some(path) = std::env::var_os("RIVAL_LOCK") else {
+        return;
+    };
+    let _guard = Lock::fcntl(path).try_acquire().unwrap().unwrap();
+    Command::new("sh").args(["-c", "echo rival held; cat"]).status().unwrap();
+}
+
+#[test]
+fn a_killed_holder_s_lock_is_not_kept_by_a_child_that_it_started() {
     let (_dir, path) = scratch();
-    let (mut child, word) = rival(&mut classic_fcntl(&path));
-    assert_eq!(word, "held");
-    child.kill().unwrap();
-    child.wait().unwrap();
+    let mut holder = Command::new(std::env::current_exe().unwrap());
+    holder.args(["rival_with_a_child", "--ignored", "--nocapture"]).env("RIVAL_LOCK", &path);
+    let (mut holder, _) = rival(&mut holder);
+    let _keeps_the_child_alive = holder.stdin.take();
+    assert!(Lock::fcntl(&path).is_held().unwrap());
+    holder.kill().unwrap();
+    holder.wait().unwrap();
     assert!(Lock::fcntl(&path).try_acquire().unwrap().is_some());
+}
+
+#[test]
+fn a_cancelled_wait_takes_nothing() {
+    for family in FAMILIES {
+        let (_dir, path) = scratch();
+        let (lock, cancel) = (family(path), until::Cancel::new());
+        let until = Until::forever().or_cancelled(&cancel);
+        let held = lock.acquire_until(&until).unwrap();
+        thread::scope(|scope| {
+            let waiter = scope.spawn(|| lock.acquire_until(&until));
+            cancel.cancel();
+            assert!(waiter.join().unwrap().unwrap_err().is_cancelled());
+        });
+        drop(held);
+        assert!(lock.acquire_until(&until).unwrap_err().is_cancelled());
+    }
 }
 
 #[test]

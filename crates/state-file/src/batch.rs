@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Write;
+use std::io;
 use std::path::Path;
 
 use tempfile::TempPath;
@@ -23,7 +23,8 @@ impl Writer {
             let started =
                 group.iter().map(|(path, bytes)| self.start(path.as_ref(), bytes.as_ref()));
             for (path, file, temp) in started.collect::<Result<Vec<_>, _>>()? {
-                self.sync_file(&file).map_err(|e| Error::io("write", path, e))?;
+                let is_last = staged.len() + 1 == files.len();
+                self.sync_in_batch(&file, is_last).map_err(|e| Error::io("write", path, e))?;
                 staged.push((path, temp));
             }
         }
@@ -35,13 +36,18 @@ impl Writer {
         one_per_dir.values().try_for_each(|path| self.sync_parent(path))
     }
 
+    /// On macOS a plain `fsync` only hands a file to the drive, and the slow full sync empties the
+    /// drive's whole cache. So one full sync, of the last file, covers them all.
+    fn sync_in_batch(&self, file: &File, is_last: bool) -> io::Result<()> {
+        if self.synced && !is_last {
+            return Ok(rustix::fs::fsync(file)?);
+        }
+        self.sync_file(file)
+    }
+
     /// Sends the bytes on their way to a temporary file beside `path`, without waiting for them.
     fn start<'p>(&self, path: &'p Path, bytes: &[u8]) -> Result<(&'p Path, File, TempPath), Error> {
-        self.existing(path)?;
-        let failed = |cause| Error::io("write", path, cause);
-        let temp = self.temp_beside(path, |at| self.create_new(at)).map_err(failed)?;
-        let (mut file, temp) = temp.into_parts();
-        file.write_all(bytes).map_err(failed)?;
+        let (file, temp) = self.write_beside(path, bytes, self.existing(path)?.as_ref())?;
         // This advice starts the write-out, so the disk works on all files while the first syncs.
         #[cfg(target_os = "linux")]
         if self.synced {

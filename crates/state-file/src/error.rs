@@ -18,6 +18,7 @@ pub enum Error {
         /// What it was tried on.
         path: PathBuf,
         /// What the system said.
+        #[source]
         cause: io::Error,
     },
     /// Something else stands where a regular file should be.
@@ -51,6 +52,7 @@ pub enum Error {
         /// The file.
         path: PathBuf,
         /// What is wrong, and where.
+        #[source]
         cause: JsonError,
     },
     /// The text cannot be a file name.
@@ -62,6 +64,21 @@ pub enum Error {
         /// The rule it breaks.
         why: &'static str,
     },
+}
+
+/// What an error means to its caller. The error of every store has a `kind()` that gives this, so
+/// that all front ends agree on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An ordinary no: the request was understood, and the store's rules do not allow it now.
+    Refusal,
+    /// A wait ran out.
+    Timeout,
+    /// A wait was cancelled.
+    Cancelled,
+    /// It could not be done: the input is bad, a file is damaged, or the system refused.
+    Failure,
 }
 
 impl Error {

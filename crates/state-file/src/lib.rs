@@ -4,10 +4,12 @@
 //! |---|---|
 //! | replace a file, create it once, append a line | [`Writer`] |
 //! | read a file of bounded size, however it was saved | [`Reader`], [`decode`], [`parse_json`] |
+//! | change part of a text file, and no other byte | [`splice_text`] |
 //! | rewrite JSON and keep what others put there | [`UnknownFields`] |
 //! | read a log forwards, or from its end | [`Lines`], [`LinesFromEnd`] |
 //! | keep a name inside its directory | [`Name`], [`file_safe`] |
-//! | find where files live | [`Env`], [`nearest`], [`git_root`] |
+//! | take the environment as a value | [`Env`] |
+//! | tell a refusal from a failure, in any store | [`ErrorKind`] |
 //! | show stored text | [`printable`], [`shorten`] |
 //!
 //! ```
@@ -36,6 +38,7 @@
 
 mod append;
 mod batch;
+mod encoding;
 mod env;
 mod error;
 mod json;
@@ -48,14 +51,15 @@ mod text;
 mod unknown;
 mod writer;
 
+pub use encoding::{decode, splice_text};
 pub use env::Env;
-pub use error::Error;
-pub use json::{JsonError, parse_json};
+pub use error::{Error, ErrorKind};
+pub use json::{JsonError, parse_json, replace_lone_surrogates};
 pub use lines::{Line, Lines};
 pub use lines_from_end::LinesFromEnd;
 pub use name::{MAX_NAME_BYTES, Name, file_safe};
 pub use reader::{Contents, MAX_BULK_BYTES, MAX_RECORD_BYTES, Reader, list_dir};
 pub use root::{git_root, nearest};
-pub use text::{decode, printable, shorten};
+pub use text::{printable, shorten};
 pub use unknown::UnknownFields;
 pub use writer::{Creation, TEMP_PREFIX, Writer};

@@ -1,4 +1,5 @@
 use std::fmt;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::str::FromStr;
 
@@ -41,6 +42,12 @@ impl Name {
         Ok(Self(name))
     }
 
+    /// Whether this and `other` are different names that would be one file in `dir`, as `api` and
+    /// `API` are on macOS. `dir` need not exist yet.
+    pub fn clashes_with(&self, other: &Self, dir: &Path) -> bool {
+        self != other && self.0.to_lowercase() == other.0.to_lowercase() && ignores_case(dir)
+    }
+
     /// The name as text.
     pub fn as_str(&self) -> &str {
         &self.0
@@ -55,6 +62,18 @@ impl Name {
 pub fn file_safe(text: &str) -> String {
     let keep = |c: char| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-');
     text.chars().map(|c| if keep(c) { c } else { '_' }).collect()
+}
+
+/// Looks up the nearest directory that exists and has a letter in its name, in the other case.
+fn ignores_case(dir: &Path) -> bool {
+    let identity = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
+    let answer = dir.ancestors().find_map(|dir| {
+        let name = dir.file_name()?;
+        let spellings = [name.to_ascii_uppercase(), name.to_ascii_lowercase()];
+        let other = spellings.into_iter().find(|spelling| spelling != name)?;
+        Some(identity(&dir.with_file_name(other)) == Some(identity(dir)?))
+    });
+    answer.unwrap_or(false)
 }
 
 impl FromStr for Name {

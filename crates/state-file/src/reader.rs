@@ -7,7 +7,7 @@ use std::path::Path;
 use rustix::fs::{Mode, OFlags};
 use serde::de::DeserializeOwned;
 
-use crate::{Error, decode, parse_json};
+use crate::{Error, decode, parse_json, replace_lone_surrogates};
 
 /// The limit for one record: a payload, a message, a task, a worker's signal.
 pub const MAX_RECORD_BYTES: usize = 1 << 20;
@@ -150,9 +150,10 @@ impl Contents {
         decode(&self.bytes)
     }
 
-    /// The bytes as JSON. An error names `path`.
+    /// The bytes as JSON, through [`replace_lone_surrogates`]. An error names `path`.
     pub fn json<T: DeserializeOwned>(&self, path: &Path) -> Result<T, Error> {
-        parse_json(&self.text()).map_err(|cause| Error::Json { path: path.to_owned(), cause })
+        let parsed = parse_json(&replace_lone_surrogates(&self.text()));
+        parsed.map_err(|cause| Error::Json { path: path.to_owned(), cause })
     }
 }
 

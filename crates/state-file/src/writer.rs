@@ -1,9 +1,10 @@
-use std::fs::{self, DirBuilder, File, Metadata};
+use std::fs::{self, DirBuilder, File, Metadata, Permissions};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{CWD, RenameFlags};
+use rustix::io::Errno;
 use tempfile::{NamedTempFile, TempPath};
 
 use crate::Error;
@@ -54,7 +55,8 @@ impl Writer {
         }
     }
 
-    /// The mode of new files, less the umask. The default is `0o666`.
+    /// The mode of new files, less the umask. The default is `0o666`. A file that is replaced keeps
+    /// the mode that it had, less any permission to read or write that this one lacks.
     pub const fn mode(mut self, mode: u32) -> Self {
         self.mode = mode;
         self
@@ -78,10 +80,11 @@ impl Writer {
         self
     }
 
-    /// Replaces or creates `path` in one step. On an error the old file is as it was.
+    /// Replaces or creates `path` in one step, keeping the [mode](Self::mode) and, where allowed,
+    /// the owner. On an error the old file is as it was.
     pub fn replace(&self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
         let existing = self.existing(path)?;
-        let temp = self.stage(path, bytes, None)?;
+        let temp = self.stage(path, bytes, existing.as_ref())?;
         if existing.is_some() && !self.synced && exchange(&temp, path) {
             return Ok(());
         }
@@ -93,13 +96,14 @@ impl Writer {
     pub fn edit(&self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
         let real = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let existing = self.existing(&real)?;
-        self.commit(self.stage(&real, bytes, existing.as_ref())?, &real)
+        let writer = if existing.is_some() { self.mode(0o666) } else { *self };
+        self.commit(writer.stage(&real, bytes, existing.as_ref())?, &real)
     }
 
     /// Creates `path`, already whole, unless it exists. Of racing callers exactly one creates it.
     pub fn create_once(&self, path: &Path, bytes: &[u8]) -> Result<Creation, Error> {
         let created = if bytes.is_empty() {
-            self.making_parents(path, || self.create_new(path))
+            self.making_parents(path, || create_new(path, self.mode))
                 .and_then(|file| self.sync_file(&file))
         } else {
             let temp = self.stage(path, bytes, None)?;
@@ -125,12 +129,23 @@ impl Writer {
     /// callers exactly one gets `true`.
     pub fn rename(&self, from: &Path, to: &Path) -> Result<bool, Error> {
         let moved = self.making_parents(to, || fs::rename(from, to));
-        self.settle(moved, "move", from, to)
+        self.sync_if_found(moved, "move", from, to)
     }
 
     /// Removes a file or a symbolic link. Returns whether it existed.
     pub fn remove(&self, path: &Path) -> Result<bool, Error> {
-        self.settle(fs::remove_file(path), "remove", path, path)
+        self.sync_if_found(fs::remove_file(path), "remove", path, path)
+    }
+
+    /// Makes sure that a file, and its name, are on disk. An unsynced writer does nothing.
+    ///
+    /// A call that finds its work already done must still do this before it reports success, as the
+    /// earlier call may have been killed or failed between its rename and its sync.
+    pub fn sync(&self, path: &Path) -> Result<(), Error> {
+        if self.synced {
+            sync_path(path).map_err(|e| Error::io("sync", path, e))?;
+        }
+        self.sync_parent(path)
     }
 
     /// Creates a directory and its missing parents, with the mode given to
@@ -147,19 +162,30 @@ impl Writer {
         }
     }
 
-    /// Puts the bytes in a temporary file beside `path`, which is removed unless committed.
-    fn stage(&self, path: &Path, bytes: &[u8], like: Option<&Metadata>) -> Result<TempPath, Error> {
+    /// Puts the bytes in a temporary file beside `path`, which is removed unless committed. `old`
+    /// describes the file that it will replace.
+    pub(crate) fn write_beside(
+        &self,
+        path: &Path,
+        bytes: &[u8],
+        old: Option<&Metadata>,
+    ) -> Result<(File, TempPath), Error> {
+        let mode = old.map_or(self.mode, |old| old.mode() & (self.mode | 0o7111));
         let write = || {
-            let (mut file, temp) = self.temp_beside(path, |at| self.create_new(at))?.into_parts();
-            if let Some(old) = like {
-                // Only root may give a file away; anyone else becomes its owner, as with an editor.
-                let _ = std::os::unix::fs::fchown(&file, Some(old.uid()), Some(old.gid()));
-                file.set_permissions(old.permissions())?;
+            let (mut file, temp) = self.temp_beside(path, |at| create_new(at, mode))?.into_parts();
+            if let Some(old) = old {
+                take_over(&file, old, mode)?;
             }
-            file.write_all(bytes)?;
-            self.sync_file(&file).map(|()| temp)
+            file.write_all(bytes).map(|()| (file, temp))
         };
         write().map_err(|e| Error::io("write", path, e))
+    }
+
+    /// As [`write_beside`](Self::write_beside), and syncs the file.
+    fn stage(&self, path: &Path, bytes: &[u8], old: Option<&Metadata>) -> Result<TempPath, Error> {
+        let (file, temp) = self.write_beside(path, bytes, old)?;
+        self.sync_file(&file).map_err(|e| Error::io("write", path, e))?;
+        Ok(temp)
     }
 
     fn commit(&self, temp: TempPath, path: &Path) -> Result<(), Error> {
@@ -167,7 +193,8 @@ impl Writer {
         self.sync_parent(path)
     }
 
-    fn settle(
+    /// Finishes a move or a removal of `path`. Returns whether there was such a file.
+    fn sync_if_found(
         &self,
         result: io::Result<()>,
         action: &'static str,
@@ -181,7 +208,7 @@ impl Writer {
         }
     }
 
-    pub(crate) fn temp_beside<T>(
+    fn temp_beside<T>(
         &self,
         path: &Path,
         mut make: impl FnMut(&Path) -> io::Result<T>,
@@ -189,12 +216,6 @@ impl Writer {
         let mut builder = tempfile::Builder::new();
         builder.prefix(self.temp_prefix).rand_bytes(8);
         self.making_parents(path, || builder.make_in(parent(path), &mut make))
-    }
-
-    pub(crate) fn create_new(&self, path: &Path) -> io::Result<File> {
-        let mut options = File::options();
-        options.write(true).create_new(true).mode(self.mode);
-        options.open(path)
     }
 
     /// Tries first and makes directories only on a miss, which keeps them off the usual path.
@@ -218,11 +239,11 @@ impl Writer {
             (dir.ancestors().take_while(is_missing)).map(|new| parent(new).to_owned()).collect();
         let mode = self.parent_mode.unwrap_or(0o777);
         DirBuilder::new().recursive(true).mode(mode).create(dir)?;
-        to_sync.iter().try_for_each(|dir| File::open(dir)?.sync_all())
+        to_sync.iter().try_for_each(|dir| sync_path(dir))
     }
 
     pub(crate) fn sync_file(&self, file: &File) -> io::Result<()> {
-        if self.synced { file.sync_all() } else { Ok(()) }
+        if self.synced { sync_to_disk(file) } else { Ok(()) }
     }
 
     pub(crate) fn sync_parent(&self, path: &Path) -> Result<(), Error> {
@@ -230,7 +251,7 @@ impl Writer {
             return Ok(());
         }
         let dir = parent(path);
-        File::open(dir).and_then(|dir| dir.sync_all()).map_err(|e| Error::io("sync", dir, e))
+        sync_path(dir).map_err(|e| Error::io("sync", dir, e))
     }
 }
 
@@ -238,6 +259,43 @@ pub(crate) fn parent(path: &Path) -> &Path {
     match path.parent() {
         Some(parent) if !parent.as_os_str().is_empty() => parent,
         _ => Path::new("."),
+    }
+}
+
+fn create_new(path: &Path, mode: u32) -> io::Result<File> {
+    File::options().write(true).create_new(true).mode(mode).open(path)
+}
+
+/// Gives a new file `mode` whatever the umask, and the owner of the file that it will replace.
+fn take_over(new: &File, old: &Metadata, mode: u32) -> io::Result<()> {
+    let found = new.metadata()?;
+    if (found.uid(), found.gid()) != (old.uid(), old.gid()) {
+        // Only root may give a file away. Anyone else becomes its owner, as with an editor, and
+        // keeps its group if they are in it.
+        let _ = fchown(new, Some(old.uid()), Some(old.gid()))
+            .or_else(|_| fchown(new, None, Some(old.gid())));
+    }
+    if found.mode() & 0o7777 != mode {
+        new.set_permissions(Permissions::from_mode(mode))?;
+    }
+    Ok(())
+}
+
+fn sync_path(path: &Path) -> io::Result<()> {
+    sync_to_disk(&File::open(path)?)
+}
+
+/// On macOS `sync_all` also empties the drive's cache, which some file systems there cannot do.
+/// A plain `fsync` is then the most that can be had.
+fn sync_to_disk(file: &File) -> io::Result<()> {
+    let is_unsupported = |cause: &io::Error| {
+        matches!(Errno::from_io_error(cause), Some(Errno::NOTSUP | Errno::NOTTY | Errno::INVAL))
+    };
+    match file.sync_all() {
+        Err(cause) if cfg!(target_os = "macos") && is_unsupported(&cause) => {
+            Ok(rustix::fs::fsync(file)?)
+        }
+        result => result,
     }
 }
 

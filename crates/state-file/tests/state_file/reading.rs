@@ -71,8 +71,64 @@ fn windows_1252_punctuation_is_read_as_meant() {
     assert_eq!(decode(b"\x80 \x93a\x94 \x96 \x9f\xa0\xff"), "€ “a” – Ÿ\u{a0}ÿ");
 }
 
+#[test]
+fn utf_8_beside_a_windows_1252_byte_stays_utf_8() {
+    assert_eq!(decode(b"\xe6\x97\xa5 caf\xe9"), "日 café");
+    assert_eq!(decode(b"\xff\xfeo\0k\0\n"), "ok");
+}
+
+#[test]
+fn an_error_gives_its_source() {
+    let dir = tempfile::tempdir().unwrap();
+    let error = state_file::Writer::unsynced().replace(&dir.path().join("a/b"), b"").unwrap_err();
+    assert!(std::error::Error::source(&error).unwrap().is::<std::io::Error>());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn names_that_differ_in_case_clash_only_where_the_file_system_ignores_it() {
+    let scratch = tempfile::tempdir().unwrap();
+    fs::create_dir(scratch.path().join("dir")).unwrap();
+    let dir = scratch.path().join("dir/absent");
+    let clash = |a, b| Name::parse(a).unwrap().clashes_with(&Name::parse(b).unwrap(), &dir);
+    assert!(!clash("api", "API"));
+    std::os::unix::fs::symlink("dir", scratch.path().join("DIR")).unwrap();
+    assert_eq!(
+        [clash("api", "API"), clash("api", "api"), clash("api", "db")],
+        [true, false, false]
+    );
+}
+
 proptest! {
     #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn any_string_of_javascript_is_read(units in prop::collection::vec(prop_oneof![0xD7FE..0xE002_u16, Just(0x5C), Just(0x75)], 0..6)) {
+        let escape = |unit: &u16| match unit {
+            0x5C => r"\\".to_owned(),
+            0x75 => "ud800".to_owned(),
+            _ => format!(r"\u{unit:04x}"),
+        };
+        let json = format!("\"{}\"", units.iter().map(escape).collect::<String>());
+        let read: String = parse_json(&state_file::replace_lone_surrogates(&json)).unwrap();
+        prop_assert_eq!(read, String::from_utf16_lossy(&units).replace('u', "ud800"));
+    }
+
+    #[test]
+    fn a_splice_changes_no_other_byte(
+        start in prop::sample::select(vec![&b"ab"[..], b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff", b"a\0b\0"]),
+        rest: Vec<u8>,
+        at: prop::sample::Index,
+    ) {
+        let file = [start, b"ab", &rest].concat();
+        let text = decode(&file);
+        let places: Vec<_> = text.char_indices().map(|(at, _)| at).chain([text.len()]).skip(2).collect();
+        prop_assume!(!places.is_empty());
+        let at = *at.get(&places);
+        let longer = state_file::splice_text(&file, at..at, "new");
+        prop_assert_eq!(decode(&longer), format!("{}new{}", &text[..at], &text[at..]));
+        prop_assert_eq!(&state_file::splice_text(&longer, at..at + 3, ""), &file);
+    }
 
     #[test]
     fn any_bytes_become_text_that_is_safe_to_print(bytes: Vec<u8>, max in 0..40_usize) {

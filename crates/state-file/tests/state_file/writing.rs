@@ -118,3 +118,19 @@ fn a_batch_replaces_every_file_or_is_refused_before_the_first() {
         assert_eq!(fs::read_to_string(path).unwrap(), text);
     }
 }
+
+#[test]
+fn a_replaced_file_keeps_its_mode_unless_the_writer_s_is_narrower() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let path = file.path();
+    // The usual umask would widen the first and narrow the second.
+    for kept in [0o600, 0o666] {
+        fs::set_permissions(path, fs::Permissions::from_mode(kept)).unwrap();
+        Writer::unsynced().replace(path, b"one").unwrap();
+        Writer::synced().replace(path, b"two").unwrap();
+        Writer::synced().replace_all(&[(path, "three")]).unwrap();
+        assert_eq!(mode(path), kept);
+    }
+    Writer::unsynced().mode(0o600).replace(path, b"secret").unwrap();
+    assert_eq!(mode(path), 0o600);
+}

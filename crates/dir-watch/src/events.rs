@@ -10,7 +10,7 @@ const MAX_PATHS: usize = 8192;
 
 /// Ends a [`Watcher::wait`](crate::Watcher::wait) from another thread.
 #[derive(Clone, Debug)]
-pub struct Waker(pub(crate) Arc<Inbox>);
+pub struct Waker(pub(crate) Arc<Events>);
 
 impl Waker {
     /// Makes the current or next wait answer [`Wake::Rescan`](crate::Wake::Rescan).
@@ -20,7 +20,7 @@ impl Waker {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Inbox {
+pub(crate) struct Events {
     pending: Mutex<Pending>,
     arrived: Condvar,
 }
@@ -31,7 +31,7 @@ pub(crate) struct Pending {
     pub(crate) rescan: bool,
 }
 
-impl Inbox {
+impl Events {
     pub(crate) fn deliver(&self, event: notify::Result<notify::Event>) {
         let mut pending = self.pending();
         match event {
@@ -68,18 +68,18 @@ mod tests {
 
     #[test]
     fn an_overflow_of_the_kernel_queue_asks_for_a_rescan() {
-        let inbox = Inbox::default();
-        inbox.deliver(Ok(Event::new(EventKind::Other).set_flag(Flag::Rescan)));
-        assert!(inbox.take(Duration::ZERO).rescan);
+        let events = Events::default();
+        events.deliver(Ok(Event::new(EventKind::Other).set_flag(Flag::Rescan)));
+        assert!(events.take(Duration::ZERO).rescan);
     }
 
     #[test]
     fn a_flood_of_paths_becomes_one_rescan() {
-        let inbox = Inbox::default();
+        let events = Events::default();
         for n in 0..2 * MAX_PATHS {
-            inbox.deliver(Ok(Event::new(EventKind::Any).add_path(n.to_string().into())));
+            events.deliver(Ok(Event::new(EventKind::Any).add_path(n.to_string().into())));
         }
-        let pending = inbox.take(Duration::ZERO);
+        let pending = events.take(Duration::ZERO);
         assert!(pending.rescan);
         assert_eq!(pending.paths.len(), MAX_PATHS);
     }
