@@ -1,0 +1,125 @@
+//! The little that we read of git's own files. See gitrepository-layout(5).
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+
+use state_file::{Reader, list_dir};
+
+/// One worktree of a repository.
+#[derive(Clone, Debug)]
+pub(crate) struct Checkout {
+    /// The directory that holds `.git`.
+    pub(crate) top: PathBuf,
+    /// Where this worktree's `HEAD` is.
+    pub(crate) git_dir: PathBuf,
+    /// The git directory that all the worktrees share.
+    pub(crate) common_dir: PathBuf,
+    /// The main worktree, or the common directory if git records none.
+    pub(crate) root: PathBuf,
+}
+
+impl Checkout {
+    /// The worktree whose top level is `dir`, if it is one.
+    pub(crate) fn at(dir: &Path) -> Option<Self> {
+        let dot_git = dir.join(".git");
+        if dot_git.metadata().ok()?.is_dir() {
+            return Some(Self::alone(dir, dot_git));
+        }
+        let Some(git_dir) = read_path(&dot_git, "gitdir:") else {
+            return Some(Self::alone(dir, dot_git));
+        };
+        match read_path(&git_dir.join("commondir"), "") {
+            Some(common_dir) => {
+                let root = main_worktree(&common_dir);
+                Some(Self { top: dir.to_owned(), git_dir, common_dir, root })
+            }
+            // A submodule, or a worktree whose repository is not mounted here.
+            None if !git_dir.join("HEAD").exists() || configured_worktree(&git_dir).is_some() => {
+                Some(Self::alone(dir, git_dir))
+            }
+            // The git directory does not say where this worktree is, so linked ones cannot find it.
+            None => Some(Self { root: main_worktree(&git_dir), ..Self::alone(dir, git_dir) }),
+        }
+    }
+
+    /// The bare repository that is `dir`, if it is one.
+    pub(crate) fn bare(dir: &Path) -> Option<Self> {
+        let is_git_dir = ["HEAD", "objects", "refs"].iter().all(|name| dir.join(name).exists());
+        is_git_dir.then(|| Self::alone(dir, dir.to_owned()))
+    }
+
+    /// The branch that is checked out; `None` for a detached `HEAD`.
+    pub(crate) fn branch(&self) -> Option<String> {
+        let head = Reader::record().text(&self.git_dir.join("HEAD")).ok()??;
+        let branch = head.trim().strip_prefix("ref: refs/heads/")?;
+        // A repository that keeps its references in a reftable has this placeholder in `HEAD`.
+        (branch != ".invalid").then(|| branch.to_owned())
+    }
+
+    /// The top levels of the linked worktrees that still exist.
+    pub(crate) fn linked(&self) -> Vec<PathBuf> {
+        let entries = list_dir(&self.common_dir.join("worktrees")).unwrap_or_default();
+        let dot_gits = entries.iter().filter_map(|it| read_path(&it.path().join("gitdir"), ""));
+        dot_gits.filter(|it| it.exists()).filter_map(|it| Some(it.parent()?.to_owned())).collect()
+    }
+
+    fn alone(dir: &Path, git_dir: PathBuf) -> Self {
+        Self { top: dir.to_owned(), common_dir: git_dir.clone(), git_dir, root: dir.to_owned() }
+    }
+}
+
+fn main_worktree(common_dir: &Path) -> PathBuf {
+    match common_dir.parent() {
+        Some(parent) if common_dir.ends_with(".git") => parent.to_owned(),
+        _ => configured_worktree(common_dir).unwrap_or_else(|| common_dir.to_owned()),
+    }
+}
+
+/// `core.worktree`, which git sets in the git directory of a submodule.
+fn configured_worktree(git_dir: &Path) -> Option<PathBuf> {
+    let config = Reader::record().text(&git_dir.join("config")).ok()??;
+    let lines = config.lines().map(str::trim).skip_while(|line| *line != "[core]").skip(1);
+    let mut core = lines.take_while(|line| !line.starts_with('['));
+    let value = core.find_map(|line| line.strip_prefix("worktree")?.trim().strip_prefix('='))?;
+    Some(join(git_dir, Path::new(value.trim().trim_matches('"'))))
+}
+
+/// The path that `file` holds after `prefix`. A relative one starts at the file's directory.
+fn read_path(file: &Path, prefix: &str) -> Option<PathBuf> {
+    let bytes = Reader::record().read(file).ok()??.bytes;
+    let path = bytes.strip_prefix(prefix.as_bytes())?.trim_ascii();
+    Some(join(file.parent()?, Path::new(OsStr::from_bytes(path))))
+}
+
+/// Joins two paths and takes out each `..`, without asking the file system.
+pub(crate) fn join(base: &Path, path: &Path) -> PathBuf {
+    let mut joined = PathBuf::new();
+    for component in base.join(path).components() {
+        if component == Component::ParentDir && joined.file_name().is_some() {
+            joined.pop();
+        } else {
+            joined.push(component);
+        }
+    }
+    joined
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_damaged_dot_git_file_is_a_project_of_its_own(prefix in "(gitdir: no-such-)?", noise: Vec<u8>) {
+            let dir = tempfile::tempdir().unwrap();
+            std::fs::write(dir.path().join(".git"), [prefix.as_bytes(), &noise].concat()).unwrap();
+            prop_assert_eq!(Checkout::at(dir.path()).unwrap().root, dir.path());
+        }
+    }
+}

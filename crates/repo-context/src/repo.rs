@@ -1,0 +1,207 @@
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use state_file::Env;
+
+use crate::git::{self, Checkout};
+use crate::record::{self, WRITER};
+use crate::{Error, Names};
+
+const STATE_DIR: &str = ".sidewire";
+
+/// Its presence tells a project that was set up from one in which a store only made the folder.
+const SETTINGS_FILE: &str = "project.json";
+
+/// A project, as it is seen from one working directory.
+///
+/// In git, it is all the worktrees of the nearest repository; a submodule is a project of its own.
+/// Outside git it is the nearest directory that holds `.sidewire/`, else the working directory.
+/// `$SIDEWIRE_PROJECT` names it outright.
+#[derive(Clone, Debug)]
+pub struct Repo {
+    working_dir: PathBuf,
+    root: PathBuf,
+    /// The worktree that holds the working directory, else that of a project named outright.
+    checkout: Option<Checkout>,
+    is_named_outright: bool,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Settings {
+    team: Option<String>,
+}
+
+impl Repo {
+    /// The project of `working_dir`, which should be absolute. Writes nothing.
+    pub fn find(env: &Env, working_dir: impl Into<PathBuf>) -> Self {
+        let working_dir = working_dir.into();
+        let mut checkout = working_dir.ancestors().find_map(Checkout::at);
+
+        if let Some(named) = env.path("SIDEWIRE_PROJECT") {
+            let named = git::join(&working_dir, &named);
+            let its_checkout = Checkout::at(&named).or_else(|| Checkout::bare(&named));
+            let root = its_checkout.as_ref().map_or(named, |its| its.root.clone());
+            let checkout = checkout.or(its_checkout);
+            return Self { working_dir, root, checkout, is_named_outright: true };
+        }
+
+        checkout = checkout.or_else(|| working_dir.ancestors().find_map(Checkout::bare));
+        let root = match &checkout {
+            Some(checkout) => checkout.root.clone(),
+            None => {
+                let holder = working_dir.ancestors().find(|dir| dir.join(STATE_DIR).is_dir());
+                holder.unwrap_or(&working_dir).to_owned()
+            }
+        };
+        Self { working_dir, root, checkout, is_named_outright: false }
+    }
+
+    /// The directory that it was found from.
+    pub fn working_dir(&self) -> &Path {
+        &self.working_dir
+    }
+
+    /// The main worktree, or the git directory of a bare repository. It is the same from every
+    /// worktree, so it identifies the project.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The top level of the worktree that we are in. Outside git it is the [root](Self::root).
+    pub fn worktree(&self) -> &Path {
+        self.git_top().unwrap_or(&self.root)
+    }
+
+    /// The top level of the worktree that we are in, or `None` outside git.
+    pub fn git_top(&self) -> Option<&Path> {
+        Some(&self.checkout.as_ref()?.top)
+    }
+
+    /// The git directory that all worktrees share, which has `config` and `hooks`.
+    pub fn common_git_dir(&self) -> Option<&Path> {
+        Some(&self.checkout.as_ref()?.common_dir)
+    }
+
+    /// The root's name, without the `.git` of a bare repository. Two projects may share it.
+    pub fn name(&self) -> String {
+        let is_bare = self.common_git_dir() == Some(&self.root);
+        let mut names = self.root.iter().rev().map(|name| name.to_string_lossy());
+        match names.next() {
+            Some(name) if is_bare && name == ".bare" => names.next().unwrap_or(name).into_owned(),
+            Some(name) if is_bare => name.trim_end_matches(".git").to_owned(),
+            name => name.unwrap_or_default().into_owned(),
+        }
+    }
+
+    /// The branch of the worktree that we are in; `None` outside git, and for a detached `HEAD`.
+    pub fn branch(&self) -> Option<String> {
+        self.checkout.as_ref()?.branch()
+    }
+
+    /// The root, and then every linked worktree that still exists.
+    pub fn worktrees(&self) -> Vec<PathBuf> {
+        let ours = self.checkout.iter().filter(|checkout| checkout.root == self.root);
+        [self.root.clone()].into_iter().chain(ours.flat_map(Checkout::linked)).collect()
+    }
+
+    /// The nearest directory, at or above the working directory, that holds one of `markers`.
+    ///
+    /// In git the search ends at the top of this worktree, or of the main one if this is inside it.
+    /// Outside git it ends at the root of a project that [was set up](Self::is_initialized).
+    pub fn nearest(&self, markers: &[&str]) -> Option<&Path> {
+        let ceiling = match &self.checkout {
+            Some(checkout) if checkout.top.starts_with(&checkout.root) => &checkout.root,
+            Some(checkout) => &checkout.top,
+            None if self.is_initialized() => &self.root,
+            None => Path::new(""),
+        };
+        let mut dirs = self.working_dir.ancestors().take_while(|dir| dir.starts_with(ceiling));
+        dirs.find(|dir| markers.iter().any(|marker| dir.join(marker).exists()))
+    }
+
+    /// The directory that should hold `store`, a relative path such as `.booth/sidewire`, for a
+    /// store that other tools share. `own` is the directory that those tools would choose.
+    ///
+    /// The first of these applies:
+    ///
+    /// 1. a project that is named outright has it in its root;
+    /// 2. if `own` already holds the store, it stays there;
+    /// 3. a project that was set up has it in its root;
+    /// 4. a linked worktree uses the main one's: in the folder that corresponds to `own` if the
+    ///    store is there, else in the root;
+    /// 5. it is in `own`.
+    pub fn store_base(&self, store: &str, own: &Path) -> PathBuf {
+        if self.is_named_outright || own == self.root {
+            return self.root.clone();
+        }
+        if own.join(store).exists() {
+            return own.to_owned();
+        }
+        if self.is_initialized() {
+            return self.root.clone();
+        }
+        if self.worktree() == self.root {
+            return own.to_owned();
+        }
+        match own.strip_prefix(self.worktree()) {
+            Ok(folder) if folder != "" && self.root.join(folder).join(store).exists() => {
+                self.root.join(folder)
+            }
+            _ => self.root.clone(),
+        }
+    }
+
+    /// The root's `.sidewire` folder, which may not exist yet.
+    pub fn state_dir(&self) -> PathBuf {
+        self.root.join(STATE_DIR)
+    }
+
+    /// Makes that folder, hidden from git, and returns it. This moves no other store.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be created.
+    pub fn create_state_dir(&self) -> Result<PathBuf, state_file::Error> {
+        let dir = self.state_dir();
+        let ignore = dir.join(".gitignore");
+        if !ignore.exists() {
+            let _ = WRITER.create_once(&ignore, b"*\n")?;
+        }
+        Ok(dir)
+    }
+
+    /// Whether the project was set up, so that every store has one place for all its worktrees.
+    pub fn is_initialized(&self) -> bool {
+        self.settings_file().exists()
+    }
+
+    /// Sets the project up, with `team` as its team. `None` keeps the one that it has.
+    ///
+    /// # Errors
+    ///
+    /// If the settings cannot be read or written.
+    pub fn initialize(&self, team: Option<&str>) -> Result<(), Error> {
+        self.create_state_dir()?;
+        let mut settings: Settings = record::read(&self.settings_file())?.unwrap_or_default();
+        settings.team = team.map(str::to_owned).or(settings.team);
+        record::write(&self.settings_file(), &settings)
+    }
+
+    /// The team that was chosen when the project was set up.
+    ///
+    /// # Errors
+    ///
+    /// If the settings are there and cannot be read.
+    pub fn team(&self) -> Result<Option<String>, Error> {
+        Ok(record::read::<Settings>(&self.settings_file())?.and_then(|settings| settings.team))
+    }
+
+    /// The names of its agents.
+    pub fn names(&self) -> Names {
+        Names::of(self)
+    }
+
+    fn settings_file(&self) -> PathBuf {
+        self.state_dir().join(SETTINGS_FILE)
+    }
+}

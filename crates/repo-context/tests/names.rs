@@ -1,0 +1,102 @@
+//! Who is asking.
+#![allow(clippy::unwrap_used)]
+
+use std::collections::BTreeSet;
+
+use repo_context::{Caller, Env, Life, Name, Newcomer, Process, Repo, session_id};
+
+fn project() -> (tempfile::TempDir, Repo) {
+    let dir = tempfile::tempdir().unwrap();
+    std::fs::create_dir(dir.path().join(".git")).unwrap();
+    let repo = Repo::find(&Env::empty(), dir.path());
+    (dir, repo)
+}
+
+fn env(pairs: &[(&str, &str)]) -> Env {
+    pairs.iter().copied().collect()
+}
+
+fn dead() -> Option<Process> {
+    Some(Process::current().started(1))
+}
+
+#[test]
+fn the_session_id_is_that_of_either_client() {
+    let id = |pairs| session_id(&env(pairs));
+    assert_eq!(id(&[("CLAUDE_CODE_SESSION_ID", "a")]).unwrap(), "a");
+    assert_eq!(id(&[("CODEX_THREAD_ID", "b")]).unwrap(), "b");
+    assert_eq!(id(&[("CLAUDE_SESSION_ID", "c"), ("CODEX_THREAD_ID", "b")]).unwrap(), "c");
+    assert_eq!(id(&[]), None);
+}
+
+#[test]
+fn of_two_clients_variables_the_nearer_client_s_counts() {
+    let parent = std::os::unix::process::parent_id().to_string();
+    let id = |pid: &str| {
+        session_id(&env(&[
+            ("CLAUDE_CODE_SESSION_ID", "a"),
+            ("CODEX_THREAD_ID", "b"),
+            ("CLAUDE_PID", pid),
+        ]))
+    };
+    assert_eq!([id(&parent).unwrap(), id("0").unwrap()], ["a", "b"]);
+}
+
+#[test]
+fn a_flag_comes_before_a_store_s_variable_and_that_before_ours() {
+    let (_dir, repo) = project();
+    let caller = Caller::new(&env(&[("STORE", "store"), ("SIDEWIRE_AGENT", "ours")]), &repo);
+    assert_eq!(caller.name(None).unwrap().unwrap(), "ours");
+    assert_eq!(caller.name(Some("STORE")).unwrap().unwrap(), "store");
+    assert_eq!(caller.named(Some("flag")).name(Some("STORE")).unwrap().unwrap(), "flag");
+    assert_eq!(Caller::new(&Env::empty(), &repo).name_or_assign(None).unwrap(), None);
+    assert!(!repo.state_dir().exists());
+}
+
+#[test]
+fn a_name_is_kept_across_a_clear_and_a_resume() {
+    let (_dir, repo) = project();
+    let assign = |newcomer| repo.names().assign(&newcomer).unwrap().name;
+    let first = assign(Newcomer::new("s1").process(dead()));
+    assert_eq!(assign(Newcomer::new("s2").process(dead()).replacing_session()), first);
+    assert_eq!(repo.names().life(first.as_str()), Life::Dead);
+
+    assert_eq!(assign(Newcomer::new("s2").process(Some(Process::current()))), first);
+    assert_eq!(repo.names().life(first.as_str()), Life::Alive);
+    assert_ne!(assign(Newcomer::new("s1").process(dead())), first);
+    assert!(!repo.names().forget(&first).unwrap());
+}
+
+#[test]
+fn an_agent_that_inherits_a_name_is_still_another_agent() {
+    let (_dir, repo) = project();
+    let wanted = || Name::parse("lead").ok();
+    for (session, process) in [("outer", Some(Process::current())), ("inner", dead())] {
+        repo.names().assign(&Newcomer::new(session).process(process).wanting(wanted())).unwrap();
+    }
+    let name = |session| {
+        let inherited = [("SIDEWIRE_AGENT", "lead"), ("CLAUDE_SESSION_ID", "outer")];
+        let env = env(&[inherited[0], inherited[1], ("CLAUDE_CODE_SESSION_ID", session)]);
+        Caller::new(&env, &repo).name(None).unwrap().unwrap()
+    };
+    assert_eq!(name("outer"), "lead");
+    let inner = Name::parse(name("inner")).unwrap();
+    assert_ne!(inner.as_str(), "lead");
+
+    assert!(repo.names().forget(&inner).unwrap());
+    assert_eq!(repo.names().of_session("inner").unwrap(), None);
+}
+
+#[test]
+fn racers_get_one_name_for_each_session() {
+    let (_dir, repo) = project();
+    let names: BTreeSet<_> = std::thread::scope(|scope| {
+        let assign = |n: usize| {
+            let names = repo.names();
+            scope.spawn(move || names.assign(&Newcomer::new((n % 4).to_string())).unwrap().name)
+        };
+        let racers: Vec<_> = (0..16).map(assign).collect();
+        racers.into_iter().map(|racer| racer.join().unwrap()).collect()
+    });
+    assert_eq!(names.len(), 4);
+}
