@@ -25,6 +25,16 @@ fn the_session_is_the_flag_then_the_hook_then_the_environment() {
 }
 
 #[test]
+fn the_session_is_known_from_what_either_client_sets() {
+    let paths = Sandbox::new().ok("
+        export INTERBAND_ROOT=/r
+        CLAUDE_CODE_SESSION_ID=claude sidewire interband path n c '{session}'
+        CODEX_THREAD_ID=codex sidewire interband path n c '{session}'
+    ");
+    assert_eq!(paths, "/r/n/c/claude.json\n/r/n/c/codex.json\n");
+}
+
+#[test]
 fn a_session_that_cannot_be_had_is_an_error() {
     let ran = Sandbox::new().sh(r#"
         CLAUDE_SESSION_ID= interband-write n c '{session}' a=1; echo $?

@@ -2,10 +2,20 @@
 
 use clap::Command;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, eventually};
 
-/// Commands whose example runs until it is stopped.
-const ENDLESS: &[&str] = &["sidewire deck daemon", "sidewire interband watch"];
+/// Commands whose example runs until it is stopped. With each, a script that succeeds once the
+/// example is at work, as shown by its effect or by what it has printed to `out`.
+const ENDLESS: &[(&str, &str)] = &[
+    (
+        "sidewire deck daemon",
+        "sidewire deck add probe --transcript t; ! sidewire doctor | grep 'no daemon'",
+    ),
+    (
+        "sidewire interband watch",
+        "interband-write interphase bead probe id=$RANDOM phase=done; grep probe out",
+    ),
+];
 
 /// Commands that exit 0 whatever goes wrong.
 const ALWAYS_OPEN: &[&str] = &[
@@ -21,10 +31,14 @@ fn every_help_ends_with_an_example_that_works() {
         let sandbox = Sandbox::new();
         let help = sandbox.ok(&format!("{command} --help"));
         let (_, example) = help.split_once("\nExample:\n").expect(&command);
-        if ENDLESS.contains(&command.as_str()) {
-            let mut running = sandbox.spawn(&format!("set -e\n{example}"));
-            std::thread::sleep(std::time::Duration::from_millis(200));
-            assert!(running.is_running(), "{example}{}", running.finish());
+        if let Some((_, is_at_work)) = ENDLESS.iter().find(|(name, _)| *name == command) {
+            let mut running = sandbox.spawn(&format!("set -e; exec >out\n{example}"));
+            let mut has_ended = false;
+            eventually(example, || {
+                has_ended = !running.is_running();
+                has_ended || sandbox.sh(is_at_work).code == 0
+            });
+            assert!(!has_ended, "{example}{}", running.finish());
         } else {
             sandbox.ok(example);
         }
@@ -81,7 +95,7 @@ fn completions_know_the_flags_of_the_deepest_commands() {
             "{shell}"
         );
     }
-    let completed = sandbox.ok("source <(sidewire completions bash)
+    let completed = sandbox.ok("eval \"$(sidewire completions bash)\"
         COMP_WORDS=(sidewire swarm wait --fa) COMP_CWORD=3
         _sidewire sidewire --fa wait; echo $COMPREPLY");
     assert_eq!(completed, "--fail-fast\n");

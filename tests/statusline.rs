@@ -65,7 +65,7 @@ fn the_shells_files_alone_will_do_and_none_is_changed() {
 
     iv-9 (shipping)
     [Opus] project:main
-    1 agents | mine
+    1 agent | mine
     [Opus] project:main
     {"model":"Opus","project":"project","branch":"main","layer":{"kind":"dispatch","name":"vet","activity":"writing"}}
     3

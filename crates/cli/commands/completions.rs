@@ -4,7 +4,7 @@ use clap_complete::Shell;
 use crate::frame::{Context, Exit, Failure, Outcome, Run};
 
 #[derive(Args, Debug)]
-#[command(after_help = example!("source <(sidewire completions bash)"))]
+#[command(after_help = example!(r#"eval "$(sidewire completions bash)""#))]
 pub(crate) struct Completions {
     /// The shell
     shell: Shell,

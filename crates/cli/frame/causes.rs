@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use state_file::ErrorKind;
+
 use super::{Exit, Failure};
 
 /// A library's error.
@@ -17,6 +19,7 @@ impl<E: Cause> From<E> for Failure {
     }
 }
 
+impl Cause for agent_hooks::Error {}
 impl Cause for child_run::Error {}
 impl Cause for interband::Error {}
 impl Cause for state_file::Error {}
@@ -30,6 +33,12 @@ impl Cause for deck_monitor::Error {
 impl Cause for locks::Error {
     fn exit(&self) -> Exit {
         timed_out_if(self.is_timeout())
+    }
+}
+
+impl Cause for repo_context::Error {
+    fn exit(&self) -> Exit {
+        self.kind().into()
     }
 }
 
@@ -66,6 +75,16 @@ impl Cause for tmp_state::Error {
 impl Cause for workflow_state::Error {
     fn exit(&self) -> Exit {
         timed_out_if(self.is_timeout())
+    }
+}
+
+impl From<ErrorKind> for Exit {
+    fn from(kind: ErrorKind) -> Self {
+        match kind {
+            ErrorKind::Refusal => Self::No,
+            ErrorKind::Timeout => Self::TimedOut,
+            _ => Self::Failed,
+        }
     }
 }
 

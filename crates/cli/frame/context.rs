@@ -2,6 +2,7 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
+use repo_context::Repo;
 use state_file::{Env, Reader, printable};
 
 use super::Failure;
@@ -27,6 +28,11 @@ impl Context {
     pub(crate) fn working_dir(&self) -> Result<PathBuf, Failure> {
         let found = std::env::current_dir();
         found.map_err(|e| Failure::new(format!("cannot find the working directory: {e}")))
+    }
+
+    /// The project of the working directory.
+    pub(crate) fn repo(&self) -> Result<Repo, Failure> {
+        Ok(Repo::find(&self.env, self.working_dir()?))
     }
 
     /// All of stdin, which should hold `what`. A terminal is refused, as it would seem to hang.

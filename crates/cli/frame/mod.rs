@@ -7,7 +7,7 @@ macro_rules! example {
     };
 }
 
-mod causes;
+pub(crate) mod causes;
 mod context;
 mod duration;
 mod entry;

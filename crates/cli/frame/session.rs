@@ -1,5 +1,4 @@
 use clap::Args;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use state_file::{Reader, decode, file_safe, parse_json};
 
@@ -9,7 +8,7 @@ const PLACEHOLDER: &str = "{session}";
 
 #[derive(Args, Debug)]
 pub(crate) struct SessionArgs {
-    /// The agent's session id [default: $CLAUDE_SESSION_ID]
+    /// The agent's session id [default: that of the Claude Code or Codex that runs this]
     #[arg(long, value_name = "ID", display_order = 97)]
     session: Option<String>,
     /// Take the session id from the hook's JSON on stdin
@@ -29,10 +28,10 @@ impl SessionArgs {
     pub(crate) fn resolve(&self, cx: &Context) -> Result<Session, Failure> {
         let hook_input = self.hook.then(|| read(cx)).transpose()?;
         let id = match (self.session.clone().filter(|id| !id.is_empty()), &hook_input) {
-            (None, Some(input)) => id_in(input)?,
+            (None, Some(input)) => agent_hooks::session_id(input)?,
             (given, _) => given,
         };
-        Ok(Session { id: id.or_else(|| cx.env.text("CLAUDE_SESSION_ID")), hook_input })
+        Ok(Session { id: id.or_else(|| repo_context::session_id(&cx.env)), hook_input })
     }
 }
 
@@ -60,15 +59,6 @@ pub(crate) fn hook_json<T: DeserializeOwned + Default>(cx: &Context) -> Result<T
     parse(&read(cx)?)
 }
 
-fn id_in(hook_input: &[u8]) -> Result<Option<String>, Failure> {
-    #[derive(Default, Deserialize)]
-    #[serde(expecting = "an object")]
-    struct Hook {
-        session_id: Option<String>,
-    }
-    Ok(parse::<Hook>(hook_input)?.session_id.filter(|id| !id.is_empty()))
-}
-
 fn read(cx: &Context) -> Result<Vec<u8>, Failure> {
     cx.stdin(Reader::bulk(), "the hook's JSON")
 }
@@ -80,25 +70,4 @@ fn parse<T: DeserializeOwned + Default>(hook_input: &[u8]) -> Result<T, Failure>
     }
     parse_json(&text)
         .map_err(|cause| Failure::new(format!("cannot read the hook's JSON on stdin: {cause}")))
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-        #[test]
-        fn a_hook_s_id_reads_back_and_noise_has_none(id in "(?s).+", noise: Vec<u8>) {
-            let json = serde_json::json!({ "session_id": id }).to_string();
-            prop_assert_eq!(id_in(json.as_bytes()).ok(), Some(Some(id)));
-            prop_assert_eq!(id_in(&noise).ok().flatten(), None);
-            let input = parse::<deck_monitor::HookInput>(&noise);
-            prop_assert!(input.ok().is_none_or(|input| input.session_id.is_none()));
-        }
-    }
 }

@@ -49,6 +49,8 @@ impl Lock {
     }
 
     /// A `flock` on an existing directory, for serialising changes without leaving a lock file.
+    ///
+    /// On a shared mount it excludes only this host. A lock on a file reaches the others.
     pub fn directory(path: impl Into<PathBuf>) -> Self {
         Self { target: Target::Directory, ..Self::flock(path) }
     }

@@ -6,6 +6,8 @@ use std::path::{Component, Path, PathBuf};
 
 use state_file::{Reader, list_dir};
 
+const SHORT_HASH: usize = 7;
+
 /// One worktree of a repository.
 #[derive(Clone, Debug)]
 pub(crate) struct Checkout {
@@ -49,12 +51,16 @@ impl Checkout {
         is_git_dir.then(|| Self::alone(dir, dir.to_owned()))
     }
 
-    /// The branch that is checked out; `None` for a detached `HEAD`.
+    /// The branch that is checked out, or the start of the commit if `HEAD` is detached.
     pub(crate) fn branch(&self) -> Option<String> {
-        let head = Reader::record().text(&self.git_dir.join("HEAD")).ok()??;
-        let branch = head.trim().strip_prefix("ref: refs/heads/")?;
-        // A repository that keeps its references in a reftable has this placeholder in `HEAD`.
-        (branch != ".invalid").then(|| branch.to_owned())
+        let head = Reader::up_to(4096).text(&self.git_dir.join("HEAD")).ok()??;
+        let Some(reference) = head.strip_prefix("ref:").map(str::trim) else {
+            let commit = head.get(..SHORT_HASH)?;
+            return commit.bytes().all(|byte| byte.is_ascii_hexdigit()).then(|| commit.to_owned());
+        };
+        let branch = reference.strip_prefix("refs/heads/").unwrap_or(reference);
+        // A repository that keeps its references in a reftable has only a placeholder in `HEAD`.
+        (!matches!(branch, "" | ".invalid")).then(|| branch.to_owned())
     }
 
     /// The top levels of the linked worktrees that still exist.

@@ -93,7 +93,7 @@ impl Repo {
         }
     }
 
-    /// The branch of the worktree that we are in; `None` outside git, and for a detached `HEAD`.
+    /// The branch of the worktree that we are in, or the start of its commit if it has none.
     pub fn branch(&self) -> Option<String> {
         self.checkout.as_ref()?.branch()
     }

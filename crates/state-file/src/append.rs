@@ -4,6 +4,7 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use rustix::fs::{Mode, OFlags, RawMode};
+use rustix::io::Errno;
 
 use crate::reader::check_file;
 use crate::{Error, Writer};
@@ -13,13 +14,20 @@ impl Writer {
     ///
     /// If the file ends in a torn line, ours starts on a new one. A symbolic link is followed,
     /// except [`in_shared_dir`](Self::in_shared_dir).
+    ///
+    /// Only one kernel can order appends. If other hosts may append to the file, hold a lock.
     pub fn append_line(&self, path: &Path, line: &str) -> Result<(), Error> {
         let mut flags = OFlags::RDWR | OFlags::APPEND | OFlags::CREATE;
         flags |= OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
         flags.set(OFlags::NOFOLLOW, self.shared_dir);
         let mode = Mode::from_raw_mode(self.mode as RawMode);
+        let open = || match rustix::fs::open(path, flags, mode) {
+            // On a shared mount, another host has created it between our look-up and our creation.
+            Err(Errno::EXIST) => rustix::fs::open(path, flags, mode),
+            opened => opened,
+        };
         let file = self
-            .making_parents(path, || Ok(File::from(rustix::fs::open(path, flags, mode)?)))
+            .making_parents(path, || Ok(File::from(open()?)))
             .map_err(|e| Error::opening("append to", path, e))?;
 
         let failed = |cause| Error::io("append to", path, cause);

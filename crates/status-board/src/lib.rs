@@ -49,4 +49,5 @@ pub use line::{Layer, Session, StatusLine};
 #[doc(inline)]
 pub use overview::Overview;
 pub use project::Project;
+pub use repo_context::Repo;
 pub use state_file::{Env, Name};

@@ -1,7 +1,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use state_file::{Env, git_root, list_dir};
+use repo_context::Repo;
+use state_file::{Env, list_dir};
 use swarm_verify::Session;
 use tmp_state::Tmp;
 use workflow_state::Workflow;
@@ -17,13 +18,20 @@ const LOCK_WAIT: Duration = Duration::from_secs(1);
 pub struct Project {
     pub(crate) env: Env,
     pub(crate) working_dir: PathBuf,
+    pub(crate) repo: Repo,
     other_swarms: Vec<PathBuf>,
 }
 
 impl Project {
-    /// The project of `working_dir`, an absolute path. Touches nothing.
+    /// The project of `working_dir`, an absolute path. Writes nothing.
     pub fn from_env(env: &Env, working_dir: impl Into<PathBuf>) -> Self {
-        Self { env: env.clone(), working_dir: working_dir.into(), other_swarms: Vec::new() }
+        Self::of(env, Repo::find(env, working_dir))
+    }
+
+    /// The stores of a project that has already been found.
+    pub fn of(env: &Env, repo: Repo) -> Self {
+        let working_dir = repo.working_dir().to_owned();
+        Self { env: env.clone(), working_dir, repo, other_swarms: Vec::new() }
     }
 
     /// Adds a swarm session to those under `tmp/swarm` and `tmp/mux`.
@@ -35,7 +43,7 @@ impl Project {
 
     /// The git top level, else the working directory.
     pub(crate) fn root(&self) -> &Path {
-        git_root(&self.working_dir).unwrap_or(&self.working_dir)
+        self.repo.worktree()
     }
 
     /// Each session once, and an error for each place that cannot be searched.

@@ -1,4 +1,4 @@
-//! The three faces of the overview.
+//! `status`, `top` and `doctor`: three ways to show the overview.
 
 mod doctor;
 mod screen;
@@ -25,7 +25,7 @@ struct Scope {
 
 impl Scope {
     fn project(&self, cx: &Context) -> Result<Project, Failure> {
-        let project = Project::from_env(&cx.env, cx.working_dir()?);
+        let project = Project::of(&cx.env, cx.repo()?);
         Ok(self.swarm.iter().fold(project, Project::with_swarm))
     }
 }

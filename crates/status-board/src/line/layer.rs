@@ -76,6 +76,7 @@ impl fmt::Display for Layer {
                 "" | "starting" | "done" => write!(f, "Clodex: {}", shown(name)),
                 _ => write!(f, "Clodex: {} ({})", shown(name), shown(activity)),
             },
+            Self::Coordination { agents: 1, text } => write!(f, "1 agent | {}", shown(text)),
             Self::Coordination { agents, text } => write!(f, "{agents} agents | {}", shown(text)),
             Self::Bead { id, phase } if phase.is_empty() => f.write_str(&shown(id)),
             Self::Bead { id, phase } => write!(f, "{} ({})", shown(id), shown(phase)),

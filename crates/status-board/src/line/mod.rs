@@ -1,6 +1,5 @@
 //! The status line.
 
-mod branch;
 mod coordination;
 mod layer;
 mod session;
@@ -9,6 +8,7 @@ mod skill;
 use std::fmt;
 use std::time::SystemTime;
 
+use repo_context::Repo;
 use serde::Serialize;
 use state_file::{Env, printable, shorten};
 
@@ -40,7 +40,7 @@ impl StatusLine {
         Self {
             model: session.model.clone().unwrap_or_else(|| "Claude".to_owned()),
             project: dir.file_name().unwrap_or(dir.as_os_str()).to_string_lossy().into_owned(),
-            branch: branch::of(dir),
+            branch: Repo::find(env, &session.current_dir).branch(),
             layer: Layer::first(env, session, now),
         }
     }

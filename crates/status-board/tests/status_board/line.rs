@@ -84,6 +84,16 @@ fn the_branch_comes_from_head_in_a_worktree_too() {
 }
 
 #[test]
+fn the_branch_is_that_of_the_worktree_that_the_agent_is_in() {
+    let home = tempfile::tempdir().unwrap();
+    write(&home.path().join("shop/.git/HEAD"), "ref: refs/heads/main");
+    write(&home.path().join("shop/.git/worktrees/side/HEAD"), "ref: refs/heads/side");
+    write(&home.path().join("side/.git"), "gitdir: ../shop/.git/worktrees/side");
+    let stdin = json!({"workspace": {"project_dir": "shop", "current_dir": "side/src"}});
+    assert_eq!(line(home.path(), stdin.to_string()), "[Claude] shop:side");
+}
+
+#[test]
 fn a_field_of_the_wrong_type_costs_only_itself() {
     let home = tempfile::tempdir().unwrap();
     let stdin = json!({
