@@ -8,6 +8,7 @@ mod dist;
 mod fixtures;
 mod installs;
 mod lab;
+mod live;
 mod picture;
 mod scene;
 mod stress;
@@ -27,6 +28,8 @@ enum Task {
     Fixtures(fixtures::Args),
     /// Install in each supported way, and run the main job outside the checkout
     Installs,
+    /// Run the real Claude Code and Codex against a scripted model
+    Live(live::Args),
     /// Make docs/top.svg from a real run of `sidewire top`
     Picture,
     /// Race processes over every store, kill them at random, and check what is left
@@ -42,6 +45,7 @@ fn main() -> anyhow::Result<()> {
         Task::Dist => dist::archive().map(|archive| println!("{}", archive.display())),
         Task::Fixtures(args) => args.run(),
         Task::Installs => installs::run(),
+        Task::Live(args) => args.run(),
         Task::Picture => picture::run(),
         Task::Stress(args) => args.run(),
         Task::PeakMemory(args) => args.run(),
