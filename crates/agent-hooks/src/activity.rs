@@ -45,7 +45,7 @@ pub enum Doing {
     Permission,
     /// It waits for an answer, or for a plan to be approved.
     Question,
-    /// Its session has ended.
+    /// Its session has ended, other than by `/clear`.
     Ended,
     /// A later release stored something that this one does not know.
     #[serde(other)]
@@ -87,6 +87,8 @@ fn doing_at(event: &Event, open_prompt: Option<&Activity>) -> Option<Doing> {
         // A compaction may come in the middle of a turn, or outside one.
         SessionStart if event.source.as_deref() == Some("compact") => return None,
         SessionStart => return Some(Doing::Started),
+        // After `/clear` the same agent goes on in a new session.
+        SessionEnd if event.reason.as_deref() == Some("clear") => return None,
         SessionEnd => return Some(Doing::Ended),
         PermissionRequest | PreToolUse if is_question => return Some(Doing::Question),
         PermissionRequest => return Some(Doing::Permission),

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use state_file::JsonError;
+use state_file::{ErrorKind, JsonError};
 
 /// Why an event or a settings file could not be used.
 #[derive(Debug, thiserror::Error)]
@@ -20,4 +20,11 @@ pub enum Error {
         /// What is in the way.
         why: String,
     },
+}
+
+impl Error {
+    /// Always a failure: nothing here waits, or can be refused.
+    pub fn kind(&self) -> ErrorKind {
+        ErrorKind::Failure
+    }
 }

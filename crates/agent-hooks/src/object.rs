@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
-use state_file::{JsonError, parse_json};
+use state_file::{JsonError, parse_json, replace_lone_surrogates};
 
 /// Every key that is read, at any depth of any input.
 #[rustfmt::skip]
@@ -48,7 +48,8 @@ impl<'a> Object<'a> {
 
     /// The member, if it is text and not empty.
     pub(crate) fn text(&self, key: &str) -> Option<String> {
-        self.get(key).filter(|text: &String| !text.is_empty())
+        let text: String = parse_json(&replace_lone_surrogates(self.raw(key)?.get())).ok()?;
+        Some(text).filter(|text| !text.is_empty())
     }
 
     pub(crate) fn path(&self, key: &str) -> Option<PathBuf> {

@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use liveness::Process;
 use state_file::{Env, Reader, decode, list_dir, parse_json};
 
 use crate::Client;
@@ -16,9 +17,9 @@ pub struct StatusFile {
     /// The process.
     pub pid: u32,
     /// When the process started. On Linux this is in clock ticks since the machine's boot.
-    pub proc_start: Option<String>,
+    proc_start: Option<String>,
     /// The machine and the PID namespace in which `pid` has its meaning.
-    pub pid_domain: Option<String>,
+    pid_domain: Option<String>,
     /// The present session, which changes at `/clear`.
     pub session_id: String,
     /// The working directory.
@@ -101,6 +102,24 @@ impl StatusFile {
             status: status_in(&object),
             since: since.and_then(|since| SystemTime::UNIX_EPOCH.checked_add(since)),
         })
+    }
+
+    /// The process, told apart from any other that has its pid here or later.
+    pub fn process(&self) -> Process {
+        let mut process = Process::with_pid(self.pid);
+        let domain = self.pid_domain.as_deref().and_then(|domain| domain.strip_prefix("linux:"));
+        if let Some((machine, namespace)) = domain.and_then(|domain| domain.split_once(':')) {
+            process = process.in_namespace(namespace);
+            if !machine.is_empty() {
+                process = process.on_machine(machine);
+            }
+        }
+        let ticks = self.proc_start.as_deref().and_then(|start| start.parse().ok());
+        match (ticks, self.since) {
+            (Some(ticks), _) if cfg!(target_os = "linux") => process.started(ticks),
+            (_, Some(since)) => process.seen_at(since),
+            _ => process,
+        }
     }
 
     fn read(path: &Path) -> Option<Self> {

@@ -1,3 +1,4 @@
+use agent_hooks::StatusFile;
 use state_file::Env;
 
 use crate::session::client_session_id;
@@ -42,20 +43,20 @@ impl Caller {
     /// `OPENCODE_AGENT_ID`), else `$SIDEWIRE_AGENT`, else the name that its session was given.
     /// A person has none. Writes nothing.
     ///
-    /// An agent that only inherited `$SIDEWIRE_AGENT` from the one that started it has its own.
+    /// An agent that only inherited a variable from the one that started it has its own.
     ///
     /// # Errors
     ///
     /// If the record of the session's name cannot be read.
     pub fn name(&self, store_variable: Option<&str>) -> Result<Option<String>, Error> {
-        if let Some(name) = self.name.clone().or_else(|| self.env.text(store_variable?)) {
-            return Ok(Some(name));
+        if self.name.is_some() {
+            return Ok(self.name.clone());
         }
-        Ok(match (self.env.text(AGENT_VARIABLE), self.agent()?) {
-            (Some(variable), Some(agent)) if !agent.was_refused(&variable) => Some(variable),
-            (_, Some(agent)) => Some(agent.name.to_string()),
-            (variable, None) => variable,
-        })
+        let agent = self.agent()?;
+        let is_inherited = |name: &str| agent.as_ref().is_some_and(|it| it.was_refused(name));
+        let variables = store_variable.into_iter().chain([AGENT_VARIABLE]);
+        let chosen = variables.filter_map(|it| self.env.text(it)).find(|name| !is_inherited(name));
+        Ok(chosen.or_else(|| Some(agent?.name.to_string())))
     }
 
     /// As [`name`](Self::name), but an agent session that has no name yet is given one.
@@ -70,7 +71,14 @@ impl Caller {
         let Some(session) = self.own_session() else {
             return Ok(None);
         };
-        let newcomer = Newcomer::new(session).process(agent_process(&self.env));
+        let process = agent_process(&self.env);
+        // With no hooks, only its status file shows that Claude Code has moved to this session.
+        let status = process.as_ref().and_then(|it| StatusFile::of_pid(&self.env, it.pid()));
+        let has_moved = status.is_some_and(|status| status.session_id == session);
+        let mut newcomer = Newcomer::new(session).process(process);
+        if has_moved {
+            newcomer = newcomer.replacing_session();
+        }
         Ok(Some(self.repo.names().assign(&newcomer)?.name.to_string()))
     }
 
@@ -89,6 +97,12 @@ impl Caller {
     /// The client's variable comes before `$CLAUDE_SESSION_ID` here. No client overwrites that one,
     /// so in an agent that another started it may still hold the other's id.
     fn own_session(&self) -> Option<String> {
-        self.session.clone().or_else(|| client_session_id(&self.env)).or_else(|| self.session_id())
+        if self.session.is_some() {
+            return self.session.clone();
+        }
+        let id = client_session_id(&self.env).or_else(|| self.session_id())?;
+        // A subagent of Codex has a thread of its own, in the session of its parent.
+        let is_thread = self.env.text("CODEX_THREAD_ID").is_some_and(|thread| thread == id);
+        Some(self.env.text("CODEX_SESSION_ID").filter(|_| is_thread).unwrap_or(id))
     }
 }

@@ -36,17 +36,20 @@
 mod caller;
 mod error;
 mod git;
+mod named;
 mod names;
 mod record;
 mod repo;
 mod session;
 mod words;
 
+pub use agent_hooks::{Activity, Client};
 pub use caller::Caller;
 pub use error::Error;
 pub use liveness::{Life, Process};
 pub use locks::Error as LockError;
-pub use names::{Named, Names, Newcomer};
+pub use named::{Named, Newcomer, Seen};
+pub use names::Names;
 pub use repo::Repo;
-pub use session::{agent_process, session_id};
+pub use session::{agent_process, hook_process, session_id};
 pub use state_file::{Env, Error as FileError, ErrorKind, Name};

@@ -1,17 +1,20 @@
 //! In `.sidewire/names/`, `NAME.json` says who has a name now. `sessions/ID` is a link to it for
 //! each session that the agent has had, so that either look-up is one read.
+//!
+//! `NAME.seen` is what its hooks last saw. That changes with every turn and the next event restores
+//! it, so it is written with neither a lock nor a sync, and a damaged one counts as absent.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use liveness::{Life, Process};
+use liveness::{Life, LifeLock};
 use locks::{Guard, Lock, Wait};
-use serde::{Deserialize, Serialize};
-use state_file::{Name, file_safe, list_dir};
+use state_file::{Name, Writer, file_safe, list_dir};
 
 use crate::record::{self, WRITER};
-use crate::{Error, Repo, words};
+use crate::{Error, Named, Newcomer, Repo, Seen, words};
 
+const SEEN: &str = "seen";
 const LOCK_WAIT: Wait = Wait::UpTo(Duration::from_secs(10));
 
 /// The names of one project's agents.
@@ -19,72 +22,6 @@ const LOCK_WAIT: Wait = Wait::UpTo(Duration::from_secs(10));
 pub struct Names {
     repo: Repo,
     dir: PathBuf,
-}
-
-/// An agent that has a name.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Named {
-    /// Its name.
-    pub name: Name,
-    /// Its latest session.
-    pub session_id: String,
-    /// The client's process, if that could be seen.
-    pub process: Option<Process>,
-    /// The name that it asked for, if another agent had it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    refused: Option<Name>,
-}
-
-/// An agent session that needs a name.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Newcomer {
-    session_id: String,
-    process: Option<Process>,
-    wanted: Option<Name>,
-    replaces_session: bool,
-}
-
-impl Named {
-    /// Whether its process is running.
-    pub fn life(&self) -> Life {
-        self.process.as_ref().map_or(Life::Unknown, Process::life)
-    }
-
-    pub(crate) fn was_refused(&self, name: &str) -> bool {
-        self.refused.as_ref().is_some_and(|refused| refused.as_str() == name)
-    }
-
-    fn runs_in(&self, process: Option<&Process>) -> bool {
-        self.process.as_ref().zip(process).is_some_and(|(its, other)| its.is_same_as(other))
-    }
-}
-
-impl Newcomer {
-    /// The session with this id.
-    pub fn new(session_id: impl Into<String>) -> Self {
-        Self { session_id: session_id.into(), process: None, wanted: None, replaces_session: false }
-    }
-
-    /// Sets the client's process.
-    pub fn process(mut self, process: Option<Process>) -> Self {
-        self.process = process;
-        self
-    }
-
-    /// Asks for a name, such as that in `$SIDEWIRE_AGENT`. It is refused if a live agent has it.
-    pub fn wanting(mut self, name: Option<Name>) -> Self {
-        self.wanted = name;
-        self
-    }
-
-    /// Says that this session takes the place of the last one in the same process, as after
-    /// `/clear`, and so keeps its name.
-    pub fn replacing_session(mut self) -> Self {
-        self.replaces_session = true;
-        self
-    }
 }
 
 impl Names {
@@ -98,7 +35,7 @@ impl Names {
     ///
     /// If its record cannot be read.
     pub fn get(&self, name: &Name) -> Result<Option<Named>, Error> {
-        record::read(&self.dir.join(file_name(name)))
+        self.read(&self.dir.join(file_name(name)))
     }
 
     /// The agent that has, or once had, this session.
@@ -108,7 +45,7 @@ impl Names {
     /// If its record cannot be read.
     pub fn of_session(&self, session_id: &str) -> Result<Option<Named>, Error> {
         match self.link(session_id) {
-            Ok(link) => record::read(&link),
+            Ok(link) => self.read(&link),
             // An id that cannot be a file's name was never given a name.
             Err(_) => Ok(None),
         }
@@ -129,7 +66,7 @@ impl Names {
     pub fn all(&self) -> Result<Vec<Result<Named, Error>>, Error> {
         let paths = list_dir(&self.dir)?.into_iter().map(|entry| entry.path());
         let records = paths.filter(|path| path.extension().is_some_and(|it| it == "json"));
-        Ok(records.filter_map(|path| record::read(&path).transpose()).collect())
+        Ok(records.filter_map(|path| self.read(&path).transpose()).collect())
     }
 
     /// Gives a session its name: the one that it had, else the one that it wants, else a new one.
@@ -140,21 +77,62 @@ impl Names {
     pub fn assign(&self, newcomer: &Newcomer) -> Result<Named, Error> {
         let link = self.link(&newcomer.session_id)?;
         let _guard = self.lock()?;
-        let (name, earlier_process) = match self.earlier_self(newcomer)? {
-            Some(earlier) => (earlier.name, earlier.process),
-            None => (self.free_name(newcomer)?, None),
+        let name = match self.earlier_self(newcomer)? {
+            Some(earlier) => earlier.name,
+            None => self.free_name(newcomer)?,
         };
-        let named = Named {
+        let earlier = self.get(&name)?;
+        // A command in a sandbox cannot see the process that a hook has recorded.
+        let earlier_process = earlier.as_ref().and_then(|earlier| earlier.process.clone());
+        let mut named = Named {
             refused: newcomer.wanted.clone().filter(|wanted| *wanted != name),
             session_id: newcomer.session_id.clone(),
-            // A command in a sandbox cannot see the process that a hook has recorded.
             process: (newcomer.process.clone())
                 .or(earlier_process.filter(|process| process.life() != Life::Dead)),
+            seen: earlier.as_ref().and_then(|earlier| earlier.seen.clone()),
             name,
         };
-        record::write(&self.dir.join(file_name(&named.name)), &named)?;
-        WRITER.symlink(&link, &Path::new("..").join(file_name(&named.name)))?;
+        if earlier.as_ref() != Some(&named) {
+            // What was seen of an earlier session or process, its end included, no longer holds.
+            named.seen = None;
+            Writer::unsynced().remove(&self.file_of(&named.name, SEEN))?;
+            record::write(&self.dir.join(file_name(&named.name)), &named)?;
+        }
+        let target = Path::new("..").join(file_name(&named.name));
+        if link.read_link().ok().as_ref() != Some(&target) {
+            WRITER.symlink(&link, &target)?;
+        }
         Ok(named)
+    }
+
+    /// Records what a hook has seen of an agent. Of racing hooks the last wins.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be written.
+    pub fn record_seen(&self, name: &Name, seen: &Seen) -> Result<(), Error> {
+        record::write_with(Writer::unsynced(), &self.file_of(name, SEEN), seen)
+    }
+
+    /// The folder of these records, for watching.
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// The place for a file about an agent, which is removed when its name is
+    /// [forgotten](Self::forget). `extension` is one word, other than `json` and `seen`.
+    pub fn file_of(&self, name: &Name, extension: &str) -> PathBuf {
+        self.dir.join(format!("{name}.{extension}"))
+    }
+
+    /// The lock of the process that waits to wake this agent when something comes for it.
+    pub fn waiter_lock(&self, name: &Name) -> LifeLock {
+        LifeLock::at(self.file_of(name, "waiter"))
+    }
+
+    /// Whether some process holds the [waiter's lock](Self::waiter_lock).
+    pub fn has_waiter(&self, name: &Name) -> bool {
+        self.waiter_lock(name).is_held().unwrap_or(false)
     }
 
     /// Frees the name of an agent, unless it is alive. Returns whether the name is now free.
@@ -172,26 +150,47 @@ impl Names {
                 WRITER.remove(&link)?;
             }
         }
-        WRITER.remove(&self.dir.join(file_name(name)))?;
+        let record = self.dir.join(file_name(name));
+        for file in list_dir(&self.dir)?.iter().map(|entry| entry.path()) {
+            let is_its = file.extension().is_some() && file.with_extension("json") == record;
+            if is_its && file != record {
+                Writer::unsynced().remove(&file)?;
+            }
+        }
+        WRITER.remove(&record)?;
         Ok(true)
+    }
+
+    fn read(&self, path: &Path) -> Result<Option<Named>, Error> {
+        let Some(mut named) = record::read::<Named>(path)? else {
+            return Ok(None);
+        };
+        named.seen = match record::read(&self.file_of(&named.name, SEEN)) {
+            Err(newer @ Error::Version { .. }) => return Err(newer),
+            seen => seen.unwrap_or(None),
+        };
+        Ok(Some(named))
     }
 
     /// The record that the newcomer continues, after a `/clear` or a resume.
     fn earlier_self(&self, newcomer: &Newcomer) -> Result<Option<Named>, Error> {
         let process = newcomer.process.as_ref();
-        if newcomer.replaces_session {
-            let mut agents = self.all()?.into_iter().flatten();
-            if let Some(earlier) = agents.find(|agent| agent.runs_in(process)) {
-                return Ok(Some(earlier));
-            }
-        }
         // Someone may resume a session that its agent has since cleared, while that agent still
         // runs. They are then two agents.
-        Ok(self.of_session(&newcomer.session_id)?.filter(|earlier| {
+        let by_session = self.of_session(&newcomer.session_id)?.filter(|earlier| {
             earlier.session_id == newcomer.session_id
                 || earlier.runs_in(process)
                 || earlier.life() == Life::Dead
-        }))
+        });
+        if by_session.is_some() || !newcomer.replaces_session {
+            return Ok(by_session);
+        }
+        // One Codex server may run the sessions of several agents. If it is not clear which of
+        // them this is, a new name is safer than another agent's mail.
+        let in_process = self.all()?.into_iter().flatten().filter(|it| it.runs_in(process));
+        let (ended, running): (Vec<_>, Vec<_>) = in_process.partition(Named::has_ended);
+        let mut candidates = if running.is_empty() { ended } else { running };
+        Ok(candidates.pop().filter(|_| candidates.is_empty()))
     }
 
     fn free_name(&self, newcomer: &Newcomer) -> Result<Name, Error> {

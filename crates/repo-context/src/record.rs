@@ -32,7 +32,15 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error>
 }
 
 pub(crate) fn write(path: &Path, fields: &impl Serialize) -> Result<(), Error> {
+    write_with(WRITER, path, fields)
+}
+
+pub(crate) fn write_with(
+    writer: Writer,
+    path: &Path,
+    fields: &impl Serialize,
+) -> Result<(), Error> {
     let json = serde_json::to_string(&Versioned { version: VERSION, fields });
     let json = json.map_err(|cause| state_file::Error::io("write", path, cause))?;
-    Ok(WRITER.replace(path, format!("{json}\n").as_bytes())?)
+    Ok(writer.replace(path, format!("{json}\n").as_bytes())?)
 }

@@ -1,5 +1,6 @@
 //! What Claude Code and Codex tell the commands that they run.
 
+use agent_hooks::{Client, Event, StatusFile};
 use liveness::Process;
 use state_file::Env;
 
@@ -15,6 +16,17 @@ pub fn session_id(env: &Env) -> Option<String> {
 /// PID namespace, none can be seen.
 pub fn agent_process(env: &Env) -> Option<Process> {
     Process::current().ancestors().find(|process| is_claude(process, env) || is_codex(process))
+}
+
+/// The client that is running this hook. Hooks run outside the clients' sandboxes.
+pub fn hook_process(env: &Env, event: &Event) -> Option<Process> {
+    if event.client == Client::Codex {
+        return Process::current().ancestors().find(is_codex);
+    }
+    match env.text("CLAUDE_PID") {
+        Some(pid) => Process::find(pid.parse().ok()?),
+        None => Some(StatusFile::of_session(env, event.session_id.as_ref()?)?.process()),
+    }
 }
 
 /// An agent that another one started has inherited the other's variables. A client overwrites its
@@ -33,6 +45,9 @@ fn is_claude(process: &Process, env: &Env) -> bool {
     env.text("CLAUDE_PID").is_some_and(|pid| pid.parse() == Ok(process.pid()))
 }
 
+/// Codex's own downloads are named after their target, as in `codex-x86_64-unknown-linux-musl`.
 fn is_codex(process: &Process) -> bool {
-    process.program().is_some_and(|name| name == "codex")
+    let is_download =
+        |name: &str| name.starts_with("codex-x86_64") || name.starts_with("codex-aarch64");
+    process.program().is_some_and(|name| name == "codex" || is_download(&name))
 }

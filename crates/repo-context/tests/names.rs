@@ -3,7 +3,10 @@
 
 use std::collections::BTreeSet;
 
-use repo_context::{Caller, Env, Life, Name, Newcomer, Process, Repo, session_id};
+use agent_hooks::Doing;
+use repo_context::{
+    Activity, Caller, Client, Env, Life, Name, Newcomer, Process, Repo, Seen, session_id,
+};
 
 fn project() -> (tempfile::TempDir, Repo) {
     let dir = tempfile::tempdir().unwrap();
@@ -99,4 +102,39 @@ fn racers_get_one_name_for_each_session() {
         racers.into_iter().map(|racer| racer.join().unwrap()).collect()
     });
     assert_eq!(names.len(), 4);
+}
+
+#[test]
+fn an_ended_session_is_dead_until_it_is_resumed_and_its_files_go_with_its_name() {
+    let (_dir, repo) = project();
+    let names = repo.names();
+    let name = names.assign(&Newcomer::new("s1")).unwrap().name;
+    let ended = Seen::new(Client::Codex, Activity::new(Doing::Ended, std::time::UNIX_EPOCH));
+    names.record_seen(&name, &ended).unwrap();
+    assert_eq!(names.life(name.as_str()), Life::Dead);
+
+    names.assign(&Newcomer::new("s1").process(Some(Process::current()))).unwrap();
+    assert_eq!(names.life(name.as_str()), Life::Alive);
+
+    names.record_seen(&name, &ended).unwrap();
+    assert!(names.forget(&name).unwrap());
+    assert!(!names.file_of(&name, "seen").exists());
+}
+
+#[test]
+fn a_clear_in_a_process_with_two_agents_takes_the_name_of_neither() {
+    let (_dir, repo) = project();
+    let assign = |newcomer: Newcomer| {
+        repo.names().assign(&newcomer.process(Some(Process::current()))).unwrap().name
+    };
+    let both = [assign(Newcomer::new("a")), assign(Newcomer::new("b"))];
+    assert!(!both.contains(&assign(Newcomer::new("c").replacing_session())));
+}
+
+#[test]
+fn a_subagent_of_codex_has_the_name_of_its_parent() {
+    let (_dir, repo) = project();
+    let parent = repo.names().assign(&Newcomer::new("root")).unwrap().name;
+    let env = env(&[("CODEX_THREAD_ID", "sub"), ("CODEX_SESSION_ID", "root")]);
+    assert_eq!(Caller::new(&env, &repo).name(None).unwrap().unwrap(), parent.as_str());
 }

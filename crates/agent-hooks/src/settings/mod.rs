@@ -187,7 +187,10 @@ impl Settings {
         if Reader::bulk().text(&self.path)? != self.stored {
             return Err(self.unusable("another program changed it just now; try again".into()));
         }
-        Ok(Writer::synced().create_parents(0o777).edit(&self.path, self.text().as_bytes())?)
+        // Claude Code goes on to store the user's account in this file.
+        let mode = if self.path.ends_with(".claude.json") { 0o600 } else { 0o666 };
+        let writer = Writer::synced().mode(mode).create_parents(0o777);
+        Ok(writer.edit(&self.path, self.text().as_bytes())?)
     }
 
     fn groups(&self, hook: &Hook) -> Vec<Value> {
