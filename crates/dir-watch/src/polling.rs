@@ -91,7 +91,7 @@ impl Stamp {
 
 /// Whether `dir` is on a file system that can change without this kernel knowing.
 #[cfg(target_os = "linux")]
-pub(crate) fn is_remote(dir: &Path) -> bool {
+pub fn is_remote(dir: &Path) -> bool {
     const MAGIC_NUMBERS: [u32; 12] = [
         0x6573_5546, // FUSE: MooseFS, GlusterFS, sshfs, virtiofs and others
         0x0000_6969, // NFS
@@ -111,7 +111,7 @@ pub(crate) fn is_remote(dir: &Path) -> bool {
 
 /// Whether `dir` is on a file system that can change without this kernel knowing.
 #[cfg(not(target_os = "linux"))]
-pub(crate) fn is_remote(dir: &Path) -> bool {
+pub fn is_remote(dir: &Path) -> bool {
     const MNT_LOCAL: u32 = 0x1000;
     rustix::fs::statfs(dir).is_ok_and(|found| found.f_flags & MNT_LOCAL == 0)
 }
