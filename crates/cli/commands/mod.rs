@@ -32,46 +32,72 @@ pub(crate) const SWARM_SIGNAL: Entry =
 pub(crate) const SWARM_VERIFY: Entry =
     Entry::of::<swarm::Swarm>("swarm-verify", swarm::Swarm::ABOUT);
 
+/// The commands by job, as the help lists them: everyday ones first.
 #[rustfmt::skip]
-const COMMANDS: &[Entry] = &[
-    Entry::of::<board::Status>("status", "Show everything that is in use in this project, problems first"),
-    Entry::of::<board::Top>("top", "Show the same, live"),
-    Entry::of::<board::Doctor>("doctor", "Find what killed processes and damaged files have left; exit 1 if there is any"),
-    Entry::of::<swarm::Swarm>("swarm", swarm::Swarm::ABOUT),
-    Entry::of::<interband::Interband>("interband", "Pass latest-value messages between hooks"),
-    Entry::of::<signal::Signals>("signal", "Tell other agents' status lines what this one is doing"),
-    Entry::of::<guards::Sentinel>("sentinel", "Let exactly one caller do something"),
-    Entry::of::<guards::Throttle>("throttle", "Let one caller through in each interval; exit 1 for the rest"),
-    Entry::of::<guards::Cache>("cache", "Run a command once for all callers, and keep its output"),
-    Entry::of::<guards::Mutex>("mutex", "Take turns with shell hooks that lock by mkdir"),
-    Entry::of::<guards::Lock>("lock", "Take turns under a kernel lock"),
-    Entry::of::<guards::Sweep>("sweep", "Remove old sentinels and throttles"),
-    Entry::of::<workflow::Checkpoint>("checkpoint", "Remember the steps that are done, to resume after them"),
-    Entry::of::<workflow::Phases>("phase", "Move a bead through its phases"),
-    Entry::of::<workflow::Handoff>("handoff", "Leave notes for the next session"),
-    Entry::of::<workflow::Inflight>("inflight", "Tell the next session which agents are still running"),
-    Entry::of::<workflow::Telemetry>("telemetry", "Append an event to ~/.clavain/telemetry.jsonl; never fails"),
-    Entry::of::<workflow::Dispatch>("dispatch", "Show a dispatched agent's progress in the status line"),
-    Entry::of::<workflow::Plugin>("plugin", "Locate a Claude Code plugin"),
-    Entry::of::<statusline::Statusline>("statusline", "Print Claude Code's status line; never fails"),
-    Entry::of::<team::Teams>("team", "Create, join and end teams of agents"),
-    Entry::of::<task::Tasks>("task", "Share out a team's tasks, in the order of their dependencies"),
-    Entry::of::<inbox::Inboxes>("inbox", "Send and read a team's messages"),
-    Entry::of::<deck::Decks>("deck", "Know when an agent is working, finished, failed or waiting for someone"),
-    Entry::of::<hook::Hooks>("hook", "Connect Claude Code's hooks to the decks"),
-    Entry::of::<completions::Completions>("completions", "Print completions for a shell"),
+const GROUPS: &[(&str, &[Entry])] = &[
+    ("Set up, and see who needs you", &[
+        Entry::of::<board::Status>("status", "Show what needs you, then all else that is going on"),
+        Entry::of::<board::Top>("top", "Show the same, live"),
+        Entry::of::<board::Doctor>("doctor", "Find, and fix, what crashes and damaged files have left"),
+    ]),
+    ("Share out work", &[
+        Entry::of::<swarm::Swarm>("swarm", swarm::Swarm::ABOUT),
+        Entry::of::<task::Tasks>("task", "Keep a board of tasks that depend on each other"),
+        Entry::of::<inbox::Inboxes>("inbox", "Send and read messages between agents"),
+        Entry::of::<team::Teams>("team", "Create, join and end the teams that own tasks and inboxes"),
+    ]),
+    ("Watch agents", &[
+        Entry::of::<deck::Decks>("deck", "Follow agents, and alert a supervising one when they stop"),
+        Entry::of::<signal::Signals>("signal", "Tell other agents' status lines what this one is doing"),
+        Entry::of::<statusline::Statusline>("statusline", "Print Claude Code's status line; never fails"),
+        Entry::of::<hook::Hooks>("hook", "The commands that Claude Code and Codex run as hooks"),
+    ]),
+    ("Share state and take turns, in hooks and scripts", &[
+        Entry::of::<interband::Interband>("interband", "Publish a value under a key, for other hooks to read"),
+        Entry::of::<guards::Lock>("lock", "Run a command under a kernel lock"),
+        Entry::of::<guards::Mutex>("mutex", "Take turns with shell hooks that lock by mkdir"),
+        Entry::of::<guards::Sentinel>("sentinel", "Let exactly one caller do something"),
+        Entry::of::<guards::Throttle>("throttle", "Let one caller through in each interval"),
+        Entry::of::<guards::Cache>("cache", "Run a command once for all callers, and keep its output"),
+        Entry::of::<guards::Sweep>("sweep", "Remove old sentinels and throttles"),
+    ]),
+    ("Carry work from one session to the next", &[
+        Entry::of::<workflow::Checkpoint>("checkpoint", "Remember the steps that are done, to resume after them"),
+        Entry::of::<workflow::Handoff>("handoff", "Leave notes for the next session"),
+        Entry::of::<workflow::Inflight>("inflight", "Tell the next session which agents are still running"),
+        Entry::of::<workflow::Phases>("phase", "Move a piece of work from brainstorm to done"),
+    ]),
+    ("Other", &[
+        Entry::of::<workflow::Dispatch>("dispatch", "Show a background Codex run's progress in the status line"),
+        Entry::of::<workflow::Telemetry>("telemetry", "Append an event to a local log; never fails"),
+        Entry::of::<workflow::Plugin>("plugin", "Locate a Claude Code plugin"),
+        Entry::of::<completions::Completions>("completions", "Print completions for a shell"),
+    ]),
 ];
 
+const EXIT_STATUSES: &str = "\
+Exit status:
+  0 yes, or done   1 an ordinary no   3 it could not be done   124 a wait ran out";
+
 fn declare(sidewire: Command, first_word: Option<&OsStr>) -> Command {
-    let needed = first_word.and_then(find).map_or(COMMANDS, std::slice::from_ref);
-    sidewire
-        .subcommands(needed.iter().map(|entry| entry.command(None)))
-        .subcommand_required(true)
-        .arg_required_else_help(true)
-        .after_help(example!(
-            "sidewire interband write build progress job-7 step=link",
-            "sidewire interband read build progress job-7",
-        ))
+    let sidewire = sidewire.subcommand_required(true).arg_required_else_help(true);
+    match first_word.and_then(find) {
+        Some(typed) => sidewire.subcommand(typed.command(None)),
+        None => sidewire
+            .subcommands(commands().map(|entry| entry.command(None)))
+            .help_template(help_template())
+            .after_help(example!("sidewire status")),
+    }
+}
+
+/// clap cannot put headings between subcommands, so their list is written into its template.
+fn help_template() -> String {
+    let mut template = "{about}\n\n{usage-heading} {usage}\n".to_owned();
+    for (heading, entries) in GROUPS {
+        template += &format!("\n{heading}:\n");
+        template.extend(entries.iter().map(|it| format!("  {:13}{}\n", it.name, it.about)));
+    }
+    template + "\nOptions:\n{options}\n\n" + EXIT_STATUSES + "{after-help}"
 }
 
 fn run(matches: &mut ArgMatches, cx: &mut Context) -> Outcome {
@@ -81,5 +107,9 @@ fn run(matches: &mut ArgMatches, cx: &mut Context) -> Outcome {
 }
 
 fn find(name: &OsStr) -> Option<&'static Entry> {
-    COMMANDS.iter().find(|entry| name == entry.name)
+    commands().find(|entry| name == entry.name)
+}
+
+fn commands() -> impl Iterator<Item = &'static Entry> {
+    GROUPS.iter().flat_map(|(_, entries)| *entries)
 }
