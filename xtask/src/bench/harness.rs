@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::measure::{median, peak_mib, percent_of_core, time};
+use super::measure::{Expected, median, peak_mib, percent_of_core, time, time_to_status};
 use crate::build::Build;
 use crate::lab::Lab;
 
@@ -32,6 +32,12 @@ impl Timed for Command {
     }
 }
 
+impl Timed for Expected {
+    fn once(&mut self) -> Result<Duration> {
+        time_to_status(&mut self.command, self.status)
+    }
+}
+
 impl<F: FnMut() -> Result<Duration>> Timed for F {
     fn once(&mut self) -> Result<Duration> {
         self()
@@ -50,7 +56,7 @@ impl Bench {
 
     /// A call that hooks make all the time, and that should cost little more than any process.
     pub(super) fn hook_call(&mut self, work: &str, lab: &Lab, ours: impl Timed) -> Result<()> {
-        let target = if self.build == Build::Dist { 1.3 } else { 2.0 };
+        let target = if self.build == Build::Dist { 1.2 } else { 1.4 };
         self.against_true(work, lab, ours, target)
     }
 
@@ -86,8 +92,15 @@ impl Bench {
     }
 
     /// The time and the memory of ten times the work, against those of the work.
-    pub(super) fn growth(&mut self, work: &str, tenfold: Command, usual: Command) -> Result<()> {
-        let (a, b) = (peak_mib(&tenfold)?, peak_mib(&usual)?);
+    pub(super) fn growth(
+        &mut self,
+        work: &str,
+        tenfold: impl Into<Expected>,
+        usual: impl Into<Expected>,
+    ) -> Result<()> {
+        let (tenfold, usual) = (tenfold.into(), usual.into());
+        let a = peak_mib(&tenfold.command, tenfold.status)?;
+        let b = peak_mib(&usual.command, usual.status)?;
         self.ratio(work, tenfold, ("a tenth of it", usual), Some(TENFOLD))?;
         let target = self.judge(a / b, TENFOLD, "×");
         println!("| its memory | {a:.1} MiB | {b:.1} MiB | {:.2}× | {target} |", a / b);
@@ -95,7 +108,7 @@ impl Bench {
     }
 
     pub(super) fn memory(&mut self, work: &str, command: &Command, mib: f64) -> Result<()> {
-        self.figure(work, peak_mib(command)?, mib, " MiB");
+        self.figure(work, peak_mib(command, 0)?, mib, " MiB");
         Ok(())
     }
 

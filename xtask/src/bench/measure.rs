@@ -9,8 +9,30 @@ use anyhow::{Context, Result, ensure};
 
 use crate::lab::{describe, stdout_of};
 
-/// From start to exit of a command, which must answer yes or no.
+/// A command with the exit status that shows it did the work being measured.
+pub(super) struct Expected {
+    pub(super) command: Command,
+    pub(super) status: i32,
+}
+
+/// For work whose right answer is "no". Any other command must exit 0.
+#[allow(dead_code)]
+pub(super) fn answers_no(command: Command) -> Expected {
+    Expected { command, status: 1 }
+}
+
+impl From<Command> for Expected {
+    fn from(command: Command) -> Self {
+        Self { command, status: 0 }
+    }
+}
+
+/// From start to exit of a command, which must succeed.
 pub(super) fn time(command: &mut Command) -> Result<Duration> {
+    time_to_status(command, 0)
+}
+
+pub(super) fn time_to_status(command: &mut Command, expected: i32) -> Result<Duration> {
     // A pipe, since grep stops at its first match when its output is /dev/null.
     command.stdout(Stdio::piped());
     let started = Instant::now();
@@ -18,7 +40,7 @@ pub(super) fn time(command: &mut Command) -> Result<Duration> {
     std::io::copy(&mut child.stdout.take().context("no stdout")?, &mut std::io::sink())?;
     let status = child.wait()?;
     let took = started.elapsed();
-    ensure!(matches!(status.code(), Some(0 | 1)), "{} ended with {status}", describe(command));
+    ensure!(status.code() == Some(expected), "{} ended with {status}", describe(command));
     Ok(took)
 }
 
@@ -28,10 +50,11 @@ pub(super) fn median(mut samples: Vec<Duration>) -> Duration {
 }
 
 /// The most resident memory of a command, in MiB.
-pub(super) fn peak_mib(command: &Command) -> Result<f64> {
+pub(super) fn peak_mib(command: &Command, status: i32) -> Result<f64> {
     // A child's figure starts at its parent's peak, so a fresh, small process is the parent.
     let mut parent = Command::new(std::env::current_exe()?);
-    parent.args(["peak-memory", "--"]).arg(command.get_program()).args(command.get_args());
+    parent.args(["peak-memory", &status.to_string(), "--"]);
+    parent.arg(command.get_program()).args(command.get_args());
     parent.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
     parent.current_dir(command.get_current_dir().unwrap_or(".".as_ref())).stdin(Stdio::null());
     Ok(stdout_of(&mut parent)?.trim().parse::<f64>()? / f64::from(1 << 20))
@@ -58,6 +81,7 @@ pub(super) fn percent_of_core(pid: u32) -> Result<f64> {
 /// Runs a command, and prints its peak memory in bytes.
 #[derive(clap::Args)]
 pub(crate) struct PeakMemory {
+    status: i32,
     program: OsString,
     args: Vec<OsString>,
 }
@@ -67,7 +91,7 @@ impl PeakMemory {
     pub(crate) fn run(self) -> Result<()> {
         // Setting the user makes it a real fork, which leaves our own code out of the figure.
         let user = rustix::process::getuid().as_raw();
-        time(Command::new(self.program).args(self.args).uid(user))?;
+        time_to_status(Command::new(self.program).args(self.args).uid(user), self.status)?;
         // SAFETY: `rusage` is plain integers, so zero is a valid one, and the call only fills it.
         let usage = unsafe {
             let mut usage: libc::rusage = std::mem::zeroed();
@@ -76,5 +100,18 @@ impl PeakMemory {
         };
         println!("{}", usage.ru_maxrss * if cfg!(target_os = "macos") { 1 } else { 1024 });
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_is_timed_only_if_it_gives_the_expected_answer() {
+        assert!(time(&mut Command::new("true")).is_ok());
+        assert!(time(&mut Command::new("false")).is_err());
+        assert!(time_to_status(&mut Command::new("false"), 1).is_ok());
+        assert!(time_to_status(&mut Command::new("true"), 1).is_err());
     }
 }
