@@ -15,6 +15,7 @@ mod help;
 mod interband;
 mod limits;
 mod reference;
+mod release;
 mod signal;
 mod statusline;
 mod swarm_claims;
