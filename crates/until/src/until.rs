@@ -51,6 +51,13 @@ impl Until {
         Self { deadline: deadlines.into_iter().flatten().min(), cancel: self.cancel.clone() }
     }
 
+    /// The same, but with a deadline no sooner than `limit` from now. It suits the lock that a last
+    /// look needs, which another caller may hold for an instant just as the deadline passes.
+    pub fn at_least(&self, limit: Duration) -> Self {
+        let both = self.deadline.zip(Self::after(limit).deadline);
+        Self { deadline: both.map(|(ours, other)| ours.max(other)), cancel: self.cancel.clone() }
+    }
+
     /// The deadline, if there is one.
     pub fn deadline(&self) -> Option<Instant> {
         self.deadline

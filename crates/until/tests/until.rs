@@ -40,6 +40,12 @@ fn a_step_ends_at_the_earlier_deadline() {
 }
 
 #[test]
+fn a_deadline_can_be_put_off_and_none_is_added() {
+    assert_eq!(Until::after(Duration::ZERO).at_least(Duration::from_hours(1)).check(), Ok(()));
+    assert!(Until::forever().at_least(Duration::ZERO).is_forever());
+}
+
+#[test]
 fn a_callback_runs_once_if_it_is_still_subscribed_or_comes_late() {
     let (cancel, (sender, called)) = (Cancel::new(), mpsc::channel());
     let subscribe = |name| {
