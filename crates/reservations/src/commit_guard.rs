@@ -1,0 +1,179 @@
+//! The git hook that refuses a commit of another agent's files.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use repo_context::Repo;
+use state_file::{Reader, Writer, list_dir};
+
+use crate::{Error, git};
+
+const SCRIPT: &str = include_str!("git_hook.sh");
+const SIGNATURE: &str = "#!/bin/sh\n# Written by sidewire init.";
+const EXECUTABLE: Writer = Writer::synced().mode(0o777).create_parents(0o777);
+
+/// Matches the setting that includes [`Places::settings`], wherever the repository was then.
+const OUR_INCLUDE: &str = "/sidewire-hooks/config$";
+
+/// The hooks that always get a forwarder, so that they work even if they are added later.
+const USUAL_HOOKS: &str = "applypatch-msg commit-msg p4-changelist p4-post-changelist \
+    p4-pre-submit p4-prepare-changelist post-applypatch post-checkout post-commit post-merge \
+    post-receive post-rewrite post-update pre-applypatch pre-auto-gc pre-commit pre-merge-commit \
+    pre-push pre-rebase pre-receive prepare-commit-msg sendemail-validate update";
+
+/// The hooks that get one only if they exist. git runs the first two very often, and behaves
+/// differently when one of the others is merely there.
+const RARE_HOOKS: &str = "post-index-change reference-transaction proc-receive push-to-checkout";
+
+/// The pre-commit hook of a repository, which runs `sidewire files check --staged`.
+///
+/// It never edits or moves another hook. Where git has no pre-commit hook and uses its own `hooks`
+/// directory, the guard is that one file. Anywhere else, git is pointed at a directory of
+/// forwarders. Each runs the hook of its name where it always was, so scripts that look at their
+/// own name or at their neighbours keep working. The setting is in an included file, which leaves
+/// the user's `core.hooksPath` as it is, and which git ignores if the repository is moved.
+#[derive(Clone, Debug)]
+pub struct CommitGuard {
+    worktree: PathBuf,
+    git_dir: Option<PathBuf>,
+}
+
+struct Places {
+    /// The directory in which git looks for hooks now.
+    active: PathBuf,
+    /// The one in which it looks by default.
+    default: PathBuf,
+    forwarders: PathBuf,
+}
+
+impl CommitGuard {
+    /// The guard of all the worktrees of `repo`.
+    pub fn of(repo: &Repo) -> Self {
+        let git_dir = repo.common_git_dir().map(Path::to_owned);
+        Self { worktree: repo.worktree().to_owned(), git_dir }
+    }
+
+    /// Whether git would run it.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotGit`] outside a git repository, or if git fails.
+    pub fn is_installed(&self) -> Result<bool, Error> {
+        Ok(is_ours(&self.places()?.active.join("pre-commit")))
+    }
+
+    /// Installs it to run `program`, or else the `sidewire` on the committer's `PATH`. Returns
+    /// whether that changed anything.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotGit`] outside a git repository, or if git fails or a file cannot be written.
+    pub fn install(&self, program: &Path) -> Result<bool, Error> {
+        let places = self.places()?;
+        let hook = places.default.join("pre-commit");
+        let is_free = is_ours(&hook) || hook.symlink_metadata().is_err();
+        // A linked `hooks` directory usually leads into the tracked files.
+        if places.active == places.default && !places.default.is_symlink() && is_free {
+            return write_if_different(&hook, &script(program, Path::new("")));
+        }
+
+        let mut changed = remove_if_ours(&hook)?;
+        let script = script(program, &places.forwarders);
+        let in_use = RARE_HOOKS.split(' ').filter(|name| places.active.join(name).exists());
+        for name in USUAL_HOOKS.split(' ').chain(in_use) {
+            changed |= write_if_different(&places.forwarders.join(name), &script)?;
+        }
+        if places.active == places.forwarders {
+            return Ok(changed);
+        }
+        self.point_git_at_forwarders(&places).map(|()| true)
+    }
+
+    /// Takes out exactly what [`install`](Self::install) put in. Returns whether there was any.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotGit`] outside a git repository, or if git fails or a file cannot be removed.
+    pub fn uninstall(&self) -> Result<bool, Error> {
+        let places = self.places()?;
+        let mut changed = self.remove_include()?;
+        changed |= remove_if_ours(&places.default.join("pre-commit"))?;
+        changed |= Writer::synced().remove(&places.settings())?;
+        for hook in list_dir(&places.forwarders)? {
+            changed |= remove_if_ours(&hook.path())?;
+        }
+        // It stays if another tool has put a hook of its own there.
+        let _ = fs::remove_dir(&places.forwarders);
+        Ok(changed)
+    }
+
+    fn point_git_at_forwarders(&self, places: &Places) -> Result<(), Error> {
+        let (settings, forwarders) = (places.settings(), places.forwarders.as_os_str());
+        let set = ["--file".as_ref(), settings.as_os_str(), "core.hooksPath".as_ref(), forwarders];
+        git::run(&self.worktree, "config", &set)?;
+        self.remove_include()?;
+        let add = ["--local".as_ref(), "--add".as_ref(), "include.path".as_ref(), set[1]];
+        git::run(&self.worktree, "config", &add)?;
+        if self.is_installed()? {
+            return Ok(());
+        }
+        self.uninstall()?;
+        let message = "a later setting of core.hooksPath overrides the commit guard's; \
+            run `sidewire files check --staged` from your own pre-commit hook";
+        Err(Error::Git { command: "config", message: message.to_owned() })
+    }
+
+    fn remove_include(&self) -> Result<bool, Error> {
+        let config = |action| {
+            git::run(&self.worktree, "config", &["--local", action, "include.path", OUR_INCLUDE])
+        };
+        let is_there = config("--get-all").is_ok();
+        if is_there {
+            config("--unset-all")?;
+        }
+        Ok(is_there)
+    }
+
+    fn places(&self) -> Result<Places, Error> {
+        let git_dir = self.git_dir.as_ref().ok_or_else(|| Error::NotGit(self.worktree.clone()))?;
+        Ok(Places {
+            active: git::path(&self.worktree, "hooks")?,
+            default: git_dir.join("hooks"),
+            forwarders: git_dir.join("sidewire-hooks"),
+        })
+    }
+}
+
+impl Places {
+    fn settings(&self) -> PathBuf {
+        self.forwarders.join("config")
+    }
+}
+
+/// The hook's text. With no directory of `forwarders`, it forwards nothing.
+fn script(program: &Path, forwarders: &Path) -> String {
+    let quoted = |path: &Path| path.to_string_lossy().replace('\'', r"'\''");
+    // The later placeholder goes first, so that neither path is searched for the other's.
+    let script = SCRIPT.replacen("@FORWARDERS@", &quoted(forwarders), 1);
+    script.replacen("@PROGRAM@", &quoted(program), 1)
+}
+
+fn text_of(hook: &Path) -> Option<String> {
+    Reader::record().refuse_links().text(hook).ok().flatten()
+}
+
+fn is_ours(hook: &Path) -> bool {
+    text_of(hook).is_some_and(|text| text.starts_with(SIGNATURE))
+}
+
+fn write_if_different(hook: &Path, script: &str) -> Result<bool, Error> {
+    if text_of(hook).is_some_and(|text| text == script) {
+        return Ok(false);
+    }
+    EXECUTABLE.replace(hook, script.as_bytes())?;
+    Ok(true)
+}
+
+fn remove_if_ours(hook: &Path) -> Result<bool, Error> {
+    Ok(is_ours(hook) && Writer::synced().remove(hook)?)
+}

@@ -1,0 +1,98 @@
+//! What each kind of call does to the entries. Nothing here writes.
+
+use crate::journal::{Change, Entry};
+use crate::ledger::{Ledger, Targets};
+use crate::paths::Target;
+use crate::pattern::readable;
+use crate::{Answer, NotHeld, Pattern, Released, Request};
+
+/// Which reservations a release is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// The caller's own that a pattern names.
+    Own,
+    /// Those too of other agents that have any path in common with a pattern.
+    Forced,
+}
+
+/// Grants `patterns`, which are the request's once resolved, unless something is in the way.
+/// `mark` is that of the requesting agent's process.
+pub(crate) fn reserve<'a>(
+    ledger: &mut Ledger<'a>,
+    entries: &[Entry<'a>],
+    request: &'a Request,
+    mark: &'a str,
+    patterns: &'a [Pattern],
+) -> (Answer, Change<'a>) {
+    let targets: Vec<_> = patterns.iter().cloned().map(Target::Pattern).collect();
+    let is_rival =
+        |entry: &Entry| entry.agent != request.agent && !(entry.shared && request.shared);
+    let rivals = entries.iter().copied().filter(is_rival);
+    let conflicts = ledger.conflicts(rivals, &Targets::new(&targets));
+
+    let mut change = Change::default();
+    if conflicts.is_empty() {
+        let reason = match request.reason.as_str() {
+            "" => earlier_reason(ledger, entries, &request.agent, patterns),
+            given => given,
+        };
+        let (shared, granted_at, ttl) = (request.shared, ledger.now(), request.ttl);
+        let agent = request.agent.as_str();
+        let grant = |pattern| Entry { agent, mark, pattern, shared, granted_at, ttl, reason };
+        change.granted.extend(patterns.iter().map(Pattern::as_str).map(grant));
+    }
+    let granted = change.granted.iter().map(|entry| ledger.describe(*entry)).collect();
+    (Answer { granted, conflicts, warnings: Vec::new() }, change)
+}
+
+/// Ends what `patterns` name, or with no pattern all that `caller` holds.
+pub(crate) fn release<'a>(
+    ledger: &mut Ledger<'a>,
+    entries: &[Entry<'a>],
+    caller: Option<&str>,
+    patterns: &[Pattern],
+    reach: Reach,
+) -> (Released, Change<'a>) {
+    let is_own = |entry: &Entry| caller == Some(entry.agent);
+    let mut ended = Vec::new();
+    if patterns.is_empty() {
+        ended.extend(entries.iter().filter(|entry| is_own(entry) && ledger.stands(**entry)));
+    }
+
+    let mut not_held = Vec::new();
+    for pattern in patterns {
+        let target = [Target::Pattern(pattern.clone())];
+        let target = Targets::new(&target);
+        let overlaps = |entry: &Entry| target.path_in(entry.pattern).is_some();
+        let is_meant = |entry: &Entry| match is_own(entry) {
+            true => pattern.names(entry.pattern),
+            false => reach == Reach::Forced && overlaps(entry),
+        };
+        let before = ended.len();
+        ended.extend(entries.iter().filter(|entry| is_meant(entry) && ledger.stands(**entry)));
+        if ended.len() == before {
+            let mut nearby = entries.iter().filter(|entry| overlaps(entry));
+            let overlaps = nearby.find_map(|entry| ledger.standing(*entry));
+            not_held.push(NotHeld { pattern: readable(pattern.as_str()), overlaps });
+        }
+    }
+
+    ended.sort_by_key(|entry: &Entry| (entry.agent, entry.pattern));
+    ended.dedup();
+    let released = ended.iter().map(|entry| ledger.describe(*entry)).collect();
+    (Released { released, not_held, warnings: Vec::new() }, Change { ended, granted: Vec::new() })
+}
+
+/// The reason of a reservation that `agent` is renewing, or else nothing. `patterns` are sorted.
+fn earlier_reason<'a>(
+    ledger: &mut Ledger<'a>,
+    entries: &[Entry<'a>],
+    agent: &str,
+    patterns: &[Pattern],
+) -> &'a str {
+    let is_asked = |held: &str| patterns.binary_search_by_key(&held, Pattern::as_str).is_ok();
+    let mut with_reason =
+        entries.iter().filter(|entry| entry.agent == agent && !entry.reason.is_empty());
+    let renewed = with_reason.find(|entry| is_asked(entry.pattern) && ledger.stands(**entry));
+    renewed.map_or("", |entry| entry.reason)
+}

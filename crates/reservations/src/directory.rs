@@ -1,0 +1,103 @@
+//! The store's files, and the one way in which they change.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use locks::{Guard, Lock};
+use repo_context::Repo;
+use state_file::Writer;
+use until::Until;
+
+use crate::Error;
+use crate::journal::{Change, Journal, Replay};
+use crate::ledger::Ledger;
+use crate::notices::Notices;
+use crate::renewals::Renewals;
+
+/// `.sidewire/reservations`, which is made by the first grant.
+#[derive(Clone, Debug)]
+pub(crate) struct Directory {
+    path: PathBuf,
+    pub(crate) renewals: Renewals,
+}
+
+/// The journal, read under the lock that is still held.
+pub(crate) struct Locked<'d> {
+    renewals: &'d Renewals,
+    pub(crate) journal: Journal,
+    _lock: Guard,
+}
+
+impl Directory {
+    pub(crate) fn of(repo: &Repo) -> Self {
+        let path = repo.state_dir().join("reservations");
+        Self { renewals: Renewals::in_dir(path.join("renewed")), path }
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(crate) fn create(&self, repo: &Repo) -> Result<(), Error> {
+        if !self.path.is_dir() {
+            repo.create_state_dir()?;
+            Writer::synced().create_dir(&self.path)?;
+        }
+        Ok(())
+    }
+
+    /// Needs no lock: a line that is half written counts for nothing.
+    pub(crate) fn read(&self) -> Result<Journal, Error> {
+        Journal::read(self.journal_path())
+    }
+
+    pub(crate) fn journal_path(&self) -> PathBuf {
+        self.path.join("journal")
+    }
+
+    pub(crate) fn lock(&self, until: &Until) -> Result<Guard, Error> {
+        Ok(Lock::flock(self.path.join("lock")).acquire_until(until)?)
+    }
+
+    pub(crate) fn read_locked(&self, until: &Until) -> Result<Locked<'_>, Error> {
+        let _lock = self.lock(until)?;
+        Ok(Locked { renewals: &self.renewals, journal: self.read()?, _lock })
+    }
+}
+
+impl Locked<'_> {
+    /// Stores `change`, together with the end of all that has expired and of whatever else `ledger`
+    /// found to be over. Returns the notices of those endings.
+    pub(crate) fn commit<'a>(
+        &self,
+        all: &Replay<'a>,
+        ledger: &mut Ledger<'a>,
+        change: &Change<'a>,
+    ) -> Result<Notices, Error> {
+        ledger.find_expired(&all.entries);
+        let over: Vec<_> = ledger.over().collect();
+        let ended = over.iter().map(|(entry, _)| *entry).chain(change.ended.iter().copied());
+        let change = Change { ended: ended.collect(), granted: change.granted.clone() };
+
+        // First, so that a kill cannot leave a grant which hooks do not know to renew.
+        if let Some(grant) = change.granted.first() {
+            self.renewals.prepare(grant.agent, grant.ttl)?;
+        }
+        self.journal.commit(all, &change)?;
+
+        let mut emptied: BTreeSet<&str> = change.ended.iter().map(|entry| entry.agent).collect();
+        if !emptied.is_empty() {
+            for kept in change.applied_to(&all.entries) {
+                emptied.remove(kept.agent);
+            }
+        }
+        for agent in emptied {
+            // A file that stays only costs its agent's next hook a look at the journal.
+            let _ = self.renewals.remove(agent);
+        }
+
+        let mut notices = Notices::default();
+        notices.ended(&over);
+        Ok(notices)
+    }
+}

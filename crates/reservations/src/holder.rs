@@ -1,0 +1,53 @@
+//! Whether the agent that was granted something is still there.
+//!
+//! A name can outlive its agent: it may be given to a new one, be taken off the record, or be used
+//! by a script. So a grant stores a *mark* of the process that had the name at the time: `+PID.START`
+//! if it was running, `-PID.START` if it had already ended, and nothing if there was none.
+
+use liveness::{Life, Process};
+use repo_context::Names;
+use state_file::Name;
+
+/// What is on record under one name now.
+#[derive(Debug)]
+pub(crate) struct Holder {
+    process: Option<Process>,
+    life: Life,
+    /// `false` if the record cannot be read, which proves nothing.
+    is_readable: bool,
+}
+
+impl Holder {
+    pub(crate) fn named(names: &Names, name: &str) -> Self {
+        let record = Name::parse(name).ok().and_then(|name| names.get(&name).ok());
+        let is_readable = record.is_some();
+        let process = record.flatten().and_then(|agent| agent.process);
+        Self { life: process.as_ref().map_or(Life::Unknown, Process::life), process, is_readable }
+    }
+
+    /// The mark for a grant that is made now.
+    pub(crate) fn mark(&self) -> String {
+        let Some(process) = &self.process else {
+            return String::new();
+        };
+        let sign = if self.life == Life::Dead { '-' } else { '+' };
+        format!("{sign}{}.{}", process.pid(), process.start().unwrap_or(0))
+    }
+
+    /// The life of the agent that was granted something under `mark`.
+    pub(crate) fn life(&self, mark: &str) -> Life {
+        match (mark.starts_with('+'), mark == self.mark()) {
+            _ if !self.is_readable => Life::Unknown,
+            (true, false) => Life::Dead,
+            // The grant went to a script that used a dead agent's name.
+            (false, true) => Life::Unknown,
+            (true, true) | (false, false) => self.life,
+        }
+    }
+
+    /// Its host, unless its process can be seen from here.
+    pub(crate) fn other_host(&self) -> Option<String> {
+        let elsewhere = self.process.as_ref().filter(|process| !process.is_here())?;
+        elsewhere.host().filter(|host| *host != liveness::host_name()).map(str::to_owned)
+    }
+}

@@ -1,0 +1,68 @@
+//! Who may edit which paths of a repository, and until when.
+//!
+//! An agent makes a [`Request`] for some paths or [`Pattern`]s. [`Reservations`] grants it whole
+//! unless some path would then be held by two agents, one of them exclusively. Patterns are kept
+//! relative to the repository, so they mean the same in every worktree.
+//!
+//! ```
+//! use reservations::{Env, Repo, Request, Reservations};
+//!
+//! let project = tempfile::tempdir()?;
+//! let (dir, env) = (project.path(), Env::from_iter([("INTERLOCK_SIGNAL_DIR", project.path())]));
+//! let store = Reservations::of(&env, &Repo::find(&env, dir));
+//!
+//! assert!(store.reserve(&Request::new("ann", ["src/**"]).reason("renaming"))?.is_granted());
+//!
+//! let answer = store.reserve(&Request::new("bob", ["README.md", "**/main.rs"]))?;
+//! assert!(answer.granted.is_empty());
+//! assert_eq!(answer.conflicts[0].path, "src/main.rs");
+//!
+//! store.release_all("ann")?;
+//! assert!(store.check(Some("bob"), &["src/main.rs"])?.allowed);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A reservation ends when it is released, when its time limit passes with no
+//! [renewal](Reservations::renew), or when its agent is known to be dead. Each grant and each
+//! ending is sent as a signal for status lines.
+//!
+//! Nothing stops a write to a file. Two places ask first: an agent's hook before an edit
+//! ([`Reservations::refuse_edit`]), and git before a commit ([`CommitGuard`]).
+//!
+//! # Guarantees
+//!
+//! - **Race.** Every change is decided and written under one lock, so no two conflicting
+//!   reservations are ever held. Readers take no lock, and see a grant whole or not at all.
+//! - **Kill.** A grant is whole or absent. A release of several patterns may have ended only some,
+//!   and the signal or the mail about a change may not have been sent.
+//! - **Power loss.** A grant or a release that was reported is on disk. A renewal by a hook is not,
+//!   so the reservation may then end at its earlier time limit.
+
+mod commit_guard;
+mod decisions;
+mod directory;
+mod error;
+mod git;
+mod holder;
+mod journal;
+mod ledger;
+mod notices;
+mod paths;
+mod pattern;
+mod renewals;
+mod request;
+mod results;
+mod store;
+mod wording;
+
+pub use commit_guard::CommitGuard;
+pub use error::Error;
+pub use liveness::Life;
+pub use locks::Error as LockError;
+pub use pattern::Pattern;
+pub use repo_context::Repo;
+pub use request::Request;
+pub use results::{Answer, Conflict, Listing, NotHeld, Problem, Released, Reservation, Verdict};
+pub use state_file::{Env, Error as FileError, ErrorKind};
+pub use store::Reservations;
+pub use until::Until;

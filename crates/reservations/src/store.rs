@@ -1,0 +1,305 @@
+use std::path::Path;
+use std::time::Duration;
+
+use dir_watch::Watcher;
+use repo_context::{Names, Repo};
+use state_file::{Env, Writer};
+use until::{Stopped, Until};
+
+use crate::decisions::{self, Reach};
+use crate::directory::Directory;
+use crate::holder::Holder;
+use crate::journal::{Change, Journal};
+use crate::ledger::{Ledger, Targets};
+use crate::paths::{Resolver, Target};
+use crate::{Answer, Error, Listing, Pattern, Problem, Released, Request, Verdict, git, wording};
+
+const LOCK_WAIT: Duration = Duration::from_secs(10);
+
+/// How long a call that must not hang waits for the lock: a hook's, or one that only tidies up.
+const BRIEF_LOCK_WAIT: Duration = Duration::from_millis(200);
+
+/// How often a waiter looks for an expiry or a death, neither of which changes a file.
+const LOOK_EVERY: Duration = Duration::from_millis(200);
+
+/// The reservations of one repository.
+///
+/// Paths and patterns are given as a caller in the [working directory](Repo::working_dir) would
+/// type them.
+///
+/// # Errors
+///
+/// Every call fails if the journal cannot be read. One that changes it also fails if it cannot be
+/// written, or if another process keeps its lock for ten seconds.
+#[derive(Clone, Debug)]
+pub struct Reservations {
+    env: Env,
+    repo: Repo,
+    names: Names,
+    directory: Directory,
+}
+
+impl Reservations {
+    /// The store of `repo`, which need not exist yet. `env` says where signals and mail go.
+    pub fn of(env: &Env, repo: &Repo) -> Self {
+        let (names, directory) = (repo.names(), Directory::of(repo));
+        Self { env: env.clone(), repo: repo.clone(), names, directory }
+    }
+
+    /// Grants the whole request, or none of it. A pattern that the agent holds is renewed.
+    ///
+    /// # Errors
+    ///
+    /// If a pattern is malformed, too large or outside the repository, or the time limit is.
+    pub fn reserve(&self, request: &Request) -> Result<Answer, Error> {
+        let patterns = self.prepare(request)?;
+        self.attempt(request, &patterns, &Until::forever())
+    }
+
+    /// As [`reserve`](Self::reserve), but waits for what is in the way to be released, to expire or
+    /// to lose its holder. At the deadline the answer has the conflicts that remain.
+    ///
+    /// # Errors
+    ///
+    /// Also [`Error::Cancelled`], after which nothing is reserved.
+    pub fn reserve_until(&self, request: &Request, until: &Until) -> Result<Answer, Error> {
+        let patterns = self.prepare(request)?;
+        let mut watcher = Watcher::new().rescan_every(LOOK_EVERY);
+        watcher.add(self.directory.path());
+        let mut last = None;
+        let waited = watcher.look_until(until, |_| {
+            let answer = self.attempt(request, &patterns, until)?;
+            Ok::<_, Error>(last.insert(answer).is_granted().then_some(()))
+        })?;
+        match (waited, last) {
+            (Ok(()) | Err(Stopped::Deadline), Some(answer)) => Ok(answer),
+            _ => Err(Error::Cancelled),
+        }
+    }
+
+    /// Ends the agent's reservations of these patterns, and of the paths and directories within
+    /// them. With no pattern, it ends all that the agent holds.
+    ///
+    /// # Errors
+    ///
+    /// If a pattern is malformed, too large or outside the repository.
+    pub fn release(&self, agent: &str, patterns: &[impl AsRef<str>]) -> Result<Released, Error> {
+        let patterns = Resolver::new(&self.repo).patterns(patterns)?;
+        self.end(Some(agent), &patterns, Reach::Own)
+    }
+
+    /// As [`release`](Self::release), and also ends every reservation of another agent that has a
+    /// path in common with a pattern. Each such holder is mailed. A person has no `agent` name.
+    ///
+    /// # Errors
+    ///
+    /// If a pattern is malformed, too large or outside the repository.
+    pub fn release_by_force(
+        &self,
+        agent: Option<&str>,
+        patterns: &[impl AsRef<str>],
+    ) -> Result<Released, Error> {
+        let patterns = Resolver::new(&self.repo).patterns(patterns)?;
+        self.end(agent, &patterns, Reach::Forced)
+    }
+
+    /// Ends all that the agent holds.
+    pub fn release_all(&self, agent: &str) -> Result<Released, Error> {
+        self.end(Some(agent), &[], Reach::Own)
+    }
+
+    /// Starts the time limits of the agent's reservations again. It is meant for every hook event:
+    /// it takes no lock and reads no journal, unless one of them may have run out.
+    pub fn renew(&self, agent: &str) -> Result<(), Error> {
+        let renewals = &self.directory.renewals;
+        match renewals.last(agent)? {
+            None => return Ok(()),
+            Some(last) if !last.may_have_lapsed() => return renewals.renew(agent),
+            Some(_) => {}
+        }
+        // What has run out must end first, or the renewal would bring it back.
+        let locked = self.directory.read_locked(&Until::after(BRIEF_LOCK_WAIT))?;
+        let (all, mut ledger) = (locked.journal.replay(|_| true), self.ledger());
+        let standing = all.entries.iter().filter(|it| it.agent == agent && ledger.stands(**it));
+        let shortest_ttl = standing.map(|entry| entry.ttl).min();
+        let notices = locked.commit(&all, &mut ledger, &Change::default())?;
+        match shortest_ttl {
+            Some(ttl) => renewals.restart(agent, ttl)?,
+            None => renewals.remove(agent)?,
+        }
+        drop(locked);
+        notices.send(&self.env, &self.repo);
+        Ok(())
+    }
+
+    /// All reservations that stand.
+    pub fn list(&self) -> Result<Listing, Error> {
+        let journal = self.directory.read()?;
+        let (mut all, mut ledger) = (journal.replay(|_| true), self.ledger());
+        all.entries.sort_unstable_by_key(|entry| (entry.agent, entry.pattern));
+        let reservations = all.entries.iter().filter_map(|entry| ledger.standing(*entry)).collect();
+        self.record_endings(&ledger);
+        Ok(Listing { reservations, warnings: wording::damage(&journal, &all) })
+    }
+
+    /// Whether `agent` may change these files, and all that is below these directories. No
+    /// character of a path is special.
+    ///
+    /// # Errors
+    ///
+    /// If a path is outside the repository.
+    pub fn check(&self, agent: Option<&str>, paths: &[impl AsRef<Path>]) -> Result<Verdict, Error> {
+        let resolver = Resolver::new(&self.repo);
+        let targets = paths.iter().map(|path| resolver.target(path.as_ref()));
+        Ok(self.judge(agent, &self.directory.read()?, &targets.collect::<Result<Vec<_>, _>>()?))
+    }
+
+    /// Whether `agent` may commit what is staged, renames and deletions included. A person, who has
+    /// no `agent` name, always may, and gets a warning.
+    ///
+    /// # Errors
+    ///
+    /// If git fails.
+    pub fn check_staged(&self, agent: Option<&str>) -> Result<Verdict, Error> {
+        let staged: Vec<_> =
+            git::staged(self.repo.working_dir())?.into_iter().map(Target::File).collect();
+        let mut verdict = self.judge(agent, &self.directory.read()?, &staged);
+        if agent.is_none() && !verdict.allowed {
+            verdict.allowed = true;
+            verdict.warnings.push(wording::PERSON_COMMITS.to_owned());
+        }
+        Ok(verdict)
+    }
+
+    /// What to tell a model whose edit of these files must be refused, or `None` if it may go on.
+    /// Files outside the repository are nobody's.
+    pub fn refuse_edit(
+        &self,
+        agent: Option<&str>,
+        files: &[impl AsRef<Path>],
+    ) -> Result<Option<String>, Error> {
+        let journal = self.directory.read()?;
+        if journal.is_absent() {
+            return Ok(None);
+        }
+        let resolver = Resolver::new(&self.repo);
+        let inside = files.iter().filter_map(|file| resolver.file(file.as_ref()).ok());
+        let verdict = self.judge(agent, &journal, &inside.map(Target::File).collect::<Vec<_>>());
+        Ok(wording::refused_edit(&verdict.conflicts))
+    }
+
+    /// What is wrong with the store. It changes nothing.
+    pub fn problems(&self) -> Vec<Problem> {
+        match self.directory.read() {
+            Ok(journal) => {
+                let damage = wording::damage(&journal, &journal.replay(|_| false));
+                damage.into_iter().map(wording::damaged_line).collect()
+            }
+            Err(cause) => vec![wording::unreadable(&cause)],
+        }
+    }
+
+    /// Fixes the [`problems`](Self::problems) that are fixable. The journal as it was is kept
+    /// beside the new one, as `journal.damaged`.
+    pub fn fix(&self) -> Result<(), Error> {
+        if !self.problems().iter().any(|problem| problem.fixable) {
+            return Ok(());
+        }
+        let _lock = self.directory.lock(&Until::after(LOCK_WAIT))?;
+        let path = self.directory.journal_path();
+        let copy = path.with_extension("damaged");
+        match self.directory.read() {
+            Ok(journal) => {
+                Writer::synced().replace(&copy, journal.as_bytes())?;
+                let mut readable = journal.replay(|_| true);
+                readable.damaged.clear();
+                journal.rewrite(&readable, &Change::default())
+            }
+            Err(Error::NotAJournal(_)) => Ok(Writer::synced().rename(&path, &copy).map(drop)?),
+            Err(cause) => Err(cause),
+        }
+    }
+
+    fn ledger(&self) -> Ledger<'_> {
+        Ledger::new(&self.directory.renewals, &self.names)
+    }
+
+    fn prepare(&self, request: &Request) -> Result<Vec<Pattern>, Error> {
+        request.validate()?;
+        let patterns = Resolver::new(&self.repo).patterns(&request.patterns)?;
+        self.directory.create(&self.repo)?;
+        Ok(patterns)
+    }
+
+    fn attempt(
+        &self,
+        request: &Request,
+        patterns: &[Pattern],
+        until: &Until,
+    ) -> Result<Answer, Error> {
+        let mark = Holder::named(&self.names, &request.agent).mark();
+        let locked = self.directory.read_locked(&until.at_most(LOCK_WAIT))?;
+        let (all, mut ledger) = (locked.journal.replay(|_| true), self.ledger());
+        let (mut answer, change) =
+            decisions::reserve(&mut ledger, &all.entries, request, &mark, patterns);
+        if until.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        let mut notices = locked.commit(&all, &mut ledger, &change)?;
+        notices.granted(&change.granted);
+        answer.warnings = wording::damage(&locked.journal, &all);
+        drop(locked);
+        answer.warnings.extend(notices.send(&self.env, &self.repo));
+        Ok(answer)
+    }
+
+    fn end(
+        &self,
+        agent: Option<&str>,
+        patterns: &[Pattern],
+        reach: Reach,
+    ) -> Result<Released, Error> {
+        if !self.directory.path().exists() {
+            return Ok(decisions::release(&mut self.ledger(), &[], agent, patterns, reach).0);
+        }
+        let locked = self.directory.read_locked(&Until::after(LOCK_WAIT))?;
+        let (all, mut ledger) = (locked.journal.replay(|_| true), self.ledger());
+        let (mut done, change) =
+            decisions::release(&mut ledger, &all.entries, agent, patterns, reach);
+        let mut notices = locked.commit(&all, &mut ledger, &change)?;
+        notices.released(agent, &change.ended);
+        done.warnings = wording::damage(&locked.journal, &all);
+        drop(locked);
+        done.warnings.extend(notices.send(&self.env, &self.repo));
+        Ok(done)
+    }
+
+    fn judge(&self, agent: Option<&str>, journal: &Journal, targets: &[Target]) -> Verdict {
+        let (targets, mut ledger) = (Targets::new(targets), self.ledger());
+        let near = journal.replay(|pattern| targets.may_overlap(pattern));
+        let others = near.entries.iter().copied().filter(|entry| Some(entry.agent) != agent);
+        let conflicts = ledger.conflicts(others, &targets);
+        self.record_endings(&ledger);
+        let allowed = conflicts.iter().all(|conflict| conflict.held.shared);
+        Verdict { allowed, conflicts, warnings: wording::damage(journal, &near) }
+    }
+
+    /// With no server, the first reader to see that a reservation is over records that and sends
+    /// its signal. If it cannot, as in a sandbox, its answer is right all the same.
+    fn record_endings(&self, seen: &Ledger) {
+        if seen.over().next().is_none() {
+            return;
+        }
+        let Ok(locked) = self.directory.read_locked(&Until::after(BRIEF_LOCK_WAIT)) else {
+            return;
+        };
+        let (all, mut ledger) = (locked.journal.replay(|_| true), self.ledger());
+        for entry in &all.entries {
+            ledger.stands(*entry);
+        }
+        if let Ok(notices) = locked.commit(&all, &mut ledger, &Change::default()) {
+            drop(locked);
+            notices.send(&self.env, &self.repo);
+        }
+    }
+}
