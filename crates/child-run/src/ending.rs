@@ -1,6 +1,4 @@
 use std::fmt;
-use std::os::unix::process::ExitStatusExt;
-use std::process::ExitStatus;
 
 use crate::Interrupt;
 
@@ -28,6 +26,8 @@ pub enum Ending {
     Signalled(i32),
     /// At its time limit.
     TimedOut,
+    /// Because the caller [cancelled](crate::Run::cancel_on) it.
+    Cancelled,
 }
 
 impl Ending {
@@ -37,19 +37,13 @@ impl Ending {
     }
 
     /// The status that a wrapper should exit with: the program's own, 128 plus its signal as in a
-    /// shell, or 124 as with `timeout(1)`.
+    /// shell, or 124 as with `timeout(1)`. A cancelled program counts as ended by SIGTERM.
     pub fn exit_code(self) -> u8 {
         match self {
             Self::Exited(code) => code,
             Self::Signalled(signal) => 128 | signal as u8,
             Self::TimedOut => 124,
-        }
-    }
-
-    pub(crate) fn of(status: ExitStatus) -> Self {
-        match status.signal() {
-            Some(signal) => Self::Signalled(signal),
-            None => Self::Exited(status.code().unwrap_or(1) as u8),
+            Self::Cancelled => 143,
         }
     }
 }
@@ -63,6 +57,7 @@ impl fmt::Display for Ending {
                 None => write!(f, "killed by signal {signal}"),
             },
             Self::TimedOut => f.write_str("timed out"),
+            Self::Cancelled => f.write_str("cancelled"),
         }
     }
 }

@@ -11,6 +11,7 @@ pub enum Error {
         /// The program's name.
         program: String,
         /// What the system said.
+        #[source]
         cause: io::Error,
     },
     /// It could not be followed to its end, and was killed.
@@ -20,6 +21,7 @@ pub enum Error {
         /// The program's name.
         program: String,
         /// What the system said.
+        #[source]
         cause: io::Error,
     },
     /// It printed more than was to be captured, and was killed.
@@ -31,9 +33,19 @@ pub enum Error {
         /// The limit, in bytes.
         limit: usize,
     },
+    /// Its stdout could not be written to where it was to be relayed.
+    #[error("cannot pass on the output of {program}: {cause}")]
+    #[non_exhaustive]
+    Relay {
+        /// The program's name.
+        program: String,
+        /// What the system said.
+        #[source]
+        cause: io::Error,
+    },
     /// The signal handlers could not be installed.
     #[error("cannot catch SIGINT and SIGTERM: {0}")]
-    Signals(io::Error),
+    Signals(#[source] io::Error),
 }
 
 impl Error {

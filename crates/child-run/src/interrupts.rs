@@ -14,6 +14,9 @@ use crate::Error;
 
 /// Catches SIGINT and SIGTERM for as long as it lives. Once none is left, they end the process.
 ///
+/// Signal handlers belong to the whole process and cannot be taken out again, so only an
+/// application should make one of these. Library code takes a [`Cancel`](until::Cancel) instead.
+///
 /// Its descriptor is readable when [`take`](Self::take) has something, for use with `poll`.
 #[derive(Debug)]
 pub struct Interrupts(SignalDelivery<UnixStream, WithRawSiginfo>);
@@ -37,11 +40,12 @@ impl Interrupt {
 /// cannot be uninstalled, so without the flag these signals would be ignored from then on.
 static CATCHERS: Mutex<(usize, Option<Arc<AtomicBool>>)> = Mutex::new((0, None));
 
-/// `si_code` of a signal that Linux itself sent, as it does for Ctrl-C.
-const SI_KERNEL: i32 = 0x80;
-
 impl Interrupts {
     /// Starts catching.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Signals`] if the system refuses.
     pub fn catch() -> Result<Self, Error> {
         let catch = || {
             // Actions run in the order of registration. Were the default one to run second, a
@@ -60,7 +64,7 @@ impl Interrupts {
     pub fn take(&mut self) -> Option<Interrupt> {
         self.0.pending().last().map(|info| Interrupt {
             signal: if info.si_signo == SIGINT { Signal::INT } else { Signal::TERM },
-            from_terminal: info.si_code == SI_KERNEL,
+            from_terminal: info.si_signo == SIGINT && is_from_terminal(info.si_code),
         })
     }
 
@@ -87,6 +91,18 @@ impl Drop for Interrupts {
         CATCHERS.lock().unwrap_or_else(PoisonError::into_inner).0 -= 1;
         let _ = set_default_action();
     }
+}
+
+/// Whether a SIGINT came from Ctrl-C. Linux marks a signal that the kernel itself sent. macOS does
+/// not, so there it is taken to be Ctrl-C whenever Ctrl-C would reach this process.
+fn is_from_terminal(si_code: i32) -> bool {
+    const SI_KERNEL: i32 = 0x80;
+    if cfg!(target_os = "linux") { si_code == SI_KERNEL } else { is_in_foreground() }
+}
+
+fn is_in_foreground() -> bool {
+    let Ok(terminal) = std::fs::File::open("/dev/tty") else { return false };
+    rustix::termios::tcgetpgrp(terminal) == Ok(rustix::process::getpgrp())
 }
 
 fn set_default_action() -> io::Result<()> {

@@ -1,4 +1,5 @@
-//! Run another program: forward signals, limit its time, keep the end of its stderr.
+//! Run another program: limit its time, stop it from another thread, forward signals to it, and
+//! keep or pass on what it prints.
 //!
 //! ```
 //! use std::process::Command;
@@ -18,7 +19,8 @@
 //! # Ok::<(), child_run::Error>(())
 //! ```
 //!
-//! The run ends when the program does, even if something it started still holds its pipes.
+//! The run ends when the program does, even if something it started still holds its pipes,
+//! unless you [wait for its stdout](Run::wait_for_stdout).
 //!
 //! # Guarantees
 //!
@@ -32,11 +34,15 @@ mod ending;
 mod error;
 mod interrupts;
 mod pipes;
+mod relay;
+mod replay;
 mod run;
 mod running;
 
 pub use ending::{Ending, Finished};
 pub use error::Error;
 pub use interrupts::{Interrupt, Interrupts};
+pub use replay::Replay;
 pub use run::Run;
-pub use running::Running;
+pub use running::{Event, Running};
+pub use until::Cancel;

@@ -1,10 +1,17 @@
 use std::io::{self, IsTerminal};
-use std::os::fd::BorrowedFd;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::sync::{PoisonError, RwLock};
 use std::time::Duration;
 
-use crate::{Error, Finished, Interrupts, Running};
+use until::Cancel;
+
+use crate::pipes::Input;
+use crate::{Error, Finished, Interrupts, Replay, Running};
+
+/// Held exclusively while a descriptor is open to inheritance, so that no other run's program gets it.
+static SPAWNING: RwLock<()> = RwLock::new(());
 
 /// A program to run. Whatever is not set here is as the [`Command`] has it.
 #[derive(Debug)]
@@ -12,6 +19,8 @@ use crate::{Error, Finished, Interrupts, Running};
 pub struct Run<'a> {
     command: Command,
     inherited: Vec<BorrowedFd<'a>>,
+    is_stdin_set: bool,
+    keeps_stderr_visible: bool,
     settings: Settings<'a>,
 }
 
@@ -19,23 +28,36 @@ pub struct Run<'a> {
 pub(crate) struct Settings<'a> {
     pub(crate) own_group: bool,
     pub(crate) time_limit: Option<Duration>,
+    pub(crate) cancel: Option<Cancel>,
     pub(crate) interrupts: Option<&'a mut Interrupts>,
-    pub(crate) input: Vec<u8>,
-    pub(crate) stdout_limit: usize,
+    pub(crate) input: Option<Input<'a>>,
+    /// `None` if stdout is not collected.
+    pub(crate) stdout_limit: Option<usize>,
     pub(crate) stderr_tail: usize,
-    pub(crate) mute_stderr: bool,
+    pub(crate) stdout_to: Option<OwnedFd>,
+    pub(crate) stderr_to: Option<OwnedFd>,
+    /// How long stdout may stay open once the program has succeeded.
+    pub(crate) linger_after_success: Duration,
+    /// How long it may stay open once the program has failed.
+    pub(crate) linger_after_failure: Duration,
 }
 
 impl<'a> Run<'a> {
     /// Prepares to run `command`.
     pub fn new(command: Command) -> Self {
-        Self { command, inherited: Vec::new(), settings: Settings::default() }
+        Self {
+            command,
+            inherited: Vec::new(),
+            is_stdin_set: false,
+            keeps_stderr_visible: false,
+            settings: Settings::default(),
+        }
     }
 
     /// Gives the program a process group of its own, so that signals reach all that it starts.
     ///
-    /// Such a group is stopped if it reads the terminal, so where our stdin is one and there is no
-    /// [`input`](Self::input), the program gets `/dev/null`.
+    /// Such a group is stopped if it reads the terminal, so where our stdin is one and no other
+    /// is given here, the program gets `/dev/null`.
     pub fn own_group(mut self) -> Self {
         self.settings.own_group = true;
         self
@@ -48,6 +70,14 @@ impl<'a> Run<'a> {
         self.own_group()
     }
 
+    /// Ends the program as a [time limit](Self::time_limit) does, when any thread cancels `cancel`.
+    /// It then ends as [`Cancelled`](crate::Ending::Cancelled), whatever status it exits with.
+    /// Implies [`own_group`](Self::own_group).
+    pub fn cancel_on(mut self, cancel: &Cancel) -> Self {
+        self.settings.cancel = Some(cancel.clone());
+        self.own_group()
+    }
+
     /// Passes on the signals that `interrupts` catches.
     pub fn forward(mut self, interrupts: &'a mut Interrupts) -> Self {
         self.settings.interrupts = Some(interrupts);
@@ -55,60 +85,125 @@ impl<'a> Run<'a> {
     }
 
     /// Lets the program inherit a descriptor, such as a lock's. A program that another thread
-    /// starts at the same instant may get it too.
+    /// starts at the same instant, other than through this crate, may get it too.
     pub fn inherit(mut self, descriptor: BorrowedFd<'a>) -> Self {
         self.inherited.push(descriptor);
         self
     }
 
     /// Feeds these bytes to its stdin. It need not read them.
-    pub fn input(mut self, bytes: Vec<u8>) -> Self {
-        let stdin = if bytes.is_empty() { Stdio::null() } else { Stdio::piped() };
+    pub fn input(self, bytes: Vec<u8>) -> Self {
+        let mut run = self.stdin(if bytes.is_empty() { Stdio::null() } else { Stdio::piped() });
+        run.settings.input = Some(Input::Bytes { bytes, fed: 0 });
+        run
+    }
+
+    /// Feeds it all of `replay`, from the start.
+    pub fn input_from(mut self, replay: &'a mut Replay) -> Self {
+        self.is_stdin_set = true;
+        self.settings.input = Some(Input::Replay(replay));
+        self
+    }
+
+    /// Gives it this stdin, such as an open file.
+    pub fn stdin(mut self, stdin: impl Into<Stdio>) -> Self {
         self.command.stdin(stdin);
-        self.settings.input = bytes;
+        self.is_stdin_set = true;
+        self.settings.input = None;
         self
     }
 
     /// Collects its stdout. More than `limit` bytes is [`Error::TooMuchOutput`].
     pub fn capture_stdout(mut self, limit: usize) -> Self {
         self.command.stdout(Stdio::piped());
-        self.settings.stdout_limit = limit;
+        self.settings.stdout_limit = Some(limit);
+        self
+    }
+
+    /// Reads its stdout until every process that holds the pipe has closed it, as a shell's `$(…)`
+    /// does. A time limit, a cancel or a forwarded signal still ends the wait.
+    pub fn wait_for_stdout(mut self) -> Self {
+        self.settings.linger_after_failure = Duration::MAX;
+        self.wait_for_stdout_after_success(Duration::MAX)
+    }
+
+    /// As [`wait_for_stdout`](Self::wait_for_stdout), but only if the program exits 0, and for at
+    /// most `limit`.
+    pub fn wait_for_stdout_after_success(mut self, limit: Duration) -> Self {
+        self.settings.linger_after_success = limit;
         self
     }
 
     /// Keeps the last `bytes` of its stderr, all of which still passes through to ours.
     pub fn keep_stderr(mut self, bytes: usize) -> Self {
+        self.keeps_stderr_visible = true;
         self.command.stderr(Stdio::piped());
         self.settings.stderr_tail = bytes;
         self
     }
 
     /// Keeps the last `bytes` of its stderr, and passes none of it through.
-    pub fn capture_stderr(mut self, bytes: usize) -> Self {
-        self.settings.mute_stderr = true;
-        self.keep_stderr(bytes)
+    pub fn capture_stderr(self, bytes: usize) -> Self {
+        Self { keeps_stderr_visible: false, ..self.keep_stderr(bytes) }
+    }
+
+    /// Reads its stdout, and copies it to `destination`. A destination that nobody drains makes
+    /// the program wait, but delays neither a time limit, nor a cancel, nor a signal.
+    pub fn relay_stdout(mut self, destination: OwnedFd) -> Self {
+        self.command.stdout(Stdio::piped());
+        self.settings.stdout_to = Some(destination);
+        self
+    }
+
+    /// As [`relay_stdout`](Self::relay_stdout), for its stderr.
+    pub fn relay_stderr(mut self, destination: OwnedFd) -> Self {
+        self.command.stderr(Stdio::piped());
+        self.settings.stderr_to = Some(destination);
+        self
     }
 
     /// Starts the program.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Start`] if there is no such program, or the system refuses.
     pub fn start(mut self) -> Result<Running<'a>, Error> {
-        if self.settings.own_group {
-            self.command.process_group(0);
-            if self.settings.input.is_empty() && io::stdin().is_terminal() {
-                self.command.stdin(Stdio::null());
-            }
-        }
         let program = self.command.get_program().to_string_lossy().into_owned();
-        // `dup` clears close-on-exec. Doing so in a `pre_exec` hook would cost a full `fork`.
-        let copies: Result<Vec<_>, _> = self.inherited.iter().map(rustix::io::dup).collect();
-        let spawned = copies.map_err(io::Error::from).and_then(|_copies| self.command.spawn());
-        match spawned {
+        match self.spawn() {
             Ok(child) => Ok(Running::new(child, program, self.settings)),
             Err(cause) => Err(Error::Start { program, cause }),
         }
     }
 
     /// Starts the program and waits for its end.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`start`](Self::start) and of [`Running::finish`].
     pub fn finish(self) -> Result<Finished, Error> {
         self.start()?.finish()
+    }
+
+    fn spawn(&mut self) -> io::Result<Child> {
+        if self.settings.own_group {
+            self.command.process_group(0);
+            if !self.is_stdin_set && io::stdin().is_terminal() {
+                self.command.stdin(Stdio::null());
+            }
+        }
+        if let Some(Input::Replay(replay)) = &mut self.settings.input {
+            self.command.stdin(replay.rewind()?);
+        }
+        if self.keeps_stderr_visible && self.settings.stderr_to.is_none() {
+            self.settings.stderr_to = io::stderr().as_fd().try_clone_to_owned().ok();
+        }
+        if self.inherited.is_empty() {
+            let _shared = SPAWNING.read().unwrap_or_else(PoisonError::into_inner);
+            return self.command.spawn();
+        }
+        let _alone = SPAWNING.write().unwrap_or_else(PoisonError::into_inner);
+        // `dup` clears close-on-exec. Doing so in a `pre_exec` hook would cost a full `fork`.
+        let _copies = self.inherited.iter().map(rustix::io::dup).collect::<Result<Vec<_>, _>>()?;
+        self.command.spawn()
     }
 }

@@ -1,20 +1,29 @@
-use std::io;
+use std::io::{self, ErrorKind, PipeReader};
+use std::ops::ControlFlow;
 use std::os::fd::OwnedFd;
+use std::os::unix::process::ExitStatusExt;
 use std::process::Child;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
 
-use crate::pipes::Pipes;
+use crate::pipes::{Pipes, WhenFull};
+use crate::relay::Relay;
 use crate::run::Settings;
 use crate::{Ending, Error, Finished, Interrupt, Interrupts};
 
-/// The time between SIGTERM and SIGKILL at the time limit.
+/// The time between SIGTERM and SIGKILL when a program is stopped.
 const GRACE: Duration = Duration::from_secs(1);
+
+/// How long the output of a program that was stopped may take to reach its destination.
+const LAST_FLUSH: Duration = Duration::from_millis(250);
 
 /// How often to ask whether the program has ended, where no descriptor tells.
 const EXIT_POLL: Duration = Duration::from_millis(5);
+
+/// The time between two [`Event::Tick`]s.
+const TICK: Duration = Duration::from_millis(200);
 
 /// A program that has started. Dropping this kills it.
 #[derive(Debug)]
@@ -23,11 +32,33 @@ pub struct Running<'a> {
     child: Child,
     program: String,
     settings: Settings<'a>,
-    /// When the next step towards ending it is due.
+    /// When the time limit runs out or, once the program is being stopped, when it is killed.
     deadline: Option<Instant>,
-    timed_out: bool,
+    /// Why it is being stopped: [`Ending::TimedOut`] or [`Ending::Cancelled`].
+    stopped: Option<Ending>,
     interrupt: Option<Interrupt>,
     reaped: bool,
+}
+
+/// What [`Running::finish_with`] reports while the program runs.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// More of its stdout, if that is piped.
+    Stdout(&'a [u8]),
+    /// More of its stderr, if that is piped.
+    Stderr(&'a [u8]),
+    /// Another fifth of a second has passed.
+    Tick,
+}
+
+type Observer<'o> = &'o mut dyn FnMut(Event<'_>) -> ControlFlow<()>;
+
+/// Why a program was not followed to its end.
+enum Abort {
+    TooMuchOutput(usize),
+    Relay(io::Error),
+    Wait(io::Error),
 }
 
 impl<'a> Running<'a> {
@@ -37,7 +68,7 @@ impl<'a> Running<'a> {
             child,
             program,
             settings,
-            timed_out: false,
+            stopped: None,
             interrupt: None,
             reaped: false,
         }
@@ -49,56 +80,175 @@ impl<'a> Running<'a> {
     }
 
     /// Waits for the program's end.
-    pub fn finish(mut self) -> Result<Finished, Error> {
-        let result = self.supervise();
-        let program = std::mem::take(&mut self.program);
-        let limit = self.settings.stdout_limit;
-        match result {
-            Ok(Some(finished)) => Ok(finished),
-            Ok(None) => Err(Error::TooMuchOutput { program, limit }),
-            Err(cause) => Err(Error::Wait { program, cause }),
-        }
+    ///
+    /// # Errors
+    ///
+    /// If it prints more than was to be captured, if its stdout cannot be relayed, or if the system
+    /// refuses to wait. The program has ended in each case.
+    pub fn finish(self) -> Result<Finished, Error> {
+        self.conclude(None)
     }
 
-    /// Returns `None` if the output is over its limit.
-    fn supervise(&mut self) -> io::Result<Option<Finished>> {
-        let mut pipes = Pipes::of(&mut self.child)?;
+    /// As [`finish`](Self::finish), and tells `observer` what happens meanwhile. If that breaks,
+    /// the program is stopped as by a [cancel](crate::Run::cancel_on).
+    ///
+    /// # Errors
+    ///
+    /// Those of [`finish`](Self::finish).
+    pub fn finish_with(
+        self,
+        mut observer: impl FnMut(Event<'_>) -> ControlFlow<()>,
+    ) -> Result<Finished, Error> {
+        self.conclude(Some(&mut observer))
+    }
+
+    fn conclude(mut self, observer: Option<Observer<'_>>) -> Result<Finished, Error> {
+        let result = self.supervise(observer);
+        let program = std::mem::take(&mut self.program);
+        result.map_err(|abort| match abort {
+            Abort::TooMuchOutput(limit) => Error::TooMuchOutput { program, limit },
+            Abort::Relay(cause) => Error::Relay { program, cause },
+            Abort::Wait(cause) => Error::Wait { program, cause },
+        })
+    }
+
+    fn supervise(&mut self, mut observer: Option<Observer<'_>>) -> Result<Finished, Abort> {
+        let Settings { input, stdout_to, stderr_to, .. } = &mut self.settings;
+        let mut pipes =
+            Pipes::of(&mut self.child, input.take(), stdout_to.take(), stderr_to.take())?;
+        let (cancelled, _subscription) = self.cancel_descriptor()?.unzip();
         let exit = exit_descriptor(self.pid());
-        let mut ended = false;
-        while !ended {
-            self.sleep(&pipes, exit.as_ref())?;
+        let (mut stdout, mut stderr_tail) = (Vec::new(), Vec::new());
+        let mut next_tick = observer.is_some().then(|| Instant::now() + TICK);
+        // Once the program has ended: until when its stdout may stay open, if not for ever.
+        let mut lingering: Option<Option<Instant>> = None;
+        loop {
+            let next_look = match lingering {
+                None if exit.is_none() => Some(Instant::now() + EXIT_POLL),
+                None => None,
+                Some(until) => until,
+            };
+            let exit = exit.as_ref().filter(|_| lingering.is_none());
+            self.sleep(&pipes, exit, cancelled.as_ref(), earliest(next_tick, next_look))?;
+
             // Asked before pumping, so that the last pump sees all that the program wrote.
-            ended = self.has_ended()?;
-            pipes.pump(&self.settings)?;
-            if pipes.output.len() > self.settings.stdout_limit {
-                return Ok(None);
+            if lingering.is_none() {
+                lingering = self.linger()?.map(|limit| Instant::now().checked_add(limit));
+            }
+            let is_last = lingering.is_some_and(|until| has_passed(until) || self.is_stopping());
+            pipes.pump(if is_last { WhenFull::Queue } else { self.when_full() })?;
+            self.collect(&pipes, &mut stdout, &mut stderr_tail)?;
+            if let Some(observer) = &mut observer
+                && report(&pipes, &mut next_tick, observer).is_break()
+            {
+                self.stop(Ending::Cancelled);
             }
             self.forward_interrupt();
-            if !ended {
-                self.enforce_deadline();
+            if is_last || lingering.is_some() && !pipes.stdout.is_open() {
+                break;
+            }
+            self.enforce_limits();
+            if lingering.is_some() && self.is_stopping() {
+                break;
             }
         }
-        if self.timed_out {
+        if pipes.stderr.is_open() {
+            // Its relay may have been full, which left the program's last words in the pipe.
+            pipes.pump(WhenFull::Queue)?;
+            self.collect(&pipes, &mut stdout, &mut stderr_tail)?;
+            if let Some(observer) = &mut observer {
+                let _ = report(&pipes, &mut None, observer);
+            }
+        }
+        pipes.close();
+        self.flush(&mut pipes, cancelled.as_ref())?;
+
+        if self.stopped.is_some() {
             self.signal(Signal::KILL);
         }
         let status = self.child.wait()?;
         self.reaped = true;
-        Ok(Some(Finished {
-            ending: if self.timed_out { Ending::TimedOut } else { Ending::of(status) },
-            stdout: pipes.output,
-            stderr_tail: pipes.stderr_tail,
-            interrupt: self.interrupt,
-        }))
+        let own_ending = match status.signal() {
+            Some(signal) => Ending::Signalled(signal),
+            None => Ending::Exited(status.code().unwrap_or(1) as u8),
+        };
+        let ending = self.stopped.unwrap_or(own_ending);
+        Ok(Finished { ending, stdout, stderr_tail, interrupt: self.interrupt })
     }
 
-    fn sleep(&self, pipes: &Pipes, exit: Option<&OwnedFd>) -> io::Result<()> {
-        let mut sources: Vec<_> = pipes.to_poll().collect();
+    /// Waits until the relays have written everything, or until the run is to stop.
+    fn flush(
+        &mut self,
+        pipes: &mut Pipes<'_>,
+        cancelled: Option<&PipeReader>,
+    ) -> Result<(), Abort> {
+        let stopped_before = self.stopped;
+        let mut give_up = None;
+        loop {
+            let is_stdout_flushed = pipes.stdout.flush();
+            if pipes.stderr.flush() && is_stdout_flushed || has_passed(give_up) {
+                // The program had ended by itself, and only its stdout is part of its result.
+                if is_stdout_flushed {
+                    self.stopped = stopped_before;
+                }
+                break;
+            }
+            self.forward_interrupt();
+            self.enforce_limits();
+            if self.is_stopping() {
+                give_up.get_or_insert_with(|| Instant::now() + LAST_FLUSH);
+            }
+            self.sleep(pipes, None, cancelled, give_up)?;
+        }
+        match pipes.stdout.relay.as_ref().and_then(Relay::error) {
+            // A reader that has left, such as `head`, has all that it wanted.
+            Some(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+                Err(Abort::Relay(io::Error::new(cause.kind(), cause.to_string())))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn collect(
+        &self,
+        pipes: &Pipes<'_>,
+        out: &mut Vec<u8>,
+        err: &mut Vec<u8>,
+    ) -> Result<(), Abort> {
+        if let Some(limit) = self.settings.stdout_limit {
+            out.extend_from_slice(&pipes.stdout.fresh);
+            if out.len() > limit {
+                return Err(Abort::TooMuchOutput(limit));
+            }
+        }
+        err.extend_from_slice(&pipes.stderr.fresh);
+        err.drain(..err.len().saturating_sub(self.settings.stderr_tail));
+        Ok(())
+    }
+
+    /// A descriptor that is ready once the run is cancelled, for as long as the subscription lives.
+    fn cancel_descriptor(&self) -> io::Result<Option<(PipeReader, until::Subscription)>> {
+        let Some(cancel) = &self.settings.cancel else { return Ok(None) };
+        let (reader, writer) = io::pipe()?;
+        Ok(Some((reader, cancel.on_cancel(move || drop(writer)))))
+    }
+
+    fn sleep(
+        &self,
+        pipes: &Pipes<'_>,
+        exit: Option<&OwnedFd>,
+        cancelled: Option<&PipeReader>,
+        until: Option<Instant>,
+    ) -> io::Result<()> {
+        let mut sources: Vec<_> = pipes.to_poll(self.when_full()).collect();
         sources.extend(exit.map(|fd| PollFd::new(fd, PollFlags::IN)));
+        let cancelled = cancelled.filter(|_| self.stopped.is_none());
+        sources.extend(cancelled.map(|fd| PollFd::new(fd, PollFlags::IN)));
         let interrupts = self.settings.interrupts.as_deref();
         sources.extend(interrupts.map(|fd| PollFd::new(fd, PollFlags::IN)));
 
-        let to_deadline = (self.deadline).map(|at| at.saturating_duration_since(Instant::now()));
-        let limit = to_deadline.into_iter().chain(exit.is_none().then_some(EXIT_POLL)).min();
+        let limit = earliest(self.deadline, until);
+        let limit = limit.map(|at| at.saturating_duration_since(Instant::now()));
         let limit = limit.and_then(|limit| Timespec::try_from(limit).ok());
         match rustix::event::poll(&mut sources, limit.as_ref()) {
             Ok(_) | Err(rustix::io::Errno::INTR) => Ok(()),
@@ -106,10 +256,23 @@ impl<'a> Running<'a> {
         }
     }
 
-    /// Does not reap, so the id stays ours to signal.
-    fn has_ended(&self) -> io::Result<bool> {
+    /// `None` while the program runs; then how long its stdout may stay open. This does not reap
+    /// it, so the id stays ours to signal.
+    fn linger(&self) -> io::Result<Option<Duration>> {
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        Ok(rustix::process::waitid(WaitId::Pid(self.pid()), options)?.is_some())
+        let status = rustix::process::waitid(WaitId::Pid(self.pid()), options)?;
+        Ok(status.map(|status| match status.exit_status() {
+            Some(0) => self.settings.linger_after_success,
+            _ => self.settings.linger_after_failure,
+        }))
+    }
+
+    fn is_stopping(&self) -> bool {
+        self.stopped.is_some() || self.interrupt.is_some()
+    }
+
+    fn when_full(&self) -> WhenFull {
+        if self.is_stopping() { WhenFull::Skip } else { WhenFull::Wait }
     }
 
     fn forward_interrupt(&mut self) {
@@ -122,16 +285,26 @@ impl<'a> Running<'a> {
         }
     }
 
-    fn enforce_deadline(&mut self) {
-        let now = Instant::now();
-        if self.deadline.take_if(|at| *at <= now).is_none() {
+    fn enforce_limits(&mut self) {
+        if self.settings.cancel.as_ref().is_some_and(until::Cancel::is_cancelled) {
+            self.stop(Ending::Cancelled);
+        }
+        if !has_passed(self.deadline) {
             return;
         }
-        if std::mem::replace(&mut self.timed_out, true) {
+        if self.stopped.is_some() {
             self.signal(Signal::KILL);
+            self.deadline = None;
         } else {
+            self.stop(Ending::TimedOut);
+        }
+    }
+
+    fn stop(&mut self, why: Ending) {
+        if self.stopped.is_none() {
+            self.stopped = Some(why);
             self.signal(Signal::TERM);
-            self.deadline = Some(now + GRACE);
+            self.deadline = Some(Instant::now() + GRACE);
         }
     }
 
@@ -156,6 +329,41 @@ impl Drop for Running<'_> {
             let _ = self.child.wait();
         }
     }
+}
+
+impl From<io::Error> for Abort {
+    fn from(cause: io::Error) -> Self {
+        Self::Wait(cause)
+    }
+}
+
+/// Tells the observer all that is new, even after it has asked to stop.
+fn report(
+    pipes: &Pipes<'_>,
+    next_tick: &mut Option<Instant>,
+    observer: &mut Observer<'_>,
+) -> ControlFlow<()> {
+    let mut should_stop = false;
+    if !pipes.stdout.fresh.is_empty() {
+        should_stop |= observer(Event::Stdout(&pipes.stdout.fresh)).is_break();
+    }
+    if !pipes.stderr.fresh.is_empty() {
+        should_stop |= observer(Event::Stderr(&pipes.stderr.fresh)).is_break();
+    }
+    if has_passed(*next_tick) {
+        *next_tick = Some(Instant::now() + TICK);
+        should_stop |= observer(Event::Tick).is_break();
+    }
+    if should_stop { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+}
+
+/// `None` is never.
+fn has_passed(time: Option<Instant>) -> bool {
+    time.is_some_and(|time| time <= Instant::now())
+}
+
+fn earliest(a: Option<Instant>, b: Option<Instant>) -> Option<Instant> {
+    a.into_iter().chain(b).min()
 }
 
 /// A descriptor that becomes readable when the process ends.
