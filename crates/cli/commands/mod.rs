@@ -10,6 +10,7 @@ mod guards;
 mod hook;
 mod inbox;
 mod interband;
+mod jobs;
 mod signal;
 mod statusline;
 mod swarm;

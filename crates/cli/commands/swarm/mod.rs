@@ -1,4 +1,3 @@
-mod bar;
 mod claims;
 mod launch;
 mod signal;

@@ -3,8 +3,8 @@ use std::time::Duration;
 use clap::Args;
 use swarm_verify::{Counts, Criteria, Name, Patience, State};
 
-use super::bar::Bar;
 use super::{SessionDir, verdict};
+use crate::commands::jobs::Bar;
 use crate::frame::{Context, Exit, Failure, ListArgs, Outcome, Run, duration};
 
 #[derive(Args, Debug)]
@@ -111,10 +111,11 @@ impl Run for Wait {
         (patience.any, patience.fail_fast) = (self.any, self.fail_fast);
         patience.timeout = self.timeout;
 
-        let mut bar = Bar::on_a_terminal(criteria.expected.unwrap_or(0), cx);
+        let bar = Bar::on_a_terminal(cx);
         let progress = |counts: &Counts| {
-            if let Some(bar) = &mut bar {
-                bar.show(counts);
+            if let Some(bar) = &bar {
+                let total = counts.total().max(criteria.expected.unwrap_or(0));
+                bar.show(counts.done + counts.bad(), total, counts);
             }
         };
         let waited = self.query.session.open().wait(&criteria, &patience, progress)?;
