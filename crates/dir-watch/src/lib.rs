@@ -35,6 +35,6 @@ mod polling;
 mod watcher;
 
 pub use events::Waker;
-pub use polling::is_remote;
+pub use locks::is_remote;
 pub use until::{Stopped, Until};
 pub use watcher::{Wake, Watcher};

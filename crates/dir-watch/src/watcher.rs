@@ -8,7 +8,7 @@ use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use until::{Stopped, Until};
 
 use crate::events::{Events, Waker};
-use crate::polling::{self, Polled};
+use crate::polling::Polled;
 
 /// Why [`Watcher::wait`] returned.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -197,7 +197,7 @@ impl Watcher {
         }
         let lacks_events = |dir: &&PathBuf| {
             nearest_dir(dir).is_none_or(|nearest| {
-                !self.watches.contains_key(&nearest.real) || polling::is_remote(&nearest.real)
+                !self.watches.contains_key(&nearest.real) || locks::is_remote(&nearest.real)
             })
         };
         let dirs: BTreeSet<&Path> = self.dirs.keys().filter(lacks_events).map(|d| &**d).collect();

@@ -33,16 +33,20 @@
 //! - **Kill.** The kernel drops the lock with the last descriptor. There are no stale locks.
 //! - **Power loss.** A lock is not stored; only an empty file remains.
 //!
-//! Network filesystems may emulate one family with the other, or ignore both.
+//! A shared file system may emulate one family with the other, or ignore both. It also takes a lock
+//! away from a host that it cannot reach, which [`Lock::fenced`] makes safe.
 
 mod error;
 mod family;
+mod fence;
 mod guard;
 mod lock;
+mod remote;
 mod wait;
 
 pub use error::Error;
 pub use guard::Guard;
 pub use lock::Lock;
+pub use remote::is_remote;
 pub use until::Until;
 pub use wait::Wait;

@@ -9,7 +9,8 @@ use rustix::io::Errno;
 use until::{Stopped, Until};
 
 use crate::family::{Access, Call, Family};
-use crate::{Error, Guard, Wait};
+use crate::fence::Fence;
+use crate::{Error, Guard, Wait, is_remote};
 
 const MODE: Mode = Mode::from_raw_mode(0o666);
 
@@ -22,6 +23,7 @@ pub struct Lock {
     access: Access,
     target: Target,
     shared_dir: bool,
+    fenced: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +42,7 @@ impl Lock {
             access: Access::Exclusive,
             target: Target::AnyFile,
             shared_dir: false,
+            fenced: false,
         }
     }
 
@@ -72,6 +75,14 @@ impl Lock {
     /// For directories such as `/tmp`: refuses a symbolic link, and a file of another user.
     pub fn in_shared_dir(mut self) -> Self {
         self.shared_dir = true;
+        self
+    }
+
+    /// For a lock under which files are read, changed and written back: see [`Guard::fence`].
+    /// Every exclusive holder of the lock must ask for this. It costs one system call on a local
+    /// file system, and does nothing for a shared lock.
+    pub fn fenced(mut self) -> Self {
+        self.fenced = true;
         self
     }
 
@@ -140,13 +151,26 @@ impl Lock {
             if !self.family.lock(&file, self.access, call)? {
                 return Ok(None);
             }
-            let guard = Guard { file, family: self.family };
+            let mut guard = Guard::new(file, self.family);
             // The last holder may have removed the file after we opened it. The next caller then
             // creates and locks a new one, so a lock on the old file excludes nobody.
             if is_same_file(&self.path, &opened)? {
+                guard.set_fence(self.raise_fence(guard.file())?);
                 return Ok(Some(guard));
             }
         }
+    }
+
+    fn raise_fence(&self, file: &File) -> io::Result<Option<Fence>> {
+        if !self.fenced || self.access == Access::Shared || !is_remote(&self.path) {
+            return Ok(None);
+        }
+        // Taking a lock again changes nothing while it is held, and fails once it has been lost.
+        let check_lock = || match self.family.lock(file, self.access, Call::Immediate) {
+            Ok(true) => Ok(()),
+            _ => Err(io::Error::other("the file system took the lock away; try again")),
+        };
+        Fence::raise(&self.path, check_lock).map(Some)
     }
 
     fn open(&self, mut flags: OFlags) -> io::Result<(File, Metadata)> {

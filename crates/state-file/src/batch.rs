@@ -1,5 +1,5 @@
 use std::collections::BTreeMap;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
@@ -18,10 +18,19 @@ impl Writer {
     /// of them old and the others new. All are written out before the first is replaced, so a
     /// full disk changes none.
     pub fn replace_all(&self, files: &[(impl AsRef<Path>, impl AsRef<[u8]>)]) -> Result<(), Error> {
+        self.replace_all_from(None, files)
+    }
+
+    /// The temporary files are made in `fence`, else beside their targets.
+    pub(crate) fn replace_all_from(
+        &self,
+        fence: Option<&Path>,
+        files: &[(impl AsRef<Path>, impl AsRef<[u8]>)],
+    ) -> Result<(), Error> {
         let mut staged = Vec::with_capacity(files.len());
         for group in files.chunks(AT_ONCE) {
             let started =
-                group.iter().map(|(path, bytes)| self.start(path.as_ref(), bytes.as_ref()));
+                group.iter().map(|(path, bytes)| self.start(fence, path.as_ref(), bytes.as_ref()));
             for (path, file, temp) in started.collect::<Result<Vec<_>, _>>()? {
                 let is_last = staged.len() + 1 == files.len();
                 self.sync_in_batch(&file, is_last).map_err(|e| Error::io("write", path, e))?;
@@ -29,8 +38,10 @@ impl Writer {
             }
         }
         let mut one_per_dir = BTreeMap::new();
-        for (path, temp) in staged {
-            temp.persist(path).map_err(|e| Error::io("write", path, e.error))?;
+        for (path, mut temp) in staged {
+            let renamed = self.making_parents(path, || fs::rename(&temp, path));
+            renamed.map_err(|e| Error::io("write", path, e))?;
+            temp.disable_cleanup(true);
             one_per_dir.insert(parent(path), path);
         }
         one_per_dir.values().try_for_each(|path| self.sync_parent(path))
@@ -45,9 +56,14 @@ impl Writer {
         self.sync_file(file)
     }
 
-    /// Sends the bytes on their way to a temporary file beside `path`, without waiting for them.
-    fn start<'p>(&self, path: &'p Path, bytes: &[u8]) -> Result<(&'p Path, File, TempPath), Error> {
-        let (file, temp) = self.write_beside(path, bytes, self.existing(path)?.as_ref())?;
+    /// Sends the bytes on their way to a temporary file, without waiting for them.
+    fn start<'p>(
+        &self,
+        fence: Option<&Path>,
+        path: &'p Path,
+        bytes: &[u8],
+    ) -> Result<(&'p Path, File, TempPath), Error> {
+        let (file, temp) = self.write_temp(fence, path, bytes, self.existing(path)?.as_ref())?;
         // This advice starts the write-out, so the disk works on all files while the first syncs.
         #[cfg(target_os = "linux")]
         if self.synced {

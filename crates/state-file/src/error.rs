@@ -64,6 +64,13 @@ pub enum Error {
         /// The rule it breaks.
         why: &'static str,
     },
+    /// A shared file system gave our lock to another host, so the change was not made.
+    #[error("lost the lock {} while this host was cut off; try again", path.display())]
+    #[non_exhaustive]
+    LockLost {
+        /// The lock file.
+        path: PathBuf,
+    },
 }
 
 /// What an error means to its caller. The error of every store has a `kind()` that gives this, so

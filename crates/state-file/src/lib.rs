@@ -3,6 +3,7 @@
 //! | To | Use |
 //! |---|---|
 //! | replace a file, create it once, append a line | [`Writer`] |
+//! | do so under a lock that a shared mount may take away | [`Writer::fenced`] |
 //! | read a file of bounded size, however it was saved | [`Reader`], [`decode`], [`parse_json`] |
 //! | change part of a text file, and no other byte | [`splice_text`] |
 //! | rewrite JSON and keep what others put there | [`UnknownFields`] |
@@ -41,6 +42,7 @@ mod batch;
 mod encoding;
 mod env;
 mod error;
+mod fenced;
 mod json;
 mod lines;
 mod lines_from_end;
@@ -54,6 +56,7 @@ mod writer;
 pub use encoding::{decode, splice_text};
 pub use env::Env;
 pub use error::{Error, ErrorKind};
+pub use fenced::Fenced;
 pub use json::{JsonError, parse_json, replace_lone_surrogates};
 pub use lines::{Line, Lines};
 pub use lines_from_end::LinesFromEnd;

@@ -162,17 +162,23 @@ impl Writer {
         }
     }
 
-    /// Puts the bytes in a temporary file beside `path`, which is removed unless committed. `old`
-    /// describes the file that it will replace.
-    pub(crate) fn write_beside(
+    /// Puts the bytes in a temporary file, which is removed unless committed: in `fence`, else
+    /// beside `path`. `old` describes the file that it will replace.
+    pub(crate) fn write_temp(
         &self,
+        fence: Option<&Path>,
         path: &Path,
         bytes: &[u8],
         old: Option<&Metadata>,
     ) -> Result<(File, TempPath), Error> {
         let mode = old.map_or(self.mode, |old| old.mode() & (self.mode | 0o7111));
         let write = || {
-            let (mut file, temp) = self.temp_beside(path, |at| create_new(at, mode))?.into_parts();
+            let create = |at: &Path| create_new(at, mode);
+            let temp = match fence {
+                Some(fence) => tempfile::Builder::new().make_in(fence, create)?,
+                None => self.temp_beside(path, create)?,
+            };
+            let (mut file, temp) = temp.into_parts();
             if let Some(old) = old {
                 take_over(&file, old, mode)?;
             }
@@ -181,9 +187,9 @@ impl Writer {
         write().map_err(|e| Error::io("write", path, e))
     }
 
-    /// As [`write_beside`](Self::write_beside), and syncs the file.
+    /// As [`write_temp`](Self::write_temp), and syncs the file.
     fn stage(&self, path: &Path, bytes: &[u8], old: Option<&Metadata>) -> Result<TempPath, Error> {
-        let (file, temp) = self.write_beside(path, bytes, old)?;
+        let (file, temp) = self.write_temp(None, path, bytes, old)?;
         self.sync_file(&file).map_err(|e| Error::io("write", path, e))?;
         Ok(temp)
     }
@@ -194,7 +200,7 @@ impl Writer {
     }
 
     /// Finishes a move or a removal of `path`. Returns whether there was such a file.
-    fn sync_if_found(
+    pub(crate) fn sync_if_found(
         &self,
         result: io::Result<()>,
         action: &'static str,

@@ -134,3 +134,21 @@ fn a_replaced_file_keeps_its_mode_unless_the_writer_s_is_narrower() {
     Writer::unsynced().mode(0o600).replace(path, b"secret").unwrap();
     assert_eq!(mode(path), 0o600);
 }
+
+#[test]
+fn a_fenced_writer_changes_nothing_once_its_fence_has_gone() {
+    let dir = tempfile::tempdir().unwrap();
+    let (fence, path) = (dir.path().join(".lock.fences/ours"), dir.path().join("store/file"));
+    fs::create_dir_all(&fence).unwrap();
+    let writer = Writer::synced().create_parents(0o777).fenced(Some(&fence));
+    writer.replace(&path, b"one").unwrap();
+    assert_eq!([writer.remove(&path).unwrap(), writer.remove(&path).unwrap()], [true, false]);
+    writer.replace(&path, b"two").unwrap();
+
+    fs::remove_dir_all(&fence).unwrap();
+    for refusal in [writer.replace(&path, b"late").unwrap_err(), writer.remove(&path).unwrap_err()]
+    {
+        assert!(refusal.to_string().contains("/.lock while this host was cut off"), "{refusal}");
+    }
+    assert_eq!(fs::read(&path).unwrap(), b"two");
+}
