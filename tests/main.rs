@@ -9,6 +9,7 @@ mod tmux;
 mod board;
 mod deck;
 mod docs;
+mod files;
 mod frame;
 mod guards;
 mod help;

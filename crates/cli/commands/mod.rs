@@ -6,6 +6,7 @@
 mod board;
 mod completions;
 mod deck;
+mod files;
 mod guards;
 mod hook;
 mod inbox;
@@ -48,6 +49,7 @@ const GROUPS: &[(&str, &[Entry])] = &[
         Entry::of::<team::Teams>("team", "Create, join and end the teams that own tasks and inboxes"),
     ]),
     ("Watch agents", &[
+        Entry::of::<files::Files>("files", "Reserve files, so that no other agent edits or commits them"),
         Entry::of::<deck::Decks>("deck", "Follow agents, and alert a supervising one when they stop"),
         Entry::of::<signal::Signals>("signal", "Tell other agents' status lines what this one is doing"),
         Entry::of::<statusline::Statusline>("statusline", "Print Claude Code's status line; never fails"),

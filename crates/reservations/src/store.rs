@@ -68,7 +68,7 @@ impl Reservations {
         watcher.add(self.directory.path());
         let mut last = None;
         let waited = watcher.look_until(until, |_| {
-            let answer = self.attempt(request, &patterns, until)?;
+            let answer = self.attempt(request, &patterns, &until.at_least(LOCK_WAIT))?;
             Ok::<_, Error>(last.insert(answer).is_granted().then_some(()))
         })?;
         match (waited, last) {
