@@ -99,6 +99,13 @@ fn a_result_that_cannot_be_written_is_an_error() {
 }
 
 #[test]
+fn no_file_takes_the_place_of_a_closed_stream() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("sidewire lock run held -- sh -c 'echo out; echo err >&2' <&- >&- 2>&-");
+    assert_eq!(sandbox.read("held"), "");
+}
+
+#[test]
 fn a_long_list_is_cut_unless_all_of_it_is_asked_for() {
     let sandbox = Sandbox::new();
     sandbox.ok("for k in {10..34}; do interband-write n c $k a=1; done");

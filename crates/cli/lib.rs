@@ -13,12 +13,6 @@ use std::process::ExitCode;
 
 use commands::{INTERBAND_WRITE, SIDEWIRE, SWARM_SIGNAL, SWARM_VERIFY};
 
-// Loading `libgcc_s` slows every start. This is its static twin.
-#[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
-#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
-#[expect(unsafe_code, reason = "the block declares nothing, and only names a library")]
-unsafe extern "C" {}
-
 /// Runs `sidewire`.
 pub fn sidewire() -> ExitCode {
     SIDEWIRE.main()
