@@ -13,7 +13,7 @@ const ENDLESS: &[(&str, &str)] = &[
     ),
     (
         "sidewire interband watch",
-        "interband-write interphase bead probe id=$RANDOM phase=done; grep probe out",
+        "interband-write interphase bead probe id=$RANDOM phase=done; grep bead_phase out",
     ),
 ];
 
