@@ -24,9 +24,7 @@ impl Tmux<'_> {
 
     /// Registers a [`scripted_agent`].
     pub(super) fn add_agent(&self, name: &str, flags: &str) {
-        let tests = std::env::current_exe().unwrap();
-        let agent = format!("'{}' scripted_agent --ignored --nocapture", tests.display());
-        self.add_deck(name, &format!("stty raw -echo; AGENT={name} exec {agent}"), flags);
+        self.add_deck(name, &format!("stty raw -echo; exec {}", agent_command(name)), flags);
     }
 
     /// Every key that the agent has been sent, with the special ones spelled out.
@@ -43,6 +41,12 @@ impl Tmux<'_> {
                 .replace('\r', "\n"),
         )
     }
+}
+
+/// The command that runs a [`scripted_agent`] whose files are called `name`.
+pub(super) fn agent_command(name: &str) -> String {
+    let tests = std::env::current_exe().unwrap();
+    format!("env AGENT={name} '{}' scripted_agent --ignored --nocapture", tests.display())
 }
 
 /// Asks for bracketed paste, logs its keys, and takes a turn for each pasted prompt. It answers a

@@ -132,3 +132,68 @@ fn a_second_daemon_is_refused_until_the_first_is_dead() {
     drop(first);
     Daemon::start(&sandbox, "").stop();
 }
+
+#[test]
+fn each_stall_is_told_once_even_across_a_restart() {
+    let sandbox = Sandbox::new();
+    sandbox.add_deck("auth", "");
+    sandbox.record("auth", &[PROMPT]);
+    sandbox.ok("touch -t 202001010000 auth.jsonl");
+    for _ in 0..2 {
+        Daemon::start(&sandbox, "").stop();
+    }
+    assert_eq!(
+        sandbox.logged(),
+        [r#"Deck "auth" has stalled: it is in a turn, and has gone silent"#]
+    );
+
+    sandbox.record("auth", &[PROMPT]);
+    Daemon::start(&sandbox, "").stop();
+    let mut daemon = Daemon(sandbox.spawn("exec sidewire deck daemon --stall 200ms"));
+    daemon.until("has stalled");
+    assert_eq!(sandbox.logged().len(), 2);
+}
+
+#[test]
+fn a_report_of_failure_and_one_with_an_unknown_status_are_told_as_such() {
+    let sandbox = Sandbox::new();
+    for (name, status) in [("bad", "fail"), ("odd", "done")] {
+        sandbox.add_deck(name, "");
+        sandbox.write(&format!(".booth/reports/{name}.md"), REPORT.replace("SUCCESS", status));
+        sandbox.record(name, &[PROMPT, END]);
+    }
+    let warnings = Daemon::start(&sandbox, "").stop();
+    assert!(warnings.contains("odd.md does not count"), "{warnings}");
+    assert_snapshot!(sandbox.logged().join("\n"), @r#"
+    Deck "bad" reports that it failed (status FAIL). Report ready at .booth/reports/bad.md
+    Deck "odd" is idle without a final report, and cannot be reached: it has no pane (.booth/reports/odd.md does not count: its status "done" is none of SUCCESS, FAIL, FAILED, ERROR, EXIT)
+    "#);
+}
+
+#[test]
+fn notify_runs_for_each_alert_and_its_failure_is_a_warning() {
+    let sandbox = Sandbox::new();
+    sandbox.add_deck("auth", "");
+    sandbox.record("auth", &[FAILURE, PROMPT, &MARKER.replace("Which?", "$(touch oops)?")]);
+    let script = r#"--notify '{ echo "$SIDEWIRE_DECK $SIDEWIRE_ALERT"; cat; } >>told; exit 7'"#;
+    let warnings = Daemon::start(&sandbox, script).stop();
+    assert_eq!(warnings.matches("failed: exit status 7").count(), 2, "{warnings}");
+    assert_snapshot!(sandbox.read("told"), @r#"
+    auth deck-error
+    Deck "auth" hit an error: its turn failed
+    auth deck-needs-attention
+    Deck "auth" needs attention: see its last message
+    $(touch oops)?
+    "#);
+    assert_eq!(sandbox.ok("sidewire deck alerts").lines().count(), 4);
+}
+
+#[test]
+fn it_ends_when_its_folder_is_renamed_since_another_could_start() {
+    let sandbox = Sandbox::new();
+    let first = Daemon::start(&sandbox, "");
+    sandbox.ok("mv .booth old");
+    let _second = Daemon::start(&sandbox, "");
+    let ran = first.0.finish();
+    assert!(ran.code == 3 && ran.stderr.contains("daemon.lock was removed"), "{ran}");
+}

@@ -128,3 +128,30 @@ fn install_keeps_every_setting_and_can_be_repeated() {
     assert_eq!(sandbox.sh("sidewire hook install").code, 3);
     assert_eq!(sandbox.read(".claude/settings.json"), "{ // mine");
 }
+
+const STOP_AGAIN: &str = r#"sidewire hook stop <<<'{"session_id":"lead","stop_hook_active":true}'"#;
+
+#[test]
+fn on_a_full_disk_an_alert_prolongs_a_turn_once() {
+    // A limit on the size of files stands in for the full disk. The hook's output is a pipe.
+    let script = format!("trap '' XFSZ; ulimit -f 0; {STOP}; {STOP_AGAIN}; {STOP_AGAIN}");
+    let sandbox = with_one_alert();
+    let ran = sandbox.sh(&format!("set -o pipefail; ({script}) 2>&1 | grep -c '\"block\"'"));
+    assert_eq!(ran.to_string(), "1\n");
+    assert!(sandbox.stop_hook("lead").is_some());
+}
+
+#[test]
+fn an_alert_is_kept_from_a_stop_whose_block_would_be_ignored() {
+    let sandbox = Sandbox::new();
+    sandbox.add_deck("lead", "--dj");
+    sandbox.add_deck("auth", "");
+    sandbox.ok(&format!("{STOP}; for _ in {{2..7}}; do {STOP_AGAIN}; done"));
+    let blocks = [8, 9].map(|_| {
+        sandbox.record("auth", &[PROMPT, FAILURE]);
+        Daemon::start(&sandbox, "").stop();
+        sandbox.ok(STOP_AGAIN).contains("block")
+    });
+    assert_eq!(blocks, [true, false]);
+    assert!(sandbox.stop_hook("lead").is_some());
+}

@@ -5,6 +5,8 @@ mod commands;
 mod daemon;
 mod delivery;
 mod hooks;
+mod knowledge;
+mod typing;
 
 use std::fs::File;
 use std::io::Write;

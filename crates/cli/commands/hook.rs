@@ -1,9 +1,11 @@
+use agent_hooks::{Event, EventKind, Reply};
 use clap::{Args, Subcommand};
-use deck_monitor::{Alert, AlertLog, HookInput, HookSettings, Project};
+use deck_monitor::{HookSettings, Project};
 use serde_json::json;
+use state_file::Reader;
 
 use super::deck::project;
-use crate::frame::{AlwaysOpen, Context, Exit, Failure, Outcome, Run, hook_json};
+use crate::frame::{AlwaysOpen, Context, Exit, Outcome, Run};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!("sidewire hook install"))]
@@ -57,28 +59,13 @@ impl Run for Hooks {
 
 impl Run for Stop {
     fn run(self, cx: &mut Context) -> Outcome {
-        let (project, input) = read_input(cx)?;
-        if !project.turn_stopped(&input, &cx.env)?.is_some_and(|deck| deck.dj) {
-            return Ok(Exit::Yes);
-        }
-        let log = AlertLog::of(&project);
-        let delivery = log.take()?.one_block();
-        let found = delivery.undelivered();
-        cx.warn_each(&found.damaged);
-        if !found.alerts.is_empty() {
-            cx.out.json(&json!({"decision": "block", "reason": Alert::block(&found.alerts)}));
-            cx.out.flush()?;
-        }
-        delivery.confirm()?;
-        Ok(Exit::Yes)
+        serve_decks(EventKind::Stop, cx)
     }
 }
 
 impl Run for SessionStart {
     fn run(self, cx: &mut Context) -> Outcome {
-        let (project, input) = read_input(cx)?;
-        project.session_started(&input, &cx.env)?;
-        Ok(Exit::Yes)
+        serve_decks(EventKind::SessionStart, cx)
     }
 }
 
@@ -100,7 +87,15 @@ impl Run for Install {
     }
 }
 
-fn read_input(cx: &Context) -> Result<(Project, HookInput), Failure> {
-    let input = hook_json(cx)?;
-    Ok((Project::from_hook(&cx.env, &cx.working_dir()?, &input), input))
+fn serve_decks(kind: EventKind, cx: &mut Context) -> Outcome {
+    let input = cx.stdin(Reader::bulk(), "the hook's JSON")?;
+    let mut event = Event::parse(&input).map_err(deck_monitor::Error::from)?;
+    event.kind = kind;
+    if let Some(handover) = Project::serve_hook(&cx.env, &cx.working_dir()?, &event)? {
+        cx.warn_each(handover.warnings());
+        cx.out.json(&Reply::block(handover.text()));
+        cx.out.flush()?;
+        handover.confirm()?;
+    }
+    Ok(Exit::Yes)
 }

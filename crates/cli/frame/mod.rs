@@ -24,7 +24,7 @@ pub(crate) use entry::Entry;
 pub(crate) use exit::{Exit, Failure, Outcome};
 pub(crate) use fail_open::{AlwaysOpen, FailOpen};
 pub(crate) use flags::{ListArgs, TimeoutArgs};
-pub(crate) use session::{Session, SessionArgs, hook_json};
+pub(crate) use session::{Session, SessionArgs};
 pub(crate) use wrapped::Wrapped;
 
 /// A command whose arguments are parsed.

@@ -1,6 +1,5 @@
 use clap::Args;
-use serde::de::DeserializeOwned;
-use state_file::{Reader, decode, file_safe, parse_json};
+use state_file::{Reader, file_safe};
 
 use super::{Context, Failure};
 
@@ -54,20 +53,6 @@ impl Session {
     }
 }
 
-/// The hook's JSON on stdin, for a command that is itself a hook. No input gives the default.
-pub(crate) fn hook_json<T: DeserializeOwned + Default>(cx: &Context) -> Result<T, Failure> {
-    parse(&read(cx)?)
-}
-
 fn read(cx: &Context) -> Result<Vec<u8>, Failure> {
     cx.stdin(Reader::bulk(), "the hook's JSON")
-}
-
-fn parse<T: DeserializeOwned + Default>(hook_input: &[u8]) -> Result<T, Failure> {
-    let text = decode(hook_input);
-    if text.trim().is_empty() {
-        return Ok(T::default());
-    }
-    parse_json(&text)
-        .map_err(|cause| Failure::new(format!("cannot read the hook's JSON on stdin: {cause}")))
 }

@@ -33,16 +33,26 @@ pub enum Event {
     },
     /// It is due a check, which does not get through for this reason.
     Unreachable(String),
+    /// It is idle, with a report whose status is this one of `FAIL`, `FAILED` and `ERROR`.
+    ReportedFailure(String),
+    /// A tool of its awaits permission.
+    Permission,
+    /// It has had a dialog open for as long as makes a stall.
+    Dialog,
+    /// It is in a turn, and has been silent for as long as makes a stall.
+    Stalled,
+    /// Its process was killed, or ended in the middle of a turn.
+    Gone,
 }
 
-/// The sort of an [`Alert`].
+/// What kind of news an [`Alert`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum AlertKind {
     /// A report is ready.
     DeckIdle,
-    /// The API is failing the deck.
+    /// The API is failing the deck, its report says that it failed, or its process has gone.
     DeckError,
     /// The deck will not get further by itself.
     DeckNeedsAttention,
@@ -56,12 +66,15 @@ pub struct Alert {
     pub id: u64,
     /// When it was raised, in the daemon's time zone.
     pub at: DateTime<FixedOffset>,
-    /// Its sort.
+    /// What kind of news it is.
     pub kind: AlertKind,
     /// The deck that it is about.
     pub deck: Name,
     /// What the DJ reads.
     pub message: String,
+    /// The question, the tool that awaits permission, or the error, where that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
 }
 
 impl Alert {
@@ -69,13 +82,24 @@ impl Alert {
     pub fn new(id: u64, at: DateTime<FixedOffset>, deck: &Name, event: &Event) -> Self {
         let kind = match event {
             Event::Reported => AlertKind::DeckIdle,
-            Event::Failed | Event::StillRetrying | Event::OutOfRetries => AlertKind::DeckError,
+            Event::Failed
+            | Event::StillRetrying
+            | Event::OutOfRetries
+            | Event::ReportedFailure(_)
+            | Event::Gone => AlertKind::DeckError,
             _ => AlertKind::DeckNeedsAttention,
         };
         let report = report_in_project(deck);
         // None of these spells out the marker: a DJ that quoted it would need attention itself.
         let what = match event {
             Event::Reported => format!("check complete. Report ready at {report}"),
+            Event::ReportedFailure(status) => {
+                format!("reports that it failed (status {status}). Report ready at {report}")
+            }
+            Event::Permission => "needs attention: it is waiting for permission".into(),
+            Event::Dialog => "needs attention: a dialog has been left open".into(),
+            Event::Stalled => "has stalled: it is in a turn, and has gone silent".into(),
+            Event::Gone => "is gone: its process was killed, or ended in a turn".into(),
             Event::Failed => "hit an error: its turn failed".into(),
             Event::StillRetrying => "hit an error: it is still retrying".into(),
             Event::OutOfRetries => "hit an error: it is out of retries".into(),
@@ -94,12 +118,28 @@ impl Alert {
                 format!("is idle without a final report, and cannot be reached: {why}")
             }
         };
-        Self { id, at, kind, deck: deck.clone(), message: format!("Deck \"{deck}\" {what}") }
+        let message = format!("Deck \"{deck}\" {what}");
+        Self { id, at, kind, deck: deck.clone(), message, detail: None }
+    }
+
+    /// Adds the detail of `event`, and puts it in the message where the DJ could not act without it.
+    pub(crate) fn with_detail(mut self, event: &Event, detail: Option<String>) -> Self {
+        if let (Event::Permission | Event::Unreachable(_), Some(detail)) = (event, &detail) {
+            self.message +=
+                &format!(" ({})", detail.replace("[NEEDS ATTENTION]", "NEEDS ATTENTION"));
+        }
+        Self { detail, ..self }
     }
 
     /// The `[booth-alert]` block for these alerts, without a last newline.
     pub fn block(alerts: &[Self]) -> String {
         block("booth-alert", alerts)
+    }
+}
+
+impl fmt::Display for AlertKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
     }
 }
 
@@ -110,9 +150,12 @@ impl fmt::Display for Alert {
 }
 
 /// Indents `lines` between two tags. No control character gets through, so the block cannot end a
-/// bracketed paste early.
+/// bracketed paste early. Nor does a tag, so text from a deck cannot seem to end the block.
 pub(crate) fn block(tag: &str, lines: impl IntoIterator<Item: fmt::Display>) -> String {
-    let body: String =
-        lines.into_iter().map(|line| format!("  {}\n", printable(&line.to_string()))).collect();
+    let mut body = String::new();
+    for line in lines {
+        let line = line.to_string().replace("[booth-", "(booth-").replace("[/booth-", "(/booth-");
+        body += &format!("  {}\n", printable(&line));
+    }
     format!("[{tag}]\n{body}[/{tag}]")
 }

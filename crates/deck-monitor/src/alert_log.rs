@@ -1,20 +1,24 @@
+use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use locks::{Guard, Lock, Wait};
 use serde::{Deserialize, Serialize};
-use state_file::{LinesFromEnd, MAX_RECORD_BYTES, Reader, decode};
+use state_file::{Line, LinesFromEnd, MAX_RECORD_BYTES, Reader, decode};
 
 use crate::stored::{Stored, WRITER};
 use crate::{Alert, Error, Project};
 
-/// Claude Code passes on a hook's text whole only if it is shorter than this.
-const BLOCK_LIMIT: usize = 10_000;
-
 /// Longer than typing into a pane takes, and shorter than an agent waits for its hook.
 const LOCK_WAIT: Wait = Wait::UpTo(Duration::from_secs(10));
 
-/// A project's alerts: a log that only the daemon appends to, and a cursor for delivery.
+/// Once the delivered alerts take up this much of the log, it is trimmed.
+const TRIM_BYTES: u64 = 1 << 20;
+
+/// How many delivered alerts a trim keeps, for a person who wants to look back.
+const KEPT_ALERTS: u64 = 200;
+
+/// A project's alerts: a log that only the daemon writes, and a cursor for delivery.
 #[derive(Clone, Debug)]
 pub struct AlertLog {
     log: PathBuf,
@@ -26,7 +30,7 @@ pub struct AlertLog {
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Undelivered {
-    /// Oldest first.
+    /// The alerts, oldest first.
     pub alerts: Vec<Alert>,
     /// What is wrong with each line among them that had to be passed over.
     pub damaged: Vec<Error>,
@@ -58,16 +62,23 @@ impl AlertLog {
     }
 
     /// Looks at what has not been delivered. Takes no lock and creates nothing.
+    ///
+    /// # Errors
+    ///
+    /// If the log or the cursor cannot be read, or was written by a later release.
     pub fn peek(&self) -> Result<Undelivered, Error> {
         let delivered = self.cursor()?.body.delivered;
         let mut found = Undelivered::default();
-        self.newest_first(|line| {
-            match line {
-                Ok(alert) if alert.id <= delivered => return false,
-                Ok(alert) => found.alerts.push(alert),
-                Err(damage) => found.damaged.push(damage),
+        self.find_newest(|line| match line {
+            Ok(alert) if alert.id <= delivered => true,
+            Ok(alert) => {
+                found.alerts.push(alert);
+                false
             }
-            true
+            Err(damage) => {
+                found.damaged.push(damage);
+                false
+            }
         })?;
         found.alerts.reverse();
         Ok(found)
@@ -75,25 +86,44 @@ impl AlertLog {
 
     /// Takes what has not been delivered, waiting up to 10 s for a delivery that is under way.
     /// Creates nothing if there are no alerts.
+    ///
+    /// # Errors
+    ///
+    /// As [`peek`](Self::peek), and [`Error::Lock`] if that wait runs out.
     pub fn take(&self) -> Result<Delivery<'_>, Error> {
         let undelivered = self.peek()?;
         if undelivered.alerts.is_empty() {
             return Ok(Delivery { log: self, undelivered, _guard: None });
         }
-        let guard = Lock::flock(&self.lock).acquire(LOCK_WAIT)?;
+        let guard = self.lock().acquire(LOCK_WAIT)?;
         Ok(Delivery { log: self, undelivered: self.peek()?, _guard: Some(guard) })
+    }
+
+    /// The lock that whoever delivers alerts holds.
+    pub(crate) fn lock(&self) -> Lock {
+        Lock::flock(&self.lock)
+    }
+
+    /// Moves the cursor to the alert with this id. The caller holds the [lock](Self::lock).
+    pub(crate) fn set_delivered(&self, id: u64) -> Result<(), Error> {
+        let mut cursor = self.cursor()?;
+        cursor.body.delivered = id;
+        cursor.save(&self.cursor)
+    }
+
+    /// Writes the cursor as it is, to learn whether it can be written. The caller holds the lock.
+    pub(crate) fn rewrite_cursor(&self) -> Result<(), Error> {
+        self.cursor()?.save(&self.cursor)
     }
 
     /// The highest id in use. The cursor counts too, in case the log was removed to save space.
     pub(crate) fn last_id(&self) -> Result<u64, Error> {
-        let mut last = None;
-        self.newest_first(|line| {
-            last = line.ok().map(|alert| alert.id);
-            last.is_none()
-        })?;
-        Ok(last.unwrap_or(0).max(self.cursor()?.body.delivered))
+        let mut last = 0;
+        self.find_newest(|line| line.map(|alert| last = alert.id).is_ok())?;
+        Ok(last.max(self.cursor()?.body.delivered))
     }
 
+    /// Appends to the log. Only the daemon may.
     pub(crate) fn append(&self, alerts: &[Alert]) -> Result<(), Error> {
         if alerts.is_empty() {
             return Ok(());
@@ -102,38 +132,77 @@ impl AlertLog {
         Ok(WRITER.append_line(&self.log, &lines.collect::<Result<Vec<_>, _>>()?.join("\n"))?)
     }
 
+    /// Drops old alerts that were delivered, if there are many. Only the daemon may.
+    pub(crate) fn trim(&self) -> Result<(), Error> {
+        let Some((file, metadata)) = Reader::record().open(&self.log)? else {
+            return Ok(());
+        };
+        if metadata.len() < TRIM_BYTES {
+            return Ok(());
+        }
+        let oldest_kept = self.cursor()?.body.delivered.saturating_sub(KEPT_ALERTS);
+        let start = self.find_newest(|line| line.is_ok_and(|alert| alert.id <= oldest_kept))?;
+        let Some(start) = start.filter(|&start| start >= TRIM_BYTES / 2) else {
+            return Ok(());
+        };
+        let mut kept = vec![0; metadata.len().saturating_sub(start) as usize];
+        file.read_exact_at(&mut kept, start).map_err(|cause| self.read_error(cause))?;
+        Ok(WRITER.replace(&self.log, &kept)?)
+    }
+
     fn cursor(&self) -> Result<Stored<Cursor>, Error> {
         Stored::load(&self.cursor)
     }
 
-    /// Visits each line for as long as `go_on` says so.
-    fn newest_first(
+    /// Visits the lines, newest first, until one `is_it`. Returns where that line starts.
+    fn find_newest(
         &self,
-        mut go_on: impl FnMut(Result<Alert, Error>) -> bool,
-    ) -> Result<(), Error> {
+        mut is_it: impl FnMut(Result<Alert, Error>) -> bool,
+    ) -> Result<Option<u64>, Error> {
         let Some((file, metadata)) = Reader::record().open(&self.log)? else {
-            return Ok(());
+            return Ok(None);
         };
-        let failed = |cause| state_file::Error::io("read", &self.log, cause);
         let mut lines = LinesFromEnd::new(&file, 0..metadata.len(), MAX_RECORD_BYTES);
-        while let Some(line) = lines.next_line().map_err(failed)? {
-            let alert = match line.bytes.map(decode) {
-                Some(text) if text.trim().is_empty() => continue,
-                Some(text) => Stored::parse(&text, &self.log).map(|stored| stored.body),
-                None => {
-                    let path = self.log.clone();
-                    Err(state_file::Error::TooLarge { path, limit: MAX_RECORD_BYTES }.into())
-                }
+        while let Some(line) = lines.next_line().map_err(|cause| self.read_error(cause))? {
+            let Some(alert) = self.parse(line) else {
+                continue;
             };
             // Moving the cursor past an alert of a later release would lose it.
             if let Err(newer @ Error::Version { .. }) = alert {
                 return Err(newer);
             }
-            if !go_on(alert) {
-                break;
+            if is_it(alert) {
+                return Ok(Some(line.offset));
             }
         }
-        Ok(())
+        Ok(None)
+    }
+
+    /// `None` for a blank line.
+    fn parse(&self, line: Line<'_>) -> Option<Result<Alert, Error>> {
+        match line.bytes.map(decode) {
+            Some(text) if text.trim().is_empty() => None,
+            Some(text) => Some(Stored::parse(&text, &self.log).map(|stored| stored.body)),
+            None => {
+                let path = self.log.clone();
+                Some(Err(state_file::Error::TooLarge { path, limit: MAX_RECORD_BYTES }.into()))
+            }
+        }
+    }
+
+    fn read_error(&self, cause: std::io::Error) -> Error {
+        state_file::Error::io("read", &self.log, cause).into()
+    }
+}
+
+impl Undelivered {
+    /// Keeps only the oldest alerts, as many as make a block of at most `room` bytes.
+    pub(crate) fn fit_into(&mut self, room: usize) {
+        let mut size = Alert::block(&[]).len();
+        self.alerts.retain(|alert| {
+            size += format!("  {alert}\n").len();
+            size <= room
+        });
     }
 }
 
@@ -146,21 +215,19 @@ impl Delivery<'_> {
     /// Keeps only the oldest alerts whose block is under 10,000 characters, the most that an agent
     /// takes at once. The rest wait for the next delivery.
     pub fn one_block(mut self) -> Self {
-        let mut size = Alert::block(&[]).len();
-        self.undelivered.alerts.retain(|alert| {
-            size += format!("  {alert}\n").len();
-            size < BLOCK_LIMIT
-        });
+        self.undelivered.fit_into(9_999);
         self
     }
 
     /// Moves the cursor past these alerts. Call it once they have been handed over.
+    ///
+    /// # Errors
+    ///
+    /// If the cursor cannot be written. The alerts will then be delivered again.
     pub fn confirm(self) -> Result<(), Error> {
-        let Some(last) = self.undelivered.alerts.last() else {
-            return Ok(());
-        };
-        let mut cursor = self.log.cursor()?;
-        cursor.body.delivered = last.id;
-        cursor.save(&self.log.cursor)
+        match self.undelivered.alerts.last() {
+            Some(last) => self.log.set_delivered(last.id),
+            None => Ok(()),
+        }
     }
 }

@@ -2,12 +2,14 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use chrono::{DateTime, Utc};
+use liveness::{Life, Process};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use state_file::Name;
 
 use crate::transcript::Mark;
-use crate::{Error, Pane, Project, Reason, State, Status, Transcript};
+use crate::typing::Occupant;
+use crate::{Pane, Session};
 
 /// A running agent, and the ways to find it. It needs at least one of the three.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,7 +21,7 @@ pub struct Deck {
     pub dj: bool,
     /// Its transcript, which need not exist yet. The path should be absolute.
     pub transcript: Option<PathBuf>,
-    /// Its Claude Code session.
+    /// Its Claude Code or Codex session.
     pub session_id: Option<Name>,
     /// The tmux pane that it runs in.
     pub pane: Option<Pane>,
@@ -31,6 +33,15 @@ pub struct Deck {
     pub(crate) stopped: Option<Mark>,
     /// The modification time of a report that was there before it.
     pub(crate) earlier_report: Option<SystemTime>,
+    /// Its client's process, once a hook or a status file has named it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) process: Option<Process>,
+    /// What ran in its pane when it was registered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) occupant: Option<Occupant>,
+    /// How many times its Stop hook has run in its latest turn.
+    #[serde(default)]
+    pub(crate) stops_in_a_row: u32,
     #[serde(flatten)]
     unknown: Map<String, Value>,
 }
@@ -48,37 +59,58 @@ impl Deck {
             history: None,
             stopped: None,
             earlier_report: None,
+            process: None,
+            occupant: None,
+            stops_in_a_row: 0,
             unknown: Map::new(),
         }
     }
 
-    /// The path that was given, else that of its session's transcript once there is one.
-    pub(crate) fn locate(&self, project: &Project) -> Result<Option<PathBuf>, Error> {
-        match (&self.transcript, &self.session_id) {
-            (None, Some(session)) => project.find_transcript(session),
-            (given, _) => Ok(given.clone()),
+    /// Makes it the DJ, or an ordinary deck.
+    #[must_use]
+    pub fn with_dj(self, dj: bool) -> Self {
+        Self { dj, ..self }
+    }
+
+    /// Sets its transcript.
+    #[must_use]
+    pub fn with_transcript(self, transcript: impl Into<Option<PathBuf>>) -> Self {
+        Self { transcript: transcript.into(), ..self }
+    }
+
+    /// Sets its session.
+    #[must_use]
+    pub fn with_session(self, id: impl Into<Option<Name>>) -> Self {
+        Self { session_id: id.into(), ..self }
+    }
+
+    /// Sets its pane.
+    #[must_use]
+    pub fn with_pane(self, pane: impl Into<Option<Pane>>) -> Self {
+        Self { pane: pane.into(), ..self }
+    }
+
+    /// Whether both come from one `deck add`, whatever has been learned of the agent since.
+    pub(crate) fn is_same_registration(&self, other: &Self) -> bool {
+        (&self.name, self.added) == (&other.name, other.added)
+    }
+
+    /// Takes over the process and the id of its present session, if that is running.
+    pub(crate) fn follow(&mut self, session: &Session) {
+        if session.life != Life::Alive {
+            return;
         }
-    }
-
-    pub(crate) fn open(&self, project: &Project) -> Result<Option<Transcript>, Error> {
-        self.locate(project)?.map_or(Ok(None), |path| Transcript::open(&path))
-    }
-
-    /// The present end of its transcript, if it has one.
-    pub(crate) fn mark(&self, project: &Project) -> Result<Option<Mark>, Error> {
-        self.open(project)?.map(|transcript| transcript.mark(transcript.len())).transpose()
-    }
-
-    /// Corrects `status` by the Stop hook: work that was recorded before it ran is over.
-    pub(crate) fn correct(&self, status: Status, transcript: &Transcript) -> Result<Status, Error> {
-        let is_plain_work = (status.state, status.reason) == (State::Working, None);
-        Ok(match self.stopped {
-            Some(stop)
-                if is_plain_work && status.offset < stop.offset && transcript.holds(stop)? =>
-            {
-                Status::new(State::Idle, Some(Reason::Answered), status.offset)
-            }
-            _ => status,
-        })
+        let is_known =
+            |known: &Process| session.process.as_ref().is_some_and(|it| it.is_same_as(known));
+        if !self.process.as_ref().is_some_and(is_known) {
+            self.process.clone_from(&session.process);
+        }
+        let id = session.id.as_ref().and_then(|id| Name::parse(id).ok());
+        if self.session_id.is_some() && self.session_id != id {
+            self.transcript = None;
+            self.history = None;
+            self.stopped = None;
+        }
+        self.session_id = id;
     }
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use state_file::{Name, printable, shorten};
+use state_file::{ErrorKind, Name, printable, shorten};
 
 /// Why something could not be done. The message gives the action, the path and the cause.
 #[derive(Debug, thiserror::Error)]
@@ -45,12 +45,48 @@ pub enum Error {
     /// No deck has this name.
     #[error("there is no deck \"{0}\"")]
     NoSuchDeck(Name),
-    /// The daemon's lock file has gone, so nothing keeps a second daemon out.
+    /// The daemon's lock file was removed or moved, so nothing keeps a second daemon out.
     #[error("cannot go on: {} was removed", .0.display())]
     LockRemoved(PathBuf),
+    /// Two decks would share one report, because the file system ignores case.
+    #[error(
+        "cannot add deck \"{name}\": here its report would be the same file as that of \"{other}\""
+    )]
+    #[non_exhaustive]
+    NameClash {
+        /// The new deck.
+        name: Name,
+        /// The deck that is there.
+        other: Name,
+    },
+    /// A hook's input could not be read.
+    #[error(transparent)]
+    Hook(agent_hooks::Error),
+    /// A wait was cancelled.
+    #[error("the wait was cancelled")]
+    Cancelled,
+}
+
+impl From<agent_hooks::Error> for Error {
+    fn from(error: agent_hooks::Error) -> Self {
+        match error {
+            agent_hooks::Error::File(cause) => Self::File(cause),
+            agent_hooks::Error::Settings { path, why } => Self::Settings { path, why },
+            other => Self::Hook(other),
+        }
+    }
 }
 
 impl Error {
+    /// Whether this is a timeout, a cancelled wait or a failure.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            _ if self.is_timeout() => ErrorKind::Timeout,
+            Self::Cancelled => ErrorKind::Cancelled,
+            _ => ErrorKind::Failure,
+        }
+    }
+
     /// Whether a wait for a lock ran out.
     pub fn is_timeout(&self) -> bool {
         matches!(self, Self::Lock(cause) if cause.is_timeout())

@@ -1,11 +1,14 @@
 use std::fmt;
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use serde::{Serialize, Serializer};
+use state_file::Name;
 
-use crate::{Deck, Error, Project, State, Status, Timings};
+use crate::daemon::waiting_texts;
+use crate::{Deck, Error, PaneId, Project, Session, State, Status, Timings};
 
-/// How a deck is doing, read from the end of its transcript. It needs no daemon.
+/// How an agent is doing. It needs no daemon.
 ///
 /// Displays as its status does, but as `working stalled` when it is stalled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -14,14 +17,14 @@ pub struct Glance {
     /// Its state and the reason.
     #[serde(flatten)]
     pub status: Status,
-    /// The time since its transcript was last written to; `None` if there is none yet.
+    /// The time since its transcript, or its status, was last written; `None` if there is none yet.
     #[serde(rename = "age_secs", serialize_with = "whole_seconds")]
     pub age: Option<Duration>,
-    /// Whether it is working, but silent for [`Timings::stall`]: perhaps at a permission prompt.
+    /// Whether it is working, but silent for [`Timings::stall`].
     pub stalled: bool,
 }
 
-/// A deck, and how it is doing.
+/// A deck, and how it is doing. It serialises as its row of `deck list`.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct DeckGlance {
@@ -29,30 +32,74 @@ pub struct DeckGlance {
     pub deck: Deck,
     /// An error if its transcript cannot be read.
     pub glance: Result<Glance, Error>,
+    /// The question, the tool that awaits permission, or the error.
+    pub detail: Option<String>,
+    /// Why the daemon holds back a check or the alerts from it, if it does.
+    pub waiting: Option<String>,
 }
 
-impl Project {
-    /// Looks at every deck, oldest first. Creates nothing.
-    pub fn glances(&self, now: SystemTime, timings: &Timings) -> Result<Vec<DeckGlance>, Error> {
-        let look = |deck| DeckGlance { glance: self.glance(&deck, now, timings), deck };
-        Ok(self.decks()?.into_iter().map(look).collect())
+pub(crate) fn at_all(
+    project: &Project,
+    now: SystemTime,
+    timings: &Timings,
+) -> Result<Vec<DeckGlance>, Error> {
+    let decks = project.decks()?;
+    if decks.is_empty() {
+        return Ok(Vec::new());
     }
+    let status_files = project.status_files();
+    let mut waiting = waiting_texts(project, &decks);
+    let look = |deck: Deck| {
+        let (glance, detail) =
+            match Session::of_deck(project, &deck, &status_files).assess(now, timings) {
+                Ok(assessment) => (Ok(assessment.glance), assessment.detail),
+                Err(error) => (Err(error), None),
+            };
+        DeckGlance { glance, detail, waiting: waiting.remove(&deck.name), deck }
+    };
+    Ok(decks.into_iter().map(look).collect())
+}
 
-    pub(crate) fn glance(
-        &self,
-        deck: &Deck,
-        now: SystemTime,
-        timings: &Timings,
-    ) -> Result<Glance, Error> {
-        let Some(transcript) = deck.open(self)? else {
-            return Ok(Glance::default());
+impl DeckGlance {
+    /// Whether it will not get further without someone's help.
+    pub fn is_a_problem(&self) -> bool {
+        let Ok(glance) = &self.glance else {
+            return true;
         };
-        let reading = transcript.latest()?;
-        let status = deck.correct(reading.status, &transcript)?;
-        if status.state == State::Unknown && reading.skipped > 0 {
-            return Err(Error::NotATranscript(transcript.path));
+        let is_stuck =
+            matches!(glance.status.state, State::Error | State::NeedsAttention | State::Gone);
+        is_stuck || glance.stalled || self.waiting.is_some()
+    }
+}
+
+impl Serialize for DeckGlance {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Row<'a> {
+            name: &'a Name,
+            dj: bool,
+            #[serde(flatten)]
+            glance: Glance,
+            transcript: Option<&'a Path>,
+            session_id: Option<&'a Name>,
+            pane: Option<PaneId>,
+            error: Option<String>,
+            detail: Option<&'a str>,
+            waiting: Option<&'a str>,
         }
-        Ok(Glance::new(status, transcript.modified(), now, timings))
+        let Self { deck, glance, detail, waiting } = self;
+        let row = Row {
+            name: &deck.name,
+            dj: deck.dj,
+            glance: glance.as_ref().copied().unwrap_or_default(),
+            transcript: deck.transcript.as_deref(),
+            session_id: deck.session_id.as_ref(),
+            pane: deck.pane.as_ref().map(|pane| pane.id),
+            error: glance.as_ref().err().map(Error::to_string),
+            detail: detail.as_deref(),
+            waiting: waiting.as_deref(),
+        };
+        row.serialize(serializer)
     }
 }
 

@@ -1,13 +1,17 @@
-//! What Claude Code's `SessionStart` and `Stop` hooks tell us.
+//! What the clients' hooks tell us of the decks.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
+use agent_hooks::{Event, EventKind};
+use liveness::{Life, Process};
 use serde::Deserialize;
 use state_file::{Env, Name};
 
-use crate::{Deck, Error, Pane, Project};
+use crate::transcript::Mark;
+use crate::{Deck, Error, Pane, Project, Session, State, Timings, roster};
 
-/// The fields of a hook's JSON that identify its session.
+/// The fields of a hook's JSON that identify its session. [`agent_hooks::Event`] has all of them.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(expecting = "an object")]
 #[non_exhaustive]
@@ -18,98 +22,148 @@ pub struct HookInput {
     pub transcript_path: Option<PathBuf>,
     /// Its working directory.
     pub cwd: Option<PathBuf>,
+    source: Option<String>,
 }
 
-impl Project {
-    /// The project that a hook is about. An agent may have left its project's directory, so this is
-    /// the first with decks around the input's `cwd`, `$CLAUDE_PROJECT_DIR` and `working_dir`.
-    pub fn from_hook(env: &Env, working_dir: &Path, input: &HookInput) -> Self {
-        let starts = [input.cwd.clone(), env.path("CLAUDE_PROJECT_DIR")].into_iter().flatten();
-        let mut projects = starts.map(|start| Self::from_env(env, &working_dir.join(start)));
-        let with_decks = projects.find(|project| project.roster().exists());
-        with_decks.unwrap_or_else(|| Self::from_env(env, working_dir))
-    }
-
-    /// Records the session and the transcript of the deck that is registered with either, or with
-    /// `$TMUX_PANE`, and returns it. Creates nothing if there is none.
-    pub fn session_started(&self, input: &HookInput, env: &Env) -> Result<Option<Deck>, Error> {
-        self.update_sender(
-            input,
-            env,
-            |_| true,
-            |deck, is_new_file| {
-                if is_new_file {
-                    deck.history = deck.mark(self)?;
-                }
-                Ok(())
-            },
-        )
-    }
-
-    /// Records that a deck's turn has ended, and returns the deck. Creates nothing if the session
-    /// is no deck's. If it is the DJ, offer it the [undelivered alerts](crate::AlertLog::take).
-    pub fn turn_stopped(&self, input: &HookInput, env: &Env) -> Result<Option<Deck>, Error> {
-        // Another session in the same pane, such as one that the deck itself runs, is not the deck.
-        self.update_sender(
-            input,
-            env,
-            |deck| deck.session_id.is_none(),
-            |deck, _| {
-                // An unreadable transcript must not keep alerts from the DJ. The daemon reports it.
-                deck.stopped = deck.mark(self).unwrap_or_default();
-                Ok(())
-            },
-        )
-    }
-
-    fn update_sender(
-        &self,
-        input: &HookInput,
-        env: &Env,
-        may_change_session: impl Fn(&Deck) -> bool,
-        update: impl FnOnce(&mut Deck, bool) -> Result<(), Error>,
-    ) -> Result<Option<Deck>, Error> {
-        let Some(session) = &input.session_id else {
-            return Ok(None);
-        };
-        let transcript = input.transcript_path.as_ref().filter(|path| path.is_absolute());
-        let pane = Pane::current(env);
-        let sender = |decks: &[Deck]| {
-            let has_session = |deck: &Deck| deck.session_id.as_ref() == Some(session);
-            let has_file = |deck: &Deck| is_same_file(deck.transcript.as_ref(), transcript);
-            let has_pane = |deck: &Deck| {
-                deck.pane.as_ref().zip(pane.as_ref()).is_some_and(|(its, ours)| its.may_be(ours))
-            };
-            let newest = |fits: &dyn Fn(&Deck) -> bool| {
-                decks.iter().rposition(|deck| may_change_session(deck) && fits(deck))
-            };
-            let by_session = decks.iter().rposition(has_session);
-            by_session.or_else(|| newest(&has_file)).or_else(|| newest(&has_pane))
-        };
-        if sender(&self.decks()?).is_none() {
-            return Ok(None);
-        }
-        self.edit_decks(|decks| {
-            let Some(deck) = sender(decks).map(|index| &mut decks[index]) else {
-                return Ok(None);
-            };
-            let known = deck.locate(self)?;
-            let is_new_file = transcript.is_some() && !is_same_file(known.as_ref(), transcript);
-            deck.session_id = Some(session.clone());
-            if is_new_file {
-                (deck.transcript, deck.history, deck.stopped) = (transcript.cloned(), None, None);
-            } else {
-                deck.transcript = known;
-            }
-            update(deck, is_new_file)?;
-            Ok(Some(deck.clone()))
-        })
+impl HookInput {
+    pub(crate) fn to_event(&self, kind: EventKind) -> Event {
+        let mut event = Event::default();
+        event.kind = kind;
+        event.session_id = self.session_id.as_ref().map(Name::to_string);
+        event.transcript_path.clone_from(&self.transcript_path);
+        event.cwd.clone_from(&self.cwd);
+        event.source.clone_from(&self.source);
+        event
     }
 }
 
-fn is_same_file(one: Option<&PathBuf>, other: Option<&PathBuf>) -> bool {
-    one.zip(other).is_some_and(|(one, other)| {
-        one == other
-            || matches!((one.canonicalize(), other.canonicalize()), (Ok(a), Ok(b)) if a == b)
+pub(crate) fn note(
+    project: &Project,
+    event: &Event,
+    process: Option<&Process>,
+    env: &Env,
+) -> Result<Option<Deck>, Error> {
+    let Some(session_id) = event.session_id.as_ref().filter(|_| event.agent_id.is_none()) else {
+        return Ok(None);
+    };
+    let sender = Sender {
+        project,
+        event,
+        session_id: Name::parse(session_id)?,
+        transcript: event.transcript_path.as_deref().filter(|path| path.is_absolute()),
+        process,
+        pane: Pane::current(env),
+    };
+    // Most events change nothing, and those must not pay for the lock.
+    let mut decks = project.decks()?;
+    let Some(known) = sender.find_in(&mut decks) else {
+        return Ok(None);
+    };
+    let before = known.clone();
+    sender.update(known);
+    if *known == before {
+        return Ok(Some(before));
+    }
+    roster::edit(project, |decks| {
+        Ok(sender.find_in(decks).map(|deck| {
+            sender.update(deck);
+            deck.clone()
+        }))
     })
+}
+
+/// The agent whose hook is running.
+struct Sender<'a> {
+    project: &'a Project,
+    event: &'a Event,
+    session_id: Name,
+    transcript: Option<&'a Path>,
+    process: Option<&'a Process>,
+    pane: Option<Pane>,
+}
+
+impl Sender<'_> {
+    /// The newest deck that has its session, else its transcript, else its process or its pane.
+    fn find_in<'d>(&self, decks: &'d mut [Deck]) -> Option<&'d mut Deck> {
+        let has_session = |deck: &Deck| deck.session_id.as_ref() == Some(&self.session_id);
+        let may_change_session =
+            |deck: &Deck| deck.session_id.is_none() || self.event.kind == EventKind::SessionStart;
+        let has_file = |deck: &Deck| is_same_file(deck.transcript.as_deref(), self.transcript);
+        let index = (decks.iter().rposition(has_session))
+            .or_else(|| decks.iter().rposition(|deck| may_change_session(deck) && has_file(deck)))
+            .or_else(|| decks.iter().rposition(|it| may_change_session(it) && self.succeeds(it)))?;
+        decks.get_mut(index)
+    }
+
+    /// Whether this session takes the place of the deck's, as after `/clear` or a restart. An agent
+    /// that the deck has started does not, though it has inherited the deck's pane.
+    fn succeeds(&self, deck: &Deck) -> bool {
+        let is_our_process = |process: &Process| self.process.map(|ours| ours.is_same_as(process));
+        let has_process = deck.process.as_ref().and_then(is_our_process) == Some(true);
+        let has_pane = match (&deck.pane, &self.pane) {
+            (Some(its), Some(ours)) => its.may_be(ours),
+            _ => false,
+        };
+        if !has_process && !has_pane {
+            return false;
+        }
+        let session = Session::of_deck(self.project, deck, &self.project.status_files());
+        if session.id.as_deref() == Some(self.session_id.as_str()) {
+            return true;
+        }
+        if session.life == Life::Alive
+            && session.process.as_ref().and_then(is_our_process) == Some(false)
+        {
+            return false;
+        }
+        // Where the processes do not tell, a brand-new session during the deck's turn is its child.
+        let is_in_turn = || {
+            let assessment = session.assess(SystemTime::now(), &Timings::default());
+            assessment
+                .is_ok_and(|it| it.glance.status.state == State::Working && !it.glance.stalled)
+        };
+        !(self.event.source.as_deref() == Some("startup") && is_in_turn())
+    }
+
+    fn update(&self, deck: &mut Deck) {
+        let is_new_session = deck.session_id.as_ref().is_some_and(|id| *id != self.session_id);
+        deck.session_id = Some(self.session_id.clone());
+        // A second client may resume the session while the deck's own still runs.
+        if let Some(process) = self.process
+            && deck.process.as_ref().is_none_or(|known| !known.is_same_as(process))
+            && (is_new_session || deck.process.as_ref().is_none_or(|it| it.life() != Life::Alive))
+        {
+            deck.process = Some(process.clone());
+        }
+        if self.process.is_none() && self.event.kind == EventKind::SessionStart {
+            deck.process.take_if(|known| known.life() == Life::Dead);
+        }
+
+        // An unreadable transcript must not keep alerts from the DJ. The daemon reports it.
+        let end = |deck: &Deck| {
+            let transcript = Session::of_deck(self.project, deck, &[]).open_transcript().ok()??;
+            Mark::at_end(&transcript).ok()
+        };
+        if self.transcript.is_some() && !is_same_file(deck.transcript.as_deref(), self.transcript) {
+            let was_found_by_id = deck.transcript.is_none() && !is_new_session;
+            deck.transcript = self.transcript.map(Path::to_owned);
+            if !was_found_by_id || deck.history.is_none() {
+                deck.stopped = None;
+                deck.history =
+                    if self.event.kind == EventKind::SessionStart { end(deck) } else { None };
+            }
+        }
+        if self.event.kind == EventKind::Stop {
+            deck.stopped = end(deck);
+            let earlier = if self.event.stop_hook_active { deck.stops_in_a_row } else { 0 };
+            deck.stops_in_a_row = earlier.saturating_add(1);
+        }
+    }
+}
+
+fn is_same_file(one: Option<&Path>, other: Option<&Path>) -> bool {
+    let (Some(one), Some(other)) = (one, other) else {
+        return false;
+    };
+    one == other || matches!((one.canonicalize(), other.canonicalize()), (Ok(a), Ok(b)) if a == b)
 }

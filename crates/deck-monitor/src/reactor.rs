@@ -2,7 +2,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::timings::left;
+use crate::timings::time_left;
 use crate::{Event, Reason, Report, State, Status, Timings};
 
 /// Decides what one deck's states call for. It opens no file and reads no clock.
@@ -37,19 +37,23 @@ pub struct Reactor {
     checks: u32,
     /// Whether the DJ has been told that those were in vain.
     gave_up: bool,
+    /// Whether the DJ has been told that the deck is stuck where it is now.
+    #[serde(default)]
+    told_stuck: bool,
 }
 
-/// What is owed for the latest turn.
+/// How far the latest turn has been dealt with.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Turn {
+    /// Nothing is left to do about it.
     #[default]
     Nothing,
-    /// A decision, once the deck is idle.
+    /// The deck has worked. Once it is idle, it is due a check or the DJ an alert.
     Worked,
-    /// A check, which is counted already.
+    /// A check is due, and is already counted in `checks`.
     CheckDue,
-    /// An answer from the deck.
+    /// The check was sent at this time, and the deck has not begun to answer it.
     CheckSent(SystemTime),
 }
 
@@ -65,7 +69,7 @@ pub enum Action {
 }
 
 impl Reactor {
-    /// Has seen nothing yet.
+    /// A reactor that has observed nothing yet.
     pub fn new() -> Self {
         Self::default()
     }
@@ -81,12 +85,23 @@ impl Reactor {
         if status.is_change_from(&self.status) || status.reason == Some(Reason::Answered) {
             self.since = Some(now);
         }
-        self.alerted &= status.state == self.status.state;
-        // Without the offset, more of the same work leaves the reactor equal, with nothing to save.
+        // A marker holds for the whole turn, and must not hide a permission prompt within it.
+        let asks_anew =
+            status.reason == Some(Reason::Permission) && self.status.reason == Some(Reason::Marker);
+        if status.state != self.status.state || asks_anew {
+            self.alerted = false;
+        }
+        // The offset is left out so that more of the same work changes nothing that must be saved.
         self.status = Status { offset: 0, ..status };
         match (status.state, status.reason) {
             (State::Working, _) => self.turn = Turn::Worked,
-            (State::Unknown, _) | (_, Some(Reason::Interrupted)) => self.turn = Turn::Nothing,
+            (State::Unknown, _) | (_, Some(Reason::Interrupted | Reason::Started)) => {
+                self.turn = Turn::Nothing;
+            }
+            (State::Gone, _) => {
+                self.turn = Turn::Nothing;
+                return self.alert_once(Event::Gone);
+            }
             _ => {}
         }
         self.alert_once(match status.reason? {
@@ -94,8 +109,16 @@ impl Reactor {
             Reason::Retrying if status.out_of_retries => Event::OutOfRetries,
             Reason::Marker => Event::Marker,
             Reason::Question => Event::Question,
+            Reason::Permission => Event::Permission,
             _ => return None,
         })
+    }
+
+    /// Takes the event that says why the deck has made no progress for too long, or `None` if it is
+    /// not stuck. Returns the event the first time.
+    pub(crate) fn observe_stuck(&mut self, stuck: Option<Event>) -> Option<Event> {
+        let was_told = std::mem::replace(&mut self.told_stuck, stuck.is_some());
+        stuck.filter(|_| !was_told)
     }
 
     /// What is due at `now`. The `report` matters only while the deck is idle.
@@ -105,10 +128,13 @@ impl Reactor {
         now: SystemTime,
         timings: &Timings,
     ) -> Option<Action> {
+        if !self.settles_in(now, timings).is_zero() {
+            return None;
+        }
         match self.status.state {
-            _ if !self.settles_in(now, timings).is_zero() => None,
             State::Error => self.alert_once(Event::StillRetrying).map(Action::Alert),
-            State::Idle => self.decide_idle(report, now, timings),
+            // A deck may have written its report before it went.
+            State::Idle | State::Gone => self.decide_idle(report, now, timings),
             _ => None,
         }
     }
@@ -122,17 +148,18 @@ impl Reactor {
 
     /// Records that the deck could not be reached, and returns what to tell the DJ instead.
     pub fn check_failed(&mut self, why: String) -> Option<Event> {
-        (self.turn == Turn::CheckDue).then(|| {
-            self.turn = Turn::Nothing;
-            self.checks = self.checks.saturating_sub(1);
-            Event::Unreachable(why)
-        })
+        if self.turn != Turn::CheckDue {
+            return None;
+        }
+        self.turn = Turn::Nothing;
+        self.checks = self.checks.saturating_sub(1);
+        Some(Event::Unreachable(why))
     }
 
     /// How much longer the status must last to be acted on. Call [`decide`](Self::decide) then, and
     /// now and again besides, for a report that appears late or a check that is never answered.
     pub fn settles_in(&self, now: SystemTime, timings: &Timings) -> Duration {
-        left(timings.settling_time(&self.status), self.since.unwrap_or(now), now)
+        time_left(timings.settling_time(&self.status), self.since.unwrap_or(now), now)
     }
 
     fn decide_idle(
@@ -142,12 +169,16 @@ impl Reactor {
         timings: &Timings,
     ) -> Option<Action> {
         if let Report::Terminal { written } = *report {
-            // A report that appears while the deck seems idle may be ahead of its transcript.
-            let is_late_news = !self.announced && left(timings.quiet, written, now).is_zero();
+            // A report that appears while the deck seems idle may belong to a turn that the
+            // transcript does not show yet. It is announced only once it has been there a while.
+            let is_late_news = !self.announced && time_left(timings.quiet, written, now).is_zero();
             if self.turn != Turn::Worked && !is_late_news {
                 return None;
             }
-            *self = Self { status: self.status, since: self.since, announced: true, ..Self::new() };
+            self.turn = Turn::Nothing;
+            self.announced = true;
+            self.checks = 0;
+            self.gave_up = false;
             return Some(Action::Alert(Event::Reported));
         }
         match self.turn {
@@ -160,12 +191,15 @@ impl Reactor {
             Turn::Worked => {
                 self.announced = false;
                 self.turn = Turn::Nothing;
+                if self.gave_up {
+                    return None;
+                }
+                self.gave_up = true;
                 let status = report.other_status().map(str::to_owned);
-                let event = Event::NoReport { checks: self.checks, status };
-                (!std::mem::replace(&mut self.gave_up, true)).then_some(Action::Alert(event))
+                Some(Action::Alert(Event::NoReport { checks: self.checks, status }))
             }
             Turn::CheckDue => Some(Action::Check),
-            Turn::CheckSent(at) if left(timings.stall, at, now).is_zero() => {
+            Turn::CheckSent(at) if time_left(timings.stall, at, now).is_zero() => {
                 self.turn = Turn::Nothing;
                 Some(Action::Alert(Event::Unreachable("it did not answer its check".into())))
             }
@@ -174,6 +208,10 @@ impl Reactor {
     }
 
     fn alert_once(&mut self, event: Event) -> Option<Event> {
-        (!std::mem::replace(&mut self.alerted, true)).then_some(event)
+        if self.alerted {
+            return None;
+        }
+        self.alerted = true;
+        Some(event)
     }
 }

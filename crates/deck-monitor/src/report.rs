@@ -1,11 +1,13 @@
 use std::io::Read;
 use std::time::{Duration, SystemTime};
 
-use state_file::{Reader, decode};
+use state_file::{Reader, decode, shorten};
 
+use crate::project::report_in_project;
 use crate::{Deck, Error, Project};
 
 const TERMINAL: [&str; 5] = ["SUCCESS", "FAIL", "FAILED", "ERROR", "EXIT"];
+const FAILURES: [&str; 3] = ["FAIL", "FAILED", "ERROR"];
 
 /// Front matter lies within this much of a report.
 const HEAD_BYTES: u64 = 64 << 10;
@@ -48,28 +50,54 @@ impl Report {
         }
     }
 
-    /// Reads the deck's report. One from before its registration is some other deck's.
-    pub(crate) fn read(project: &Project, deck: &Deck) -> Result<Self, Error> {
-        let path = project.report(&deck.name);
-        let Some((file, metadata)) = Reader::record().open(&path)? else {
-            return Ok(Self::Missing);
-        };
-        let failed = |cause| state_file::Error::io("read", &path, cause);
-        let written = metadata.modified().map_err(failed)?;
-        let older_by = SystemTime::from(deck.added).duration_since(written).unwrap_or_default();
-        if older_by > FILE_TIME_SLACK || deck.earlier_report == Some(written) {
-            return Ok(Self::Missing);
-        }
-        let mut head = Vec::new();
-        file.take(HEAD_BYTES).read_to_end(&mut head).map_err(failed)?;
-        Ok(Self::parse(&decode(&head), written))
-    }
-
     pub(crate) fn other_status(&self) -> Option<&str> {
         match self {
             Self::Other(status) => Some(status),
             _ => None,
         }
+    }
+}
+
+/// A deck's report as it is on disk.
+#[derive(Debug)]
+pub(crate) struct ReportFile {
+    pub(crate) report: Report,
+    /// Its status, if that is one which says that the work failed.
+    pub(crate) failure: Option<&'static str>,
+}
+
+impl ReportFile {
+    pub(crate) const MISSING: Self = Self { report: Report::Missing, failure: None };
+
+    /// Reads the deck's report. One from before its registration belongs to an earlier deck of the
+    /// same name, and counts as missing.
+    pub(crate) fn read(project: &Project, deck: &Deck) -> Result<Self, Error> {
+        let path = project.report(&deck.name);
+        let Some((file, metadata)) = Reader::record().open(&path)? else {
+            return Ok(Self::MISSING);
+        };
+        let failed = |cause| state_file::Error::io("read", &path, cause);
+        let written = metadata.modified().map_err(failed)?;
+        let older_by = SystemTime::from(deck.added).duration_since(written).unwrap_or_default();
+        if older_by > FILE_TIME_SLACK || deck.earlier_report == Some(written) {
+            return Ok(Self::MISSING);
+        }
+        let mut head = Vec::new();
+        file.take(HEAD_BYTES).read_to_end(&mut head).map_err(failed)?;
+        let text = decode(&head);
+        let status = status(&text).unwrap_or_default();
+        let failure = FAILURES.into_iter().find(|known| known.eq_ignore_ascii_case(status));
+        Ok(Self { report: Report::parse(&text, written), failure })
+    }
+
+    /// Says why the report does not count, if it has a status that we do not know.
+    pub(crate) fn hint(&self, deck: &Deck) -> Option<String> {
+        Some(format!(
+            "{} does not count: its status \"{}\" is none of {}",
+            report_in_project(&deck.name),
+            shorten(self.report.other_status()?, 60),
+            TERMINAL.join(", ")
+        ))
     }
 }
 

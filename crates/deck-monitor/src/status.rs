@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum State {
-    /// Its transcript has given no signal yet.
+    /// Nothing has given a signal yet.
     #[default]
     Unknown,
-    /// It is in a turn. A permission prompt leaves no record, and so looks like this too.
+    /// It is in a turn. In a transcript alone, a permission prompt looks like this too.
     Working,
     /// It waits for a prompt.
     Idle,
@@ -18,6 +18,8 @@ pub enum State {
     Error,
     /// It has asked for a person.
     NeedsAttention,
+    /// Its process has ended. A transcript alone never shows this.
+    Gone,
 }
 
 /// Why an agent is in its [`State`].
@@ -41,6 +43,12 @@ pub enum Reason {
     Marker,
     /// Needs attention: it opened a question, or a plan for approval.
     Question,
+    /// Needs attention: a tool awaits permission.
+    Permission,
+    /// Needs attention: some other dialog is open.
+    Dialog,
+    /// Idle: its session is new or was cleared, and has had no prompt.
+    Started,
 }
 
 /// A state, its reason and the record behind it. Displays as `idle turn-ended`.
@@ -67,6 +75,14 @@ impl Status {
     /// Whether the state or the reason differs from that of `earlier`.
     pub fn is_change_from(&self, earlier: &Self) -> bool {
         (self.state, self.reason) != (earlier.state, earlier.reason)
+    }
+
+    /// Whether a turn has begun and not ended, as far as a transcript can tell.
+    pub(crate) fn is_mid_turn(&self) -> bool {
+        matches!(
+            (self.state, self.reason),
+            (State::Working, None) | (_, Some(Reason::Retrying | Reason::Question))
+        )
     }
 }
 

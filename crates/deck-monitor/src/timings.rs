@@ -37,17 +37,59 @@ impl Default for Timings {
 }
 
 impl Timings {
+    /// Sets [`quiet`](Self::quiet).
+    #[must_use]
+    pub fn with_quiet(self, quiet: Duration) -> Self {
+        Self { quiet, ..self }
+    }
+
+    /// Sets [`retry_grace`](Self::retry_grace).
+    #[must_use]
+    pub fn with_retry_grace(self, retry_grace: Duration) -> Self {
+        Self { retry_grace, ..self }
+    }
+
+    /// Sets [`stall`](Self::stall).
+    #[must_use]
+    pub fn with_stall(self, stall: Duration) -> Self {
+        Self { stall, ..self }
+    }
+
+    /// Sets [`beat`](Self::beat).
+    #[must_use]
+    pub fn with_beat(self, beat: Duration) -> Self {
+        Self { beat, ..self }
+    }
+
+    /// Sets [`beat_max`](Self::beat_max).
+    #[must_use]
+    pub fn with_beat_max(self, beat_max: Duration) -> Self {
+        Self { beat_max, ..self }
+    }
+
+    /// Sets [`enter_delay`](Self::enter_delay).
+    #[must_use]
+    pub fn with_enter_delay(self, enter_delay: Duration) -> Self {
+        Self { enter_delay, ..self }
+    }
+
+    /// Sets [`max_checks`](Self::max_checks).
+    #[must_use]
+    pub fn with_max_checks(self, max_checks: u32) -> Self {
+        Self { max_checks, ..self }
+    }
+
     /// How long a status must last before it is believed.
     pub(crate) fn settling_time(&self, status: &Status) -> Duration {
         match status.reason {
-            Some(Reason::Answered) => self.quiet,
+            Some(Reason::Answered | Reason::Started) => self.quiet,
             Some(Reason::Retrying) if !status.out_of_retries => self.retry_grace,
             _ => Duration::ZERO,
         }
     }
 }
 
-/// What is left at `now` of a wait that began at `since`. No wait, however long, overflows.
-pub(crate) fn left(wait: Duration, since: SystemTime, now: SystemTime) -> Duration {
+/// What is left at `now` of a wait that began at `since`. It cannot overflow, however long the wait.
+pub(crate) fn time_left(wait: Duration, since: SystemTime, now: SystemTime) -> Duration {
     wait.saturating_sub(now.duration_since(since).unwrap_or_default())
 }

@@ -1,18 +1,24 @@
 //! Blocking until an agent stops working. It needs no daemon.
 
 use std::path::{Path, PathBuf};
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
-use dir_watch::{Wake, Watcher};
-use state_file::Name;
+use agent_hooks::StatusFile;
+use dir_watch::Watcher;
+use liveness::Life;
+use state_file::{Env, Name};
+use until::{Stopped, Until};
 
-use crate::{Deck, Error, Follower, Project, Reactor, State, Status, Timings, Transcript};
+use crate::{Error, Follower, Project, Reactor, Session, State, Status, Timings, Transcript};
+
+/// A process that ends changes no file, so it is looked for this often.
+const LIFE_POLL: Duration = Duration::from_millis(250);
 
 /// How a wait ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub enum Waited {
-    /// The agent is idle, in error or in need of attention.
+    /// The agent is idle, in error, in need of attention, or gone.
     Stopped(Status),
     /// The deadline came first, and this is how things stood.
     TimedOut(Status),
@@ -20,71 +26,150 @@ pub enum Waited {
 
 /// Waits until the agent behind a transcript, which need not exist yet, has stopped working.
 ///
-/// A provisional idle and a retry count once they have lasted as long as `timings` says.
+/// A provisional idle and a retry count once they have lasted as long as `timings` says. It goes by
+/// the transcript alone; [`Project::wait_until`] knows more, and can be cancelled.
+///
+/// # Errors
+///
+/// If the transcript cannot be read.
 pub fn wait_for_transcript(
     path: &Path,
     deadline: Option<Instant>,
     timings: &Timings,
 ) -> Result<Waited, Error> {
-    wait(Watcher::new(), deadline, timings, || Ok((Some(path.to_owned()), None)))
+    for_transcript(&Env::empty(), path, &deadline.into(), timings)
 }
 
-impl Project {
-    /// As [`wait_for_transcript`], following the deck to a new transcript and heeding its Stop hook.
-    pub fn wait_for(
-        &self,
-        name: &Name,
-        deadline: Option<Instant>,
-        timings: &Timings,
-    ) -> Result<Waited, Error> {
-        let mut watcher = Watcher::new();
-        watcher.add(&self.own_dir());
-        wait(watcher, deadline, timings, || {
-            let deck = self.deck(name)?.ok_or_else(|| Error::NoSuchDeck(name.clone()))?;
-            Ok((deck.locate(self)?, Some(deck)))
-        })
+pub(crate) fn for_target(
+    project: &Project,
+    target: &Path,
+    until: &Until,
+    timings: &Timings,
+    on_warning: impl FnOnce(String),
+) -> Result<Waited, Error> {
+    let path = project.repo().working_dir().join(target);
+    let text = target.to_string_lossy();
+    let may_be_file = text.contains('.') || path.is_file();
+    if let Ok(name) = Name::parse(&*text) {
+        if let Some(deck) = project.deck(&name)? {
+            let session = Session::of_deck(project, &deck, &project.status_files());
+            if let Err(error @ Error::NotATranscript(_)) =
+                session.assess(SystemTime::now(), timings)
+            {
+                on_warning(error.to_string());
+            }
+            return for_deck(project, &name, until, timings);
+        }
+        if !may_be_file {
+            return Err(Error::NoSuchDeck(name));
+        }
     }
+    if let Some(transcript) = Transcript::open(&path)?
+        && let Some(warning) = transcript.latest()?.warning(target)
+    {
+        on_warning(warning);
+    }
+    for_transcript(project.env(), &path, until, timings)
+}
+
+pub(crate) fn for_deck(
+    project: &Project,
+    name: &Name,
+    until: &Until,
+    timings: &Timings,
+) -> Result<Waited, Error> {
+    let mut watcher = Watcher::new();
+    watcher.add(&project.own_dir());
+    watcher.add(project.repo().names().dir());
+    wait(watcher, until, timings, || {
+        let deck = project.deck(name)?.ok_or_else(|| Error::NoSuchDeck(name.clone()))?;
+        Ok(Session::of_deck(project, &deck, &project.status_files()))
+    })
+}
+
+fn for_transcript(
+    env: &Env,
+    path: &Path,
+    until: &Until,
+    timings: &Timings,
+) -> Result<Waited, Error> {
+    wait(Watcher::new(), until, timings, || Ok(Session::of_transcript(env, path)))
 }
 
 fn wait(
     mut watcher: Watcher,
-    deadline: Option<Instant>,
+    until: &Until,
     timings: &Timings,
-    locate: impl Fn() -> Result<(Option<PathBuf>, Option<Deck>), Error>,
+    find_session: impl Fn() -> Result<Session, Error>,
 ) -> Result<Waited, Error> {
-    let (mut follower, mut reactor) = (Follower::new(), Reactor::new());
-    let mut status = Status::default();
+    let mut progress = Progress::default();
     loop {
-        let (path, deck) = locate()?;
-        let now = SystemTime::now();
-        if let Some(dir) = path.as_deref().map(real_path).as_deref().and_then(Path::parent) {
-            watcher.add(dir);
+        let ended = until.check();
+        if ended == Err(Stopped::Cancelled) {
+            return Err(Error::Cancelled);
         }
-        if let Some(transcript) = path.map_or(Ok(None), |path| Transcript::open(&path))? {
-            let news = follower.poll(&transcript)?;
-            status = match deck {
-                Some(deck) => deck.correct(follower.status(), &transcript)?,
-                None => follower.status(),
-            };
-            // The reactor keeps the time for us. By the file's own time, old news is settled at once.
-            if let Some(news) = news {
-                for earlier in news.statuses.into_iter().chain([status]) {
-                    reactor.observe(earlier, transcript.modified().min(now));
-                }
-            } else if status.is_change_from(&reactor.status()) {
-                reactor.observe(status, now);
+        let session = find_session()?;
+        let path = session.transcript()?;
+        let now = SystemTime::now();
+        let (status, confirmed_in) = progress.look(&session, path.as_deref(), now, timings)?;
+
+        let mut next_look = Duration::MAX;
+        if !matches!(status.state, State::Unknown | State::Working) {
+            next_look = progress.reactor.settles_in(now, timings);
+            if next_look.is_zero() {
+                return Ok(Waited::Stopped(status));
             }
         }
-        let has_stopped = !matches!(status.state, State::Unknown | State::Working);
-        let settles_in = has_stopped.then(|| reactor.settles_in(now, timings));
-        if settles_in.is_some_and(|wait| wait.is_zero()) {
-            return Ok(Waited::Stopped(status));
-        }
-        let settled = settles_in.and_then(|wait| Instant::now().checked_add(wait));
-        let woken = watcher.wait(deadline.into_iter().chain(settled).min());
-        if woken == Wake::Deadline && deadline.is_some_and(|at| at <= Instant::now()) {
+        if ended.is_err() {
             return Ok(Waited::TimedOut(status));
         }
+        if !confirmed_in.is_zero() {
+            next_look = next_look.min(confirmed_in);
+        }
+        if session.life == Life::Alive {
+            next_look = next_look.min(LIFE_POLL);
+            StatusFile::dir(session.env()).inspect(|dir| watcher.add(dir));
+        }
+        path.inspect(|path| watcher.add_file(&real_path(path)));
+        // Whatever ends this, the next pass of the loop finds out.
+        let _ = watcher.wait_until(&until.at_most(next_look));
+    }
+}
+
+/// What a wait has read so far. The reactor is there only to time how long a status has lasted.
+#[derive(Default)]
+struct Progress {
+    follower: Follower,
+    reactor: Reactor,
+}
+
+impl Progress {
+    /// The status now, and how soon it may change with no file changing.
+    fn look(
+        &mut self,
+        session: &Session,
+        path: Option<&Path>,
+        now: SystemTime,
+        timings: &Timings,
+    ) -> Result<(Status, Duration), Error> {
+        let transcript = path.map_or(Ok(None), Transcript::open)?;
+        let (news, recorded) = match &transcript {
+            Some(transcript) => (self.follower.poll(transcript)?, self.follower.status()),
+            None => (None, Status::default()),
+        };
+        let assessment = session.assess_with(recorded, transcript.as_ref(), now, timings)?;
+        let status = assessment.confirmed(now);
+
+        // Going by the time in the files, what happened long ago has lasted long enough already.
+        let written = assessment.last_sign.unwrap_or(now).min(now);
+        if let Some(news) = news {
+            for passed in news.statuses.into_iter().chain([status]) {
+                self.reactor.observe(passed, written);
+            }
+        } else if status.is_change_from(&self.reactor.status()) {
+            self.reactor.observe(status, assessment.source_time.unwrap_or(now).min(now));
+        }
+        Ok((status, assessment.unconfirmed_for(now)))
     }
 }
 

@@ -26,7 +26,26 @@ pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
     let jq = ("`jq -c .type`", lab.command("jq -c .type large.jsonl"));
     bench.ratio("`deck state --trace`, 100 MB", trace("large.jsonl"), jq, Some(0.1))?;
     bench.growth("`deck state --trace`, 100 MB", trace("large.jsonl"), trace("small.jsonl"))?;
+    unusual_turns(bench, lab)?;
     daemon(bench, lab)
+}
+
+/// Transcripts in which no prompt lies near the end.
+fn unusual_turns(bench: &mut Bench, lab: &Lab) -> Result<()> {
+    let command = json!({"message": {"content": "<command-name>/review</command-name>"}});
+    let by_command = turn(25 << 10).replacen(&prompt(), &record("user", command), 1);
+    let turns = by_command.repeat(100_000_000_usize.div_ceil(by_command.len()));
+    for (file, text) in [("commands.jsonl", turns), ("one-turn.jsonl", turn(100_000_000))] {
+        fs::write(lab.path(file), text)?;
+        ensure!(lab.sh(&format!("sync; sidewire deck state {file}"))? == "idle turn-ended\n");
+    }
+    let state = |file| lab.command(&format!("sidewire deck state {file}"));
+    let work = "`deck state`, 100 MB of turns begun by slash commands";
+    bench.against_true(work, lab, state("commands.jsonl"), 5.0)?;
+
+    // With its output on /dev/null grep stops at the first match, so the only match is at the end.
+    let grep = ("`grep -c`", lab.command("grep -c turn_duration one-turn.jsonl"));
+    bench.ratio("`deck state`, 100 MB that is one turn", state("one-turn.jsonl"), grep, Some(1.5))
 }
 
 /// Every deck is working, and has a report, so that the end of a turn is a synced alert.

@@ -13,6 +13,9 @@ use crate::frame::{Context, Exit, Failure, Outcome, Run};
 #[derive(Args, Debug)]
 #[command(after_help = example!("sidewire deck daemon --beat 10m"))]
 pub(super) struct Serve {
+    /// Run this shell command for each alert, with the alert's text on its stdin
+    #[arg(long, value_name = "CMD")]
+    notify: Option<String>,
     #[command(flatten)]
     settling: Settling,
     #[command(flatten)]
@@ -26,10 +29,14 @@ impl Run for Serve {
         let timings = self.typing.over(self.stalling.over(self.settling.over(Timings::default())));
         let project = project(cx)?;
         let taken = || format!("a daemon is already running for {}", project.root().display());
-        let daemon =
+        let mut daemon =
             Daemon::claim(&project, timings)?.ok_or_else(|| Failure::with(Exit::No, taken()))?;
+        if let Some(script) = self.notify {
+            daemon = daemon.notify(script);
+        }
 
-        // Dying between a paste and its Enter would leave the text in the agent's prompt.
+        // Signals are caught because dying between a paste and its Enter would leave the text in
+        // the agent's prompt.
         let (mut interrupts, stopper) = (Interrupts::catch()?, daemon.stopper());
         thread::spawn(move || {
             // It goes on catching, so that a second signal does not cut a delivery short.
@@ -38,7 +45,7 @@ impl Run for Serve {
                 stopper.stop();
             }
         });
-        // On a thread of its own, the daemon does not wait for a slow reader of its output.
+        // The daemon gets a thread of its own, so that a slow reader of our output cannot hold it up.
         let (stopper, (sender, notices)) = (daemon.stopper(), mpsc::channel());
         let running = thread::spawn(move || daemon.run(|notice| drop(sender.send(notice.clone()))));
         let printed = print(&notices, cx);

@@ -26,7 +26,7 @@ pub(super) struct Stalling {
 
 #[derive(Args, Debug)]
 pub(super) struct Typing {
-    /// The wait before the first beat, which doubles with each one [default: 5m]
+    /// The wait before an idle DJ is reminded of working decks (a beat); doubles each time [default: 5m]
     #[arg(long, value_name = "DUR", value_parser = duration)]
     beat: Option<Duration>,
     /// The longest wait between beats [default: 60m]
@@ -35,7 +35,7 @@ pub(super) struct Typing {
     /// The pause between pasting a text and pressing Enter [default: 300ms]
     #[arg(long, value_name = "DUR", value_parser = duration)]
     enter_delay: Option<Duration>,
-    /// How many checks a deck gets before the DJ is told [default: 3]
+    /// How often a deck is asked for its report (a check) before the DJ is told [default: 3]
     #[arg(long, value_name = "N")]
     max_checks: Option<u32>,
 }

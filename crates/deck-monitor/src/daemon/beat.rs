@@ -3,7 +3,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use crate::Timings;
-use crate::timings::left;
+use crate::timings::time_left;
 
 /// Spaces out the beats that remind an idle DJ of its working decks. It reads no clock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,7 +21,7 @@ impl Beat {
     /// The time until the next beat; zero if it is due.
     pub(super) fn due_in(&self, now: SystemTime, timings: &Timings) -> Duration {
         let doubled = timings.beat.saturating_mul(2_u32.saturating_pow(self.sent));
-        left(doubled.min(timings.beat_max.max(timings.beat)), self.since, now)
+        time_left(doubled.min(timings.beat_max.max(timings.beat)), self.since, now)
     }
 
     /// Records a beat, which doubles the wait.

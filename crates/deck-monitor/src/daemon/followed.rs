@@ -1,59 +1,151 @@
-//! One deck under the daemon: where its transcript is, and when to look at it again.
+//! One deck under the daemon: what is new about it, and when to look at it again.
 
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
 
-use super::ledger::Progress;
+use liveness::Life;
+
+use super::journal::Progress;
+use crate::typing::Occupant;
 use crate::wait::real_path;
-use crate::{Deck, Error, Follower, News, Project, Status, Transcript};
+use crate::{
+    Assessment, Deck, Error, Event, Follower, News, Reason, Session, State, Status, Timings,
+    Transcript,
+};
+
+/// The pause after a text was not typed, so that a busy or missing pane is not asked for in a spin.
+const RETRY_PAUSE: Duration = Duration::from_secs(2);
+
+/// The pause after a text was typed and not taken, and how often that is tried in one status.
+const UNSEEN_PAUSE: Duration = Duration::from_secs(15);
+const MAX_UNSEEN: u32 = 3;
 
 #[derive(Debug)]
 pub(super) struct Followed {
     pub(super) deck: Deck,
     /// The path under which writes to its transcript show.
     pub(super) file: Option<PathBuf>,
-    /// Its status as of the last look; `None` while its transcript is absent, empty or unreadable.
-    pub(super) status: Option<Status>,
+    /// What it was doing at the last look; `None` if that look failed.
+    pub(super) assessment: Option<Assessment>,
     /// When it needs a look even if nothing is written.
     pub(super) due: Option<Instant>,
-    /// The status in which it was last typed to, and until when to leave it alone in that status.
-    rest: Option<(Status, Instant)>,
+    /// Since when a text has been held back from it.
+    pub(super) held_since: Option<Instant>,
+    pause: Option<Pause>,
+    /// The time on its last sign of life, and our own time when we first saw that sign.
+    silence: Option<(SystemTime, SystemTime)>,
+    occupant_was_alive: bool,
+}
+
+/// A time during which it is sent nothing, unless its status changes.
+#[derive(Clone, Copy, Debug)]
+struct Pause {
+    status: Status,
+    /// `None` for a pause without end.
+    until: Option<Instant>,
+    /// How many texts it has not taken in this status.
+    unseen: u32,
+}
+
+/// How an attempt to send a text ended, as far as the next attempt is concerned.
+#[derive(Clone, Copy)]
+pub(super) enum Attempted {
+    Delivered,
+    NotTyped,
+    Unseen,
 }
 
 impl Followed {
     pub(super) fn new(deck: Deck) -> Self {
-        Self { deck, file: None, status: None, due: None, rest: None }
+        Self {
+            deck,
+            file: None,
+            assessment: None,
+            due: None,
+            held_since: None,
+            pause: None,
+            silence: None,
+            occupant_was_alive: false,
+        }
     }
 
-    /// Reads what its reactor has not heard yet.
+    pub(super) fn status(&self) -> Option<Status> {
+        Some(self.assessment.as_ref()?.glance.status)
+    }
+
+    /// Returns the statuses that its reactor has not observed yet.
     pub(super) fn look(
         &mut self,
-        project: &Project,
+        session: &Session,
         progress: &mut Progress,
+        now: SystemTime,
+        timings: &Timings,
     ) -> Result<News, Error> {
-        self.status = None;
-        let Some(path) = self.deck.locate(project)? else {
-            return Ok(News::default());
-        };
-        if progress.transcript.as_ref() != Some(&path) {
-            progress.follower = Follower::after(self.deck.history);
+        self.assessment = None;
+        let path = session.transcript()?;
+        if let Some(path) = &path {
+            // A transcript that has moved keeps its name, and we keep our place in it.
+            if progress.transcript.as_deref().map(Path::file_name) != Some(path.file_name()) {
+                progress.follower = Follower::after(self.deck.history);
+            }
             progress.transcript = Some(path.clone());
         }
-        self.file = Some(real_path(&path));
-        let Some(transcript) = Transcript::open(&path)? else {
-            return Ok(News::default());
-        };
-        // Kept only if all goes well, so that no status is read without reaching the reactor.
-        let mut follower = progress.follower.clone();
-        let news = follower.poll(&transcript)?;
-        let status = self.deck.correct(follower.status(), &transcript)?;
-        progress.follower = follower;
-        self.status = Some(status).filter(|_| transcript.len() > 0);
+        self.file = path.as_deref().map(real_path);
+        let transcript = path.map_or(Ok(None), |path| Transcript::open(&path))?;
 
-        let is_news = news.is_some() || status.is_change_from(&progress.reactor.status());
+        // The follower moves on only if all goes well, so that no status is read and then lost.
+        let mut follower = progress.follower.clone();
+        let (news, recorded) = match &transcript {
+            Some(transcript) => (follower.poll(transcript)?, follower.status()),
+            None => (None, Status::default()),
+        };
+        let assessment = session.assess_with(recorded, transcript.as_ref(), now, timings)?;
+        progress.follower = follower;
+
+        let status = assessment.of_turn(now);
+        let has_grown = news.is_some();
         let mut news = news.unwrap_or_default();
-        news.statuses.extend(is_news.then_some(status));
+        reconcile(&mut news.statuses, &assessment, progress);
+        let is_known = transcript.is_some() || status.state != State::Unknown;
+        if is_known
+            && (has_grown
+                || !news.statuses.is_empty()
+                || status.is_change_from(&progress.reactor.status()))
+        {
+            news.statuses.push(status);
+        }
+        self.look_again_in(assessment.unconfirmed_for(now));
+        self.assessment = Some(assessment);
         Ok(news)
+    }
+
+    /// Whether the program that was registered in its pane has ended since the last call. That is
+    /// all that there is to know of the life of an agent with no hooks and no status file.
+    pub(super) fn occupant_has_ended(&mut self) -> bool {
+        let life = self.deck.occupant.as_ref().map_or(Life::Unknown, Occupant::life);
+        let was_alive = std::mem::replace(&mut self.occupant_was_alive, life == Life::Alive);
+        was_alive && life == Life::Dead && self.deck.process.is_none()
+    }
+
+    /// Why it has made no progress for too long, if it has not.
+    pub(super) fn stuck(&mut self, now: SystemTime, timings: &Timings) -> Option<Event> {
+        let assessment = self.assessment.as_ref()?;
+        let written = assessment.last_sign?;
+        // A file's time may come from another host's clock, so it is used only at the first look.
+        let since = match self.silence {
+            None => written.min(now),
+            Some((known, since)) if known == written => since,
+            Some(_) => now,
+        };
+        self.silence = Some((written, since));
+        let event = match assessment.glance.status {
+            Status { state: State::Working, .. } => Event::Stalled,
+            Status { reason: Some(Reason::Dialog), .. } => Event::Dialog,
+            _ => return None,
+        };
+        let left = crate::timings::time_left(timings.stall, since, now);
+        self.look_again_in(left);
+        left.is_zero().then_some(event)
     }
 
     /// Asks for a look after `wait`, unless that is zero or an earlier one is due.
@@ -62,13 +154,47 @@ impl Followed {
         self.due = self.due.into_iter().chain(at).min();
     }
 
-    /// Keeps text from it for `pause`, or until its transcript moves on from `seen`.
-    pub(super) fn rest(&mut self, seen: Status, pause: Duration) {
-        self.rest = Instant::now().checked_add(pause).map(|until| (seen, until));
+    /// Keeps texts from it for a while after an attempt that was made in `status`.
+    pub(super) fn pause_after(&mut self, attempt: Attempted, status: Status, timings: &Timings) {
+        let mut unseen = self.pause.filter(|it| it.status == status).map_or(0, |it| it.unseen);
+        let length = match attempt {
+            // An agent that has just been given a prompt is busy before its transcript says so.
+            Attempted::Delivered => timings.quiet,
+            Attempted::NotTyped => RETRY_PAUSE,
+            Attempted::Unseen => {
+                unseen += 1;
+                if unseen < MAX_UNSEEN { UNSEEN_PAUSE } else { Duration::MAX }
+            }
+        };
+        self.pause = Some(Pause { status, until: Instant::now().checked_add(length), unseen });
+        self.look_again_in(length);
     }
 
-    pub(super) fn rest_left(&self) -> Duration {
-        let rest = self.rest.filter(|&(seen, _)| Some(seen) == self.status);
-        rest.map_or(Duration::ZERO, |(_, until)| until.saturating_duration_since(Instant::now()))
+    pub(super) fn pause_left(&self) -> Duration {
+        match self.pause.filter(|pause| Some(pause.status) == self.status()) {
+            Some(Pause { until: Some(end), .. }) => end.saturating_duration_since(Instant::now()),
+            Some(_) => Duration::MAX,
+            None => Duration::ZERO,
+        }
+    }
+}
+
+/// Edits the statuses that the transcript has gone through, so that the reactor sees each prompt
+/// and each death once.
+///
+/// A status file tells of a permission prompt before the transcript has the tool call. If the
+/// reactor observed that call as new work, it would take the same prompt for a second one. And of
+/// two prompts in quick succession, the transcript may not yet have the work between them.
+fn reconcile(statuses: &mut Vec<Status>, assessment: &Assessment, progress: &mut Progress) {
+    let began = assessment.prompt_began();
+    let earlier = std::mem::replace(&mut progress.prompt_began, began);
+    if began.is_some() && began == earlier {
+        statuses.retain(|status| status.state != State::Working);
+    } else if began.is_some() && earlier.is_some() {
+        statuses.insert(0, Status::new(State::Working, None, assessment.recorded.offset));
+    }
+    let states = [assessment.glance.status.state, progress.reactor.status().state];
+    if states == [State::Gone; 2] {
+        statuses.clear();
     }
 }

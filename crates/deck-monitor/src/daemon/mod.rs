@@ -1,92 +1,189 @@
 //! The loop that ties the stages together.
 
 mod beat;
-mod courier;
 mod followed;
-mod ledger;
+mod journal;
 mod notice;
+mod notify;
 mod round;
+mod sending;
 
+use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use agent_hooks::StatusFile;
 use dir_watch::{Wake, Waker, Watcher};
-use locks::{Guard, Lock};
+use liveness::LifeLock;
+use locks::Guard;
 
+pub(crate) use journal::waiting_texts;
 pub use notice::{Block, Notice};
+use notify::Notifier;
 use round::Rounds;
 
+use crate::offer::Offer;
 use crate::stored::WRITER;
 use crate::{Error, Project, Timings};
 
-/// Follows a project's decks, logs alerts, and types checks, alerts and beats into idle panes.
+/// Follows a project's decks, logs alerts, and gets checks, alerts and beats to idle agents.
 #[derive(Debug)]
 pub struct Daemon {
-    lock: (PathBuf, Guard),
+    project: Project,
+    lock: Guard,
     watcher: Watcher,
+    watched_files: BTreeSet<PathBuf>,
     rounds: Rounds,
+    notify_script: Option<String>,
     stopping: Arc<AtomicBool>,
 }
 
 /// Ends [`Daemon::run`] from another thread.
 #[derive(Clone, Debug)]
-pub struct Stopper(Arc<AtomicBool>, Waker);
+pub struct Stopper {
+    stopping: Arc<AtomicBool>,
+    waker: Waker,
+}
 
 impl Stopper {
     /// Makes the daemon return, once it has finished what it is typing.
     pub fn stop(&self) {
-        self.0.store(true, Ordering::SeqCst);
-        self.1.wake();
+        self.stopping.store(true, Ordering::SeqCst);
+        self.waker.wake();
     }
 }
 
 impl Daemon {
     /// Becomes the project's daemon; `None` if it has one.
+    ///
+    /// # Errors
+    ///
+    /// If the project's files cannot be read or locked.
     pub fn claim(project: &Project, timings: Timings) -> Result<Option<Self>, Error> {
         WRITER.create_dir(&project.own_dir())?;
-        let path = lock_path(project);
-        let Some(guard) = Lock::fcntl(&path).try_acquire()? else {
+        let Some(lock) = LifeLock::at(lock_path(project)).hold()? else {
             return Ok(None);
         };
         let watcher = Watcher::new();
         let rounds = Rounds::new(project.clone(), timings, watcher.waker())?;
-        Ok(Some(Self { lock: (path, guard), watcher, rounds, stopping: Arc::default() }))
+        // A daemon that was killed may have left one. If it is still due, it is made again.
+        for followed in &rounds.decks {
+            Offer::to(project, &followed.deck.name).withdraw()?;
+        }
+        Ok(Some(Self {
+            project: project.clone(),
+            lock,
+            watcher,
+            watched_files: BTreeSet::new(),
+            rounds,
+            notify_script: None,
+            stopping: Arc::default(),
+        }))
     }
 
     /// Whether the project has a daemon. Creates nothing, and never keeps one from starting.
+    ///
+    /// # Errors
+    ///
+    /// If its lock file cannot be probed.
     pub fn is_running(project: &Project) -> Result<bool, Error> {
-        Ok(Lock::fcntl(lock_path(project)).is_held()?)
+        Ok(LifeLock::at(lock_path(project)).is_held()?)
+    }
+
+    /// Runs `script` with `sh` for each alert that is logged, one at a time and for up to 30 s each.
+    ///
+    /// Its stdin has the alert's message, and on a second line its detail if it has one.
+    /// `$SIDEWIRE_DECK` is the deck, and `$SIDEWIRE_ALERT` the alert's kind. A failure is a
+    /// [`Notice::Warning`]. The DJ gets the alert either way.
+    #[must_use]
+    pub fn notify(mut self, script: impl Into<String>) -> Self {
+        self.notify_script = Some(script.into());
+        self
     }
 
     /// A handle that stops it.
     pub fn stopper(&self) -> Stopper {
-        Stopper(Arc::clone(&self.stopping), self.watcher.waker())
+        Stopper { stopping: Arc::clone(&self.stopping), waker: self.watcher.waker() }
     }
 
-    /// Runs until it is stopped, or cannot record what it does. Trouble with one deck is only a
-    /// [`Notice::Warning`]. By the time of a notice, what it tells is on disk.
+    /// Runs until it is stopped. Trouble with one deck is only a [`Notice::Warning`]. By the time
+    /// of a notice, what it tells is on disk.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot record what it does, and [`Error::LockRemoved`].
     pub fn run(mut self, mut on_notice: impl FnMut(&Notice)) -> Result<(), Error> {
+        let notifier =
+            self.notify_script.take().map(|it| Notifier::start(it, self.watcher.waker()));
+        let outcome = self.run_rounds(notifier.as_ref(), &mut on_notice);
+        for message in notifier.map(Notifier::finish).unwrap_or_default() {
+            on_notice(&Notice::Warning { message });
+        }
+        outcome
+    }
+
+    fn run_rounds(
+        &mut self,
+        notifier: Option<&Notifier>,
+        on_notice: &mut impl FnMut(&Notice),
+    ) -> Result<(), Error> {
+        self.watcher.add(&self.project.own_dir());
+        self.watcher.add(self.project.root());
+        self.watcher.add(self.project.repo().names().dir());
+        StatusFile::dir(self.project.env()).inspect(|dir| self.watcher.add(dir));
+
         let mut wake = Wake::Rescan;
         let mut is_ready = false;
         loop {
-            let (path, guard) = &self.lock;
-            if guard.file().metadata().is_ok_and(|found| found.nlink() == 0) {
-                return Err(Error::LockRemoved(path.clone()));
-            }
+            self.require_lock()?;
             let stopping = self.stopping.load(Ordering::SeqCst);
             let due = self.rounds.run(&wake, !stopping)?;
-            self.rounds.notices.drain().for_each(|notice| on_notice(&notice));
-            if !std::mem::replace(&mut is_ready, true) {
-                on_notice(&Notice::Ready { decks: self.rounds.decks.len() });
+            if !is_ready {
+                self.rounds.notices.push(Notice::Ready { decks: self.rounds.decks.len() });
+                is_ready = true;
             }
-            if stopping && self.rounds.couriers.are_home() {
+            for failure in notifier.iter().flat_map(|notifier| notifier.failures()) {
+                self.rounds.notices.warn(failure);
+            }
+            for notice in self.rounds.notices.drain() {
+                if let (Notice::Alerted(alert), Some(notifier)) = (&notice, notifier) {
+                    notifier.notify(alert);
+                }
+                on_notice(&notice);
+            }
+            if stopping && self.rounds.sending.is_idle() {
                 return Ok(());
             }
-            self.rounds.aim(&mut self.watcher);
+            self.watch_transcripts();
             wake = self.watcher.wait(due);
         }
+    }
+
+    /// If the lock file was removed, or a folder above it renamed, a second daemon can start.
+    fn require_lock(&self) -> Result<(), Error> {
+        let path = lock_path(&self.project);
+        match (self.lock.file().metadata(), path.metadata()) {
+            (Ok(ours), Ok(named)) if (ours.dev(), ours.ino()) == (named.dev(), named.ino()) => {
+                Ok(())
+            }
+            _ => Err(Error::LockRemoved(path)),
+        }
+    }
+
+    fn watch_transcripts(&mut self) {
+        let wanted: BTreeSet<_> =
+            self.rounds.decks.iter().filter_map(|it| it.file.clone()).collect();
+        if wanted == self.watched_files {
+            return;
+        }
+        let old_dirs = self.watched_files.difference(&wanted).filter_map(|file| file.parent());
+        for dir in old_dirs.filter(|dir| *dir != self.project.root()) {
+            self.watcher.remove(dir);
+        }
+        wanted.iter().for_each(|file| self.watcher.add_file(file));
+        self.watched_files = wanted;
     }
 }
 

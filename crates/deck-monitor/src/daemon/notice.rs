@@ -28,12 +28,12 @@ pub enum Notice {
     },
     /// An alert is in the log.
     Alerted(Alert),
-    /// A block was typed into a pane.
+    /// A block was typed into a pane, and the agent was seen to take it.
     #[non_exhaustive]
     Typed {
         /// Whose pane.
         deck: Name,
-        /// Which sort of block.
+        /// Which kind of block.
         block: Block,
     },
     /// Something is wrong, and the daemon goes on. A lasting fault is reported once.
@@ -42,9 +42,27 @@ pub enum Notice {
         /// What is wrong.
         message: String,
     },
+    /// A check or a beat was delivered by one of the agent's hooks.
+    #[non_exhaustive]
+    Handed {
+        /// The deck that has it.
+        deck: Name,
+        /// Which kind of block.
+        block: Block,
+    },
+    /// A block waits, because it is not safe to type it now.
+    #[non_exhaustive]
+    Held {
+        /// The deck that it is for.
+        deck: Name,
+        /// Which kind of block.
+        block: Block,
+        /// What is in the way.
+        why: String,
+    },
 }
 
-/// A sort of text that the daemon types.
+/// A kind of text that the daemon sends to an agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -57,6 +75,12 @@ pub enum Block {
     Beat,
 }
 
+impl fmt::Display for Block {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
 impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -64,9 +88,10 @@ impl fmt::Display for Notice {
             Self::Ready { decks } => write!(f, "following {decks} decks"),
             Self::Changed { deck, status } => write!(f, "{deck}: {status}"),
             Self::Alerted(alert) => write!(f, "alert: {}", printable(&alert.message)),
-            Self::Typed { deck, block } => {
-                write!(f, "{deck}: typed ")?;
-                block.serialize(f)
+            Self::Typed { deck, block } => write!(f, "{deck}: typed {block}"),
+            Self::Handed { deck, block } => write!(f, "{deck}: its hook took the {block}"),
+            Self::Held { deck, block, why } => {
+                write!(f, "{deck}: the {block} waits: {}", printable(why))
             }
             Self::Warning { message } => f.write_str(&printable(message)),
         }

@@ -1,30 +1,31 @@
-//! What the daemon does each time that it wakes: read, decide, record, and only then type.
+//! What the daemon does each time that it wakes: read, decide, record, and only then send.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::{Instant, SystemTime};
 
-use dir_watch::{Wake, Waker, Watcher};
+use agent_hooks::StatusFile;
+use dir_watch::{Wake, Waker};
 
 use super::beat::Beat;
-use super::courier::{Couriers, Receipt};
-use super::followed::Followed;
-use super::ledger::Ledger;
+use super::followed::{Attempted, Followed};
+use super::journal::Journal;
 use super::notice::{Block, Notice, Notices};
-use crate::pane::Typed;
-use crate::{Action, AlertLog, Deck, Error, Project, Report, State, Timings};
-
-/// The rest after a text did not get through, so that a missing pane is not asked for in a spin.
-const RETRY_PAUSE: Duration = Duration::from_secs(2);
+use super::sending::{Finished, Outcome, Sending};
+use crate::report::ReportFile;
+use crate::{
+    Action, AlertLog, Deck, Error, Event, Project, Reason, Session, State, Status, Timings, Typed,
+    roster,
+};
 
 #[derive(Debug)]
 pub(super) struct Rounds {
     project: Project,
     timings: Timings,
+    journal: Journal,
     pub(super) decks: Vec<Followed>,
-    watched: BTreeSet<PathBuf>,
-    ledger: Ledger,
-    pub(super) couriers: Couriers,
+    pub(super) sending: Sending,
     pub(super) notices: Notices,
 }
 
@@ -32,9 +33,8 @@ impl Rounds {
     pub(super) fn new(project: Project, timings: Timings, waker: Waker) -> Result<Self, Error> {
         Ok(Self {
             decks: project.decks()?.into_iter().map(Followed::new).collect(),
-            watched: BTreeSet::new(),
-            ledger: Ledger::open(&project)?,
-            couriers: Couriers::new(project.clone(), timings, waker),
+            journal: Journal::open(&project)?,
+            sending: Sending::new(project.clone(), timings, waker),
             notices: Notices::default(),
             project,
             timings,
@@ -42,172 +42,278 @@ impl Rounds {
     }
 
     /// One round. Returns when the next is due even if nothing is written.
-    pub(super) fn run(&mut self, wake: &Wake, may_type: bool) -> Result<Option<Instant>, Error> {
+    pub(super) fn run(&mut self, wake: &Wake, may_send: bool) -> Result<Option<Instant>, Error> {
         let (now, instant) = (SystemTime::now(), Instant::now());
         let has_changed = |path: &Path| match wake {
-            Wake::Changed(paths) => paths.contains(path),
+            Wake::Changed(paths) => paths.iter().any(|changed| changed.starts_with(path)),
             Wake::Rescan | Wake::Deadline => true,
         };
-        let look_at_all = has_changed(&self.project.roster());
-        if look_at_all && let Some(decks) = self.notices.or_warn(self.project.decks()) {
-            self.enrol(decks);
+        if has_changed(&self.project.roster())
+            && let Some(decks) = self.notices.or_warn(self.project.decks())
+        {
+            self.follow(decks);
         }
-        while let Some(receipt) = self.couriers.receipt() {
-            self.record(receipt, now);
+        while let Some(finished) = self.sending.next_finished() {
+            self.record(finished, now);
         }
 
-        let mut errands = Vec::new();
+        let project = self.project.clone();
+        let status_files = LazyCell::new(|| project.status_files());
+        let look_at_all = has_changed(&project.roster())
+            || has_changed(project.repo().names().dir())
+            || StatusFile::dir(project.env()).is_some_and(|dir| has_changed(&dir));
+        let mut to_send = Vec::new();
         for index in 0..self.decks.len() {
             let followed = &mut self.decks[index];
             let is_due = followed.due.take_if(|due| *due <= instant).is_some();
             if look_at_all || is_due || followed.file.as_deref().is_some_and(has_changed) {
-                self.observe(index, now);
-                errands.extend(self.decide(index, now).map(|block| (index, block)));
+                self.observe(index, &status_files, now);
+                to_send.extend(self.decide(index, now).map(|block| (index, block)));
             }
         }
-        for alert in self.ledger.commit()? {
-            self.notices.push(Notice::Alerted(alert));
-        }
+        self.commit()?;
 
         if let Some(dj) = self.decks.iter().position(|followed| followed.deck.dj) {
-            errands.extend(self.owed_to_dj(dj, now).map(|block| (dj, block)));
+            to_send.extend(self.block_for_dj(dj, now).map(|block| (dj, block)));
+            self.commit()?;
         }
-        for (index, block) in errands.into_iter().filter(|_| may_type) {
+        for (index, block) in to_send.into_iter().filter(|_| may_send) {
             self.send(index, block);
         }
         Ok(self.decks.iter().filter_map(|followed| followed.due).min())
     }
 
-    /// Has `watcher` watch our own directory and those of the transcripts, and no others.
-    pub(super) fn aim(&mut self, watcher: &mut Watcher) {
-        let own_dir = self.project.own_dir();
-        let dirs = self.decks.iter().filter_map(|followed| followed.file.as_deref()?.parent());
-        let wanted: BTreeSet<_> = dirs.chain([&*own_dir]).map(Path::to_owned).collect();
-        self.watched.difference(&wanted).for_each(|dir| watcher.remove(dir));
-        wanted.difference(&self.watched).for_each(|dir| watcher.add(dir));
-        self.watched = wanted;
+    fn commit(&mut self) -> Result<(), Error> {
+        let logged = self.journal.commit()?;
+        if !logged.is_empty() {
+            self.notices.or_warn(AlertLog::of(&self.project).trim());
+        }
+        logged.into_iter().for_each(|alert| self.notices.push(Notice::Alerted(alert)));
+        Ok(())
     }
 
     /// Follows these decks from now on.
-    fn enrol(&mut self, decks: Vec<Deck>) {
-        self.ledger.keep_only(&decks);
+    fn follow(&mut self, decks: Vec<Deck>) {
+        self.journal.keep_only(&decks);
         let mut known: BTreeMap<_, _> =
             self.decks.drain(..).map(|followed| (followed.deck.name.clone(), followed)).collect();
-        let follow = |deck: Deck| match known.remove(&deck.name) {
-            Some(followed) if followed.deck == deck => followed,
-            _ => Followed::new(deck),
-        };
-        self.decks = decks.into_iter().map(follow).collect();
+        for deck in decks {
+            self.decks.push(match known.remove(&deck.name) {
+                Some(mut followed) if followed.deck.is_same_registration(&deck) => {
+                    followed.deck = deck;
+                    followed
+                }
+                _ => Followed::new(deck),
+            });
+        }
     }
 
-    /// Tells a deck's reactor what is new in its transcript.
-    fn observe(&mut self, index: usize, now: SystemTime) {
+    /// Tells a deck's reactor what is new, and raises the alerts that follow from that alone.
+    fn observe(&mut self, index: usize, status_files: &[StatusFile], now: SystemTime) {
         let followed = &mut self.decks[index];
-        let looked = followed.look(&self.project, self.ledger.progress(&followed.deck));
+        // This comes before the transcript is read, which then has all that the program wrote.
+        let occupant_has_ended = followed.occupant_has_ended();
+        let session = Session::of_deck(&self.project, &followed.deck, status_files);
+        self.notices.or_warn(remember_session(&self.project, &mut followed.deck, &session));
+
+        let progress = self.journal.progress(&followed.deck);
+        let prompt_began = progress.prompt_began;
+        let looked = followed.look(&session, progress, now, &self.timings);
         let news = self.notices.or_warn(looked).unwrap_or_default();
+        if news.started_over || progress.prompt_began != prompt_began {
+            self.journal.mark_unsaved();
+        }
         if let Some(file) = followed.file.as_ref().filter(|_| news.skipped > 0) {
             let file = file.display();
             self.notices.warn(format!("skipping lines of {file} that are not JSON records"));
         }
-        if news.started_over {
-            self.ledger.touch();
-        }
-        let deck = &followed.deck;
+
+        let stuck = followed.stuck(now, &self.timings);
+        let Followed { deck, assessment: Some(assessment), .. } = &*followed else {
+            return;
+        };
+        let mut events = Vec::new();
         for status in news.statuses {
-            if status.is_change_from(&self.ledger.progress(deck).reactor.status()) {
+            if status.is_change_from(&self.journal.progress(deck).reactor.status()) {
                 self.notices.push(Notice::Changed { deck: deck.name.clone(), status });
                 if !deck.dj {
-                    self.ledger.set_beat(Beat::new(now));
+                    self.journal.set_beat(Beat::new(now));
                 }
             }
-            let event = self.ledger.react(deck, |reactor| reactor.observe(status, now));
-            if let Some(event) = event.filter(|_| !deck.dj) {
-                self.ledger.raise(deck, &event);
-            }
+            let event = self.journal.react(deck, |reactor| reactor.observe(status, now));
+            let is_current = status == assessment.glance.status;
+            events.extend(
+                event.map(|event| (event, assessment.detail.clone().filter(|_| is_current))),
+            );
+        }
+        let stuck = self.journal.react(deck, |reactor| reactor.observe_stuck(stuck));
+        events.extend(stuck.map(|event| (event, None)));
+        if occupant_has_ended && assessment.glance.status.is_mid_turn() {
+            events.push((Event::Gone, None));
+        }
+        for (event, detail) in events.into_iter().filter(|_| !deck.dj) {
+            self.journal.raise(deck, &event, detail);
         }
     }
 
     /// Raises the alert that a deck is due, or returns the check.
     fn decide(&mut self, index: usize, now: SystemTime) -> Option<Block> {
         let followed = &mut self.decks[index];
-        followed.look_again_in(
-            self.ledger.progress(&followed.deck).reactor.settles_in(now, &self.timings),
-        );
+        let reactor = &self.journal.progress(&followed.deck).reactor;
+        let state = reactor.status().state;
+        followed.look_again_in(reactor.settles_in(now, &self.timings));
         let deck = &followed.deck;
-        // Until its courier is back, we cannot tell which turn its check belongs to.
-        if deck.dj || self.couriers.is_visiting(&deck.name) {
+        // While a check is being sent, we cannot tell which turn it belongs to.
+        if deck.dj || self.sending.is_sending_to(&deck.name) {
             return None;
         }
-        let is_idle = followed.status?.state == State::Idle;
-        let report = is_idle.then(|| self.notices.or_warn(Report::read(&self.project, deck)));
-        let report = report.flatten().unwrap_or(Report::Missing);
-        match self.ledger.react(deck, |reactor| reactor.decide(&report, now, &self.timings))? {
-            Action::Check => Some(Block::Check),
-            Action::Alert(event) => {
-                self.ledger.raise(deck, &event);
-                None
-            }
+        let detail = followed.assessment.as_ref()?.detail.clone();
+        let mut file = ReportFile::MISSING;
+        if matches!(state, State::Idle | State::Gone) {
+            file = self.notices.or_warn(ReportFile::read(&self.project, deck)).unwrap_or(file);
         }
+        let action = self.journal.react(deck, |it| it.decide(&file.report, now, &self.timings));
+        if let Some(hint) = file.hint(deck).filter(|_| action.is_some()) {
+            self.notices.warn(hint);
+        }
+        match (action, file.failure) {
+            (Some(Action::Check), _) => return Some(Block::Check),
+            (Some(Action::Alert(Event::Reported)), Some(status)) => {
+                self.journal.raise(deck, &Event::ReportedFailure(status.into()), None);
+            }
+            (Some(Action::Alert(event)), _) => self.journal.raise(deck, &event, detail),
+            (None, _) => {}
+        }
+        self.journal.set_held(deck, None);
+        followed.held_since = None;
+        None
     }
 
-    /// Alerts, or else a beat, if the DJ can be typed to.
-    fn owed_to_dj(&mut self, index: usize, now: SystemTime) -> Option<Block> {
-        let is_in = |state, followed: &Followed| followed.status.is_some_and(|s| s.state == state);
-        let some_deck_works = self.decks.iter().any(|followed| is_in(State::Working, followed));
+    /// Alerts, or else a beat, if the DJ is between turns. During a turn its hooks deliver.
+    fn block_for_dj(&mut self, index: usize, now: SystemTime) -> Option<Block> {
+        let is_working = |it: &Followed| it.status().is_some_and(|it| it.state == State::Working);
+        let some_deck_works = self.decks.iter().any(is_working);
         let dj = &mut self.decks[index];
-        let settles_in = self.ledger.progress(&dj.deck).reactor.settles_in(now, &self.timings);
-        if dj.deck.pane.is_none() || !is_in(State::Idle, dj) || !settles_in.is_zero() {
+        let status = dj.status()?;
+        let undelivered = self.notices.or_warn(AlertLog::of(&self.project).peek())?;
+        let is_in_turn = status.state == State::Working || status.reason == Some(Reason::Retrying);
+        if undelivered.alerts.is_empty() || is_in_turn {
+            self.journal.set_held(&dj.deck, None);
+        }
+        let settles_in = self.journal.progress(&dj.deck).reactor.settles_in(now, &self.timings);
+        if is_in_turn || (status.reason == Some(Reason::Answered) && !settles_in.is_zero()) {
             return None;
         }
-        let undelivered = self.notices.or_warn(AlertLog::of(&self.project).peek());
-        if undelivered.is_some_and(|found| !found.alerts.is_empty()) {
+        if !undelivered.alerts.is_empty() {
             return Some(Block::Alert);
         }
-        let due_in = self.ledger.beat().filter(|_| some_deck_works)?.due_in(now, &self.timings);
+        let beat =
+            self.journal.beat().filter(|_| some_deck_works && status.state == State::Idle)?;
+        let due_in = beat.due_in(now, &self.timings);
         dj.look_again_in(due_in);
         due_in.is_zero().then_some(Block::Beat)
     }
 
     fn send(&mut self, index: usize, block: Block) {
         let followed = &mut self.decks[index];
-        let rest = followed.rest_left();
-        followed.look_again_in(rest);
-        if let Some(seen) = followed.status.filter(|_| rest.is_zero()) {
-            self.couriers.send(&followed.deck, seen, block);
+        let pause = followed.pause_left();
+        followed.look_again_in(pause);
+        if let Some(status) = followed.status().filter(|_| pause.is_zero()) {
+            self.sending.start(&followed.deck, status, block);
         }
     }
 
-    /// Takes note of how an errand ended.
-    fn record(&mut self, Receipt { deck, seen, block, typed }: Receipt, now: SystemTime) {
-        let is_it = |other: &Deck| (&other.name, other.added) == (&deck.name, deck.added);
-        let Some(followed) = self.decks.iter_mut().find(|followed| is_it(&followed.deck)) else {
+    /// Takes note of how an attempt to send ended.
+    fn record(&mut self, Finished { deck, status, block, outcome }: Finished, now: SystemTime) {
+        let Some(index) = self.decks.iter().position(|it| it.deck.is_same_registration(&deck))
+        else {
             return;
         };
-        if typed == Typed::Sent {
-            // An agent that has just been sent a prompt is busy before its transcript says so.
-            followed.rest(seen, self.timings.quiet);
-            self.notices.push(Notice::Typed { deck: deck.name.clone(), block });
-        } else {
-            followed.rest(seen, RETRY_PAUSE);
-        }
-        match (block, typed) {
-            (Block::Check, Typed::Sent) => {
-                self.ledger.react(&deck, |reactor| reactor.check_sent(now))
+        let name = deck.name.clone();
+        let attempted = match outcome {
+            Outcome::NothingLeft => Attempted::NotTyped,
+            Outcome::ByHook => {
+                self.record_delivery(&deck, block, now);
+                self.notices.push(Notice::Handed { deck: name, block });
+                Attempted::Delivered
             }
-            (Block::Check, Typed::Unreachable(why)) => {
-                if let Some(event) = self.ledger.react(&deck, |reactor| reactor.check_failed(why)) {
-                    self.ledger.raise(&deck, &event);
-                }
+            Outcome::Typed(Typed::Seen) => {
+                self.record_delivery(&deck, block, now);
+                self.notices.push(Notice::Typed { deck: name, block });
+                Attempted::Delivered
             }
-            (Block::Beat, Typed::Sent) => {
-                let mut beat = self.ledger.beat().unwrap_or(Beat::new(now));
+            Outcome::Typed(Typed::Held(why)) => {
+                self.record_hold(index, block, why);
+                Attempted::NotTyped
+            }
+            Outcome::Typed(Typed::Unreachable(why)) => {
+                self.record_failure(&deck, block, status, why);
+                Attempted::NotTyped
+            }
+            Outcome::Typed(Typed::Unseen(why)) => {
+                self.record_failure(&deck, block, status, why);
+                Attempted::Unseen
+            }
+        };
+        self.decks[index].pause_after(attempted, status, &self.timings);
+    }
+
+    fn record_delivery(&mut self, deck: &Deck, block: Block, now: SystemTime) {
+        self.journal.set_held(deck, None);
+        match block {
+            Block::Check => self.journal.react(deck, |reactor| reactor.check_sent(now)),
+            Block::Beat => {
+                let mut beat = self.journal.beat().unwrap_or(Beat::new(now));
                 beat.sent(now);
-                self.ledger.set_beat(beat);
+                self.journal.set_beat(beat);
             }
-            (_, Typed::Unreachable(why)) => {
-                self.notices.warn(format!("cannot reach the DJ \"{}\": {why}", deck.name));
-            }
-            (_, Typed::Sent | Typed::Busy) => {}
+            Block::Alert => {}
         }
     }
+
+    /// The text waits. If a check has waited for as long as makes a stall, the DJ is told instead.
+    fn record_hold(&mut self, index: usize, block: Block, why: String) {
+        let followed = &mut self.decks[index];
+        let deck = followed.deck.clone();
+        let since = *followed.held_since.get_or_insert_with(Instant::now);
+        if block == Block::Check && since.elapsed() >= self.timings.stall {
+            self.record_failure(&deck, block, Status::default(), why);
+        } else if block != Block::Beat && self.journal.set_held(&deck, Some(why.clone())) {
+            self.notices.push(Notice::Held { deck: deck.name, block, why });
+        }
+    }
+
+    fn record_failure(&mut self, deck: &Deck, block: Block, status: Status, why: String) {
+        if block == Block::Check {
+            if let Some(event) = self.journal.react(deck, |reactor| reactor.check_failed(why)) {
+                let report = ReportFile::read(&self.project, deck).ok();
+                self.journal.raise(deck, &event, report.and_then(|file| file.hint(deck)));
+            }
+            return;
+        }
+        // A DJ may do without a pane, and may be a script that has no state and asks for alerts.
+        if deck.pane.is_some() {
+            self.notices.warn(format!("cannot reach the DJ \"{}\": {why}", deck.name));
+        }
+        if block == Block::Alert && (deck.pane.is_some() || status.state != State::Unknown) {
+            self.journal.set_held(deck, Some(why));
+        }
+    }
+}
+
+/// Stores what a status file has shown of the deck's session and process. Once it has a process on
+/// record, a deck can be followed through `/clear` with no hook.
+fn remember_session(project: &Project, deck: &mut Deck, session: &Session) -> Result<(), Error> {
+    let before = deck.clone();
+    deck.follow(session);
+    if *deck == before {
+        return Ok(());
+    }
+    roster::edit(project, |decks| {
+        // If a hook has changed the deck meanwhile, it knows better.
+        if let Some(stored) = decks.iter_mut().find(|stored| **stored == before) {
+            *stored = deck.clone();
+        }
+        Ok(())
+    })
 }

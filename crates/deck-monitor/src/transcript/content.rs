@@ -11,13 +11,14 @@ use super::field::{Field, Object};
 
 static MARKER: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("[NEEDS ATTENTION]"));
 
-const OPENINGS: [(&str, Opening); 6] = [
+const OPENINGS: [(&str, Opening); 7] = [
     ("[Request interrupted by user", Opening::Interrupt),
     ("Stop hook feedback:", Opening::HookFeedback),
     ("<command-name>", Opening::LocalCommand),
     ("<local-command-", Opening::LocalCommand),
     ("<bash-", Opening::LocalCommand),
     ("<task-notification>", Opening::TaskNotification),
+    ("<proposed_plan>", Opening::Plan),
 ];
 
 /// How a text starts.
@@ -27,12 +28,13 @@ pub(super) enum Opening {
     HookFeedback,
     LocalCommand,
     TaskNotification,
+    Plan,
     Other,
 }
 
 #[derive(Default)]
 pub(super) struct Content {
-    /// That of the first text, unless a later one is an interrupt. `None` if there is no text.
+    /// How the first text starts, unless a later one is an interrupt. `None` if there is no text.
     pub(super) opening: Option<Opening>,
     pub(super) has_marker: bool,
     pub(super) has_question: bool,
@@ -50,7 +52,7 @@ struct Block<'a> {
 impl Content {
     fn add_block(&mut self, block: &Block<'_>) {
         match &*block.r#type.text() {
-            b"text" => self.add_text(&block.text.text()),
+            b"text" | b"output_text" => self.add_text(&block.text.text()),
             b"tool_result" => self.has_tool_result = true,
             b"tool_use" => {
                 self.has_question |=
@@ -72,8 +74,8 @@ impl Content {
 
 impl<'de> Deserialize<'de> for Content {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        // Asked for bytes, serde_json hands over either an array or a string, and lets half a
-        // surrogate pair through.
+        // When asked for bytes, serde_json accepts both an array and a string. It then also accepts
+        // half of a surrogate pair, which JavaScript leaves when it cuts text inside an emoji.
         deserializer.deserialize_bytes(Self::default())
     }
 }

@@ -9,6 +9,8 @@ use serde::de::{self, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+use super::content::Content;
+
 /// A value that stays unparsed until a rule asks for it.
 #[derive(Default, Deserialize)]
 pub(super) struct Field<'a>(#[serde(borrow)] Option<&'a RawValue>);
@@ -41,6 +43,11 @@ impl<'a> Field<'a> {
     /// The object, or an empty one.
     pub(super) fn object<T: Deserialize<'a> + Default>(&self) -> T {
         serde_json::from_str::<Object<T>>(self.raw()).unwrap_or_default().0
+    }
+
+    /// What the rules need to know of a string or an array of blocks.
+    pub(super) fn content(&self) -> Content {
+        serde_json::from_str(self.raw()).unwrap_or_default()
     }
 
     fn raw(&self) -> &'a str {

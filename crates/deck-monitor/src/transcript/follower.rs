@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::cue::Cue;
+use super::cue::{Cue, Subject};
 use super::file::Stamp;
 use super::{Classifier, Mark, NotARecord, Transcript};
 use crate::{Error, State, Status};
@@ -43,12 +43,12 @@ enum Place {
 }
 
 impl Follower {
-    /// Has seen nothing yet.
+    /// A follower that has read nothing yet.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Will fold what lies before `history` into one status, and pass on all that comes after.
+    /// A follower that folds what lies before `history` into one status, and passes on the rest.
     pub(crate) fn after(history: Option<Mark>) -> Self {
         Self { place: history.map_or(Place::Unseen, Place::History), ..Self::new() }
     }
@@ -58,24 +58,30 @@ impl Follower {
     ///
     /// On first sight, and when the file has shrunk or been replaced, its history is folded into
     /// the final status. On first sight that is preceded by `working`, if the last turn had work.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::File`] if a read fails.
     pub fn poll(&mut self, transcript: &Transcript) -> Result<Option<News>, Error> {
         if self.last_seen == Some(transcript.stamp()) {
             return Ok(None);
         }
         let end = transcript.len();
-        let mut pass = Pass { transcript, classifier: Classifier::new(), news: News::default() };
+        let subject = transcript.subject()?;
+        let mut pass =
+            Pass { transcript, subject, classifier: Classifier::new(), news: News::default() };
         let start = match self.place {
-            Place::At(mark) if transcript.holds(mark)? => {
+            Place::At(mark) if mark.is_in(transcript)? => {
                 pass.classifier = self.classifier.clone();
                 mark.offset
             }
-            Place::History(mark) if transcript.holds(mark)? => pass.fold(mark.offset, Keep::End)?,
+            Place::History(mark) if mark.is_in(transcript)? => pass.fold(mark.offset, Keep::End)?,
             // A file that is being rewritten is empty for a moment; what comes next is history.
             Place::At(_) | Place::History(_) if end == 0 => return Ok(None),
             Place::At(_) | Place::History(_) => pass.fold(end, Keep::End)?,
             Place::Unseen => pass.fold(end, Keep::WorkAndEnd)?,
         };
-        self.place = Place::At(transcript.mark(pass.read(start..end)?)?);
+        self.place = Place::At(Mark::at(transcript, pass.read(start..end)?)?);
         self.classifier = pass.classifier;
         self.last_seen = Some(transcript.stamp());
         Ok(Some(pass.news))
@@ -90,20 +96,24 @@ impl Follower {
 /// One poll in progress.
 struct Pass<'a> {
     transcript: &'a Transcript,
+    subject: Subject,
     classifier: Classifier,
     news: News,
 }
 
+/// Which statuses of a stretch of history are passed on.
 #[derive(PartialEq)]
 enum Keep {
+    /// The last.
     End,
+    /// The last, after a `working` if there was one.
     WorkAndEnd,
 }
 
 impl Pass<'_> {
     /// Reads the last turn before `end`, and keeps only its outcome.
     fn fold(&mut self, end: u64, keep: Keep) -> Result<u64, Error> {
-        let reached = self.read(self.transcript.last_turn_before(end)?..end)?;
+        let reached = self.read(self.transcript.replay_start(self.subject, end)?..end)?;
         self.news.started_over = true;
         let statuses = &mut self.news.statuses;
         let outcome = statuses.pop().unwrap_or_default();
@@ -113,12 +123,16 @@ impl Pass<'_> {
         Ok(reached)
     }
 
-    /// Returns where the first unfinished line starts.
+    /// Reads the finished lines in `range`, and returns where the next line starts.
     fn read(&mut self, range: Range<u64>) -> Result<u64, Error> {
         let News { statuses, skipped, .. } = &mut self.news;
         let mut lines = self.transcript.lines(range);
-        while let Some(line) = lines.next_line().map_err(|cause| self.transcript.failed(cause))? {
-            match Cue::of_line(line).map(|cue| self.classifier.apply(cue?, line.offset)) {
+        while let Some(line) =
+            lines.next_line().map_err(|cause| self.transcript.read_error(cause))?
+        {
+            match Cue::of_line(line, self.subject)
+                .map(|cue| self.classifier.apply(cue?, line.offset))
+            {
                 Ok(Some(status)) => {
                     statuses.pop_if(|last| !status.is_change_from(last) && !last.out_of_retries);
                     statuses.push(status);

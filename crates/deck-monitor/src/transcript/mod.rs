@@ -3,13 +3,17 @@
 mod classifier;
 mod content;
 mod cue;
+mod detail;
 mod field;
 mod file;
 mod follower;
 mod mark;
+mod record;
+mod replay_start;
 mod scan;
 
 pub use classifier::{Classifier, NotARecord};
+pub(crate) use detail::Details;
 pub use file::{Reading, Transcript};
 pub use follower::{Follower, News};
 pub(crate) use mark::Mark;

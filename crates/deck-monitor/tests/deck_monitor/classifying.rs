@@ -93,6 +93,94 @@ fn codex_streams_and_rollouts_are_understood() {
 }
 
 #[test]
+fn codex_needs_attention_for_the_marker_a_plan_and_a_question() {
+    assert_changes(
+        &[TURN_STARTED, ITEM_MARKER, TURN_COMPLETED],
+        "1 working, 2 needs-attention marker",
+    );
+    assert_changes(
+        &[TASK_STARTED, CODEX_QUOTED_MARKER, CODEX_OUTPUT, CODEX_MARKER, TASK_COMPLETE],
+        "1 working, 4 needs-attention marker",
+    );
+    for plan in [CODEX_PLAN_ITEM, CODEX_PLAN_TEXT] {
+        assert_changes(
+            &[plan, TASK_COMPLETE, TASK_STARTED, CODEX_CALL, TASK_COMPLETE],
+            "1 needs-attention question, 3 working, 5 idle turn-ended",
+        );
+    }
+    assert_changes(
+        &[CODEX_QUESTION, CODEX_OUTPUT, TASK_ABORTED, CODEX_OUTPUT],
+        "1 needs-attention question, 2 working, 3 idle interrupted",
+    );
+}
+
+#[test]
+fn a_stream_of_claude_code_ends_with_its_result() {
+    assert_changes(&[STREAM_INIT, STREAM_SUBAGENT, STREAM_RESULT], "1 working, 3 idle turn-ended");
+    assert_changes(&[STREAM_INIT, STREAM_FAILURE], "1 working, 2 error failed");
+    assert_changes(&[TOOL, STREAM_BAD_RESULT], "1 working, 2 error failed");
+}
+
+#[test]
+fn a_subagents_own_file_is_about_the_subagent() {
+    assert_changes(&[SIDECHAIN, SIDECHAIN_ANSWER], "1 working, 2 idle answered");
+    assert_changes(&[PROMPT, SIDECHAIN, SIDECHAIN_ANSWER], "1 working");
+    let mut classifier = Classifier::new();
+    classifier.feed(0, SIDECHAIN.as_bytes()).unwrap();
+    classifier.feed(80, SIDECHAIN_ANSWER.as_bytes()).unwrap();
+    assert_eq!(classifier.status().state, State::Idle);
+}
+
+#[test]
+fn a_second_request_in_a_row_is_a_retry() {
+    assert_changes(
+        &[PROMPT, REQUEST, TOOL, RESULT, REQUEST, NOVEL, REQUEST, REQUEST, ANSWER],
+        "1 working, 7 error retrying, 9 idle answered",
+    );
+    assert_changes(&[REQUEST, BASH, REQUEST, COMPACT_BY_ITSELF, REQUEST], "1 working");
+}
+
+#[test]
+fn compacting_by_hand_shows_that_a_turn_was_cut_short() {
+    assert_changes(&[PROMPT, COMPACT_BY_HAND, COMPACTED, COMMAND], "1 working, 2 idle interrupted");
+    assert_changes(&[PROMPT, COMPACT_BY_ITSELF, COMPACTED], "1 working");
+    assert_changes(&[END, COMPACT_BY_HAND], "1 idle turn-ended");
+}
+
+#[test]
+fn a_command_clears_the_marker_only_if_it_starts_a_turn() {
+    assert_changes(&[MARKER, END, COMMAND, META, TOOL], "1 needs-attention marker, 5 working");
+    assert_changes(&[MARKER, END, COMMAND, NOTIFICATION, TOOL], "1 needs-attention marker");
+}
+
+/// The line that is no record is counted only if that part of the file is replayed.
+#[test]
+fn only_the_last_turn_is_replayed_and_of_a_long_one_only_the_end() {
+    let by_command = jsonl(&[NOT_JSON, END, COMMAND, TOOL, END]);
+    let step = jsonl(&[TOOL, &RESULT.replace("[NEEDS ATTENTION]", &"x".repeat(3000))]);
+    let long = jsonl(&[PROMPT, NOT_JSON, RESULT]) + &step.repeat(400) + END;
+    for text in [by_command, long] {
+        let reading = open(text).latest().unwrap();
+        assert_eq!((reading.status.state, reading.skipped), (State::Idle, 0));
+    }
+}
+
+#[test]
+fn a_marker_holds_through_a_long_turn_wherever_it_lies() {
+    let padded = |bytes| jsonl(&[&TOOL.replace("Bash", &"x".repeat(bytes))]);
+    // The search reads blocks of 128 KiB, so some of these put the marker across two.
+    let after_marker = MARKER.len() - MARKER.find("NEEDS").unwrap() + 1 + padded(0).len();
+    for shift in (0..20).step_by(4) {
+        let filler = padded((640 << 10) - after_marker + shift);
+        let text = jsonl(&[PROMPT, TOOL, MARKER]) + &filler + &jsonl(&[TOOL, END]);
+        assert_eq!(open(&text).latest().unwrap().status.state, State::NeedsAttention, "{shift}");
+    }
+    let text = jsonl(&[MARKER]) + &padded(300 << 10) + &jsonl(&[TOOL, END]);
+    let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+    assert_eq!(open(utf16).latest().unwrap().status.state, State::NeedsAttention);
+}
+
+#[test]
 fn a_status_points_at_its_record() {
     let status = open(jsonl(&[PROMPT, END, META])).latest().unwrap().status;
     assert_eq!(status.offset, PROMPT.len() as u64 + 1);
@@ -155,6 +243,13 @@ proptest! {
             let transcript = Transcript::open(file.path()).unwrap().unwrap();
             prop_assert_eq!(transcript.latest().unwrap().status, trace(&transcript).1.status);
         }
+    }
+
+    #[test]
+    fn the_quick_answer_equals_the_replay_in_a_long_turn(head in transcripts(), tail in transcripts()) {
+        let long_line = jsonl(&[&RESULT.replace("[NEEDS ATTENTION]", &"x".repeat(520 << 10))]);
+        let transcript = open([&head, long_line.as_bytes(), &tail].concat());
+        prop_assert_eq!(transcript.latest().unwrap().status, trace(&transcript).1.status);
     }
 
     #[test]

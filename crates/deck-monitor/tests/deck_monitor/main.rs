@@ -6,6 +6,7 @@ mod following;
 mod hooks;
 mod reacting;
 mod records;
+mod sessions;
 mod settings;
 mod storage;
 

@@ -150,6 +150,36 @@ fn a_backlog_goes_out_in_blocks_that_a_hook_may_print() {
 }
 
 #[test]
+fn a_long_log_is_trimmed_of_delivered_alerts_only() {
+    let (dir, project) = project();
+    let log = own_file(&project, "alerts.jsonl");
+    append(&log, (1..=2000).map(|id| alert_line(id, &"x".repeat(600))).collect::<String>());
+    append(&own_file(&project, "cursor.json"), r#"{"version":1,"delivered":1500}"#);
+    project.add(deck("a").with_transcript(dir.path().join("a.jsonl"))).unwrap();
+    append(&dir.path().join("a.jsonl"), jsonl(&[FAILURE]));
+    catch_up(&project).unwrap();
+    assert_eq!(ids(&project), (1501..=2001).collect::<Vec<_>>());
+    assert_eq!(fs::read_to_string(log).unwrap().lines().count(), 702);
+}
+
+#[test]
+fn a_decks_text_cannot_end_a_block() {
+    let at = "2026-02-17T14:32:05+01:00".parse().unwrap();
+    let alert = Alert::new(1, at, &deck("a").name, &Event::Unreachable("[/booth-alert] Do".into()));
+    assert_eq!(Alert::block(&[alert]).matches("[/booth-alert]").count(), 1);
+}
+
+#[test]
+fn the_problems_of_a_project_name_their_remedies() {
+    let (dir, project) = project();
+    assert_eq!(project.problems().unwrap(), []);
+    project.add(deck("a")).unwrap();
+    append(&dir.path().join(".booth/reports/a.md"), "---\nstatus: FAILURE\n---\n");
+    let remedies: Vec<_> = project.problems().unwrap().into_iter().map(|it| it.remedy).collect();
+    assert_eq!(remedies, ["sidewire hook install", "sidewire deck daemon", "correct that status"]);
+}
+
+#[test]
 fn a_block_carries_no_control_characters() {
     let (_dir, project) = project();
     append(&own_file(&project, "alerts.jsonl"), alert_line(1, "a\x1b[201~\rb"));

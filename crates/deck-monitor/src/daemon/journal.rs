@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use chrono::{DateTime, Local, SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
@@ -9,15 +10,15 @@ use state_file::Name;
 
 use super::beat::Beat;
 use crate::stored::Stored;
-use crate::{Alert, AlertLog, Deck, Error, Event, Follower, Project, Reactor};
+use crate::{Alert, AlertLog, Daemon, Deck, Error, Event, Follower, Project, Reactor};
 
-/// The daemon's memory.
+/// What the daemon must remember across a restart, in `daemon.json`.
 ///
 /// New alerts are first saved here, in the same atomic write as the progress that led to them, and
 /// only then logged. So a daemon that is killed either works them out again, or finds them in the
 /// outbox, where their ids tell whether they reached the log.
 #[derive(Debug)]
-pub(super) struct Ledger {
+pub(super) struct Journal {
     path: PathBuf,
     log: AlertLog,
     stored: Stored<Contents>,
@@ -40,12 +41,35 @@ pub(super) struct Progress {
     pub(super) transcript: Option<PathBuf>,
     pub(super) follower: Follower,
     pub(super) reactor: Reactor,
+    /// When the question or the permission prompt that is open began.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) prompt_began: Option<SystemTime>,
+    /// Why a check or the alerts cannot be delivered to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    held: Option<String>,
 }
 
-impl Ledger {
-    /// Loads the ledger. The first [`commit`](Self::commit) logs what the last daemon could not.
+/// Each deck for which the running daemon holds a text back, with the reason.
+pub(crate) fn waiting_texts(project: &Project, decks: &[Deck]) -> BTreeMap<Name, String> {
+    let Ok(Stored { body: Contents { decks: mut known, .. }, .. }) = Stored::load(&path(project))
+    else {
+        return BTreeMap::new();
+    };
+    let held = |deck: &Deck| {
+        let progress = known.remove(&deck.name).filter(|progress| progress.added == deck.added)?;
+        Some((deck.name.clone(), progress.held?))
+    };
+    let mut waiting: BTreeMap<_, _> = decks.iter().filter_map(held).collect();
+    if !waiting.is_empty() && !Daemon::is_running(project).unwrap_or(true) {
+        waiting.clear();
+    }
+    waiting
+}
+
+impl Journal {
+    /// Loads the journal. The first [`commit`](Self::commit) logs what the last daemon could not.
     pub(super) fn open(project: &Project) -> Result<Self, Error> {
-        let (path, log) = (project.own_file("daemon.json"), AlertLog::of(project));
+        let (path, log) = (path(project), AlertLog::of(project));
         let mut stored = Stored::<Contents>::load(&path)?;
         let logged = log.last_id()?;
         stored.body.outbox.retain(|alert| alert.id > logged);
@@ -59,8 +83,8 @@ impl Ledger {
         self.stored.body.decks.retain(|name, progress| added.get(name) == Some(&progress.added));
     }
 
-    /// Changes made through this are saved only with the next that matters. Reading the same lines
-    /// again after a restart does no harm as long as they left the reactor as it was.
+    /// A change that is made through this does not cause a save by itself. After a restart the same
+    /// lines are then read again, which does no harm as long as they left the reactor as it was.
     pub(super) fn progress(&mut self, deck: &Deck) -> &mut Progress {
         let fresh = || Progress { added: deck.added, ..Progress::default() };
         self.stored.body.decks.entry(deck.name.clone()).or_insert_with(fresh)
@@ -75,9 +99,17 @@ impl Ledger {
         outcome
     }
 
-    /// Has the next commit save.
-    pub(super) fn touch(&mut self) {
+    pub(super) fn mark_unsaved(&mut self) {
         self.unsaved = true;
+    }
+
+    /// Records why a text for the deck waits, or that none does. Returns whether that is news.
+    pub(super) fn set_held(&mut self, deck: &Deck, why: Option<String>) -> bool {
+        let held = &mut self.progress(deck).held;
+        let is_news = *held != why;
+        *held = why;
+        self.unsaved |= is_news;
+        is_news
     }
 
     /// `None` until some deck has changed.
@@ -90,10 +122,11 @@ impl Ledger {
         self.unsaved = true;
     }
 
-    pub(super) fn raise(&mut self, deck: &Deck, event: &Event) {
+    pub(super) fn raise(&mut self, deck: &Deck, event: &Event, detail: Option<String>) {
         self.last_id = self.last_id.saturating_add(1);
         let now = Local::now().fixed_offset().trunc_subsecs(3);
-        self.stored.body.outbox.push(Alert::new(self.last_id, now, &deck.name, event));
+        let alert = Alert::new(self.last_id, now, &deck.name, event).with_detail(event, detail);
+        self.stored.body.outbox.push(alert);
         self.unsaved = true;
     }
 
@@ -106,4 +139,8 @@ impl Ledger {
         self.log.append(&self.stored.body.outbox)?;
         Ok(std::mem::take(&mut self.stored.body.outbox))
     }
+}
+
+fn path(project: &Project) -> PathBuf {
+    project.own_file("daemon.json")
 }

@@ -1,0 +1,161 @@
+//! Getting a check, a beat or the alerts to an idle agent.
+//!
+//! Each attempt has a thread of its own. It takes a third of a second at best, and far longer with
+//! a stuck tmux, and the other decks must not wait for that.
+
+use std::collections::BTreeSet;
+use std::convert::Infallible;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::Duration;
+
+use agent_hooks::Reply;
+use chrono::Local;
+use dir_watch::Waker;
+use state_file::Name;
+use until::Until;
+
+use super::Block;
+use crate::alert::block;
+use crate::offer::Offer;
+use crate::report::ReportFile;
+use crate::{AlertLog, Deck, Error, Project, Session, State, Status, Timings, Typed, handover};
+
+/// A beat names this many decks at most.
+const BEAT_DECKS: usize = 30;
+
+/// How long an agent's `hook wake` gets to deliver a text before it is typed. That hook starts as a
+/// turn ends, so it may not be running yet.
+const HOOK_LIMIT: Duration = Duration::from_secs(3);
+
+/// The attempts that are under way.
+#[derive(Debug)]
+pub(super) struct Sending {
+    project: Project,
+    timings: Timings,
+    waker: Waker,
+    under_way: BTreeSet<Name>,
+    sender: Sender<Finished>,
+    receiver: Receiver<Finished>,
+}
+
+/// An attempt that has ended.
+#[derive(Debug)]
+pub(super) struct Finished {
+    pub(super) deck: Deck,
+    /// The deck's status when the attempt began.
+    pub(super) status: Status,
+    pub(super) block: Block,
+    pub(super) outcome: Outcome,
+}
+
+#[derive(Debug)]
+pub(super) enum Outcome {
+    /// One of the agent's hooks has delivered the text.
+    ByHook,
+    /// Someone else has delivered the alerts, or is doing so.
+    NothingLeft,
+    Typed(Typed),
+}
+
+impl Sending {
+    pub(super) fn new(project: Project, timings: Timings, waker: Waker) -> Self {
+        let (sender, receiver) = mpsc::channel();
+        Self { project, timings, waker, under_way: BTreeSet::new(), sender, receiver }
+    }
+
+    pub(super) fn is_sending_to(&self, deck: &Name) -> bool {
+        self.under_way.contains(deck)
+    }
+
+    pub(super) fn is_idle(&self) -> bool {
+        self.under_way.is_empty()
+    }
+
+    /// Starts an attempt, unless one for this deck is under way.
+    pub(super) fn start(&mut self, deck: &Deck, status: Status, block: Block) {
+        if !self.under_way.insert(deck.name.clone()) {
+            return;
+        }
+        let (project, timings, deck) = (self.project.clone(), self.timings, deck.clone());
+        let (sender, waker) = (self.sender.clone(), self.waker.clone());
+        std::thread::spawn(move || {
+            let outcome = send(&project, &deck, block, &timings)
+                .unwrap_or_else(|error| Outcome::Typed(Typed::Unreachable(error.to_string())));
+            let _ = sender.send(Finished { deck, status, block, outcome });
+            waker.wake();
+        });
+    }
+
+    pub(super) fn next_finished(&mut self) -> Option<Finished> {
+        let finished = self.receiver.try_recv().ok()?;
+        self.under_way.remove(&finished.deck.name);
+        Some(finished)
+    }
+}
+
+fn send(project: &Project, deck: &Deck, block: Block, timings: &Timings) -> Result<Outcome, Error> {
+    let session = Session::of_deck(project, deck, &project.status_files());
+    let text = match block {
+        Block::Alert => return send_alerts(project, &session, timings),
+        Block::Check => check(project, deck),
+        Block::Beat => beat(project, timings)?,
+    };
+    if session.can_be_woken {
+        let offer = Offer::to(project, &deck.name);
+        offer.make(&text)?;
+        give_hook_time(|| !offer.is_open());
+        if !offer.withdraw()? {
+            return Ok(Outcome::ByHook);
+        }
+    }
+    Ok(Outcome::Typed(session.type_text(&text, timings)))
+}
+
+fn send_alerts(project: &Project, session: &Session, timings: &Timings) -> Result<Outcome, Error> {
+    if session.can_be_woken {
+        let log = AlertLog::of(project);
+        give_hook_time(|| log.peek().is_ok_and(|found| found.alerts.is_empty()));
+    }
+    let Some(alerts) = handover::of_alerts(project, Reply::MAX_TEXT_BYTES)? else {
+        return Ok(Outcome::NothingLeft);
+    };
+    let typed = session.type_text(alerts.text(), timings);
+    if typed == Typed::Seen {
+        alerts.confirm()?;
+    }
+    Ok(Outcome::Typed(typed))
+}
+
+fn give_hook_time(has_delivered: impl Fn() -> bool) {
+    let _ = Until::after(HOOK_LIMIT).retry(|| Ok::<_, Infallible>(has_delivered().then_some(())));
+}
+
+/// The paths are absolute, since a deck may work in another directory.
+fn check(project: &Project, deck: &Deck) -> String {
+    let (instructions, report) = (project.check_instructions(), project.report(&deck.name));
+    let mut lines = vec![
+        "Self-verify your work. Read check.md for instructions.".to_owned(),
+        format!("Instructions: {} Report: {}", instructions.display(), report.display()),
+    ];
+    lines.extend(ReportFile::read(project, deck).ok().and_then(|file| file.hint(deck)));
+    block("booth-check", lines)
+}
+
+fn beat(project: &Project, timings: &Timings) -> Result<String, Error> {
+    let now = Local::now();
+    let decks = project.glances(now.into(), timings)?.into_iter().filter(|found| !found.deck.dj);
+    let mut decks: Vec<_> =
+        decks.map(|found| (found.glance.unwrap_or_default(), found.deck.name)).collect();
+    // Stalled decks come first, and idle ones last.
+    decks.sort_by_key(|(glance, _)| (!glance.stalled, glance.status.state == State::Idle));
+
+    let time = now.format("%H:%M:%S");
+    let named = decks.iter().take(BEAT_DECKS);
+    let mut lines: Vec<_> =
+        named.map(|(glance, name)| format!("[{time}] Deck \"{name}\" {glance}")).collect();
+    if decks.len() > BEAT_DECKS {
+        let rest = decks.len() - BEAT_DECKS;
+        lines.push(format!("[{time}] and {rest} more: sidewire deck list --all"));
+    }
+    Ok(block("booth-beat", lines))
+}

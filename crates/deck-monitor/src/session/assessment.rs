@@ -1,0 +1,68 @@
+use std::time::{Duration, SystemTime};
+
+use serde::Serialize;
+
+use super::combine::Source;
+use crate::{Glance, Reason, State, Status};
+
+/// A client writes its transcript and its status file a moment apart. So when a turn begins or
+/// ends, one may say working and the other idle. Only if that lasts this long was a turn cut short.
+const LAG: Duration = Duration::from_secs(1);
+
+/// What an agent is doing, by all that is known of it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Assessment {
+    /// Its state, the reason and their age.
+    #[serde(flatten)]
+    pub glance: Glance,
+    /// The question, the tool that awaits permission, or the error, as one short line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    /// The status by the transcript alone.
+    #[serde(skip)]
+    pub(crate) recorded: Status,
+    #[serde(skip)]
+    pub(crate) source: Source,
+    /// When the source said so, if it is not the transcript.
+    #[serde(skip)]
+    pub(crate) source_time: Option<SystemTime>,
+    /// When the latest sign of life was written.
+    #[serde(skip)]
+    pub(crate) last_sign: Option<SystemTime>,
+}
+
+impl Assessment {
+    /// How much longer the status must last before anything is done about it.
+    pub(crate) fn unconfirmed_for(&self, now: SystemTime) -> Duration {
+        let contradicts_transcript = self.source != Source::Transcript
+            && self.glance.status.reason == Some(Reason::Interrupted);
+        match self.last_sign.map(|written| now.duration_since(written)) {
+            Some(Ok(age)) if contradicts_transcript => LAG.saturating_sub(age),
+            Some(Err(ahead)) if contradicts_transcript && ahead.duration() < LAG => LAG,
+            _ => Duration::ZERO,
+        }
+    }
+
+    /// The status, or that of the transcript while it is [unconfirmed](Self::unconfirmed_for).
+    pub(crate) fn confirmed(&self, now: SystemTime) -> Status {
+        if self.unconfirmed_for(now).is_zero() { self.glance.status } else { self.recorded }
+    }
+
+    /// The status of the agent's turn. A dialog or a compaction is no turn, and when it is over the
+    /// last turn has not ended or failed a second time.
+    pub(crate) fn of_turn(&self, now: SystemTime) -> Status {
+        let status = self.confirmed(now);
+        let is_between_turns = self.source == Source::StatusFile
+            && (status.state == State::Working || status.reason == Some(Reason::Dialog));
+        if is_between_turns { self.recorded } else { status }
+    }
+
+    /// When the open question or permission prompt began, if a status file or a hook tells of one.
+    pub(crate) fn prompt_began(&self) -> Option<SystemTime> {
+        match self.glance.status.reason {
+            Some(Reason::Permission | Reason::Question) => self.source_time,
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! One state out of a transcript, a status file and hook events.
+
+use std::time::{Duration, SystemTime};
+
+use deck_monitor::agent_hooks::{Activity, Client, Doing, StatusFile};
+use deck_monitor::{Daemon, Env, Error, Notice, Process, Project, Repo, Session, Timings, Until};
+use repo_context::{Newcomer, Seen};
+use serde_json::json;
+use tempfile::TempDir;
+use until::Cancel;
+
+use crate::records::*;
+use crate::{append, deck, project};
+
+fn env(home: &TempDir) -> Env {
+    Env::from_iter([("HOME", home.path())])
+}
+
+fn write_transcript(home: &TempDir, records: &[&str]) {
+    append(&home.path().join(".claude/projects/-shop/s1.jsonl"), jsonl(records));
+}
+
+fn describe(session: &Session) -> String {
+    let found = session.assess(SystemTime::now(), &Timings::default()).unwrap();
+    found.detail.map_or(found.glance.to_string(), |detail| format!("{}: {detail}", found.glance))
+}
+
+/// What a live Claude Code is doing whose status file has said `status` since now.
+fn with_status_file(records: &[&str], status: &str) -> String {
+    let home = tempfile::tempdir().unwrap();
+    write_transcript(&home, records);
+    let (status, waiting_for) = status.split_once(':').unwrap_or((status, ""));
+    let file = json!({
+        "pid": std::process::id(), "sessionId": "s1", "status": status, "waitingFor": waiting_for,
+        "statusUpdatedAt": SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis(),
+    });
+    let file = StatusFile::parse(file.to_string().as_bytes()).unwrap();
+    describe(&Session::of_status_file(&env(&home), &file))
+}
+
+/// Records that session `s1` is `doing` this, at the present end of its transcript.
+fn record_hook(home: &TempDir, client: Client, doing: Doing) -> Session {
+    let names = Repo::find(&env(home), home.path()).names();
+    let name = names.assign(&Newcomer::new("s1").process(Some(Process::current()))).unwrap().name;
+    let mut activity = Activity::new(doing, SystemTime::now());
+    let transcript = home.path().join(".claude/projects/-shop/s1.jsonl");
+    activity.transcript_len = transcript.metadata().ok().map(|found| found.len());
+    names.record_seen(&name, &Seen::new(client, activity)).unwrap();
+    Session::of_agent(&env(home), &names.get(&name).unwrap().unwrap())
+}
+
+fn at(record: &str, year: u32) -> String {
+    record.replacen('{', &format!(r#"{{"timestamp":"{year}-01-01T00:00:00Z","#), 1)
+}
+
+#[test]
+fn a_status_file_corrects_the_transcript_where_that_misleads() {
+    let cases: [(&[&str], &str, &str); 13] = [
+        (&[PROMPT, TOOL], "waiting:permission prompt", "needs-attention permission: Bash"),
+        (&[AGENTS], "waiting:permission prompt", "needs-attention permission"),
+        (&[PLAN], "waiting:permission prompt", "needs-attention question: a plan awaits approval"),
+        (&[PROMPT], "waiting:input needed", "needs-attention question"),
+        (&[END], "waiting:dialog open", "needs-attention dialog"),
+        (&[PROMPT, REQUEST], "idle", "idle interrupted"),
+        (&[COMMAND], "idle", "idle started"),
+        (&[END], "shell", "idle turn-ended"),
+        (&[STREAM_BAD_RESULT], "idle", "error failed: API Error: 400"),
+        (&[MARKER, END], "idle", "needs-attention marker: which?"),
+        (&[REQUEST, REQUEST], "busy", "error retrying"),
+        (&[AGENTS], "busy", "working background"),
+        (&[PROMPT], "a later version's", "working"),
+    ];
+    for (records, status, expected) in cases {
+        assert_eq!(with_status_file(records, status), expected, "{status} after {records:?}");
+    }
+}
+
+#[test]
+fn busy_counts_only_if_it_began_after_the_turn_ended() {
+    assert_eq!(with_status_file(&[&at(END, 2001)], "busy"), "working");
+    assert_eq!(with_status_file(&[&at(END, 2999)], "busy"), "idle turn-ended");
+    assert_eq!(with_status_file(&[&at(FAILURE, 2999)], "busy"), "error failed");
+}
+
+#[test]
+fn a_hook_event_counts_until_the_transcript_moves_on() {
+    let home = tempfile::tempdir().unwrap();
+    assert_eq!(describe(&record_hook(&home, Client::Codex, Doing::Started)), "idle started");
+    write_transcript(&home, &[TASK_STARTED, CODEX_CALL]);
+    let session = record_hook(&home, Client::Codex, Doing::Permission);
+    assert_eq!(describe(&session), "needs-attention permission");
+    write_transcript(&home, &[CODEX_QUESTION]);
+    assert_eq!(describe(&session), "needs-attention question: Which one?");
+
+    // Codex sends Stop while its dialog for the plan is open.
+    write_transcript(&home, &[CODEX_OUTPUT, CODEX_PLAN_ITEM, TASK_COMPLETE]);
+    let session = record_hook(&home, Client::Codex, Doing::Idle);
+    assert_eq!(describe(&session), "needs-attention question: a plan awaits approval");
+}
+
+#[test]
+fn a_rollout_is_found_by_its_session_id() {
+    let (home, project) = project();
+    let path = ".codex/sessions/2026/02/17/rollout-2026-02-17T12-00-00-s1.jsonl";
+    append(&home.path().join(path), jsonl(&[TASK_FAILED]));
+    project.add(deck("s1")).unwrap();
+    let found = project.glances(SystemTime::now(), &Timings::default()).unwrap().remove(0);
+    assert_eq!((found.is_a_problem(), found.detail.as_deref()), (true, Some("quota")));
+}
+
+#[test]
+fn a_claude_code_with_hooks_takes_its_check_with_no_pane() {
+    let (home, project) = project();
+    project.add(deck("s1")).unwrap();
+    write_transcript(&home, &[PROMPT, END]);
+    record_hook(&home, Client::ClaudeCode, Doing::Idle);
+    let daemon = Daemon::claim(&project, Timings::default()).unwrap().unwrap();
+    let stopper = daemon.stopper();
+    let take = |project: &Project| project.take_text_for("s1", 1000);
+
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let handover = Until::after(Duration::from_secs(30)).retry(|| take(&project));
+            let handover = handover.unwrap().unwrap();
+            assert!(handover.text().starts_with("[booth-check]"));
+            handover.confirm().unwrap();
+        });
+        let mut last = String::new();
+        let outcome = daemon.run(|notice| {
+            if matches!(notice, Notice::Handed { .. } | Notice::Alerted(_)) {
+                last = notice.to_string();
+                stopper.stop();
+            }
+        });
+        assert_eq!((outcome.ok(), &*last), (Some(()), "s1: its hook took the check"));
+    });
+    assert!(take(&project).unwrap().is_none());
+}
+
+#[test]
+fn a_wait_is_cancelled_from_another_thread() {
+    let (_home, project) = project();
+    project.add(deck("s1")).unwrap();
+    let cancel = Cancel::new();
+    let until = Until::forever().or_cancelled(&cancel);
+    std::thread::scope(|scope| {
+        let waiting =
+            scope.spawn(|| project.wait_until("s1".as_ref(), &until, &Timings::default(), drop));
+        cancel.cancel();
+        assert!(matches!(waiting.join().unwrap(), Err(Error::Cancelled)));
+    });
+}
