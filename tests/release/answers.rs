@@ -2,6 +2,7 @@
 //!
 //! `$ ` starts a call. The lines after it are its stdout, and then `[exit N]` if that is not 0.
 //! A line of JSON may gain keys, and `"<number>"` or `"<string>"` in it stands for any such value.
+//! A call with `--json` that printed nothing may now print JSON.
 //! Of a call that ends in `# keys`, only the keys and the types of their values must stay.
 
 use std::fs;
@@ -88,11 +89,16 @@ pub(super) fn wildcard(value: &Value) -> Value {
 
 impl Call {
     fn check(&self, answer: &[String]) -> Result<(), String> {
+        let mut answer = answer.to_vec();
+        let was_silent = self.answer.iter().all(|line| line.starts_with("[exit "));
+        if was_silent && self.script.contains("--json") {
+            answer.retain(|line| serde_json::from_str::<Value>(line).is_err());
+        }
         if answer.len() != self.answer.len() {
             return Err(format!("the release answered\n{}", self.answer.join("\n")));
         }
         let compare = if self.script.ends_with("# keys") { Compare::Keys } else { Compare::Values };
-        for (released, now) in self.answer.iter().zip(answer) {
+        for (released, now) in self.answer.iter().zip(&answer) {
             match (serde_json::from_str(released), serde_json::from_str(now)) {
                 (Ok(released), Ok(now)) => keeps(&released, &now, compare)?,
                 _ if released == now => {}
