@@ -18,6 +18,16 @@ pub(crate) enum Build {
 }
 
 impl Build {
+    /// The directory that was `given`, or else that of the programs, once they are built.
+    pub(crate) fn programs_unless(self, given: Option<PathBuf>) -> Result<PathBuf> {
+        match given {
+            Some(dir) => {
+                dir.canonicalize().with_context(|| format!("cannot use {}", dir.display()))
+            }
+            None => self.programs(),
+        }
+    }
+
     /// Builds the programs, and returns their directory.
     pub(crate) fn programs(self) -> Result<PathBuf> {
         let mut cargo = cargo();

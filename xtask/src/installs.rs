@@ -55,7 +55,8 @@ fn archive(scratch: &Path) -> Result<()> {
     stdout_of(extras.arg(scratch)).map(drop)
 }
 
-/// From a repository made for the purpose, as cargo cannot clone a shallow one.
+/// From a repository made for the purpose, as cargo cannot clone a shallow one. The programs stay
+/// in `target/installed/bin`, for other tasks to use.
 fn from_git(scratch: &Path) -> Result<()> {
     let repository = scratch.join("sidewire.git");
     stdout_of(Command::new("git").args(["init", "--quiet", "--bare"]).arg(&repository))?;
@@ -66,14 +67,17 @@ fn from_git(scratch: &Path) -> Result<()> {
     }
     let url = format!("file://{}", repository.display());
     let mut install = cargo_in(scratch);
-    install.args(["install", "--locked", "--git", &url, "sidewire", "--root", "."]);
-    stdout_of(&mut install)?;
-    main_job(&scratch.join("bin")).map(drop)
+    install.args(["install", "--locked", "--git", &url, "sidewire", "--force"]);
+    let root = workspace().join("target/installed");
+    stdout_of(install.arg("--root").arg(&root))?;
+    main_job(&root.join("bin")).map(drop)
 }
 
 fn packages(scratch: &Path) -> Result<()> {
     let mut package = cargo();
     package.args(["package", "--workspace", "--exclude", "xtask", "--locked", "--allow-dirty"]);
+    // They are built below, all at once.
+    package.arg("--no-verify");
     stdout_of(package.arg("--target-dir").arg(scratch.join("target")))?;
 
     // The packages stand in for their published selves.

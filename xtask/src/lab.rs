@@ -1,30 +1,110 @@
 //! A scratch machine to run the built programs on.
 
 use std::ffi::OsString;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
+use crate::host::{Host, join};
+
+const PRIVATE_DIRS: [(&str, &str); 4] = [
+    ("HOME", "home"),
+    ("SIDEWIRE_TMP", "tmp"),
+    ("INTERLOCK_SIGNAL_DIR", "signals"),
+    ("TMUX_TMPDIR", "tmp"),
+];
+
 /// A project with its own home, `/tmp` and signal directory. Dropping it removes them.
 pub(crate) struct Lab {
     root: TempDir,
+    /// Holds the home, `/tmp` and signal directory. It is `root`, unless each host has its own.
+    private: PathBuf,
     search_path: OsString,
+    /// The hosts that share the project. With none, it is on this machine.
+    hosts: Vec<Arc<Host>>,
 }
 
 /// A process that is killed when this is dropped.
 pub(crate) struct Started(pub(crate) Child);
 
+/// What a lab's hosts have in common.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Sharing {
+    Project,
+    /// The home, `/tmp` and signal directory too.
+    Everything,
+}
+
 impl Lab {
     pub(crate) fn new(programs: &Path) -> Result<Self> {
+        let lab = Self::empty(programs, tempfile::tempdir()?)?;
+        lab.make_private_dirs().map(|()| lab)
+    }
+
+    /// A lab on `mount`, which each of `hosts` has mounted.
+    pub(crate) fn on_hosts(
+        programs: &Path,
+        mount: &Path,
+        hosts: &[Arc<Host>],
+        sharing: Sharing,
+    ) -> Result<Self> {
+        let first = hosts.first().context("there is no host")?;
+        let mut lab = first.run(|| Self::empty(programs, tempfile::tempdir_in(mount)?))?;
+        // The files go when the cluster does.
+        lab.root.disable_cleanup(true);
+        lab.hosts = hosts.to_vec();
+        if sharing == Sharing::Project {
+            lab.private = Path::new("/tmp").join(lab.root.path().strip_prefix(mount)?);
+            for dir in ["home", "tmp", "signals"] {
+                first.run(|| Ok(symlink(lab.private.join(dir), lab.root.path().join(dir))?))?;
+            }
+        }
+        hosts.iter().try_for_each(|host| host.run(|| lab.make_private_dirs()))?;
+        Ok(lab)
+    }
+
+    fn empty(programs: &Path, root: TempDir) -> Result<Self> {
         let inherited = std::env::var_os("PATH").unwrap_or_default();
         let dirs = [programs.to_owned()].into_iter().chain(std::env::split_paths(&inherited));
-        let lab = Self { root: tempfile::tempdir()?, search_path: std::env::join_paths(dirs)? };
-        for dir in ["project/.git", "home", "tmp"] {
-            std::fs::create_dir_all(lab.root.path().join(dir))?;
+        let search_path = std::env::join_paths(dirs)?;
+        std::fs::create_dir_all(root.path().join("project/.git"))?;
+        Ok(Self { private: root.path().to_owned(), root, search_path, hosts: Vec::new() })
+    }
+
+    fn make_private_dirs(&self) -> Result<()> {
+        ["home", "tmp"]
+            .iter()
+            .try_for_each(|dir| Ok(std::fs::create_dir_all(self.private.join(dir))?))
+    }
+
+    /// Does `work` where the project is: on its first host, if it has hosts.
+    pub(crate) fn visit<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        match self.hosts.first() {
+            Some(host) => host.run(work),
+            None => work(),
         }
-        Ok(lab)
+    }
+
+    /// During a [`visit`](Self::visit), does each job on a thread of its own. The hosts take the
+    /// jobs in turn.
+    pub(crate) fn at_once<T: Send>(
+        &self,
+        jobs: impl IntoIterator<Item = impl FnOnce() -> Result<T> + Send>,
+    ) -> Result<Vec<T>> {
+        std::thread::scope(|scope| {
+            let threads: Vec<_> = match self.hosts.first() {
+                None => jobs.into_iter().map(|job| scope.spawn(job)).collect(),
+                Some(first) => first.starting_threads(|| {
+                    let placed = jobs.into_iter().zip(self.hosts.iter().cycle());
+                    placed.map(|(job, host)| host.spawn(scope, job)).collect()
+                })?,
+            };
+            threads.into_iter().map(join).collect()
+        })
     }
 
     /// A path in the project. The rest is in `../home`, `../tmp` and `../signals`.
@@ -33,8 +113,11 @@ impl Lab {
     }
 
     /// Leaves the files for a person to look at, and returns where they are.
-    pub(crate) fn keep(self) -> PathBuf {
-        self.root.keep()
+    pub(crate) fn keep(self) -> Result<PathBuf> {
+        let Some(host) = self.hosts.first() else { return Ok(self.root.keep()) };
+        let (files, kept) = (host.outside_path(&self.path(".")), tempfile::tempdir()?.keep());
+        stdout_of(Command::new("cp").arg("-a").arg(files).arg(&kept))?;
+        Ok(kept)
     }
 
     /// A program and its arguments, split at spaces, with no stdin.
@@ -48,13 +131,7 @@ impl Lab {
         let mut command = Command::new(found.unwrap_or(name.into()));
         command.args(words).current_dir(self.path("")).stdin(Stdio::null());
         command.env_clear().env("PATH", &self.search_path);
-        let dirs = [
-            ("HOME", "home"),
-            ("SIDEWIRE_TMP", "tmp"),
-            ("TMUX_TMPDIR", "tmp"),
-            ("INTERLOCK_SIGNAL_DIR", "signals"),
-        ];
-        command.envs(dirs.map(|(variable, dir)| (variable, self.root.path().join(dir))));
+        command.envs(PRIVATE_DIRS.map(|(variable, dir)| (variable, self.private.join(dir))));
         command
     }
 

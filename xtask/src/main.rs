@@ -3,15 +3,18 @@
 
 mod bench;
 mod build;
+mod cluster;
 mod demo;
 mod dist;
 mod fixtures;
+mod host;
 mod installs;
 mod lab;
 mod live;
 mod picture;
 mod scene;
 mod stress;
+mod syscalls;
 
 use clap::Parser;
 
@@ -20,6 +23,8 @@ use clap::Parser;
 enum Task {
     /// Time whole processes beside their baselines, against the targets
     Bench(bench::Args),
+    /// Run the stores on several hosts that share a MooseFS mount; needs root
+    Cluster(cluster::Args),
     /// Run a small real swarm with a failure, a false claim and a death
     Demo,
     /// Build the archive to ship, in target/dist
@@ -34,6 +39,8 @@ enum Task {
     Picture,
     /// Race processes over every store, kill them at random, and check what is left
     Stress(stress::Args),
+    /// Kill each command that writes, and fail it, at each system call in turn; check its syncs
+    Syscalls(syscalls::Args),
     #[command(hide = true)]
     PeakMemory(bench::PeakMemory),
 }
@@ -41,6 +48,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(args) => args.run(),
+        Task::Cluster(args) => args.run(),
         Task::Demo => demo::run(),
         Task::Dist => dist::archive().map(|archive| println!("{}", archive.display())),
         Task::Fixtures(args) => args.run(),
@@ -48,6 +56,7 @@ fn main() -> anyhow::Result<()> {
         Task::Live(args) => args.run(),
         Task::Picture => picture::run(),
         Task::Stress(args) => args.run(),
+        Task::Syscalls(args) => args.run(),
         Task::PeakMemory(args) => args.run(),
     }
 }

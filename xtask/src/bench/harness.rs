@@ -16,13 +16,13 @@ const ROUNDS: std::ops::RangeInclusive<usize> = 9..=1000;
 /// Ten times the work may cost this many times as much: caches hold less of it, and sorts grow.
 const TENFOLD: f64 = 12.0;
 
-pub(super) struct Bench {
+pub(crate) struct Bench {
     build: Build,
     missed: usize,
 }
 
 /// Something to time. A closure is for work that needs setting up, or is more than one process.
-pub(super) trait Timed {
+pub(crate) trait Timed {
     fn once(&mut self) -> Result<Duration>;
 }
 
@@ -45,12 +45,12 @@ impl<F: FnMut() -> Result<Duration>> Timed for F {
 }
 
 impl Bench {
-    pub(super) fn new(build: Build) -> Self {
+    pub(crate) fn new(build: Build) -> Self {
         println!("| Work | Measured | Baseline | Ratio | Target |\n|---|---|---|---|---|");
         Self { build, missed: 0 }
     }
 
-    pub(super) fn missed(&self) -> usize {
+    pub(crate) fn missed(&self) -> usize {
         self.missed
     }
 
@@ -84,11 +84,22 @@ impl Bench {
             a.push(ours.once()?);
             b.push(baseline.once()?);
         }
-        let (a, b) = (median(a), median(b));
-        let ratio = a.div_duration_f64(b);
-        let target = target.map(|target| self.judge(ratio, target, "×")).unwrap_or_default();
-        println!("| {work} | {} | {name} {} | {ratio:.2}× | {target} |", millis(a), millis(b));
+        self.compare(work, median(a), (name, median(b)), target);
         Ok(())
+    }
+
+    /// Compares two times that are already measured.
+    pub(crate) fn compare(
+        &mut self,
+        work: &str,
+        ours: Duration,
+        (name, baseline): (&str, Duration),
+        target: Option<f64>,
+    ) {
+        let ratio = ours.div_duration_f64(baseline);
+        let target = target.map(|target| self.judge(ratio, target, "×")).unwrap_or_default();
+        let (ours, baseline) = (millis(ours), millis(baseline));
+        println!("| {work} | {ours} | {name} {baseline} | {ratio:.2}× | {target} |");
     }
 
     /// The time and the memory of ten times the work, against those of the work.
@@ -113,14 +124,14 @@ impl Bench {
     }
 
     /// The median of a delay that `trial` measures.
-    pub(super) fn latency(&mut self, work: &str, mut trial: impl Timed, millis: f64) -> Result<()> {
+    pub(crate) fn latency(&mut self, work: &str, mut trial: impl Timed, millis: f64) -> Result<()> {
         let samples = (0..21).map(|_| trial.once()).collect::<Result<_>>()?;
         self.figure(work, median(samples).as_secs_f64() * 1e3, millis, " ms");
         Ok(())
     }
 
     /// A process that is waiting should use under 1% of a core.
-    pub(super) fn idle(&mut self, work: &str, pid: u32) -> Result<()> {
+    pub(crate) fn idle(&mut self, work: &str, pid: u32) -> Result<()> {
         if cfg!(target_os = "linux") {
             self.figure(work, percent_of_core(pid)?, 1.0, "% of a core");
         }

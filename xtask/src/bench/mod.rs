@@ -15,7 +15,7 @@ use anyhow::{Result, bail, ensure};
 
 use crate::build::Build;
 use crate::lab::Lab;
-use harness::Bench;
+pub(crate) use harness::Bench;
 pub(crate) use measure::PeakMemory;
 
 type Topic = fn(&mut Bench, &Lab) -> Result<()>;
@@ -50,8 +50,7 @@ impl Args {
             bail!("there is no topic {unknown}: choose from {}", names.join(", "));
         }
         let build = if self.dist { Build::Dist } else { Build::Release };
-        let programs =
-            self.programs.map_or_else(|| build.programs(), |dir| Ok(dir.canonicalize()?))?;
+        let programs = build.programs_unless(self.programs)?;
         // Installing copies them. As the linker leaves it, a file is cached in small pages, and is
         // slower to map.
         let installed = tempfile::tempdir()?;

@@ -6,28 +6,29 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::panic::Location;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
-use super::round::Shared;
+use super::round::SharedTally;
 use crate::lab::{Lab, Started, describe};
 
 /// Far longer than anything takes. It turns a hang into a failure.
 pub(super) const PATIENCE: Duration = Duration::from_mins(1);
 
-const FIRST_REACH: Duration = Duration::from_millis(3);
-const LONGEST_REACH: Duration = Duration::from_millis(200);
+/// No kill is delayed for longer than this.
+const HIGHEST_LIMIT: Duration = Duration::from_secs(1);
 
 /// One of the callers of a store.
-pub(super) struct Racer<'r, 'a> {
+pub(super) struct Racer<'a> {
     /// Counts from 0.
     pub(super) id: usize,
     pub(super) lab: &'a Lab,
     pub(super) rng: Rng,
-    tally: &'r Shared<'a>,
+    kill_share: f64,
+    tally: &'a SharedTally,
 }
 
 /// How a call ended, and what it had printed. Any other status, and any warning, is an error.
@@ -45,9 +46,15 @@ pub(super) trait Call {
     fn command(self, lab: &Lab) -> Command;
 }
 
-impl<'r, 'a> Racer<'r, 'a> {
-    pub(super) fn new(id: usize, lab: &'a Lab, rng: Rng, tally: &'r Shared<'a>) -> Self {
-        Self { id, lab, rng, tally }
+impl<'a> Racer<'a> {
+    pub(super) fn new(
+        id: usize,
+        lab: &'a Lab,
+        rng: Rng,
+        kill_share: f64,
+        tally: &'a SharedTally,
+    ) -> Self {
+        Self { id, lab, rng, kill_share, tally }
     }
 
     /// A name for this racer's `step`th write.
@@ -55,28 +62,35 @@ impl<'r, 'a> Racer<'r, 'a> {
         format!("r{}s{step:02}", self.id)
     }
 
-    /// Makes a call and, every second time, tries to kill it.
+    /// Makes a call and, more often than not, tries to kill it.
     ///
-    /// The delay is uniform up to a reach that grows with each hit and shrinks with each miss. It
-    /// settles where three in four hit, which is a little past the life of that very call, however
-    /// fast the build or busy the machine.
+    /// The delay is uniform up to a limit, which each place in the source has for itself. The
+    /// limit starts as the life of the first call from there, grows with each hit and shrinks with
+    /// each miss. It settles where five in six hit, which is a little past the life of such a
+    /// call, however fast the build or busy the machine.
     #[track_caller]
     pub(super) fn risk(&mut self, call: impl Call) -> Result<Outcome> {
-        if self.rng.bool() {
+        if self.rng.f64() >= self.kill_share {
             return self.call(call);
         }
         let site = Location::caller();
-        let reach = *self.tally.get().reach.entry(site).or_insert(FIRST_REACH);
-        let outcome = self.kill_within(reach, call)?;
-        let factor = if outcome.is_killed() { 1.1 } else { 0.75 };
-        let adjust = |reach: &mut Duration| *reach = reach.mul_f64(factor).min(LONGEST_REACH);
-        self.tally.get().reach.entry(site).and_modify(adjust);
+        let known_limit = self.tally.get().longest_delay.get(site).copied();
+        let Some(limit) = known_limit else {
+            let started = Instant::now();
+            let outcome = self.call(call)?;
+            self.tally.get().longest_delay.insert(site, started.elapsed().min(HIGHEST_LIMIT));
+            return Ok(outcome);
+        };
+        let outcome = self.kill_within(limit, call)?;
+        let factor = if outcome.is_killed() { 1.06 } else { 0.75 };
+        let adjust = |limit: &mut Duration| *limit = limit.mul_f64(factor).min(HIGHEST_LIMIT);
+        self.tally.get().longest_delay.entry(site).and_modify(adjust);
         Ok(outcome)
     }
 
-    /// Makes a call, and kills it at some moment within `reach`.
-    pub(super) fn kill_within(&mut self, reach: Duration, call: impl Call) -> Result<Outcome> {
-        let delay = reach.mul_f64(self.rng.f64());
+    /// Makes a call, and kills it at some moment within `limit`.
+    pub(super) fn kill_within(&mut self, limit: Duration, call: impl Call) -> Result<Outcome> {
+        let delay = limit.mul_f64(self.rng.f64());
         self.run(call.command(self.lab), Some(delay))
     }
 

@@ -1,0 +1,224 @@
+//! Running one case: once whole, and then once for each fault at each system call.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::Output;
+
+use anyhow::{Context, Result, bail, ensure};
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+use super::cases::Case;
+use super::syncs::{self, Promise};
+use super::trace::{self, Call, Effect};
+use crate::lab::Lab;
+
+/// A killed caller can leave a mutex that others must wait out. This makes it old enough.
+const AGE_MUTEXES: &str =
+    r#"find "$SIDEWIRE_TMP" -mindepth 1 -type d -exec touch -d '-1 min' {} +"#;
+
+pub(super) struct Trial<'a> {
+    case: &'a Case,
+    lab: Lab,
+    /// Holds the trace, and in `saved` the lab's files as the set-up left them.
+    scratch: TempDir,
+}
+
+/// What came of a case.
+#[derive(Default)]
+pub(super) struct Report {
+    pub(super) kills: usize,
+    pub(super) errors: usize,
+    pub(super) failures: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fault {
+    /// SIGKILL, as the call begins.
+    Kill,
+    /// The call does nothing, and fails with EIO.
+    Error,
+}
+
+impl<'a> Trial<'a> {
+    pub(super) fn set_up(case: &'a Case, programs: &Path) -> Result<Self> {
+        let trial = Self { case, lab: Lab::new(programs)?, scratch: tempfile::tempdir()? };
+        trial.must(&format!("{}\ncp -a .. \"$0/saved\"", case.setup)).context("its set-up")?;
+        Ok(trial)
+    }
+
+    /// With `only_changes`, faults strike only the calls that change or sync a file.
+    pub(super) fn run(&self, promise: Promise, only_changes: bool) -> Result<Report> {
+        let before = self.look()?;
+        ensure!(before == self.case.states[0], "before the command the state is {before:?}");
+        let old_files = self.files();
+        let whole = self.run_traced("")?;
+        ensure!(whole.status.success(), "with no fault it {}", describe(&whole));
+        let (calls, new_files) = (self.traced_calls()?, self.files());
+        let after = self.look()?;
+        ensure!(self.is_last(&after), "after the command the state is {after:?}");
+
+        let mut report = Report::default();
+        let is_promised = |path: &Path| self.is_promised(path, &old_files, &new_files);
+        let effects = calls.iter().filter(|call| call.succeeded).filter_map(Call::effect);
+        let mut effects = effects
+            .filter(|it| !matches!(it, Effect::Create(path) if old_files.contains_key(*path)));
+        match promise {
+            Promise::OnDisk => {
+                let order = syncs::check_order(effects, is_promised);
+                report.failures.extend(order.err().map(|broken| broken.to_string()));
+            }
+            Promise::NotSynced => {
+                let sync = effects.find(|effect| matches!(effect, Effect::Sync(_)));
+                report
+                    .failures
+                    .extend(sync.map(|sync| format!("it is said not to sync: {sync:?}")));
+            }
+        }
+
+        let mut tried = BTreeSet::new();
+        // The first call is the `execve` that starts the program.
+        for call in calls.iter().skip(1).filter(|call| !only_changes || call.effect().is_some()) {
+            for fault in [Fault::Kill, Fault::Error] {
+                if !self.can_strike(fault, call) || !tried.insert((fault, &call.name, call.number))
+                {
+                    continue;
+                }
+                match (self.strike(fault, call, promise), fault) {
+                    (Ok(struck), Fault::Kill) => report.kills += usize::from(struck),
+                    (Ok(struck), Fault::Error) => report.errors += usize::from(struck),
+                    (Err(broken), _) => {
+                        report.failures.push(format!("{}: {broken:#}", fault.at(call)))
+                    }
+                }
+            }
+        }
+        ensure!(report.kills > 0 || !report.failures.is_empty(), "no kill struck it");
+        Ok(report)
+    }
+
+    fn can_strike(&self, fault: Fault, call: &Call) -> bool {
+        let is_on_our_files = call.paths.iter().any(|path| path.starts_with(self.root()));
+        // Linux closes a descriptor even when `close` fails, which strace cannot imitate.
+        let can_fail =
+            is_on_our_files && !["close", "getcwd", "execve"].contains(&call.name.as_str());
+        fault == Fault::Kill || can_fail
+    }
+
+    /// Returns whether the fault struck: a run may make fewer calls than the first did.
+    fn strike(&self, fault: Fault, call: &Call, promise: Promise) -> Result<bool> {
+        let ran = self.run_traced(&fault.injection(call))?;
+        let was_killed =
+            ran.status.signal() == Some(libc::SIGKILL) || ran.status.code() == Some(137);
+        let trace = fs::read_to_string(self.scratch.path().join("trace"))?;
+        let state = self.look()?;
+        ensure!(self.case.states.contains(&state.as_str()), "it left the state {state:?}");
+
+        let has_warned = self.case.may_only_warn && !ran.stderr.is_empty();
+        if ran.status.success() && !self.case.never_fails && !has_warned {
+            ensure!(self.is_last(&state), "it exited 0, but left the state {state:?}");
+            let failed_to_sync =
+                fault == Fault::Error && matches!(call.effect(), Some(Effect::Sync(_)));
+            let is_excused = promise == Promise::NotSynced || !ran.stderr.is_empty();
+            ensure!(!failed_to_sync || is_excused, "it exited 0 without a word");
+        } else if !ran.status.success() && !was_killed {
+            let is_expected = ran.status.code() == Some(3) || self.case.runs_a_command;
+            ensure!(is_expected && !ran.stderr.is_empty(), "it {}", describe(&ran));
+        }
+        if !self.is_last(&state) {
+            self.must(&format!("{AGE_MUTEXES}; {}", self.case.command)).context("the next call")?;
+            let state = self.look()?;
+            ensure!(self.is_last(&state), "the next call left the state {state:?}");
+        }
+        Ok(was_killed || trace.contains("(INJECTED)"))
+    }
+
+    /// Puts the files back as the set-up left them, and runs the command under strace.
+    fn run_traced(&self, injection: &str) -> Result<Output> {
+        let (options, command) = (trace::OPTIONS, self.case.command);
+        self.bash(&format!(
+            r#"cd ..; rm -rf ./*; cp -a "$0/saved/." .; cd project
+            exec timeout 1m strace {options} {injection} -o "$0/trace" {command}"#
+        ))
+    }
+
+    fn traced_calls(&self) -> Result<Vec<Call>> {
+        let trace = fs::read_to_string(self.scratch.path().join("trace"))?;
+        Ok(trace::parse(&trace, &self.lab.path("")))
+    }
+
+    /// The state of the store, in the case's words. Looking must not bring up a warning.
+    fn look(&self) -> Result<String> {
+        let looked = self.bash(&format!("set +e; {}", self.case.look))?;
+        let complaints = String::from_utf8_lossy(&looked.stderr);
+        ensure!(!complaints.contains("warning:"), "a look at the store warned: {complaints}");
+        let words: Vec<_> = str::from_utf8(&looked.stdout)?.split_whitespace().collect();
+        Ok(words.join(" "))
+    }
+
+    fn is_last(&self, state: &str) -> bool {
+        self.case.states.last() == Some(&state)
+    }
+
+    /// Each file and directory of the project, and whether it holds any bytes.
+    fn files(&self) -> BTreeMap<PathBuf, bool> {
+        let mut files = BTreeMap::new();
+        for entry in WalkDir::new(self.lab.path("")).into_iter().flatten() {
+            files.insert(entry.path().to_owned(), false);
+            if entry.metadata().is_ok_and(|found| !found.is_dir() && found.len() > 0) {
+                for holder in entry.path().ancestors() {
+                    files.entry(holder.to_owned()).and_modify(|has_bytes| *has_bytes = true);
+                }
+            }
+        }
+        files
+    }
+
+    /// A lock file or a temporary one has no bytes before the command, and none after it.
+    fn is_promised(
+        &self,
+        path: &Path,
+        old: &BTreeMap<PathBuf, bool>,
+        new: &BTreeMap<PathBuf, bool>,
+    ) -> bool {
+        let has_bytes = old.get(path) == Some(&true) || new.get(path) == Some(&true);
+        let parent_remains = path.parent().is_some_and(|parent| new.contains_key(parent));
+        let is_exempt = self.case.unsynced.iter().any(|part| path.to_string_lossy().contains(part));
+        has_bytes && parent_remains && !is_exempt
+    }
+
+    fn root(&self) -> PathBuf {
+        let project = self.lab.path("");
+        project.parent().unwrap_or(&project).to_owned()
+    }
+
+    fn must(&self, script: &str) -> Result<()> {
+        match self.bash(script)? {
+            ran if ran.status.success() => Ok(()),
+            ran => bail!("it {}", describe(&ran)),
+        }
+    }
+
+    /// In the script, `$0` is the scratch directory.
+    fn bash(&self, script: &str) -> Result<Output> {
+        Ok(self.lab.bash(script).arg(self.scratch.path()).env("SIDEWIRE_AGENT", "ann").output()?)
+    }
+}
+
+impl Fault {
+    fn injection(self, call: &Call) -> String {
+        let fault = if self == Self::Kill { "signal=KILL" } else { "error=EIO" };
+        format!("--inject={}:{fault}:when={}", call.name, call.number)
+    }
+
+    fn at(self, call: &Call) -> String {
+        let fault = if self == Self::Kill { "a kill" } else { "EIO" };
+        format!("{fault} at {} number {} {:?}", call.name, call.number, call.paths)
+    }
+}
+
+fn describe(ran: &Output) -> String {
+    format!("ended with {}: {}", ran.status, String::from_utf8_lossy(&ran.stderr).trim_end())
+}
