@@ -1,5 +1,7 @@
 //! What each kind of call does to the entries. Nothing here writes.
 
+use std::collections::BTreeMap;
+
 use crate::journal::{Change, Entry};
 use crate::ledger::{Ledger, Targets};
 use crate::paths::Target;
@@ -9,13 +11,15 @@ use crate::{Answer, NotHeld, Pattern, Released, Request};
 /// Which reservations a release is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Reach {
+    /// The caller's own of exactly these patterns.
+    Exact,
     /// The caller's own that a pattern names.
     Own,
     /// Those too of other agents that have any path in common with a pattern.
     Forced,
 }
 
-/// Grants `patterns`, which are the request's once resolved, unless something is in the way.
+/// Grants `patterns`, which are the request's once resolved and sorted, unless something is in the way.
 /// `mark` is that of the requesting agent's process.
 pub(crate) fn reserve<'a>(
     ledger: &mut Ledger<'a>,
@@ -30,19 +34,29 @@ pub(crate) fn reserve<'a>(
     let rivals = entries.iter().copied().filter(is_rival);
     let conflicts = ledger.conflicts(rivals, &Targets::new(&targets));
 
-    let mut change = Change::default();
-    if conflicts.is_empty() {
-        let reason = match request.reason.as_str() {
-            "" => earlier_reason(ledger, entries, &request.agent, patterns),
-            given => given,
-        };
-        let (shared, granted_at, ttl) = (request.shared, ledger.now(), request.ttl);
-        let agent = request.agent.as_str();
-        let grant = |pattern| Entry { agent, mark, pattern, shared, granted_at, ttl, reason };
-        change.granted.extend(patterns.iter().map(Pattern::as_str).map(grant));
+    if !conflicts.is_empty() {
+        let (granted, warnings, new) = Default::default();
+        return (Answer { granted, conflicts, warnings, new }, Change::default());
     }
-    let granted = change.granted.iter().map(|entry| ledger.describe(*entry)).collect();
-    (Answer { granted, conflicts, warnings: Vec::new() }, change)
+
+    let agent = request.agent.as_str();
+    let is_asked = |held: &str| patterns.binary_search_by_key(&held, Pattern::as_str).is_ok();
+    let own = entries.iter().filter(|entry| entry.agent == agent && is_asked(entry.pattern));
+    let renewed: BTreeMap<&str, &str> =
+        own.filter(|entry| ledger.stands(**entry)).map(|it| (it.pattern, it.reason)).collect();
+    let mut reasons = [request.reason.as_str()].into_iter().chain(renewed.values().copied());
+    let reason = reasons.find(|reason| !reason.is_empty()).unwrap_or_default();
+
+    let (shared, granted_at, ttl) = (request.shared, ledger.now(), request.ttl);
+    let grant = |pattern| Entry { agent, mark, pattern, shared, granted_at, ttl, reason };
+    let entries: Vec<_> = patterns.iter().map(Pattern::as_str).map(grant).collect();
+    let answer = Answer {
+        granted: entries.iter().map(|entry| ledger.describe(*entry)).collect(),
+        conflicts,
+        warnings: Vec::new(),
+        new: patterns.iter().filter(|it| !renewed.contains_key(it.as_str())).cloned().collect(),
+    };
+    (answer, Change { ended: Vec::new(), granted: entries })
 }
 
 /// Ends what `patterns` name, or with no pattern all that `caller` holds.
@@ -65,6 +79,7 @@ pub(crate) fn release<'a>(
         let target = Targets::new(&target);
         let overlaps = |entry: &Entry| target.path_in(entry.pattern).is_some();
         let is_meant = |entry: &Entry| match is_own(entry) {
+            true if reach == Reach::Exact => pattern.as_str() == entry.pattern,
             true => pattern.names(entry.pattern),
             false => reach == Reach::Forced && overlaps(entry),
         };
@@ -81,18 +96,4 @@ pub(crate) fn release<'a>(
     ended.dedup();
     let released = ended.iter().map(|entry| ledger.describe(*entry)).collect();
     (Released { released, not_held, warnings: Vec::new() }, Change { ended, granted: Vec::new() })
-}
-
-/// The reason of a reservation that `agent` is renewing, or else nothing. `patterns` are sorted.
-fn earlier_reason<'a>(
-    ledger: &mut Ledger<'a>,
-    entries: &[Entry<'a>],
-    agent: &str,
-    patterns: &[Pattern],
-) -> &'a str {
-    let is_asked = |held: &str| patterns.binary_search_by_key(&held, Pattern::as_str).is_ok();
-    let mut with_reason =
-        entries.iter().filter(|entry| entry.agent == agent && !entry.reason.is_empty());
-    let renewed = with_reason.find(|entry| is_asked(entry.pattern) && ledger.stands(**entry));
-    renewed.map_or("", |entry| entry.reason)
 }

@@ -25,7 +25,7 @@ pub(crate) struct Directory {
 pub(crate) struct Locked<'d> {
     renewals: &'d Renewals,
     pub(crate) journal: Journal,
-    _lock: Guard,
+    lock: Guard,
 }
 
 impl Directory {
@@ -56,12 +56,12 @@ impl Directory {
     }
 
     pub(crate) fn lock(&self, until: &Until) -> Result<Guard, Error> {
-        Ok(Lock::flock(self.path.join("lock")).acquire_until(until)?)
+        Ok(Lock::flock(self.path.join("lock")).fenced().acquire_until(until)?)
     }
 
     pub(crate) fn read_locked(&self, until: &Until) -> Result<Locked<'_>, Error> {
-        let _lock = self.lock(until)?;
-        Ok(Locked { renewals: &self.renewals, journal: self.read()?, _lock })
+        let lock = self.lock(until)?;
+        Ok(Locked { renewals: &self.renewals, journal: self.read()?, lock })
     }
 }
 
@@ -83,7 +83,7 @@ impl Locked<'_> {
         if let Some(grant) = change.granted.first() {
             self.renewals.prepare(grant.agent, grant.ttl)?;
         }
-        self.journal.commit(all, &change)?;
+        self.journal.commit(all, &change, self.lock.fence())?;
 
         let mut emptied: BTreeSet<&str> = change.ended.iter().map(|entry| entry.agent).collect();
         if !emptied.is_empty() {

@@ -149,8 +149,14 @@ impl Journal {
         replay
     }
 
-    /// Puts a change on disk. The caller holds the store's lock, and `all` is the whole journal.
-    pub(crate) fn commit(&self, all: &Replay, change: &Change) -> Result<(), Error> {
+    /// Puts a change on disk. The caller holds the store's lock, which gave it `fence`, and `all`
+    /// is the whole journal.
+    pub(crate) fn commit(
+        &self,
+        all: &Replay,
+        change: &Change,
+        fence: Option<&Path>,
+    ) -> Result<(), Error> {
         // Endings come first: whichever lines a kill leaves, no two entries conflict.
         let mut lines = String::new();
         for (number, Entry { agent, pattern, .. }) in (all.lines + 1..).zip(&change.ended) {
@@ -163,7 +169,7 @@ impl Journal {
 
         let is_wasteful = all.outdated > TOLERATED_OUTDATED.max(all.entries.len());
         if self.is_absent() || is_wasteful || self.size + lines.len() >= MAX_BYTES {
-            return self.rewrite(all, change);
+            return self.rewrite(all, change, fence);
         }
         // An empty last line marks a rewritten file. Its writer may have been killed before the new
         // file's name was on disk, and a power loss would then take our line away with it.
@@ -171,11 +177,22 @@ impl Journal {
             Writer::synced().sync(&self.path)?;
         }
         Writer::synced().append_line(&self.path, lines.trim_end_matches('\n'))?;
-        self.expect_size(self.size + usize::from(!self.text.ends_with('\n')) + lines.len())
+
+        // If someone else has written too, one of us had lost the lock, and our lines may be void.
+        let expected = self.size + usize::from(!self.text.ends_with('\n')) + lines.len();
+        if self.path.metadata().is_ok_and(|file| file.len() == expected as u64) {
+            return Ok(());
+        }
+        Err(Error::Overtaken(self.path.clone()))
     }
 
     /// Replaces the journal with one that has only what still counts, and the damaged lines.
-    pub(crate) fn rewrite(&self, all: &Replay, change: &Change) -> Result<(), Error> {
+    pub(crate) fn rewrite(
+        &self,
+        all: &Replay,
+        change: &Change,
+        fence: Option<&Path>,
+    ) -> Result<(), Error> {
         let mut kept = change.applied_to(&all.entries);
         kept.sort_by_key(|entry| (entry.agent, entry.granted_at));
         let mut text = format!("{HEADER}{VERSION}\n");
@@ -188,14 +205,7 @@ impl Journal {
         if text.len() > MAX_BYTES {
             return Err(Error::Request("the journal would be over its limit of 8 MiB"));
         }
-        self.expect_size(self.size)?;
-        Ok(Writer::synced().replace(&self.path, text.as_bytes())?)
-    }
-
-    /// Fails if someone else has written, which shows that one of us has lost the lock.
-    fn expect_size(&self, expected: usize) -> Result<(), Error> {
-        let size = self.path.metadata().map_or(0, |file| file.len());
-        if size == expected as u64 { Ok(()) } else { Err(Error::Overtaken(self.path.clone())) }
+        Ok(Writer::synced().fenced(fence).replace(&self.path, text.as_bytes())?)
     }
 }
 
@@ -279,17 +289,15 @@ mod tests {
             let entry =
                 Entry { agent, mark: "", pattern: "a", shared: false, granted_at, ttl, reason: "" };
             let change = Change { ended: Vec::new(), granted: vec![entry] };
-            journal.commit(&journal.replay(|_| true), &change)
+            journal.commit(&journal.replay(|_| true), &change, None)
         };
-        // The first round would rewrite the journal, and the second appends to it.
-        for _ in 0..2 {
-            let stale = read();
-            grant(read(), "ann").unwrap();
-            assert!(matches!(grant(stale, "bob"), Err(Error::Overtaken(_))));
-            let agents: Vec<_> =
-                read().replay(|_| true).entries.iter().map(|it| it.agent.to_owned()).collect();
-            assert_eq!(agents, ["ann"]);
-        }
+        grant(read(), "ann").unwrap();
+        let stale = read();
+        grant(read(), "ann").unwrap();
+        assert!(matches!(grant(stale, "bob"), Err(Error::Overtaken(_))));
+        let journal = read();
+        let agents: Vec<_> = journal.replay(|_| true).entries.iter().map(|it| it.agent).collect();
+        assert_eq!(agents, ["ann"]);
     }
 
     proptest! {

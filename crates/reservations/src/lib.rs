@@ -59,6 +59,7 @@ pub use commit_guard::CommitGuard;
 pub use error::Error;
 pub use liveness::Life;
 pub use locks::Error as LockError;
+pub use paths::resolve_within;
 pub use pattern::Pattern;
 pub use repo_context::Repo;
 pub use request::Request;

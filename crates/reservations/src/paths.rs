@@ -51,11 +51,17 @@ impl<'a> Resolver<'a> {
 
     /// The file that a write to `path` would change, relative to the repository.
     pub(crate) fn file(&self, path: &Path) -> Result<String, Error> {
+        self.locate(path).map(|(_, relative)| relative)
+    }
+
+    /// The real path, and the same relative to its worktree.
+    fn locate(&self, path: &Path) -> Result<(PathBuf, String), Error> {
         let real = follow_links(&self.repo.working_dir().join(path))?;
         let Some(relative) = self.within_worktree(&real) else {
             return Err(Error::Outside { path: real, root: self.repo.root().to_owned() });
         };
-        Ok(relative.to_string_lossy().into_owned())
+        let relative = relative.to_string_lossy().into_owned();
+        Ok((real, relative))
     }
 
     /// A file, or all that is below a directory. No character of `path` is special.
@@ -171,6 +177,15 @@ impl<'a> Resolver<'a> {
     fn worktrees(&self) -> &[PathBuf] {
         self.worktrees.get_or_init(|| self.repo.worktrees())
     }
+}
+
+/// `path`, given from the working directory, with its symbolic links followed. It need not exist.
+///
+/// # Errors
+///
+/// [`Error::Outside`] if it is in no worktree of `repo`.
+pub fn resolve_within(repo: &Repo, path: &Path) -> Result<PathBuf, Error> {
+    Resolver::new(repo).locate(path).map(|(real, _)| real)
 }
 
 /// The pattern for `wild` in the directory `relative`.

@@ -5,6 +5,8 @@ use std::fmt;
 use liveness::Life;
 use serde::Serialize;
 
+use crate::Pattern;
+
 /// One agent's hold on one pattern.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -48,6 +50,9 @@ pub struct Answer {
     pub conflicts: Vec<Conflict>,
     /// Damaged lines of the journal, and signals that were not sent.
     pub warnings: Vec<String>,
+    /// The granted patterns that were no renewals.
+    #[serde(skip)]
+    pub(crate) new: Vec<Pattern>,
 }
 
 /// What a release did.

@@ -108,6 +108,14 @@ impl Reservations {
         self.end(Some(agent), &[], Reach::Own)
     }
 
+    /// Takes back a grant that its agent was never told of. What the agent held before, it keeps.
+    pub fn withdraw(&self, answer: &Answer) -> Result<(), Error> {
+        let Some(grant) = answer.granted.first().filter(|_| !answer.new.is_empty()) else {
+            return Ok(());
+        };
+        self.end(Some(&grant.agent), &answer.new, Reach::Exact).map(drop)
+    }
+
     /// Starts the time limits of the agent's reservations again. It is meant for every hook event:
     /// it takes no lock and reads no journal, unless one of them may have run out.
     pub fn renew(&self, agent: &str) -> Result<(), Error> {
@@ -205,7 +213,7 @@ impl Reservations {
         if !self.problems().iter().any(|problem| problem.fixable) {
             return Ok(());
         }
-        let _lock = self.directory.lock(&Until::after(LOCK_WAIT))?;
+        let lock = self.directory.lock(&Until::after(LOCK_WAIT))?;
         let path = self.directory.journal_path();
         let copy = path.with_extension("damaged");
         match self.directory.read() {
@@ -213,7 +221,7 @@ impl Reservations {
                 Writer::synced().replace(&copy, journal.as_bytes())?;
                 let mut readable = journal.replay(|_| true);
                 readable.damaged.clear();
-                journal.rewrite(&readable, &Change::default())
+                journal.rewrite(&readable, &Change::default(), lock.fence())
             }
             Err(Error::NotAJournal(_)) => Ok(Writer::synced().rename(&path, &copy).map(drop)?),
             Err(cause) => Err(cause),

@@ -110,6 +110,15 @@ fn a_wait_that_is_cancelled_reserves_nothing_and_one_that_runs_out_says_who_is_i
 }
 
 #[test]
+fn a_withdrawn_grant_leaves_what_was_held_before() {
+    let project = Project::new();
+    assert!(project.reserve("ann", &["a", "src/b"]));
+    let answer = project.store.reserve(&Request::new("ann", ["a", "src/**"])).unwrap();
+    project.store.withdraw(&answer).unwrap();
+    assert_eq!(project.held(), ["ann a", "ann src/b"]);
+}
+
+#[test]
 fn a_request_past_a_limit_is_an_error_and_makes_no_store() {
     let project = Project::new();
     let valid = || Request::new("ann", ["a"]);
