@@ -44,12 +44,12 @@ const GROUPS: &[(&str, &[Entry])] = &[
     ]),
     ("Share out work", &[
         Entry::of::<swarm::Swarm>("swarm", swarm::Swarm::ABOUT),
+        Entry::of::<files::Files>("files", "Reserve files, so that no other agent edits or commits them"),
         Entry::of::<task::Tasks>("task", "Keep a board of tasks that depend on each other"),
         Entry::of::<inbox::Inboxes>("inbox", "Send and read messages between agents"),
         Entry::of::<team::Teams>("team", "Create, join and end the teams that own tasks and inboxes"),
     ]),
     ("Watch agents", &[
-        Entry::of::<files::Files>("files", "Reserve files, so that no other agent edits or commits them"),
         Entry::of::<deck::Decks>("deck", "Follow agents, and alert a supervising one when they stop"),
         Entry::of::<signal::Signals>("signal", "Tell other agents' status lines what this one is doing"),
         Entry::of::<statusline::Statusline>("statusline", "Print Claude Code's status line; never fails"),

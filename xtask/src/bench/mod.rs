@@ -5,6 +5,7 @@ mod measure;
 
 mod board;
 mod decks;
+mod files;
 mod guards;
 mod messages;
 mod swarm;
@@ -25,6 +26,7 @@ const TOPICS: &[(&str, Topic)] = &[
     ("messages", messages::run),
     ("swarm", swarm::run),
     ("teams", teams::run),
+    ("files", files::run),
     ("decks", decks::run),
     ("guards", guards::run),
     ("workflow", workflow::run),

@@ -5,6 +5,7 @@ mod guards;
 mod inboxes;
 mod interband;
 mod logs;
+mod reservations;
 mod swarm;
 mod tasks;
 mod workflow;
@@ -28,5 +29,6 @@ pub(super) const STORES: &[(&str, Play)] = &[
     ("inflight", workflow::inflight),
     ("tasks", tasks::play),
     ("inboxes", inboxes::play),
+    ("reservations", reservations::play),
     ("decks", decks::play),
 ];
