@@ -43,7 +43,7 @@ fn bad_input_is_explained_and_leaves_the_old_message() {
         ls -A ~/.interband/interphase/bead
     "#);
     assert_snapshot!(ran, @r#"
-    interband-write: field "phase" is "nope", but must be one of brainstorm, brainstorm-reviewed, strategized, planned, plan-reviewed, executing, shipping, done
+    interband-write: field "phase" is "nope", but must be one of brainstorm, brainstorm-reviewed, strategized, planned, plan-reviewed, executing, shipping, reflect, done
     [3]
     interband-write: cannot read --payload: invalid JSON: EOF while parsing a value at line 1 column 6
     [3]
@@ -184,6 +184,8 @@ fn a_script_of_library_calls_runs_with_nothing_on_its_path() {
         status interband_path interphase '' k
         interband_retention_secs clavain dispatch
         INTERBAND_MAX_FILES=7; interband_max_files clavain dispatch
+        INTERBAND_RETENTION_SECS=5; interband_default_retention_secs clavain dispatch
+        interband_default_max_files clavain dispatch; interband_max_files clavain dispatch
         status interband_prune_channel .. ..
     "#);
     assert_snapshot!(ran, @r#"
@@ -204,7 +206,20 @@ fn a_script_of_library_calls_runs_with_nothing_on_its_path() {
     1
     21600
     7
+    21600
+    128
+    7
     0
     [stderr] sidewire: field "id" is missing, but must be a non-empty string
     "#);
+}
+
+#[test]
+fn messages_that_are_dated_ahead_do_not_push_out_the_one_just_written() {
+    let kept = Sandbox::new().ok("
+        for key in a b; do interband-write n c $key x=1; done
+        touch -t 209901010000 ~/.interband/n/c/a.json; touch -t 209901020000 ~/.interband/n/c/b.json
+        INTERBAND_MAX_FILES=2 interband-write n c new x=1 --prune; ls ~/.interband/n/c
+    ");
+    assert_eq!(kept, "b.json\nnew.json\n");
 }

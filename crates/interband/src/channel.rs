@@ -21,7 +21,11 @@ pub struct Channel {
 pub struct Key(String);
 
 impl Key {
-    /// Turns each character outside `A-Z a-z 0-9 . _ -` into `_`. Refuses an empty or long key.
+    /// Turns each character outside `A-Z a-z 0-9 . _ -` into `_`.
+    ///
+    /// # Errors
+    ///
+    /// If the key is empty, or over 200 bytes.
     pub fn parse(raw: &str) -> Result<Self, Error> {
         let key = file_safe(raw);
         // With `.json` after them, dots alone are an ordinary name.
@@ -84,6 +88,10 @@ impl Channel {
     }
 
     /// An envelope of this channel's type, checked against its contract and the limits.
+    ///
+    /// # Errors
+    ///
+    /// If the payload breaks the contract, or is too large or too deep.
     pub fn envelope(
         &self,
         session_id: &str,
@@ -94,21 +102,37 @@ impl Channel {
     }
 
     /// Replaces the message of a key.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be written.
     pub fn write(&self, key: &Key, envelope: &Envelope) -> Result<(), Error> {
         envelope.save(&self.path(key))
     }
 
     /// The message of a key, if it has one.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, or is not a valid envelope.
     pub fn read(&self, key: &Key) -> Result<Option<Message>, Error> {
         Message::load(&self.path(key))
     }
 
     /// Removes the message of a key. Returns whether there was one.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be removed.
     pub fn remove(&self, key: &Key) -> Result<bool, Error> {
         Ok(crate::envelope::WRITER.remove(&self.path(key))?)
     }
 
     /// The keys that have a file, in order of file name.
+    ///
+    /// # Errors
+    ///
+    /// If the directory cannot be listed.
     pub fn keys(&self) -> Result<Vec<Key>, Error> {
         Ok(list_dir(&self.dir)?.iter().filter_map(|entry| Key::of_file(&entry.path())).collect())
     }

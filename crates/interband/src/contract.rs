@@ -1,6 +1,6 @@
 //! The well-known channels: their message type, its fields, and how long they are kept.
 
-use Rule::{Count, Number, OneOf, OptionalString, Percent, Text};
+use Rule::{Count, Number, OneOf, OptionalString, Percent, Phase, Text};
 
 use crate::{Error, Payload};
 
@@ -18,6 +18,8 @@ pub(crate) enum Rule {
     Text,
     OptionalString,
     OneOf(&'static [&'static str]),
+    /// One of [`PHASES`] on write. Any text on read, since other tools add phases over time.
+    Phase,
     Number,
     Count,
     Percent,
@@ -31,6 +33,7 @@ const PHASES: &[&str] = &[
     "plan-reviewed",
     "executing",
     "shipping",
+    "reflect",
     "done",
 ];
 
@@ -39,12 +42,7 @@ const CONTRACTS: &[Contract] = &[
         namespace: "interphase",
         channel: "bead",
         kind: "bead_phase",
-        fields: &[
-            ("id", Text),
-            ("phase", OneOf(PHASES)),
-            ("reason", OptionalString),
-            ("ts", Number),
-        ],
+        fields: &[("id", Text), ("phase", Phase), ("reason", OptionalString), ("ts", Number)],
         keep_hours: 24,
         keep_files: 256,
     },
@@ -123,8 +121,15 @@ impl Contract {
         CONTRACTS.iter().find(|known| (known.namespace, known.channel) == (namespace, channel))
     }
 
-    pub(crate) fn check(&self, payload: &Payload) -> Result<(), Error> {
+    pub(crate) fn check_new(&self, payload: &Payload) -> Result<(), Error> {
         self.fields.iter().try_for_each(|(name, rule)| rule.check(payload, name))
+    }
+
+    pub(crate) fn check_stored(&self, payload: &Payload) -> Result<(), Error> {
+        self.fields.iter().try_for_each(|(name, rule)| match rule {
+            Phase => Text.check(payload, name),
+            rule => rule.check(payload, name),
+        })
     }
 
     pub(crate) fn has(&self, field: &str) -> bool {
@@ -145,6 +150,7 @@ impl Rule {
             Text => object.text(name).is_some_and(|text| !text.is_empty()),
             OptionalString => json.is_none_or(|json| json == "null" || json.starts_with('"')),
             OneOf(words) => object.text(name).is_some_and(|text| words.contains(&text.as_str())),
+            Phase => return OneOf(PHASES).check(object, name),
             Number => number().is_some(),
             Count => number().is_some_and(|n| n >= 0.0),
             Percent => number().is_some_and(|n| (0.0..=100.0).contains(&n)),
@@ -157,6 +163,7 @@ impl Rule {
             Text => "a non-empty string".into(),
             OptionalString => "a string or null".into(),
             OneOf(words) => format!("one of {}", words.join(", ")),
+            Phase => OneOf(PHASES).wanted(),
             Number => "a number".into(),
             Count => "a number, 0 or more".into(),
             Percent => "a number from 0 to 100".into(),

@@ -42,12 +42,16 @@ pub struct Message {
 
 impl Envelope {
     /// Parses and validates an envelope of any `1.` version.
+    ///
+    /// # Errors
+    ///
+    /// If it is not JSON, is of another version, or lacks a field that it must have.
     pub fn parse(json: &str) -> Result<Self, Error> {
         let mut fields = Payload::parse(json)?;
-        let version = (fields.text("version").filter(|version| version.starts_with("1.")))
-            .ok_or_else(|| {
-                Error::field("version", fields.json("version"), "a string that starts with \"1.\"")
-            })?;
+        let Some(version) = fields.text("version").filter(|text| text.starts_with("1.")) else {
+            let wanted = "a string that starts with \"1.\"";
+            return Err(Error::field("version", fields.json("version"), wanted));
+        };
         let payload = match fields.json("payload") {
             Some(object) if object.starts_with('{') => Payload::parse(object)?,
             other => return Err(Error::field("payload", other, "an object")),
@@ -70,12 +74,16 @@ impl Envelope {
             unknown: fields,
         };
         if let Some(contract) = Contract::of_type(&envelope.namespace, &envelope.kind) {
-            contract.check(&envelope.payload)?;
+            contract.check_stored(&envelope.payload)?;
         }
         Ok(envelope)
     }
 
     /// Replaces the file at `path`, creating its directory if need be.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be written.
     pub fn save(&self, path: &Path) -> Result<(), Error> {
         Ok(WRITER.replace(path, format!("{self}\n").as_bytes())?)
     }
@@ -127,7 +135,7 @@ impl Envelope {
         Rule::Text.check(&names, "namespace")?;
         Rule::Text.check(&names, "type")?;
         if let Some(contract) = Contract::of_type(namespace, kind) {
-            contract.check(&payload)?;
+            contract.check_new(&payload)?;
         }
         let envelope = Self {
             version: version.to_owned(),
@@ -139,10 +147,10 @@ impl Envelope {
             unknown: Payload::new(),
         };
         let line = envelope.to_string();
-        let may_be_too_large = line.len() > MAX_RECORD_BYTES;
-        if line.len() >= MAX_FILE_BYTES
-            || may_be_too_large && envelope.payload.to_string().len() > MAX_RECORD_BYTES
-        {
+        // The payload is part of the line, so it is measured only if the line is over its limit.
+        let is_payload_too_large =
+            line.len() > MAX_RECORD_BYTES && envelope.payload.to_string().len() > MAX_RECORD_BYTES;
+        if is_payload_too_large || line.len() >= MAX_FILE_BYTES {
             return Err(Error::TooLarge);
         }
         // The envelope is one more level of nesting.
@@ -173,6 +181,10 @@ impl fmt::Display for Envelope {
 
 impl Message {
     /// Reads and validates the file at `path`; `None` if there is none.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, or is not a valid envelope.
     pub fn load(path: &Path) -> Result<Option<Self>, Error> {
         let Some(file) = Reader::up_to(MAX_FILE_BYTES).read(path)? else {
             return Ok(None);

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use state_file::JsonError;
+use state_file::{ErrorKind, JsonError};
 
 /// Why a message could not be made, written or read.
 #[derive(Debug, thiserror::Error)]
@@ -39,11 +39,17 @@ pub enum Error {
         /// The file.
         path: PathBuf,
         /// What is wrong with it.
+        #[source]
         cause: Box<Error>,
     },
 }
 
 impl Error {
+    /// Always a failure, as nothing here waits for a lock or refuses by a rule.
+    pub fn kind(&self) -> ErrorKind {
+        ErrorKind::Failure
+    }
+
     pub(crate) fn field(field: &str, got: Option<&str>, wanted: impl Into<String>) -> Self {
         let got = state_file::shorten(got.unwrap_or("missing"), 60).into_owned();
         Self::Field { field: field.to_owned(), got, wanted: wanted.into() }

@@ -51,7 +51,9 @@ pub use field::Field;
 pub use payload::Payload;
 pub use retention::Retention;
 pub use serde_json::Value;
-pub use state_file::{Env, Error as FileError, JsonError};
+pub use state_file::{Env, Error as FileError, ErrorKind, JsonError};
 pub use store::Store;
+#[cfg(feature = "watch")]
+pub use until::{Cancel, Until};
 #[cfg(feature = "watch")]
 pub use watch::Watch;

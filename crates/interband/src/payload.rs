@@ -30,6 +30,10 @@ impl Payload {
     }
 
     /// Parses a JSON object.
+    ///
+    /// # Errors
+    ///
+    /// If it is not JSON, not an object, or nested too deeply.
     pub fn parse(json: &str) -> Result<Self, Error> {
         let mut fields: IndexMap<String, Box<RawValue>> = parse_json(json)?;
         fields.values_mut().for_each(compact);

@@ -8,11 +8,12 @@ use std::time::{Duration, SystemTime};
 use state_file::list_dir;
 
 use crate::envelope::{TEMP_PREFIX, WRITER};
-use crate::{Channel, Error};
+use crate::{Channel, Error, Retention};
 
 const STAMP: &str = ".interband-prune.stamp";
 const TEMP_LIFETIME: Duration = Duration::from_hours(1);
 
+/// A regular file in a channel, as it was when the channel was listed.
 struct Found {
     path: PathBuf,
     modified: SystemTime,
@@ -31,19 +32,32 @@ impl Channel {
     }
 
     /// [`prune`](Self::prune)s if that [`is_due`](Self::is_due): cheap enough for every write.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`prune`](Self::prune).
     pub fn prune_if_due(&self, now: SystemTime) -> Result<Vec<PathBuf>, Error> {
         if self.is_due(now) { self.prune(now) } else { Ok(Vec::new()) }
     }
 
     /// Removes the files that have [`expired`](Self::expired), and returns them.
+    ///
+    /// # Errors
+    ///
+    /// If the directory cannot be listed or changed.
     pub fn prune(&self, now: SystemTime) -> Result<Vec<PathBuf>, Error> {
         if !self.dir().is_dir() {
             return Ok(Vec::new());
         }
-        WRITER.replace(&self.dir().join(STAMP), b"")?;
+        let files = self.files()?;
+        let stamp = self.dir().join(STAMP);
+        WRITER.replace(&stamp, b"")?;
+        // The stamp was written after every file in the list, and by the same clock.
+        let present = modified(&stamp).map_or(now, |stamped| stamped.max(now));
+
         let mut removed = Vec::new();
-        for file in self.find_expired(now)? {
-            if file.remove_unless_replaced()? {
+        for file in expired(files, self.retention(), now, present) {
+            if file.is_unchanged() && file.remove_unless_replaced()? {
                 removed.push(file.path);
             }
         }
@@ -52,46 +66,66 @@ impl Channel {
 
     /// The messages beyond the channel's [`retention`](Self::retention), and temporary files over
     /// an hour old.
+    ///
+    /// # Errors
+    ///
+    /// If the directory cannot be listed.
     pub fn expired(&self, now: SystemTime) -> Result<Vec<PathBuf>, Error> {
-        Ok(self.find_expired(now)?.into_iter().map(|file| file.path).collect())
+        let expired = expired(self.files()?, self.retention(), now, now);
+        Ok(expired.into_iter().map(|file| file.path).collect())
     }
 
-    fn find_expired(&self, now: SystemTime) -> Result<Vec<Found>, Error> {
-        let retention = self.retention();
-        let (mut expired, mut fresh) = (Vec::new(), Vec::new());
-        for entry in list_dir(self.dir())? {
-            let path = entry.path();
-            let Some(modified) = modified(&path) else { continue };
-            let age = now.duration_since(modified).unwrap_or_default();
-            let name = entry.file_name();
-            let file = Found { path, modified };
-            if name.as_bytes().ends_with(b".json") {
-                if age > retention.max_age {
-                    expired.push(file);
-                } else {
-                    fresh.push(file);
-                }
-            } else if name.as_bytes().starts_with(TEMP_PREFIX.as_bytes()) && age > TEMP_LIFETIME {
-                expired.push(file);
-            }
-        }
-        if retention.max_files > 0 {
-            fresh.sort_by_key(|file| Reverse(file.modified));
-            expired.extend(fresh.into_iter().skip(retention.max_files));
-        }
-        Ok(expired)
+    fn files(&self) -> Result<Vec<Found>, Error> {
+        let paths = list_dir(self.dir())?.into_iter().map(|entry| entry.path());
+        Ok(paths.filter_map(|path| Some(Found { modified: modified(&path)?, path })).collect())
     }
 }
 
+/// Ages are measured at `now`. No file can truly have been written after `present`.
+fn expired(
+    files: Vec<Found>,
+    retention: Retention,
+    now: SystemTime,
+    present: SystemTime,
+) -> Vec<Found> {
+    let (mut expired, mut fresh) = (Vec::new(), Vec::new());
+    for file in files {
+        let age = now.duration_since(file.modified).unwrap_or_default();
+        let name = file.path.file_name().unwrap_or_default().as_bytes();
+        if name.ends_with(b".json") {
+            if age > retention.max_age {
+                expired.push(file);
+            } else {
+                fresh.push(file);
+            }
+        } else if name.starts_with(TEMP_PREFIX.as_bytes()) && age > TEMP_LIFETIME {
+            expired.push(file);
+        }
+    }
+    if retention.max_files > 0 {
+        // A file that is dated ahead was stamped by a wrong clock. If it counted as the newest,
+        // enough such files would push out every real message, so it counts as the oldest.
+        fresh.sort_by_key(|file| (file.modified > present, Reverse(file.modified)));
+        expired.extend(fresh.into_iter().skip(retention.max_files));
+    }
+    expired
+}
+
 impl Found {
-    /// There is no "unlink if unchanged", so the file is moved aside, looked at, and put back if
-    /// a writer got in first.
+    fn is_unchanged(&self) -> bool {
+        modified(&self.path) == Some(self.modified)
+    }
+
+    /// A writer may replace the file just before it is removed, and there is no "unlink if
+    /// unchanged". So the file is moved aside, looked at, and put back if it is a new one.
     fn remove_unless_replaced(&self) -> Result<bool, Error> {
         static SERIAL: AtomicU64 = AtomicU64::new(0);
         let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
-        let aside =
-            self.path.with_file_name(format!("{TEMP_PREFIX}{}.{serial}", std::process::id()));
-        if modified(&self.path) != Some(self.modified) || !WRITER.rename(&self.path, &aside)? {
+        // Processes in different PID namespaces can have the same pid, so the name has the key too.
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let aside = format!("{TEMP_PREFIX}{}.{serial}.{name:.40}~", std::process::id());
+        let aside = self.path.with_file_name(aside);
+        if !WRITER.rename(&self.path, &aside)? {
             return Ok(false);
         }
         let replaced = modified(&aside).is_some_and(|found| found != self.modified);
@@ -121,5 +155,6 @@ mod tests {
         let judged = Found { path: path.clone(), modified: SystemTime::UNIX_EPOCH };
         assert!(!judged.remove_unless_replaced().unwrap());
         assert_eq!(fs::read_to_string(path).unwrap(), "new");
+        assert_eq!(list_dir(dir.path()).unwrap().len(), 1);
     }
 }

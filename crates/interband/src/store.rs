@@ -20,6 +20,10 @@ impl Store {
 
     /// The store at `$INTERBAND_ROOT`, else `~/.interband`, with the protocol version and the
     /// retention that the other `INTERBAND_*` variables set.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoRoot`], if neither `INTERBAND_ROOT` nor `HOME` is set.
     pub fn from_env(env: &Env) -> Result<Self, Error> {
         let root =
             env.path("INTERBAND_ROOT").or_else(|| Some(env.path("HOME")?.join(".interband")));
@@ -31,12 +35,20 @@ impl Store {
         &self.root
     }
 
-    /// A channel, which need not exist. Refuses names that would lead out of the store.
+    /// A channel, which need not exist.
+    ///
+    /// # Errors
+    ///
+    /// If a name would lead out of the store.
     pub fn channel(&self, namespace: &str, name: &str) -> Result<Channel, Error> {
         Ok(Channel::new(self.clone(), Name::parse(namespace)?, Name::parse(name)?))
     }
 
     /// The channels that exist, sorted by namespace and name.
+    ///
+    /// # Errors
+    ///
+    /// If a directory cannot be listed.
     pub fn channels(&self) -> Result<Vec<Channel>, Error> {
         let mut channels = Vec::new();
         for namespace in subdirectories(&self.root)? {
@@ -49,6 +61,10 @@ impl Store {
 
     /// An envelope of any namespace and type, checked against that type's contract and the limits.
     /// [`Channel::envelope`] knows both for its channel.
+    ///
+    /// # Errors
+    ///
+    /// If the payload breaks the contract, or is too large or too deep.
     pub fn envelope(
         &self,
         namespace: &str,

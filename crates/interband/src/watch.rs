@@ -3,6 +3,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::Instant;
 
 use dir_watch::{Wake, Watcher};
+use until::Until;
 
 use crate::{Channel, Error, Key, Message};
 
@@ -10,11 +11,17 @@ use crate::{Channel, Error, Key, Message};
 /// the latest may be seen.
 #[derive(Debug)]
 pub struct Watch {
+    watcher: Watcher,
+    reported: Reported,
+}
+
+/// A fingerprint of what was last reported for each key.
+#[derive(Debug)]
+struct Reported {
     channel: Channel,
     only: Option<Key>,
-    watcher: Watcher,
     hasher: RandomState,
-    reported: BTreeMap<Key, u64>,
+    fingerprints: BTreeMap<Key, u64>,
 }
 
 impl Channel {
@@ -22,57 +29,82 @@ impl Channel {
     pub fn watch(&self, only: Option<Key>) -> Watch {
         let mut watcher = Watcher::new();
         watcher.add(self.dir());
-        let (hasher, reported) = Default::default();
-        Watch { channel: self.clone(), only, watcher, hasher, reported }
+        let (hasher, fingerprints) = (RandomState::new(), BTreeMap::new());
+        Watch { watcher, reported: Reported { channel: self.clone(), only, hasher, fingerprints } }
     }
 }
 
 impl Watch {
     /// The messages that have changed since the last call, without waiting: at first, all of
     /// them. An invalid file is an error in its place, once for each change.
+    ///
+    /// # Errors
+    ///
+    /// If the directory cannot be listed.
     pub fn changed(&mut self) -> Result<Vec<Result<Message, Error>>, Error> {
-        let keys = match &self.only {
-            Some(key) => vec![key.clone()],
-            None => self.channel.keys()?,
-        };
-        self.reported = keys.iter().filter_map(|key| self.reported.remove_entry(key)).collect();
-        Ok(self.look_at(keys))
+        self.reported.all_changes()
     }
 
     /// Blocks until something has [`changed`](Self::changed), or returns nothing at `deadline`.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`changed`](Self::changed).
     pub fn wait(
         &mut self,
         deadline: Option<Instant>,
     ) -> Result<Vec<Result<Message, Error>>, Error> {
-        loop {
-            let changed = match self.watcher.wait(deadline) {
-                Wake::Deadline => return Ok(Vec::new()),
-                Wake::Rescan => self.changed()?,
-                Wake::Changed(paths) => {
-                    self.look_at(paths.iter().filter_map(|path| Key::of_file(path)).collect())
-                }
-            };
-            if !changed.is_empty() {
-                return Ok(changed);
-            }
-        }
+        self.wait_until(&deadline.into())
     }
 
-    fn look_at(&mut self, keys: Vec<Key>) -> Vec<Result<Message, Error>> {
-        let mut changed = Vec::new();
-        for key in keys.into_iter().filter(|key| self.only.as_ref().is_none_or(|only| only == key))
-        {
+    /// As [`wait`](Self::wait), but it also returns nothing when `until` is cancelled.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`changed`](Self::changed).
+    pub fn wait_until(&mut self, until: &Until) -> Result<Vec<Result<Message, Error>>, Error> {
+        let found = self.watcher.look_until(until, |wake| {
+            let changes = match wake {
+                Wake::Changed(paths) => {
+                    self.reported.changes(paths.iter().filter_map(|path| Key::of_file(path)))
+                }
+                _ => self.reported.all_changes()?,
+            };
+            Ok::<_, Error>(Some(changes).filter(|changes| !changes.is_empty()))
+        });
+        Ok(found?.unwrap_or_default())
+    }
+}
+
+impl Reported {
+    fn all_changes(&mut self) -> Result<Vec<Result<Message, Error>>, Error> {
+        let keys = match &self.only {
+            Some(key) => vec![key.clone()],
+            None => self.channel.keys()?,
+        };
+        // Forget the keys that have gone, so that a long watch does not grow.
+        let remaining = keys.iter().filter_map(|key| self.fingerprints.remove_entry(key));
+        self.fingerprints = remaining.collect();
+        Ok(self.changes(keys))
+    }
+
+    fn changes(&mut self, keys: impl IntoIterator<Item = Key>) -> Vec<Result<Message, Error>> {
+        let mut changes = Vec::new();
+        for key in keys {
+            if self.only.as_ref().is_some_and(|only| *only != key) {
+                continue;
+            }
             let Some(read) = self.channel.read(&key).transpose() else { continue };
             // Two writes within one clock tick differ only in content.
             let fingerprint = match &read {
                 Ok(found) => self.hasher.hash_one((found.modified, found.envelope.to_string())),
                 Err(error) => self.hasher.hash_one(error.to_string()),
             };
-            if self.reported.insert(key, fingerprint) != Some(fingerprint) {
-                changed.push(read);
+            if self.fingerprints.insert(key, fingerprint) != Some(fingerprint) {
+                changes.push(read);
             }
         }
-        changed.sort_by_key(|read| read.as_ref().ok().map(|message| message.modified));
-        changed
+        changes.sort_by_key(|read| read.as_ref().ok().map(|message| message.modified));
+        changes
     }
 }

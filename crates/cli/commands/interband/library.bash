@@ -13,7 +13,8 @@ _interband() (
     for name in ${!INTERBAND_@}; do
         export "${name?}"
     done
-    SIDEWIRE_FAIL_OPEN='' CLAUDE_SESSION_ID='' exec "$program" interband "$@"
+    unset SIDEWIRE_FAIL_OPEN CLAUDE_SESSION_ID CLAUDE_CODE_SESSION_ID CODEX_THREAD_ID
+    exec "$program" interband "$@"
 )
 
 interband_root() {
@@ -53,12 +54,12 @@ interband_write() {
 
 # FILE
 interband_read_payload() {
-    _interband read --file="${1:-}" || return 1
+    _interband show --file="${1:-}" || return 1
 }
 
 # FILE
 interband_read_envelope() {
-    _interband read --envelope --file="${1:-}" || return 1
+    _interband show --envelope --file="${1:-}" || return 1
 }
 
 # NAMESPACE TYPE PAYLOAD
@@ -86,6 +87,22 @@ interband_max_files() {
     kept=${kept% files}
     printf '%s\n' "${kept##* }"
 }
+
+# NAMESPACE CHANNEL
+interband_default_retention_secs() (
+    for name in ${!INTERBAND_RETENTION_@}; do
+        unset "$name"
+    done
+    interband_retention_secs "$@"
+)
+
+# NAMESPACE CHANNEL
+interband_default_max_files() (
+    for name in ${!INTERBAND_MAX_FILES@}; do
+        unset "$name"
+    done
+    interband_max_files "$@"
+)
 
 # NAMESPACE CHANNEL
 interband_prune_channel() {
