@@ -3,9 +3,10 @@ use std::time::Duration;
 
 use locks::{Guard, Wait};
 use state_file::MAX_BULK_BYTES;
+use until::Until;
 
+use crate::Error;
 use crate::place::{Place, READER, WRITER};
-use crate::{Error, Tmp};
 
 /// A file that holds some output and nothing else. It is fresh while younger than its time to
 /// live; an empty file is a miss.
@@ -35,7 +36,7 @@ pub struct Cache {
 pub enum Lookup {
     /// The cached bytes.
     Hit(Vec<u8>),
-    /// It falls to this caller to compute them.
+    /// There are none, and this caller should compute them.
     Miss(Vacancy),
 }
 
@@ -48,27 +49,37 @@ pub struct Vacancy {
     _guard: Guard,
 }
 
-impl Tmp {
-    /// The cache of this name, which stays fresh for `ttl`. Touches nothing.
-    pub fn cache(&self, name: &str, ttl: Duration) -> Result<Cache, Error> {
-        Ok(Cache { place: self.place(name)?, ttl })
-    }
-}
-
 impl Cache {
     /// The most that a cache holds.
     pub const MAX_BYTES: usize = MAX_BULK_BYTES;
 
+    pub(crate) fn new(place: Place, ttl: Duration) -> Self {
+        Self { place, ttl }
+    }
+
     /// Reads the cache, waiting for any caller that is filling it.
+    ///
+    /// # Errors
+    ///
+    /// If the wait runs out, or the path holds anything but a regular file of the caller's.
     pub fn get(&self, wait: Wait) -> Result<Lookup, Error> {
+        self.get_until(&wait.into())
+    }
+
+    /// As [`get`](Self::get), in a wait that can be cancelled.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`get`](Self::get), and one for a cancelled wait.
+    pub fn get_until(&self, until: &Until) -> Result<Lookup, Error> {
         loop {
-            if let Some(bytes) = self.fresh()? {
+            if let Some(bytes) = self.read_if_fresh()? {
                 return Ok(Lookup::Hit(bytes));
             }
             // An empty file is a miss to every reader, so it can serve as the thing to lock.
             self.place.create_file()?;
-            if let Some((_guard, locked)) = self.place.lock_file(wait)? {
-                return Ok(match self.fresh()? {
+            if let Some((_guard, locked)) = self.place.lock_file(until)? {
+                return Ok(match self.read_if_fresh()? {
                     Some(bytes) => Lookup::Hit(bytes),
                     None => Lookup::Miss(Vacancy { place: self.place.clone(), locked, _guard }),
                 });
@@ -76,8 +87,9 @@ impl Cache {
         }
     }
 
-    fn fresh(&self) -> Result<Option<Vec<u8>>, Error> {
-        if self.place.file()?.is_none_or(|found| self.place.age(&found) >= self.ttl) {
+    fn read_if_fresh(&self) -> Result<Option<Vec<u8>>, Error> {
+        let Some(found) = self.place.file()? else { return Ok(None) };
+        if self.place.age(&found, self.ttl) >= self.ttl {
             return Ok(None);
         }
         Ok(READER.read(&self.place.path)?.map(|file| file.bytes).filter(|bytes| !bytes.is_empty()))
@@ -85,15 +97,19 @@ impl Cache {
 }
 
 impl Vacancy {
-    /// Stores `bytes`, for the caller's eyes only. If the cache was cleared while they were being
-    /// computed they may be out of date, and are not stored.
+    /// Stores `bytes`, in a file that only this user can read. If the cache was cleared while they
+    /// were being computed they may be out of date, and are not stored.
+    ///
+    /// # Errors
+    ///
+    /// If there are more than [`Cache::MAX_BYTES`], or the file cannot be written.
     pub fn fill(self, bytes: &[u8]) -> Result<(), Error> {
         let path = &self.place.path;
         if bytes.len() > Cache::MAX_BYTES {
             let cause = format!("it is over the limit of {} bytes", Cache::MAX_BYTES);
             return Err(Error::io("write", path, std::io::Error::other(cause)));
         }
-        if self.place.names(&self.locked)? {
+        if self.place.leads_to(&self.locked)? {
             WRITER.mode(0o600).replace(path, bytes)?;
         }
         Ok(())
@@ -102,8 +118,8 @@ impl Vacancy {
 
 impl Drop for Vacancy {
     fn drop(&mut self) {
-        if self.locked.len() == 0 && self.place.names(&self.locked).unwrap_or(false) {
-            // Only tidiness: the empty file is a miss either way.
+        if self.locked.len() == 0 && self.place.leads_to(&self.locked).unwrap_or(false) {
+            // A failure does no harm, since an empty file is a miss.
             let _ = WRITER.remove(&self.place.path);
         }
     }

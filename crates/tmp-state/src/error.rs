@@ -2,7 +2,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use state_file::{printable, shorten};
+use state_file::{ErrorKind, printable, shorten};
 
 use crate::Holder;
 
@@ -67,9 +67,26 @@ pub enum Error {
         /// Who was last seen holding it.
         holder: Option<Box<Holder>>,
     },
+    /// The wait for the mutex was cancelled.
+    #[error("cannot lock {}: the wait was cancelled", path.display())]
+    #[non_exhaustive]
+    Cancelled {
+        /// The mutex.
+        path: PathBuf,
+    },
 }
 
 impl Error {
+    /// Whether this is a timeout, a cancelled wait or a failure.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Cancelled { .. } => ErrorKind::Cancelled,
+            Self::Lock(cause) if cause.is_cancelled() => ErrorKind::Cancelled,
+            _ if self.is_timeout() => ErrorKind::Timeout,
+            _ => ErrorKind::Failure,
+        }
+    }
+
     /// Whether a wait ran out, for a mutex or for a kernel lock.
     pub fn is_timeout(&self) -> bool {
         matches!(self, Self::Timeout { .. } | Self::Lock(locks::Error::Timeout { .. }))

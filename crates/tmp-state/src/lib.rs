@@ -41,14 +41,17 @@
 //!   removes a lock that it finds old, can still race them.
 //! - **Kill.** A marker is there or not. A cache is whole, or a miss. A mutex is taken over at
 //!   once if its owner is on record, and after the stale time if not.
+//! - **Several hosts.** A guard on a shared mount has one winner among all hosts, and its time
+//!   limit is measured by the file system's clock, so it does not end early when theirs differ.
 //! - **Power loss.** Nothing is synced. A lost marker lets one more caller through.
 
 mod cache;
+mod clock;
 mod error;
 mod mutex;
 mod pattern;
 mod place;
-mod process;
+mod placeholders;
 mod sentinel;
 mod sweep;
 mod throttle;
@@ -58,9 +61,16 @@ pub use cache::{Cache, Lookup, Vacancy};
 pub use error::Error;
 pub use locks::{Error as LockError, Wait};
 pub use mutex::{Holder, Mutex, MutexGuard, Owner, Release, Verdict};
-pub use process::is_running;
+pub use placeholders::UnknownPlaceholder;
 pub use sentinel::{Claim, Sentinel};
-pub use state_file::{Env, Error as FileError, Name};
+pub use state_file::{Env, Error as FileError, ErrorKind, Name};
 pub use sweep::{Removal, SWEPT_MARKERS, Swept};
 pub use throttle::{Throttle, Turn};
 pub use tmp::Tmp;
+pub use until::{Cancel, Until};
+
+/// Whether a process with this id is running. On Linux, one that has ended and only waits to be
+/// reaped is not. To judge a process that was recorded earlier, use the `liveness` crate.
+pub fn is_running(pid: u32) -> bool {
+    liveness::Process::find(pid).is_some()
+}

@@ -16,7 +16,7 @@ pub(crate) struct Pattern<'a> {
 
 impl<'a> Pattern<'a> {
     pub(crate) fn parse(tmp: &'a Tmp, pattern: &str) -> Result<Self, Error> {
-        let (base, parts) = tmp.split(pattern, escape)?;
+        let (base, parts) = tmp.split(pattern)?;
         for part in &parts {
             fast_glob::validate(part.as_str()).map_err(|cause| Error::name(pattern, cause))?;
         }
@@ -34,21 +34,21 @@ impl<'a> Pattern<'a> {
         Ok(found)
     }
 
-    fn descend(&self, above: &mut Vec<Name>, found: &mut Vec<Place>) -> Result<(), Error> {
-        let place = |parts: &[Name]| Place::new(self.base.clone(), parts, self.tmp.clock);
-        let Some(part) = self.parts.get(above.len()) else {
-            found.push(place(above));
+    /// Adds what lies below `matched`, the names that have matched the first parts.
+    fn descend(&self, matched: &mut Vec<Name>, found: &mut Vec<Place>) -> Result<(), Error> {
+        let place = Place::new(self.base.clone(), matched, self.tmp.clock);
+        let Some(part) = self.parts.get(matched.len()) else {
+            found.push(place);
             return Ok(());
         };
-        let dir = place(above);
-        if !above.is_empty() && !dir.can_be_entered() {
+        if !matched.is_empty() && !place.can_be_entered() {
             return Ok(());
         }
-        let names = list_dir(&dir.path)?.into_iter().flat_map(|e| e.file_name().into_string());
+        let names = list_dir(&place.path)?.into_iter().flat_map(|e| e.file_name().into_string());
         for name in names.filter(|name| matches(part.as_str(), name)).flat_map(Name::parse) {
-            above.push(name);
-            self.descend(above, found)?;
-            above.pop();
+            matched.push(name);
+            self.descend(matched, found)?;
+            matched.pop();
         }
         Ok(())
     }
@@ -59,9 +59,4 @@ fn matches(glob: &str, name: &str) -> bool {
     let literal_start = if glob.starts_with('!') { "\\" } else { "" };
     (glob.starts_with('.') || !name.starts_with('.'))
         && fast_glob::glob_match([literal_start, glob].concat(), name)
-}
-
-fn escape(text: &str) -> String {
-    let quoted = |c| "*?[]{},\\".contains(c).then_some('\\').into_iter().chain([c]);
-    text.chars().flat_map(quoted).collect()
 }

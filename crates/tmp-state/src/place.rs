@@ -4,31 +4,34 @@ use std::fs::{self, File, Metadata};
 use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use locks::{Guard, Lock, Wait};
 use rustix::fs::{Timespec, Timestamps, UTIME_NOW};
 use state_file::{Name, Reader, Writer};
+use until::Until;
 
 use crate::Error;
+use crate::clock::Clock;
 
-/// For kernel locks that are held across a few system calls. Only a stopped process makes this
-/// run out, and it must not hang every hook.
-pub(crate) const BRIEFLY: Wait = Wait::UpTo(Duration::from_secs(10));
+/// For kernel locks that are held across a few system calls. It runs out only if the holder has
+/// been stopped, which must not hang every hook for good.
+pub(crate) const BRIEF_WAIT: Wait = Wait::UpTo(Duration::from_secs(10));
 
 pub(crate) const READER: Reader = Reader::bulk().in_shared_dir();
 pub(crate) const WRITER: Writer = Writer::unsynced().in_shared_dir();
 
+/// Where one guard is.
 #[derive(Clone, Debug)]
 pub(crate) struct Place {
     pub(crate) path: PathBuf,
     /// How many of the directories above `path` lie within the shared directory.
     shared_parents: usize,
-    pub(crate) clock: fn() -> SystemTime,
+    pub(crate) clock: Clock,
 }
 
 impl Place {
-    pub(crate) fn new(mut path: PathBuf, parts: &[Name], clock: fn() -> SystemTime) -> Self {
+    pub(crate) fn new(mut path: PathBuf, parts: &[Name], clock: Clock) -> Self {
         path.extend(parts);
         Self { path, shared_parents: parts.len().saturating_sub(1), clock }
     }
@@ -66,7 +69,12 @@ impl Place {
         if !self.is_reachable()? {
             return Ok(None);
         }
-        Ok(READER.open(&self.path)?.map(|(_, metadata)| metadata))
+        match self.path.symlink_metadata() {
+            Ok(found) if found.is_file() && is_ours(&found) => Ok(Some(found)),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+            // The reader explains what is wrong.
+            _ => Ok(READER.open(&self.path)?.map(|(_, metadata)| metadata)),
+        }
     }
 
     /// Makes an empty file unless there is one, and returns whether it did.
@@ -79,13 +87,17 @@ impl Place {
     }
 
     /// Locks the file here, if there is one: its existence has a meaning, so it is never created.
-    pub(crate) fn lock_file(&self, wait: Wait) -> Result<Option<(Guard, Metadata)>, Error> {
-        self.lock(Lock::flock(&self.path).existing(), wait)
+    pub(crate) fn lock_file(&self, until: &Until) -> Result<Option<(Guard, Metadata)>, Error> {
+        self.lock(Lock::flock(&self.path).existing(), until)
     }
 
     /// Takes `lock`, which is on this path. The metadata is from after the wait.
-    pub(crate) fn lock(&self, lock: Lock, wait: Wait) -> Result<Option<(Guard, Metadata)>, Error> {
-        let guard = match lock.in_shared_dir().acquire(wait) {
+    pub(crate) fn lock(
+        &self,
+        lock: Lock,
+        until: &Until,
+    ) -> Result<Option<(Guard, Metadata)>, Error> {
+        let guard = match lock.in_shared_dir().acquire_until(until) {
             Err(error) if error.is_not_found() => return Ok(None),
             guard => guard?,
         };
@@ -93,16 +105,14 @@ impl Place {
         Ok(Some((guard, metadata)))
     }
 
-    /// How far the mtime is from now. A time in the future counts as much as one in the past, so
-    /// that setting the clock back cannot keep a file fresh for good.
-    pub(crate) fn age(&self, found: &Metadata) -> Duration {
-        let modified = found.modified().unwrap_or(SystemTime::UNIX_EPOCH);
-        (self.clock)().duration_since(modified).unwrap_or_else(|ahead| ahead.duration())
+    /// The age of the file here, to be compared with `limit`. See [`Clock::age`].
+    pub(crate) fn age(&self, found: &Metadata, limit: Duration) -> Duration {
+        self.clock.age(&self.path, found, limit)
     }
 
     /// Whether the path still leads to the file that `opened` describes.
-    pub(crate) fn names(&self, opened: &Metadata) -> Result<bool, Error> {
-        Ok(look(&self.path)?.is_some_and(|now| is_same_file(&now, opened)))
+    pub(crate) fn leads_to(&self, opened: &Metadata) -> Result<bool, Error> {
+        Ok(metadata_at(&self.path)?.is_some_and(|now| is_same_file(&now, opened)))
     }
 
     /// Outermost first.
@@ -114,7 +124,7 @@ impl Place {
 }
 
 /// What is at `path` itself, a symbolic link included.
-pub(crate) fn look(path: &Path) -> Result<Option<Metadata>, Error> {
+pub(crate) fn metadata_at(path: &Path) -> Result<Option<Metadata>, Error> {
     match fs::symlink_metadata(path) {
         Ok(found) => Ok(Some(found)),
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
@@ -149,9 +159,10 @@ pub(crate) fn touch(file: &File) -> rustix::io::Result<()> {
     rustix::fs::futimens(file, &Timestamps { last_access: now, last_modification: now })
 }
 
-/// Root's directories pass too: they are how users come to share one.
+/// Whether `dir` exists. It must be the caller's own or root's, since a directory that several users
+/// share is one that root has made for them.
 fn is_trusted_parent(dir: &Path) -> Result<bool, Error> {
-    match look(dir)? {
+    match metadata_at(dir)? {
         Some(found) if found.is_dir() && found.uid() == 0 => Ok(true),
         Some(found) => check_dir(dir, &found).map(|()| true),
         None => Ok(false),

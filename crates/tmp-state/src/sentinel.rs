@@ -1,5 +1,5 @@
+use crate::Error;
 use crate::place::{Place, WRITER};
-use crate::{Error, Tmp};
 
 /// An empty file whose existence says that something has been done.
 #[derive(Clone, Debug)]
@@ -15,25 +15,34 @@ pub enum Claim {
     AlreadyTaken,
 }
 
-impl Tmp {
-    /// The sentinel of this name. Touches nothing.
-    pub fn sentinel(&self, name: &str) -> Result<Sentinel, Error> {
-        self.place(name).map(Sentinel)
-    }
-}
-
 impl Sentinel {
+    pub(crate) fn new(place: Place) -> Self {
+        Self(place)
+    }
+
     /// Makes the sentinel. Of racing callers exactly one wins.
+    ///
+    /// # Errors
+    ///
+    /// If the path cannot be used, or holds anything but a regular file of the caller's.
     pub fn claim(&self) -> Result<Claim, Error> {
         Ok(if self.0.create_file()? { Claim::Won } else { Claim::AlreadyTaken })
     }
 
     /// Whether it exists.
+    ///
+    /// # Errors
+    ///
+    /// If the path cannot be used, or holds anything but a regular file of the caller's.
     pub fn is_claimed(&self) -> Result<bool, Error> {
         Ok(self.0.file()?.is_some())
     }
 
     /// Removes it, so that it can be claimed again. Returns whether it existed.
+    ///
+    /// # Errors
+    ///
+    /// If the path cannot be used, or holds anything but a regular file of the caller's.
     pub fn clear(&self) -> Result<bool, Error> {
         Ok(self.is_claimed()? && WRITER.remove(&self.0.path)?)
     }

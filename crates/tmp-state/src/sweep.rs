@@ -2,10 +2,10 @@ use std::fs::Metadata;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use locks::Wait;
+use until::Until;
 
 use crate::pattern::Pattern;
-use crate::place::{Place, WRITER, is_ours, look};
+use crate::place::{Place, WRITER, is_ours, metadata_at};
 use crate::{Error, Tmp};
 
 /// The markers that the Clavain hooks leave behind, a few for each session.
@@ -15,9 +15,9 @@ pub const SWEPT_MARKERS: &[&str] =
 /// Whether a sweep removes what it finds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Removal {
-    /// It does.
+    /// The files are removed.
     Remove,
-    /// It only reports.
+    /// The files are only reported.
     DryRun,
 }
 
@@ -31,47 +31,48 @@ pub struct Swept {
     pub problems: Vec<Error>,
 }
 
-impl Tmp {
-    /// Removes the caller's own regular files directly in the shared directory that match one of
-    /// `patterns` and were last changed at least `older_than` ago.
-    pub fn sweep(
-        &self,
-        patterns: &[impl AsRef<str>],
-        older_than: Duration,
-        removal: Removal,
-    ) -> Result<Swept, Error> {
-        let mut places = Vec::new();
-        for text in patterns.iter().map(AsRef::as_ref) {
-            let pattern = Pattern::parse(self, text)?;
-            if !pattern.is_directly_in(self.dir()) {
-                let why = format!("a sweep stays directly in {}", self.dir().display());
-                return Err(Error::name(text, why));
-            }
-            places.extend(pattern.find()?);
+pub(crate) fn remove_old(
+    tmp: &Tmp,
+    patterns: &[impl AsRef<str>],
+    older_than: Duration,
+    removal: Removal,
+) -> Result<Swept, Error> {
+    let mut places = Vec::new();
+    for text in patterns.iter().map(AsRef::as_ref) {
+        let pattern = Pattern::parse(tmp, text)?;
+        if !pattern.is_directly_in(tmp.dir()) {
+            let why = format!("a sweep stays directly in {}", tmp.dir().display());
+            return Err(Error::name(text, why));
         }
-        let is_old = |found: &Metadata| {
-            let modified = found.modified().ok();
-            modified.and_then(|at| (self.clock)().duration_since(at).ok()) >= Some(older_than)
-        };
-        Ok(remove_each(places, |place, found| match removal {
-            _ if !is_old(found) => Ok(false),
-            Removal::DryRun => Ok(true),
-            // A throttle stamps under this lock. Removing its fresh stamp would admit a second caller.
-            Removal::Remove => match place.lock_file(Wait::UpTo(Duration::ZERO)) {
-                Ok(Some((_guard, found))) if is_old(&found) => Ok(WRITER.remove(&place.path)?),
-                Err(error) if !error.is_timeout() => Err(error),
-                _ => Ok(false),
-            },
-        }))
+        places.extend(pattern.find()?);
     }
-
-    /// Removes the caller's own regular files that match `pattern`, whatever their age.
-    pub fn clear_caches(&self, pattern: &str) -> Result<Swept, Error> {
-        let places = Pattern::parse(self, pattern)?.find()?;
-        Ok(remove_each(places, |place, _| Ok(WRITER.remove(&place.path)?)))
-    }
+    let is_old = |found: &Metadata| {
+        let Ok(modified) = found.modified() else { return false };
+        tmp.clock.now().duration_since(modified).is_ok_and(|age| age >= older_than)
+    };
+    Ok(remove_each(places, |place, found| {
+        if !is_old(found) {
+            return Ok(false);
+        }
+        if removal == Removal::DryRun {
+            return Ok(true);
+        }
+        // A throttle stamps its file under this lock. If the file were removed just after that,
+        // the next caller would find none and pass too.
+        match place.lock_file(&Until::after(Duration::ZERO)) {
+            Ok(Some((_guard, found))) if is_old(&found) => Ok(WRITER.remove(&place.path)?),
+            Err(error) if !error.is_timeout() => Err(error),
+            _ => Ok(false),
+        }
+    }))
 }
 
+pub(crate) fn remove_all(tmp: &Tmp, pattern: &str) -> Result<Swept, Error> {
+    let places = Pattern::parse(tmp, pattern)?.find()?;
+    Ok(remove_each(places, |place, _| Ok(WRITER.remove(&place.path)?)))
+}
+
+/// Calls `remove` for each of the caller's own regular files. It returns whether the file went.
 fn remove_each(
     mut places: Vec<Place>,
     remove: impl Fn(&Place, &Metadata) -> Result<bool, Error>,
@@ -80,7 +81,7 @@ fn remove_each(
     places.dedup_by(|a, b| a.path == b.path);
     let mut swept = Swept::default();
     for place in places {
-        let removed = look(&place.path).and_then(|found| match found {
+        let removed = metadata_at(&place.path).and_then(|found| match found {
             Some(found) if found.is_file() && is_ours(&found) => remove(&place, &found),
             _ => Ok(false),
         });

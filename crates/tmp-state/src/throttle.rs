@@ -1,8 +1,8 @@
 use std::fs::Metadata;
 use std::time::Duration;
 
-use crate::place::{BRIEFLY, Place, touch};
-use crate::{Error, Tmp};
+use crate::Error;
+use crate::place::{BRIEF_WAIT, Place, touch};
 
 /// An empty file whose mtime says when something was last done.
 ///
@@ -24,25 +24,29 @@ pub enum Turn {
     Throttled,
 }
 
-impl Tmp {
-    /// The throttle of this name, which lets one caller pass every `interval`. Touches nothing.
-    pub fn throttle(&self, name: &str, interval: Duration) -> Result<Throttle, Error> {
-        Ok(Throttle { place: self.place(name)?, interval })
-    }
-}
-
 impl Throttle {
+    pub(crate) fn new(place: Place, interval: Duration) -> Self {
+        Self { place, interval }
+    }
+
     /// Stamps the file if it is due. Of racing callers exactly one gets [`Turn::Due`].
+    ///
+    /// # Errors
+    ///
+    /// If the path cannot be used, or holds anything but a regular file of the caller's.
     pub fn pass(&self) -> Result<Turn, Error> {
         loop {
             match self.place.file()? {
-                Some(found) if self.judge(&found) == Turn::Throttled => return Ok(Turn::Throttled),
+                Some(found) if self.place.clock.distance(&found) < self.interval => {
+                    return Ok(Turn::Throttled);
+                }
                 Some(_) => {}
                 None if self.place.create_file()? => return Ok(Turn::Due),
                 None => continue,
             }
-            // Rivals and sweeps take this lock too, and each looks again under it.
-            if let Some((guard, found)) = self.place.lock_file(BRIEFLY)? {
+            // Several callers may have found it due. Each looks again under this lock, which a
+            // sweep takes too, so all but the first see the new stamp.
+            if let Some((guard, found)) = self.place.lock_file(&BRIEF_WAIT.into())? {
                 let turn = self.judge(&found);
                 if turn == Turn::Due {
                     touch(guard.file()).map_err(|e| Error::io("stamp", &self.place.path, e))?;
@@ -53,11 +57,16 @@ impl Throttle {
     }
 
     /// Answers without stamping, for a hook that looks early and passes only when it fires.
+    ///
+    /// # Errors
+    ///
+    /// If the path cannot be used, or holds anything but a regular file of the caller's.
     pub fn peek(&self) -> Result<Turn, Error> {
         Ok(self.place.file()?.map_or(Turn::Due, |found| self.judge(&found)))
     }
 
     fn judge(&self, marker: &Metadata) -> Turn {
-        if self.place.age(marker) >= self.interval { Turn::Due } else { Turn::Throttled }
+        let age = self.place.age(marker, self.interval);
+        if age >= self.interval { Turn::Due } else { Turn::Throttled }
     }
 }

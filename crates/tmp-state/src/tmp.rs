@@ -1,56 +1,69 @@
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use state_file::{Env, Name, file_safe};
 
-use crate::Error;
+use crate::clock::Clock;
 use crate::place::{Place, is_same_file};
-
-/// How much of a project's path goes into a name, leaving room for the text around it.
-const PROJECT_KEY_CHARS: usize = 120;
+use crate::placeholders::{Placeholders, path_key};
+use crate::{Cache, Error, Mutex, Removal, Sentinel, Swept, Throttle, mutex, sweep};
 
 /// The shared directory, and what the placeholders in names stand for.
 ///
 /// A name that starts with `/` or `./` is a path. Any other lies under the shared directory, and
-/// may have several parts, none of them `..`. `{session}` and `{project}` in a name are replaced.
+/// may have several parts, none of them `..`. `{session}`, `{project}` and `{repo}` in a name are
+/// replaced.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Tmp {
     dir: PathBuf,
-    session: Option<Name>,
-    project: Option<String>,
-    pub(crate) clock: fn() -> SystemTime,
+    working_dir: Option<PathBuf>,
+    placeholders: Placeholders,
+    pub(crate) clock: Clock,
 }
 
 impl Tmp {
     /// Keeps guards in `dir`.
     pub fn at(dir: impl Into<PathBuf>) -> Self {
-        Self { dir: dir.into(), session: None, project: None, clock: SystemTime::now }
+        let placeholders = Placeholders::default();
+        Self { dir: dir.into(), working_dir: None, placeholders, clock: Clock::System }
     }
 
-    /// Keeps guards in `$SIDEWIRE_TMP`, else `/tmp`. Shell hooks ignore `TMPDIR`, so this does.
+    /// Keeps guards in `$SIDEWIRE_TMP`, else `/tmp`. Shell hooks ignore `TMPDIR`, so this does too.
     pub fn from_env(env: &Env) -> Self {
         Self::at(env.path("SIDEWIRE_TMP").unwrap_or_else(|| "/tmp".into()))
     }
 
-    /// Lets `{session}` stand for this id.
+    /// Lets `{session}` stand for this id, with `_` for each character outside `A-Z a-z 0-9 . _ -`.
     pub fn with_session(mut self, session: Name) -> Self {
-        self.session = Some(session);
+        self.placeholders.session = Some(file_safe(session.as_str()));
         self
     }
 
     /// Lets `{project}` stand for this absolute path, with `_` for each `/`. Where that alone
     /// would not tell it from another path, a hash is added.
     pub fn with_project(mut self, root: &Path) -> Self {
-        self.project = Some(project_key(root));
+        self.placeholders.project = Some(path_key(root));
+        self
+    }
+
+    /// Lets `{repo}` stand for this absolute path, in the same way. Give it the root that all the
+    /// worktrees of a repository have in common.
+    pub fn with_repo(mut self, root: &Path) -> Self {
+        self.placeholders.repo = Some(path_key(root));
+        self
+    }
+
+    /// Starts a name such as `./x` at this directory, in place of the process's.
+    pub fn with_working_dir(mut self, dir: impl Into<PathBuf>) -> Self {
+        self.working_dir = Some(dir.into());
         self
     }
 
     /// Judges the age of files by this clock in place of the system's, which still stamps them.
     pub fn with_clock(mut self, clock: fn() -> SystemTime) -> Self {
-        self.clock = clock;
+        self.clock = Clock::Given(clock);
         self
     }
 
@@ -59,65 +72,130 @@ impl Tmp {
         &self.dir
     }
 
+    /// The sentinel of this name. Touches nothing.
+    ///
+    /// # Errors
+    ///
+    /// If the name would leave its directory, or has a placeholder that was given no value.
+    pub fn sentinel(&self, name: &str) -> Result<Sentinel, Error> {
+        Ok(Sentinel::new(self.place(name)?))
+    }
+
+    /// The throttle of this name, which lets one caller pass every `interval`. Touches nothing.
+    ///
+    /// # Errors
+    ///
+    /// As [`sentinel`](Self::sentinel).
+    pub fn throttle(&self, name: &str, interval: Duration) -> Result<Throttle, Error> {
+        Ok(Throttle::new(self.place(name)?, interval))
+    }
+
+    /// The cache of this name, which stays fresh for `ttl`. Touches nothing.
+    ///
+    /// # Errors
+    ///
+    /// As [`sentinel`](Self::sentinel).
+    pub fn cache(&self, name: &str, ttl: Duration) -> Result<Cache, Error> {
+        Ok(Cache::new(self.place(name)?, ttl))
+    }
+
+    /// The mutex of this name. Touches nothing.
+    ///
+    /// # Errors
+    ///
+    /// As [`sentinel`](Self::sentinel).
+    pub fn mutex(&self, name: &str) -> Result<Mutex, Error> {
+        Ok(Mutex::new(self.place(name)?))
+    }
+
+    /// The caller's own directories that match one of `patterns`, sorted, as mutexes.
+    ///
+    /// # Errors
+    ///
+    /// If a pattern is not valid, or a directory cannot be listed.
+    pub fn mutexes(&self, patterns: &[impl AsRef<str>]) -> Result<Vec<Mutex>, Error> {
+        mutex::matching(self, patterns)
+    }
+
+    /// Every mutex that can be told from an ordinary directory, sorted: those that the Clavain
+    /// hooks and sidewire take, and any other directly in the shared directory that names its owner.
+    ///
+    /// # Errors
+    ///
+    /// If a directory cannot be listed.
+    pub fn all_mutexes(&self) -> Result<Vec<Mutex>, Error> {
+        mutex::all(self)
+    }
+
+    /// Removes the caller's own regular files directly in the shared directory that match one of
+    /// `patterns` and were last changed at least `older_than` ago.
+    ///
+    /// # Errors
+    ///
+    /// If a pattern is not valid or leads elsewhere, or the directory cannot be listed. A file that
+    /// cannot be removed is one of [`Swept::problems`].
+    pub fn sweep(
+        &self,
+        patterns: &[impl AsRef<str>],
+        older_than: Duration,
+        removal: Removal,
+    ) -> Result<Swept, Error> {
+        sweep::remove_old(self, patterns, older_than, removal)
+    }
+
+    /// Removes the caller's own regular files that match `pattern`, whatever their age.
+    ///
+    /// # Errors
+    ///
+    /// If the pattern is not valid, or a directory cannot be listed.
+    pub fn clear_caches(&self, pattern: &str) -> Result<Swept, Error> {
+        sweep::remove_all(self, pattern)
+    }
+
+    /// `text` with its placeholders replaced, for a name that is not a guard's.
+    ///
+    /// # Errors
+    ///
+    /// If it has a placeholder that was given no value.
+    pub fn fill(&self, text: &str) -> Result<String, Error> {
+        self.placeholders.fill(text)
+    }
+
     /// Whether others could have planted something at `path`: it is directly in the shared
     /// directory, or in any that everyone may write to.
     pub fn is_exposed(&self, path: &Path) -> bool {
         let parent = path.parent().filter(|dir| !dir.as_os_str().is_empty());
-        let Ok(parent) = parent.unwrap_or(Path::new(".")).metadata() else { return false };
-        parent.mode() & 0o002 != 0
-            || self.dir.metadata().is_ok_and(|dir| is_same_file(&dir, &parent))
-    }
-
-    pub(crate) fn place(&self, name: &str) -> Result<Place, Error> {
-        let (base, parts) = self.split(name, str::to_owned)?;
-        Ok(Place::new(base, &parts, self.clock))
+        let Ok(parent) = self.resolve(parent.unwrap_or(Path::new("."))).metadata() else {
+            return false;
+        };
+        let is_open_to_all = parent.mode() & 0o002 != 0;
+        is_open_to_all || self.dir.metadata().is_ok_and(|dir| is_same_file(&dir, &parent))
     }
 
     /// Splits a name into a directory that is taken on trust, and the parts below it that are not.
-    /// What a placeholder stands for goes through `quote`.
-    pub(crate) fn split(
-        &self,
-        name: &str,
-        quote: fn(&str) -> String,
-    ) -> Result<(PathBuf, Vec<Name>), Error> {
+    pub(crate) fn split(&self, name: &str) -> Result<(PathBuf, Vec<Name>), Error> {
         let is_path = name.starts_with('/') || name.starts_with("./");
-        let trimmed = name.trim_end_matches('/');
-        let (base, below) = match trimmed.rfind('/').filter(|_| is_path) {
-            Some(slash) => {
+        let filled = self.fill(name)?;
+        let trimmed = filled.trim_end_matches('/');
+        let (base, below) = match trimmed.rfind('/') {
+            Some(slash) if is_path => {
                 let (base, last) = trimmed.split_at(slash + 1);
-                (self.expand(base, str::to_owned)?.into(), last)
+                (self.resolve(Path::new(base)), last)
             }
-            None => (self.dir.clone(), trimmed),
+            _ => (self.dir.clone(), trimmed),
         };
-        let below = self.expand(below, quote)?;
         Ok((base, below.split('/').map(Name::parse).collect::<Result<_, _>>()?))
     }
 
-    fn expand(&self, name: &str, quote: fn(&str) -> String) -> Result<String, Error> {
-        let session = self.session.as_ref().map(Name::as_str);
-        let placeholders = [
-            ("{project}", self.project.as_deref(), "there is no project for {project}"),
-            ("{session}", session, "there is no session id for {session}"),
-        ];
-        let mut expanded = name.to_owned();
-        for (placeholder, value, why) in placeholders {
-            if name.contains(placeholder) {
-                let value = value.ok_or_else(|| Error::name(name, why))?;
-                expanded = expanded.replace(placeholder, &quote(value));
-            }
-        }
-        Ok(expanded)
+    fn place(&self, name: &str) -> Result<Place, Error> {
+        let (base, parts) = self.split(name)?;
+        Ok(Place::new(base, &parts, self.clock))
     }
-}
 
-fn project_key(root: &Path) -> String {
-    let text = root.to_string_lossy();
-    let safe = file_safe(&text);
-    if safe.len() <= PROJECT_KEY_CHARS && safe.replace('_', "/") == text {
-        return safe;
+    fn resolve(&self, path: &Path) -> PathBuf {
+        match &self.working_dir {
+            Some(dir) => dir.join(path),
+            None => path.to_owned(),
+        }
     }
-    // FNV-1a. The standard library's hasher may change between releases, and names must not.
-    let step = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
-    let hash = root.as_os_str().as_bytes().iter().fold(0xcbf2_9ce4_8422_2325, step);
-    format!("{}-{hash:016x}", &safe[safe.len().saturating_sub(PROJECT_KEY_CHARS)..])
 }

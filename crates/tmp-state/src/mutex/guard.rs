@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use locks::Guard;
 
-use super::gate::Gate;
+use super::dir::LockedDir;
 use super::{Mutex, Release};
 use crate::Error;
-use crate::place::{BRIEFLY, touch};
+use crate::place::{BRIEF_WAIT, touch};
 
 /// Well within the five seconds after which a shell hook takes a lock over.
 const REFRESH: Duration = Duration::from_secs(1);
@@ -23,15 +23,15 @@ const REFRESH: Duration = Duration::from_secs(1);
 pub struct MutexGuard {
     mutex: Mutex,
     dir: Arc<File>,
-    pulse: Guard,
+    owner_lock: Guard,
     /// Dropping it ends the thread. `None` once the mutex is released.
     refresher: Option<Sender<()>>,
 }
 
 impl MutexGuard {
-    pub(super) fn new(mutex: Mutex, dir: File, pulse: Guard) -> Result<Self, Error> {
+    pub(super) fn new(mutex: Mutex, dir: File, owner_lock: Guard) -> Result<Self, Error> {
         let (refresher, released) = mpsc::channel();
-        let guard = Self { mutex, dir: Arc::new(dir), pulse, refresher: Some(refresher) };
+        let guard = Self { mutex, dir: Arc::new(dir), owner_lock, refresher: Some(refresher) };
         let dir = Arc::clone(&guard.dir);
         let refresh = move || {
             while released.recv_timeout(REFRESH) == Err(RecvTimeoutError::Timeout) {
@@ -45,6 +45,10 @@ impl MutexGuard {
 
     /// Releases the mutex, as dropping does, and says how that went. [`Release::NotOwner`] means
     /// that a shell hook took it over meanwhile.
+    ///
+    /// # Errors
+    ///
+    /// If the directory cannot be removed, as when someone has put a file in it.
     pub fn release(mut self) -> Result<Release, Error> {
         self.give_up()
     }
@@ -55,8 +59,12 @@ impl MutexGuard {
             return Ok(Release::NotOwner);
         }
         let ours = self.dir.metadata().map_err(|e| Error::io("read", &place.path, e))?;
-        match Gate::enter(place, BRIEFLY)? {
-            Some(gate) if gate.is_of(&ours) && gate.remove()? => Ok(Release::Released),
+        match LockedDir::open(place, BRIEF_WAIT)? {
+            Some(dir) if dir.is_same_as(&ours) => {
+                let removed_owner = dir.remove_owner()?;
+                let removed_dir = dir.remove_if_empty()?;
+                Ok(if removed_owner || removed_dir { Release::Released } else { Release::NotOwner })
+            }
             _ => Ok(Release::NotOwner),
         }
     }
@@ -64,13 +72,14 @@ impl MutexGuard {
 
 impl AsFd for MutexGuard {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.pulse.as_fd()
+        self.owner_lock.as_fd()
     }
 }
 
 impl Drop for MutexGuard {
     fn drop(&mut self) {
-        // What cannot be removed now has lost its pulse, and goes to the next caller.
+        // If the directory cannot be removed, its owner file is unlocked all the same, and the next
+        // caller takes it over.
         let _ = self.give_up();
     }
 }

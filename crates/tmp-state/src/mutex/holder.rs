@@ -1,16 +1,15 @@
-use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::fmt;
 use std::time::Duration;
-use std::{fmt, fs};
 
+use liveness::{Life, LifeLock};
 use serde::Serialize;
 use state_file::{Reader, printable, shorten};
 
-use super::gate::pulse;
+use super::dir::check_entries;
 use super::owner::OWNER_FILE;
 use super::{Mutex, Owner};
 use crate::Error;
-use crate::place::{check_dir, look};
+use crate::place::{check_dir, metadata_at};
 
 /// Who holds a [`Mutex`]. It displays as `pid 12 on host`.
 #[derive(Clone, Debug)]
@@ -48,38 +47,38 @@ impl Verdict {
 
 impl Holder {
     pub(super) fn of(mutex: &Mutex) -> Result<Option<Self>, Error> {
+        let Some(mut holder) = Self::if_unlocked(mutex)? else { return Ok(None) };
+        // An owner locks its file before it writes to it, so the lock is probed after the read.
+        if LifeLock::at(mutex.path().join(OWNER_FILE)).in_shared_dir().is_held()? {
+            holder.verdict = Verdict::Alive;
+        }
+        Ok(Some(holder))
+    }
+
+    /// The holder, given that no other process has a lock on `owner.json`.
+    pub(super) fn if_unlocked(mutex: &Mutex) -> Result<Option<Self>, Error> {
         let place = &mutex.place;
-        let found = if place.is_reachable()? { look(&place.path)? } else { None };
-        let Some(found) = found else { return Ok(None) };
+        if !place.is_reachable()? {
+            return Ok(None);
+        }
+        let Some(found) = metadata_at(&place.path)? else { return Ok(None) };
         check_dir(&place.path, &found)?;
-        check_entries(&place.path)?;
+        check_entries(place)?;
 
         let file = Reader::record().in_shared_dir().read(&place.path.join(OWNER_FILE))?;
-        let owner = file.and_then(|file| Owner::parse(&file.text()));
-        let age = place.age(&found);
-        let has_pulse = pulse(place).is_held()?;
-        let verdict = match owner.as_ref().and_then(Owner::lives_without_pulse) {
-            _ if has_pulse => Verdict::Alive,
-            Some(true) => Verdict::Alive,
-            Some(false) => Verdict::Dead,
-            None if age >= mutex.stale_after => Verdict::Stale,
-            None => Verdict::Recent,
+        let owner = file.and_then(|file| Owner::parse(&file.text(), file.metadata.modified().ok()));
+        let life = owner.as_ref().map_or(Life::Unknown, Owner::life_if_unlocked);
+        let age = match life {
+            Life::Unknown => place.age(&found, mutex.stale_after),
+            Life::Alive | Life::Dead => place.clock.distance(&found),
+        };
+        let verdict = match life {
+            Life::Alive => Verdict::Alive,
+            Life::Dead => Verdict::Dead,
+            Life::Unknown if age >= mutex.stale_after => Verdict::Stale,
+            Life::Unknown => Verdict::Recent,
         };
         Ok(Some(Self { owner, age, verdict }))
-    }
-}
-
-fn check_entries(dir: &Path) -> Result<(), Error> {
-    let first_stranger = || -> io::Result<_> {
-        let mut names = fs::read_dir(dir)?.map(|entry| Ok(entry?.file_name()));
-        names.find(|name| !name.as_ref().is_ok_and(|name| name == OWNER_FILE)).transpose()
-    };
-    match first_stranger() {
-        Ok(Some(name)) => {
-            Err(Error::NotMutex { path: dir.to_owned(), entry: name.to_string_lossy().into() })
-        }
-        Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::io("list", dir, cause)),
-        _ => Ok(()),
     }
 }
 

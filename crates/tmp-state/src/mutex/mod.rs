@@ -1,13 +1,17 @@
 //! The `mkdir` mutex.
 //!
-//! Two kernel locks make it safe. The *gate* is a `flock` on the directory, held for an instant by
-//! whoever writes its `owner.json` or removes it, so a verdict reached under the gate still stands
-//! when it is acted on. The *pulse* is an `fcntl` lock on `owner.json`, held for the life of a
-//! guard: it shows that the owner lives, and can be probed without being taken.
+//! Two kernel locks make it safe among users of this crate.
+//!
+//! - A `flock` on the directory is held for an instant by whoever writes its `owner.json` or
+//!   removes it. On a shared mount that lock does not reach other hosts.
+//! - An `fcntl` lock on `owner.json` does. A guard holds it for its whole life, which shows that
+//!   the owner lives. Whoever removes an abandoned `owner.json` holds it too, and judges the owner
+//!   under it, so that verdict still stands when it is acted on.
 
-mod gate;
+mod dir;
 mod guard;
 mod holder;
+mod list;
 mod owner;
 
 use std::fs;
@@ -15,36 +19,28 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::time::Duration;
 
+use liveness::Process;
 use locks::{Guard, Wait};
+use until::{Stopped, Until};
 
-use self::gate::Gate;
+use self::dir::LockedDir;
 pub use self::guard::MutexGuard;
 pub use self::holder::{Holder, Verdict};
+pub(crate) use self::list::{all, matching};
 pub use self::owner::Owner;
-use crate::pattern::Pattern;
-use crate::place::{BRIEFLY, Place, is_ours, look};
-use crate::{Error, Tmp};
+use crate::Error;
+use crate::place::{BRIEF_WAIT, Place};
 
 /// The age at which shell hooks take a lock over, and the default of [`Mutex::stale_after`].
 const STALE_AFTER: Duration = Duration::from_secs(5);
-
-/// The mutexes that the Clavain hooks and sidewire take, as patterns for [`Tmp::mutexes`].
-const KNOWN_MUTEXES: &[&str] = &[
-    "checkpoint-lock-*",
-    "intercore/locks/*/*",
-    "sidewire-lock-*",
-    "sprint-advance-lock-*",
-    "sprint-claim-lock-*",
-    "sprint-lock-*",
-];
 
 /// A directory that is held by whoever made it, as in a shell's `mkdir` … `rmdir`.
 ///
 /// | Owner | Loses the lock |
 /// |---|---|
 /// | a [`MutexGuard`], or a child that inherited it | when it dies, in whichever container |
-/// | a process id on this host | when that process has gone |
-/// | one on another host, or none | when the directory is [stale](Self::stale_after) |
+/// | a process in our PID namespace | when that process has gone |
+/// | one in another namespace or on another host, or none | when the directory is [stale](Self::stale_after) |
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Mutex {
@@ -61,43 +57,11 @@ pub enum Release {
     NotOwner,
 }
 
-impl Tmp {
-    /// The mutex of this name. Touches nothing.
-    pub fn mutex(&self, name: &str) -> Result<Mutex, Error> {
-        self.place(name).map(Mutex::at)
-    }
-
-    /// The caller's own directories that match one of `patterns`, sorted, as mutexes.
-    pub fn mutexes(&self, patterns: &[impl AsRef<str>]) -> Result<Vec<Mutex>, Error> {
-        let mut mutexes = Vec::new();
-        for pattern in patterns {
-            for place in Pattern::parse(self, pattern.as_ref())?.find()? {
-                if look(&place.path)?.is_some_and(|found| found.is_dir() && is_ours(&found)) {
-                    mutexes.push(Mutex::at(place));
-                }
-            }
-        }
-        mutexes.sort_by(|a, b| a.path().cmp(b.path()));
-        mutexes.dedup_by(|a, b| a.path() == b.path());
-        Ok(mutexes)
-    }
-
-    /// Every mutex that can be told from an ordinary directory, sorted: those that the Clavain
-    /// hooks and sidewire take, and any other directly in the shared directory that names its owner.
-    pub fn all_mutexes(&self) -> Result<Vec<Mutex>, Error> {
-        let known = self.mutexes(KNOWN_MUTEXES)?;
-        let is_known = |mutex: &Mutex| known.iter().any(|known| known.path() == mutex.path());
-        let has_owner =
-            |mutex: &Mutex| matches!(mutex.holder(), Ok(Some(Holder { owner: Some(_), .. })));
-        let mut all = self.mutexes(&["*"])?;
-        all.retain(|mutex| !is_known(mutex) && has_owner(mutex));
-        all.extend(known);
-        all.sort_by(|a, b| a.path().cmp(b.path()));
-        Ok(all)
-    }
-}
-
 impl Mutex {
+    pub(crate) fn new(place: Place) -> Self {
+        Self { place, stale_after: STALE_AFTER }
+    }
+
     /// The age at which a lock is taken over when there is no telling whether its owner lives.
     /// The default is five seconds, as for the shell hooks.
     pub fn stale_after(mut self, age: Duration) -> Self {
@@ -111,27 +75,62 @@ impl Mutex {
     }
 
     /// Takes the mutex for as long as the guard lives.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Timeout`], or another if the path holds anything but a mutex of the caller's.
     pub fn lock(&self, wait: Wait) -> Result<MutexGuard, Error> {
-        let (gate, pulse) = self.take(&Owner::guard(), wait)?;
-        let dir = gate.into_dir()?;
-        MutexGuard::new(self.clone(), dir, pulse)
+        self.lock_until(&wait.into())
+    }
+
+    /// As [`lock`](Self::lock), in a wait that can be cancelled.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`lock`](Self::lock), and [`Error::Cancelled`].
+    pub fn lock_until(&self, until: &Until) -> Result<MutexGuard, Error> {
+        let (dir, owner_lock) = self.take(&Owner::guard(), until)?;
+        MutexGuard::new(self.clone(), dir.into_file()?, owner_lock)
     }
 
     /// Takes the mutex on behalf of a process, until [`release_for`](Self::release_for) or that
-    /// process's end. Nothing refreshes it, so a shell hook takes it over after five seconds.
+    /// process's end. Nothing refreshes it, so a shell hook takes it over after five seconds, and
+    /// so does a caller in another PID namespace once it is [stale](Self::stale_after).
+    ///
+    /// # Errors
+    ///
+    /// Those of [`lock`](Self::lock), and [`Error::NoSuchProcess`].
     pub fn lock_for(&self, pid: u32, wait: Wait) -> Result<(), Error> {
-        let missing = || Error::NoSuchProcess { path: self.path().to_owned(), pid };
-        let owner = Owner::process(pid).ok_or_else(missing)?;
-        self.take(&owner, wait).map(drop)
+        self.lock_for_until(pid, &wait.into())
+    }
+
+    /// As [`lock_for`](Self::lock_for), in a wait that can be cancelled.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`lock_for`](Self::lock_for), and [`Error::Cancelled`].
+    pub fn lock_for_until(&self, pid: u32, until: &Until) -> Result<(), Error> {
+        let Some(process) = Process::find(pid) else {
+            return Err(Error::NoSuchProcess { path: self.path().to_owned(), pid });
+        };
+        self.take(&Owner::process(process), until).map(drop)
     }
 
     /// Releases what [`lock_for`](Self::lock_for), or a shell hook, took for this process.
+    ///
+    /// # Errors
+    ///
+    /// If the path holds anything but a mutex of the caller's, or it cannot be removed.
     pub fn release_for(&self, pid: u32) -> Result<Release, Error> {
-        let owns = |holder: &Holder| holder.owner.as_ref().is_some_and(|owner| owner.is(pid));
-        Ok(if self.remove_if(BRIEFLY, owns)? { Release::Released } else { Release::NotOwner })
+        let is_its = |holder: &Holder| holder.owner.as_ref().is_some_and(|it| it.is_process(pid));
+        Ok(if self.remove_if(BRIEF_WAIT, is_its)? { Release::Released } else { Release::NotOwner })
     }
 
-    /// Who holds it, if anyone. Changes nothing and takes no lock.
+    /// Who holds it, if anyone. Takes no lock.
+    ///
+    /// # Errors
+    ///
+    /// If the path holds anything but a mutex of the caller's.
     pub fn holder(&self) -> Result<Option<Holder>, Error> {
         match Holder::of(self)? {
             // A release between two of our reads looks like a death, so look twice.
@@ -142,21 +141,25 @@ impl Mutex {
 
     /// Removes the lock if it is [abandoned](Verdict::is_abandoned), and returns whether it did.
     /// This is safe while others take and release it.
+    ///
+    /// # Errors
+    ///
+    /// As [`release_for`](Self::release_for).
     pub fn remove_abandoned(&self) -> Result<bool, Error> {
-        self.remove_if(BRIEFLY, |holder| holder.verdict.is_abandoned())
+        self.remove_if(BRIEF_WAIT, |holder| holder.verdict.is_abandoned())
     }
 
-    fn at(place: Place) -> Self {
-        Self { place, stale_after: STALE_AFTER }
-    }
-
-    fn take(&self, owner: &Owner, wait: Wait) -> Result<(Gate<'_>, Guard), Error> {
+    /// Returns the directory, and the lock on its new `owner.json`.
+    fn take(&self, owner: &Owner, until: &Until) -> Result<(LockedDir<'_>, Guard), Error> {
+        let limit = until.remaining();
         let mut last_seen = None;
-        let taken = wait.retry(|| self.attempt(owner, &mut last_seen))?;
-        taken.ok_or_else(|| Error::Timeout {
-            path: self.path().to_owned(),
-            waited: if let Wait::UpTo(limit) = wait { limit } else { Duration::MAX },
-            holder: last_seen.map(Box::new),
+        let taken = until.retry(|| self.attempt(owner, &mut last_seen))?;
+        let path = self.path().to_owned();
+        taken.map_err(|stopped| match stopped {
+            Stopped::Cancelled => Error::Cancelled { path },
+            Stopped::Deadline => {
+                Error::Timeout { path, waited: rounded_up(limit), holder: last_seen.map(Box::new) }
+            }
         })
     }
 
@@ -164,10 +167,12 @@ impl Mutex {
         &self,
         owner: &Owner,
         last_seen: &mut Option<Holder>,
-    ) -> Result<Option<(Gate<'_>, Guard)>, Error> {
+    ) -> Result<Option<(LockedDir<'_>, Guard)>, Error> {
         while !self.make_dir()? {
             let Some(holder) = Holder::of(self)? else { continue };
-            if !last_seen.insert(holder).verdict.is_abandoned() {
+            let is_abandoned = holder.verdict.is_abandoned();
+            *last_seen = Some(holder);
+            if !is_abandoned {
                 return Ok(None);
             }
             match self.remove_if(Wait::UpTo(Duration::ZERO), |now| now.verdict.is_abandoned()) {
@@ -177,10 +182,11 @@ impl Mutex {
                 _ => return Ok(None),
             }
         }
-        // Had we stalled for the stale time, this would now be a rival's new directory. Then
-        // whichever of us writes `owner.json` holds it, and the other starts again.
-        let Some(gate) = Gate::enter(&self.place, BRIEFLY)? else { return Ok(None) };
-        Ok(gate.sign(owner)?.map(|pulse| (gate, pulse)))
+        // If this process was paused for longer than the stale time, another may have removed our
+        // directory and made its own. Whichever of us creates `owner.json` in it holds the mutex,
+        // and the other starts again.
+        let Some(dir) = LockedDir::open(&self.place, BRIEF_WAIT)? else { return Ok(None) };
+        Ok(dir.write_owner(owner)?.map(|owner_lock| (dir, owner_lock)))
     }
 
     /// Returns whether this call made it.
@@ -204,11 +210,24 @@ impl Mutex {
         if !self.place.is_reachable()? {
             return Ok(false);
         }
-        match Gate::enter(&self.place, wait)? {
-            Some(gate) if Holder::of(self)?.is_some_and(|holder| should_go(&holder)) => {
-                gate.remove()
-            }
-            _ => Ok(false),
+        let Some(dir) = LockedDir::open(&self.place, wait)? else { return Ok(false) };
+        // This first look keeps us from waiting for the lock of a live guard.
+        if !Holder::of(self)?.is_some_and(|holder| should_go(&holder)) {
+            return Ok(false);
         }
+        let owner_lock = dir.lock_owner_file(wait)?;
+        if !Holder::if_unlocked(self)?.is_some_and(|holder| should_go(&holder)) {
+            return Ok(false);
+        }
+        // If there was no owner file, one that is there now is a new holder's, and stays.
+        if owner_lock.is_some() {
+            dir.remove_owner()?;
+        }
+        dir.remove_if_empty()
     }
+}
+
+/// To the millisecond, so that a message gives the limit as the caller did.
+fn rounded_up(limit: Duration) -> Duration {
+    Duration::from_millis(limit.as_micros().div_ceil(1000).try_into().unwrap_or(u64::MAX))
 }

@@ -1,9 +1,8 @@
 use std::time::SystemTime;
 
+use liveness::{Life, Process, host_name};
 use serde::{Deserialize, Serialize};
 use state_file::parse_json;
-
-use crate::process::{Process, host_name, pid_namespace};
 
 pub(super) const OWNER_FILE: &str = "owner.json";
 
@@ -15,7 +14,7 @@ pub struct Owner {
     pub pid: u32,
     /// Its host, or nothing if the file gives none.
     pub host: String,
-    proof: Proof,
+    identity: Identity,
 }
 
 /// The keys that shell hooks write, then ours.
@@ -29,39 +28,54 @@ struct Record {
     #[serde(skip_deserializing)]
     created: u64,
     #[serde(default)]
-    sidewire: Proof,
+    sidewire: Identity,
 }
 
-/// What tells more surely than an id whether the owner lives.
+/// What tells more surely than a pid whether the owner lives.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-struct Proof {
+struct Identity {
     version: u32,
     /// The owner holds a kernel lock on this file for as long as it lives.
     kernel_lock: bool,
+    /// Earlier releases record and read only this and `pid_namespace`, not `process`.
     #[serde(skip_serializing_if = "Option::is_none")]
     start: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pid_namespace: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    process: Option<Process>,
 }
 
 impl Owner {
     /// This process, as the holder of a guard.
     pub(super) fn guard() -> Self {
-        let proof = Proof { version: 1, kernel_lock: true, ..Proof::default() };
-        Self { pid: std::process::id(), host: host_name(), proof }
+        let identity = Identity { version: 1, kernel_lock: true, ..Identity::default() };
+        Self { pid: std::process::id(), host: host_name(), identity }
     }
 
-    /// `None` if there is no such process.
-    pub(super) fn process(pid: u32) -> Option<Self> {
-        let start = Process::find(pid)?.start;
-        let proof = Proof { version: 1, kernel_lock: false, start, pid_namespace: pid_namespace() };
-        Some(Self { pid, host: host_name(), proof })
+    /// A process that holds no kernel lock.
+    pub(super) fn process(process: Process) -> Self {
+        let pid = process.pid();
+        let identity = Identity {
+            version: 1,
+            kernel_lock: false,
+            start: process.start(),
+            pid_namespace: process.pid_namespace().map(str::to_owned),
+            process: Some(process),
+        };
+        Self { pid, host: host_name(), identity }
     }
 
-    pub(super) fn parse(text: &str) -> Option<Self> {
-        let Record { pid, host, sidewire: proof, .. } = parse_json(text).ok()?;
-        (pid > 0).then_some(Self { pid, host, proof })
+    /// `written_at` is the file's mtime. A process that started after it is not the owner.
+    pub(super) fn parse(text: &str, written_at: Option<SystemTime>) -> Option<Self> {
+        let record: Record = parse_json(text).ok()?;
+        if record.pid == 0 {
+            return None;
+        }
+        let process = record.process(written_at);
+        let identity = Identity { process: Some(process), ..record.sidewire };
+        Some(Self { pid: record.pid, host: record.host, identity })
     }
 
     pub(super) fn to_line(&self, now: SystemTime) -> String {
@@ -70,36 +84,45 @@ impl Owner {
             host: self.host.clone(),
             owner: format!("{}:{}", self.pid, self.host),
             created: now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs(),
-            sidewire: self.proof.clone(),
+            sidewire: self.identity.clone(),
         };
         serde_json::to_string(&record).unwrap_or_default() + "\n"
     }
 
-    /// Whether the owner lives, given that nobody has its file locked. `None` if there is no
-    /// telling from here.
-    pub(super) fn lives_without_pulse(&self) -> Option<bool> {
-        if self.proof.kernel_lock {
-            return Some(false);
+    /// Whether the owner lives, given that nobody has a lock on its file.
+    pub(super) fn life_if_unlocked(&self) -> Life {
+        if self.identity.kernel_lock {
+            return Life::Dead;
         }
-        self.is_local().then(|| Process::find(self.pid).is_some_and(|now| !self.predates(&now)))
+        self.identity.process.as_ref().map_or(Life::Unknown, Process::life)
     }
 
-    /// Whether this names the process `pid` here, and is not a guard, which releases for itself.
-    pub(super) fn is(&self, pid: u32) -> bool {
-        let is_reused = || Process::find(pid).is_some_and(|now| self.predates(&now));
-        self.pid == pid && !self.proof.kernel_lock && self.is_local() && !is_reused()
+    /// Whether the mutex was taken for the process that has `pid` here, or had it last. That is
+    /// never so for a guard, which releases for itself.
+    pub(super) fn is_process(&self, pid: u32) -> bool {
+        let Some(process) = &self.identity.process else { return false };
+        if self.identity.kernel_lock || self.pid != pid || !process.is_here() {
+            return false;
+        }
+        let is_pid_reused = process.life() == Life::Dead && Process::find(pid).is_some();
+        !is_pid_reused
     }
+}
 
-    fn predates(&self, namesake: &Process) -> bool {
-        self.proof.start.zip(namesake.start).is_some_and(|(ours, theirs)| ours != theirs)
-    }
-
-    fn is_local(&self) -> bool {
-        let here = host_name();
-        // A hook may have recorded `hostname -s`.
-        let same_host = here == self.host || here.split('.').next() == Some(&self.host);
-        let namespace = &self.proof.pid_namespace;
-        same_host && (namespace.is_none() || *namespace == pid_namespace())
+impl Record {
+    fn process(&self, written_at: Option<SystemTime>) -> Process {
+        if let Some(process) = &self.sidewire.process {
+            return process.clone();
+        }
+        let mut process = Process::with_pid(self.pid).on_host(&self.host);
+        if let Some(namespace) = &self.sidewire.pid_namespace {
+            process = process.in_namespace(namespace);
+        }
+        match (self.sidewire.start, written_at) {
+            (Some(start), _) => process.started(start),
+            (None, Some(time)) => process.seen_at(time),
+            (None, None) => process,
+        }
     }
 }
 
@@ -115,18 +138,19 @@ mod tests {
 
         #[test]
         fn an_owner_is_read_back_and_a_torn_one_is_nobody(
-            pid in 1_u32.., host: String, start: Option<u64>, cut: prop::sample::Index,
+            pid in 1_u32.., host: String, start: u64, cut: prop::sample::Index,
         ) {
-            let owner = Owner { pid, host, proof: Proof { start, ..Proof::default() } };
+            let process = Process::with_pid(pid).on_host(&host).started(start);
+            let owner = Owner { host, ..Owner::process(process) };
             let line = owner.to_line(SystemTime::UNIX_EPOCH);
             let torn = &line.as_bytes()[..cut.index(line.len() - 1)];
-            prop_assert_eq!(Owner::parse(&state_file::decode(torn)), None);
-            prop_assert_eq!(Owner::parse(&line), Some(owner));
+            prop_assert_eq!(Owner::parse(&state_file::decode(torn), None), None);
+            prop_assert_eq!(Owner::parse(&line, None), Some(owner));
         }
 
         #[test]
         fn arbitrary_bytes_are_nobody(bytes: Vec<u8>) {
-            prop_assert_eq!(Owner::parse(&state_file::decode(&bytes)), None);
+            prop_assert_eq!(Owner::parse(&state_file::decode(&bytes), None), None);
         }
     }
 }

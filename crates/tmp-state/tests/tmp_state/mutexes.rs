@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tmp_state::{Mutex, Release, Verdict, Wait};
+use tmp_state::{Cancel, ErrorKind, Mutex, Release, Until, Verdict, Wait};
 
 use crate::{ONCE, make_old, scratch, winners, yielding_clock};
 
@@ -18,7 +18,7 @@ fn owner_file(mutex: &Mutex) -> Value {
 }
 
 fn host() -> String {
-    rustix::system::uname().nodename().to_str().unwrap().to_owned()
+    liveness::host_name()
 }
 
 #[test]
@@ -129,4 +129,25 @@ fn a_lock_taken_for_a_process_lasts_until_its_release_or_its_end() {
     owner.wait().unwrap();
     drop(mutex.lock(ONCE).unwrap());
     assert!(mutex.lock_for(owner.id(), ONCE).unwrap_err().to_string().contains("no such process"));
+}
+
+#[test]
+fn a_cancelled_wait_takes_neither_a_mutex_nor_a_cache() {
+    let (_dir, tmp) = scratch();
+    let (mutex, cache) = (tmp.mutex("m").unwrap(), tmp.cache("c", Duration::MAX).unwrap());
+    let held = (mutex.lock(ONCE).unwrap(), cache.get(ONCE).unwrap());
+    let cancel = Cancel::new();
+    let until = Until::forever().or_cancelled(&cancel);
+    thread::scope(|scope| {
+        let waiters = [
+            scope.spawn(|| mutex.lock_until(&until).map(drop)),
+            scope.spawn(|| cache.get_until(&until).map(drop)),
+        ];
+        cancel.cancel();
+        for waiter in waiters {
+            assert_eq!(waiter.join().unwrap().unwrap_err().kind(), ErrorKind::Cancelled);
+        }
+    });
+    drop(held);
+    assert!(mutex.lock_until(&until).is_err() && !mutex.path().exists());
 }
