@@ -34,6 +34,10 @@ struct Line {
 impl Signal {
     /// A signal sent at `now`. Text that would take it to 100 characters, or its line to 200
     /// bytes, is cut and ends in an ellipsis.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::EmptyText`].
     pub fn new(event: Event, text: &str, now: SystemTime) -> Result<Self, Error> {
         if text.trim().is_empty() {
             return Err(Error::EmptyText);
@@ -114,6 +118,9 @@ fn fit(text: &str, room: usize) -> String {
     if kept.len() == text.len() && fits(&kept) {
         return kept;
     }
-    while kept.pop().is_some() && !fits(&format!("{kept}…")) {}
+    kept.pop();
+    while !kept.is_empty() && !fits(&format!("{kept}…")) {
+        kept.pop();
+    }
     kept + "…"
 }

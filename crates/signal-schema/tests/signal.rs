@@ -12,9 +12,12 @@ const FOREIGN: &str =
 
 #[test]
 fn each_event_has_its_icon_and_priority() {
-    for (word, expected) in
-        [("reserve", ("lock", 3)), ("Release", ("unlock", 3)), ("message", ("mail", 4))]
-    {
+    for (word, expected) in [
+        ("reserve", ("lock", 3)),
+        ("Release", ("unlock", 3)),
+        ("message", ("mail", 4)),
+        ("escalation", ("alert", 5)),
+    ] {
         let signal = Signal::new(word.parse().unwrap(), "x", UNIX_EPOCH).unwrap();
         assert_eq!((signal.icon(), signal.priority()), expected);
     }

@@ -1,3 +1,5 @@
+use state_file::ErrorKind;
+
 /// Why a log could not be found, written or read.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -8,6 +10,9 @@ pub enum Error {
     /// The log could not be locked.
     #[error(transparent)]
     Lock(#[from] locks::Error),
+    /// The caller's name could not be looked up.
+    #[error(transparent)]
+    Context(#[from] repo_context::Error),
     /// No signal directory can be written to.
     #[error("cannot find a signal directory: set INTERLOCK_SIGNAL_DIR or HOME")]
     NoDir,
@@ -18,6 +23,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether this is a timeout or a failure.
+    pub fn kind(&self) -> ErrorKind {
+        if self.is_timeout() { ErrorKind::Timeout } else { ErrorKind::Failure }
+    }
+
     /// Whether a wait for a lock ran out.
     pub fn is_timeout(&self) -> bool {
         matches!(self, Self::Lock(cause) if cause.is_timeout())

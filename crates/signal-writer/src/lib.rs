@@ -17,13 +17,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`Project::from_env`] and [`agent_id`] find the logs that other tools use.
+//! [`Project::from_env`] finds the logs that other tools use, from any worktree of a repository.
+//! [`agent_name`] says whose log a caller writes to.
 //!
 //! # Features
 //!
 //! - `mirror` (default): each signal is also written to interband. Status lines look there first,
 //!   so without it an older mirror hides your signals.
-//! - `watch`: `Tail::wait` blocks until there are new signals.
+//! - `watch`: `Tail::wait` and `Tail::wait_until` block until there are new signals.
 //!
 //! # Guarantees
 //!
@@ -35,6 +36,7 @@ mod error;
 mod log;
 #[cfg(feature = "mirror")]
 mod mirror;
+mod origin;
 mod project;
 mod tail;
 
@@ -43,7 +45,10 @@ pub use error::Error;
 pub use interband::Error as InterbandError;
 pub use locks::Error as LockError;
 pub use log::{Emitted, Log};
-pub use project::{Project, agent_id, project_slug, signal_dir};
+pub use project::{Project, agent_id, agent_name, project_slug, signal_dir};
+pub use repo_context::{Caller, Error as ContextError, Repo};
 pub use signal_schema::{Error as SignalError, Event, Signal};
-pub use state_file::{Env, Error as FileError};
+pub use state_file::{Env, Error as FileError, ErrorKind};
 pub use tail::{AgentSignal, Tail};
+#[cfg(feature = "watch")]
+pub use until::{Cancel, Until};

@@ -5,21 +5,22 @@ use locks::{Guard, Lock, Wait};
 use signal_schema::Signal;
 use state_file::{Line, LinesFromEnd, Name, Reader, Writer, decode};
 
+use crate::origin::Owner;
 use crate::{Error, Project};
 
 const WRITER: Writer = Writer::unsynced().create_parents(0o700);
 const LOCK_WAIT: Wait = Wait::UpTo(Duration::from_secs(10));
 
-/// Other writers may pass the 200 bytes of a line, but not by this much.
+/// Our lines are under 200 bytes. Other writers' may be longer, and are read up to this length.
 pub(crate) const MAX_LINE_BYTES: usize = 64 << 10;
 
 /// One agent's signals.
 #[derive(Clone, Debug)]
 pub struct Log {
-    #[cfg_attr(not(feature = "mirror"), expect(dead_code))]
     pub(crate) project: Project,
     pub(crate) session_id: Option<String>,
     name: Name,
+    pub(crate) owner: Owner,
     path: PathBuf,
     rotate_at: u64,
 }
@@ -35,7 +36,8 @@ pub struct Emitted {
 impl Log {
     pub(crate) fn new(project: Project, name: Name) -> Self {
         let path = project.dir().join(format!("{name}.jsonl"));
-        Self { project, session_id: None, name, path, rotate_at: 1 << 20 }
+        let owner = project.origin.as_ref().map_or(Owner::Unknown, |origin| origin.owner_of(&path));
+        Self { project, session_id: None, name, owner, path, rotate_at: 1 << 20 }
     }
 
     /// The size at which the log becomes `NAME.jsonl.1`, replacing the last one. The default is
@@ -46,7 +48,7 @@ impl Log {
         self
     }
 
-    /// The session that the mirror names as the sender, in place of `$CLAUDE_SESSION_ID`.
+    /// The session that the mirror names as the sender, in place of the one in the environment.
     #[must_use]
     pub fn with_session(mut self, id: &str) -> Self {
         self.session_id = Some(id.to_owned());
@@ -64,8 +66,16 @@ impl Log {
     }
 
     /// Appends a signal, and mirrors it.
+    ///
+    /// # Errors
+    ///
+    /// If the log cannot be locked or written. A failed mirror is [`Emitted::mirror_error`].
     pub fn emit(&self, signal: &Signal) -> Result<Emitted, Error> {
-        let _turn = self.lock_with_room()?;
+        let _lock = self.lock_with_room()?;
+        if let (Some(origin), Owner::Unknown) = (&self.project.origin, self.owner) {
+            // Without its mark the log is merely seen by a repository of the same name too.
+            let _ = origin.mark(&self.path);
+        }
         WRITER.append_line(&self.path, &signal.to_string())?;
         #[cfg(feature = "mirror")]
         let mirror_error = self.mirror(signal).err().map(Error::Mirror);
@@ -75,11 +85,19 @@ impl Log {
     }
 
     /// The last valid signal. The log is read from its end, so its size does not matter.
+    ///
+    /// # Errors
+    ///
+    /// If the log cannot be read.
     pub fn latest(&self) -> Result<Option<Signal>, Error> {
         Ok(self.recent(1)?.pop())
     }
 
     /// Up to `count` of the last valid signals, newest first.
+    ///
+    /// # Errors
+    ///
+    /// If the log cannot be read.
     pub fn recent(&self, count: usize) -> Result<Vec<Signal>, Error> {
         let mut signals = last_signals(&self.path, count)?;
         if signals.len() < count {
@@ -105,9 +123,8 @@ impl Log {
                 acquired => acquired?,
             };
             let found = guard.file().metadata();
-            if found.map_err(|e| state_file::Error::io("read", &self.path, e))?.len()
-                < self.rotate_at
-            {
+            let size = found.map_err(|e| state_file::Error::io("read", &self.path, e))?.len();
+            if size < self.rotate_at {
                 return Ok(guard);
             }
             WRITER.rename(&self.path, &self.rotated())?;

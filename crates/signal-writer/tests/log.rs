@@ -108,6 +108,26 @@ fn a_tail_merges_agents_by_time_and_gives_each_signal_once() {
 }
 
 #[test]
+fn a_tail_follows_more_agents_than_it_keeps_open_across_a_rotation() {
+    let home = tempfile::tempdir().unwrap();
+    let project = Project::new(&Env::empty(), home.path(), "shop").unwrap();
+    let two_lines = 2 * signal("1", 0).to_string().len() as u64;
+    let logs = (0..50).map(|n| project.log(&format!("a{n}")).unwrap().rotate_at(two_lines));
+    let logs: Vec<_> = logs.collect();
+    let mut tail = project.tail();
+    for round in [[1].as_slice(), &[2, 3], &[4, 5], &[]] {
+        let mut expected = Vec::new();
+        for &second in round {
+            for log in &logs {
+                log.emit(&signal(&second.to_string(), second)).unwrap();
+                expected.push(second.to_string());
+            }
+        }
+        assert_eq!(texts(&mut tail), expected);
+    }
+}
+
+#[test]
 fn an_unreadable_log_is_named_once_and_hides_no_other() {
     let home = tempfile::tempdir().unwrap();
     let project = project(home.path());
