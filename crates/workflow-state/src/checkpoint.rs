@@ -1,16 +1,17 @@
 use std::collections::HashSet;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use locks::Guard;
 use serde::{Deserialize, Serialize};
 use state_file::{Reader, UnknownFields, printable};
 use tmp_state::MutexGuard;
 
-use crate::workflow::{DURABLE, check_size, or_default};
-use crate::{Error, Workflow, time};
+use crate::files::{DURABLE, check_size, lock_beside, lock_in_tmp, or_default};
+use crate::{Error, Workflow, program, time};
 
-const FILE_VARIABLE: &str = "CLAVAIN_CHECKPOINT_FILE";
+pub(crate) const FILE_VARIABLE: &str = "CLAVAIN_CHECKPOINT_FILE";
 const DECISIONS_KEPT: usize = 5;
 const UNKNOWN_COMMIT: &str = "unknown";
 const GIT_TIME_LIMIT: Duration = Duration::from_secs(5);
@@ -60,6 +61,16 @@ pub struct Step {
     pub decision: Option<String>,
 }
 
+/// The outcome of [`Workflow::record_step`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Recorded {
+    /// The checkpoint as it is now.
+    pub checkpoint: Checkpoint,
+    /// Set if the checkpoint was about another bead, whose steps now count as this one's.
+    pub warning: Option<String>,
+}
+
 /// The code has moved on since a checkpoint. It displays as the shell hooks' warning does.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -76,74 +87,99 @@ impl Step {
         let (bead, phase, name) = (bead.into(), phase.into(), name.into());
         Self { bead, phase, name, plan: None, decision: None }
     }
+
+    /// Sets the plan.
+    #[must_use]
+    pub fn plan(mut self, path: impl Into<Option<String>>) -> Self {
+        self.plan = path.into();
+        self
+    }
+
+    /// Sets a decision to remember.
+    #[must_use]
+    pub fn decision(mut self, text: impl Into<Option<String>>) -> Self {
+        self.decision = text.into();
+        self
+    }
 }
 
-impl Workflow {
-    /// `$CLAVAIN_CHECKPOINT_FILE`, else `checkpoint.json` in [`dir`](Self::dir).
-    pub fn checkpoint_path(&self) -> PathBuf {
-        let named = self.env.path(FILE_VARIABLE).map(|path| self.working_dir.join(path));
-        named.unwrap_or_else(|| self.dir().join("checkpoint.json"))
-    }
+pub(crate) fn read(path: &Path) -> Result<Option<Checkpoint>, Error> {
+    let Some(file) = Reader::record().read(path)? else { return Ok(None) };
+    let mut checkpoint: Checkpoint = file.json(path)?;
+    checkpoint.unknown.restore(&file.text());
+    Ok(Some(checkpoint))
+}
 
-    /// The checkpoint, if there is one. Changes nothing and takes no lock.
-    pub fn checkpoint(&self) -> Result<Option<Checkpoint>, Error> {
-        let path = self.checkpoint_path();
-        let Some(file) = Reader::record().read(&path)? else { return Ok(None) };
-        let mut checkpoint: Checkpoint = file.json(&path)?;
-        checkpoint.unknown.restore(&file.text());
-        Ok(Some(checkpoint))
-    }
-
-    /// Merges `step` into the checkpoint and returns the result. A damaged checkpoint is an error,
-    /// and stays as it is.
-    pub fn write_checkpoint(&self, step: &Step, now: SystemTime) -> Result<Checkpoint, Error> {
-        for (text, what) in [(&step.bead, "bead"), (&step.phase, "phase"), (&step.name, "step")] {
-            if text.trim().is_empty() {
-                return Err(Error::value(text, format!("a {what} (is a variable unset?)")));
-            }
+pub(crate) fn record(workflow: &Workflow, step: &Step, now: SystemTime) -> Result<Recorded, Error> {
+    for (text, what) in [(&step.bead, "bead"), (&step.phase, "phase"), (&step.name, "step")] {
+        if text.trim().is_empty() {
+            return Err(Error::value(text, format!("a {what} (is a variable unset?)")));
         }
-        let head = self.head();
-        let _turn = self.lock_checkpoint()?;
-
-        let mut checkpoint = self.checkpoint()?.unwrap_or_default();
-        checkpoint.merge(step);
-        checkpoint.git_sha = head.unwrap_or_else(|| UNKNOWN_COMMIT.to_owned());
-        checkpoint.updated_at = time::iso(now);
-
-        let (path, text) = (self.checkpoint_path(), format!("{checkpoint}\n"));
-        check_size(&path, text.as_bytes())?;
-        DURABLE.edit(&path, text.as_bytes())?;
-        Ok(checkpoint)
     }
+    let commit = head(workflow).unwrap_or_else(|| UNKNOWN_COMMIT.to_owned());
+    let path = workflow.checkpoint_path();
+    let path = path.canonicalize().unwrap_or(path);
+    let (_mutex, lock) = lock(workflow, &path)?;
 
-    /// Removes the checkpoint, damaged or not. Returns whether there was one.
-    pub fn clear_checkpoint(&self) -> Result<bool, Error> {
-        let _turn = self.lock_checkpoint()?;
-        Ok(DURABLE.remove(&self.checkpoint_path())?)
-    }
+    let mut checkpoint = read(&path)?.unwrap_or_default();
+    let warning = checkpoint.inheritance_warning(step);
+    checkpoint.merge(step);
+    checkpoint.git_sha = commit;
+    checkpoint.updated_at = time::iso(now);
 
-    /// How `HEAD` differs from the commit of `checkpoint`, if both are known. Runs `git`.
-    pub fn drift(&self, checkpoint: &Checkpoint) -> Option<Drift> {
-        let was = checkpoint.git_sha.trim().to_ascii_lowercase();
-        if was.is_empty() || was == UNKNOWN_COMMIT {
-            return None;
-        }
-        self.head().filter(|now| !now.starts_with(&was)).map(|now| Drift { was, now })
-    }
+    let text = format!("{checkpoint}\n");
+    check_size(&path, text.as_bytes())?;
+    DURABLE.fenced(lock.fence()).replace(&path, text.as_bytes())?;
+    Ok(Recorded { checkpoint, warning })
+}
 
-    fn head(&self) -> Option<String> {
-        self.ask("git", &["rev-parse", "--verify", "--quiet", "HEAD"], GIT_TIME_LIMIT).ok()?
+pub(crate) fn clear(workflow: &Workflow) -> Result<bool, Error> {
+    let path = workflow.checkpoint_path();
+    if path.symlink_metadata().is_err_and(|cause| cause.kind() == std::io::ErrorKind::NotFound) {
+        return Ok(false);
     }
+    let (_mutex, lock) = lock(workflow, path.canonicalize().as_ref().unwrap_or(&path))?;
+    // A link may be on another file system than the fence, and removing it loses no step.
+    let fence = lock.fence().filter(|_| !path.is_symlink());
+    Ok(DURABLE.fenced(fence).remove(&path)?)
+}
 
-    /// The shell names its lock after the path as it was spelled, not as it resolves.
-    fn lock_checkpoint(&self) -> Result<MutexGuard, Error> {
-        let spelled = self.env.text(FILE_VARIABLE);
-        let spelled = spelled.as_deref().unwrap_or(".clavain/checkpoint.json");
-        self.lock(&format!("checkpoint-lock-{}", spelled.replace('/', "-")))
+pub(crate) fn drift(workflow: &Workflow, checkpoint: &Checkpoint) -> Option<Drift> {
+    let was = checkpoint.git_sha.trim().to_ascii_lowercase();
+    if was.is_empty() || was == UNKNOWN_COMMIT {
+        return None;
     }
+    let now = head(workflow)?;
+    if now.starts_with(&was) { None } else { Some(Drift { was, now }) }
+}
+
+fn head(workflow: &Workflow) -> Option<String> {
+    let args = ["rev-parse", "--verify", "--quiet", "HEAD"];
+    program::run(workflow, "git", &args, GIT_TIME_LIMIT).ok()??.into_answer().ok()
+}
+
+/// Takes our own lock beside `real_path`, and then the shell hooks' mutex. They name that after
+/// the path as it was spelled, so all projects share it, and it is held for as short as can be.
+fn lock(workflow: &Workflow, real_path: &Path) -> Result<(Option<MutexGuard>, Guard), Error> {
+    let ours = lock_beside(real_path, workflow)?;
+    let spelled = workflow.env.text(FILE_VARIABLE);
+    let spelled = spelled.as_deref().unwrap_or(".clavain/checkpoint.json");
+    let theirs = lock_in_tmp(&format!("checkpoint-lock-{}", spelled.replace('/', "-")), workflow)?;
+    Ok((theirs, ours))
 }
 
 impl Checkpoint {
+    fn inheritance_warning(&self, step: &Step) -> Option<String> {
+        if self.bead.is_empty() || self.bead == step.bead || self.completed_steps.is_empty() {
+            return None;
+        }
+        Some(format!(
+            "the checkpoint was about {}, and {} now inherits its steps; \
+             run `sidewire checkpoint clear` between beads",
+            self.bead, step.bead,
+        ))
+    }
+
     fn merge(&mut self, step: &Step) {
         let given = |text: &Option<String>| text.clone().filter(|text| !text.is_empty());
         self.bead.clone_from(&step.bead);

@@ -1,7 +1,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use state_file::{MAX_RECORD_BYTES, printable, shorten};
+use state_file::{ErrorKind, MAX_RECORD_BYTES, printable, shorten};
 
 use crate::{Phase, Warning};
 
@@ -15,6 +15,9 @@ pub enum Error {
     /// A mutex could not be taken.
     #[error(transparent)]
     Mutex(#[from] tmp_state::Error),
+    /// The lock beside a file could not be taken.
+    #[error(transparent)]
+    Lock(#[from] locks::Error),
     /// An interband message could not be used.
     #[error(transparent)]
     Interband(#[from] interband::Error),
@@ -27,7 +30,7 @@ pub enum Error {
     Program {
         /// The program and its first argument.
         command: String,
-        /// How it ended, and its last words.
+        /// What it said, and how it ended.
         why: String,
     },
     /// Another program was ended at its time limit.
@@ -54,6 +57,25 @@ pub enum Error {
         .0.display()
     )]
     NotArtifact(PathBuf),
+    /// The move is not one of those in [`Phase::after`].
+    #[error("cannot move from {} to {to}, only to {}", from.map_or("no phase", Phase::as_str), allowed(*from))]
+    #[non_exhaustive]
+    NotAllowed {
+        /// The phase that the bead has.
+        from: Option<Phase>,
+        /// The phase that it was to have.
+        to: Phase,
+    },
+    /// `bd` failed, and no other copy can stand in for its answer.
+    #[error("cannot tell the phase of {bead}: {cause}")]
+    #[non_exhaustive]
+    PhaseUnreadable {
+        /// The bead.
+        bead: String,
+        /// How `bd` failed.
+        #[source]
+        cause: Box<Error>,
+    },
     /// There was nowhere to store a phase, or every place failed.
     #[error("cannot store phase {phase} of {bead}: {}", explain(causes))]
     #[non_exhaustive]
@@ -73,21 +95,36 @@ pub enum Error {
     EmptyHandoff,
     /// A dispatch's events could not be read or passed on.
     #[error("cannot pass the events through: {0}")]
-    Relay(io::Error),
+    Relay(#[source] io::Error),
     /// Nothing says where the home directory is.
     #[error("cannot find the home directory: set HOME")]
     NoHome,
 }
 
 impl Error {
-    /// Whether a wait for a mutex ran out.
+    /// Whether this is a refusal, a timeout, a cancelled wait or a failure.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::NotAllowed { .. } => ErrorKind::Refusal,
+            Self::Mutex(cause) => cause.kind(),
+            Self::Lock(cause) if cause.is_timeout() => ErrorKind::Timeout,
+            Self::Lock(cause) if cause.is_cancelled() => ErrorKind::Cancelled,
+            _ => ErrorKind::Failure,
+        }
+    }
+
+    /// Whether a wait for a lock ran out.
     pub fn is_timeout(&self) -> bool {
-        matches!(self, Self::Mutex(cause) if cause.is_timeout())
+        self.kind() == ErrorKind::Timeout
     }
 
     pub(crate) fn value(got: &str, wanted: impl Into<String>) -> Self {
         Self::Value { got: got.to_owned(), wanted: wanted.into() }
     }
+}
+
+fn allowed(from: Option<Phase>) -> String {
+    Phase::after(from).iter().map(|phase| phase.as_str()).collect::<Vec<_>>().join(", ")
 }
 
 fn explain(causes: &[Warning]) -> String {

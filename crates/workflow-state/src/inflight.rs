@@ -2,11 +2,12 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::SystemTime;
 
+use locks::Guard;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use state_file::Reader;
 
-use crate::workflow::{DURABLE, check_size, or_default};
+use crate::files::{DURABLE, check_size, lock_beside, or_default};
 use crate::{Error, Workflow, time};
 
 /// The agents that were still running when a session ended.
@@ -37,6 +38,32 @@ pub struct Agent {
     unknown: Map<String, Value>,
 }
 
+/// The record of agents in flight, which no other caller can take while this lives. Dropping it
+/// leaves the record in place.
+#[derive(Debug)]
+#[must_use = "the record stays until it is removed"]
+pub struct HeldInFlight {
+    record: InFlight,
+    path: PathBuf,
+    lock: Guard,
+}
+
+impl HeldInFlight {
+    /// What is on record.
+    pub fn record(&self) -> &InFlight {
+        &self.record
+    }
+
+    /// Removes the record and returns it; `None` if a shell hook has taken it meanwhile.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be removed.
+    pub fn remove(self) -> Result<Option<InFlight>, Error> {
+        Ok(DURABLE.fenced(self.lock.fence()).remove(&self.path)?.then_some(self.record))
+    }
+}
+
 impl Agent {
     /// The agent `id`, which works on `task`.
     pub fn new(id: impl Into<String>, task: impl Into<String>) -> Self {
@@ -55,32 +82,28 @@ impl FromStr for Agent {
     }
 }
 
-impl Workflow {
-    /// Records this session's running agents, in place of any earlier record.
-    pub fn write_inflight(&self, agents: Vec<Agent>, now: SystemTime) -> Result<(), Error> {
-        let session_id = self.session_id().unwrap_or_default().to_owned();
-        let record =
-            InFlight { session_id, agents, timestamp: time::epoch(now), unknown: Map::new() };
-        let (path, line) = (self.inflight_path(), serde_json::to_string(&record));
-        let line = line.unwrap_or_default() + "\n";
-        check_size(&path, line.as_bytes())?;
+pub(crate) fn write(workflow: &Workflow, agents: Vec<Agent>, now: SystemTime) -> Result<(), Error> {
+    let session_id = workflow.session_id().unwrap_or_default().to_owned();
+    let record = InFlight { session_id, agents, timestamp: time::epoch(now), unknown: Map::new() };
+    let line = serde_json::to_string(&record).unwrap_or_default() + "\n";
+    let path = path(workflow);
+    check_size(&path, line.as_bytes())?;
 
-        let _turn = self.lock_scratch()?;
-        Ok(DURABLE.replace(&path, line.as_bytes())?)
-    }
+    let lock = lock_beside(&path, workflow)?;
+    Ok(DURABLE.fenced(lock.fence()).replace(&path, line.as_bytes())?)
+}
 
-    /// Removes the record and returns it, to exactly one caller. A damaged one is an error, and
-    /// stays as it is.
-    pub fn take_inflight(&self) -> Result<Option<InFlight>, Error> {
-        let path = self.inflight_path();
-        let _turn = self.lock_scratch()?;
-        match Reader::record().json(&path)? {
-            Some(record) if DURABLE.remove(&path)? => Ok(Some(record)),
-            _ => Ok(None),
-        }
+pub(crate) fn hold(workflow: &Workflow) -> Result<Option<HeldInFlight>, Error> {
+    let path = path(workflow);
+    // Every session asks, and a project that has no record should not gain a lock file for it.
+    if Reader::record().open(&path)?.is_none() {
+        return Ok(None);
     }
+    let lock = lock_beside(&path, workflow)?;
+    let record = Reader::record().json(&path)?;
+    Ok(record.map(|record| HeldInFlight { record, path, lock }))
+}
 
-    fn inflight_path(&self) -> PathBuf {
-        self.scratch_dir().join("inflight-agents.json")
-    }
+fn path(workflow: &Workflow) -> PathBuf {
+    workflow.scratch_dir().join("inflight-agents.json")
 }

@@ -1,11 +1,11 @@
-//! What hooks remember about a piece of work (a *bead*), in the files that the Clavain and
-//! interphase shell hooks use.
+//! What hooks remember about a piece of work, in the files that the Clavain and interphase shell
+//! hooks use. They call a piece of work a *bead*, after the beads issue tracker.
 //!
 //! Everything starts from a [`Workflow`]: an environment and a working directory.
 //!
 //! | To | Use | On disk |
 //! |---|---|---|
-//! | resume after the last step | [`Workflow::write_checkpoint`] | `.clavain/checkpoint.json` |
+//! | resume after the last step | [`Workflow::record_step`] | `.clavain/checkpoint.json` |
 //! | move a bead to its next [`Phase`] | [`Workflow::bead`] | beads, and a Markdown file |
 //! | see what a session works on | [`Workflow::session_bead`] | interband, and `/tmp` |
 //! | leave notes for the next session | [`Workflow::write_handoff`] | `.clavain/scratch/` |
@@ -32,18 +32,22 @@
 //!
 //! # Guarantees
 //!
-//! - **Race.** Changes to a checkpoint, to one bead's phase and to the scratch directory each take
-//!   turns under a [`tmp_state::Mutex`], so none is lost. The checkpoint's is the one that the
-//!   shell hooks take. Readers take no lock, and see whole files.
-//! - **Kill.** Each file is old or new, and the next writer takes the mutex over. The two copies of
-//!   a phase may differ, which [`Bead::phase`] reports. A killed dispatch leaves files that readers
-//!   ignore and [`Workflow::remove_dead_dispatches`] removes.
+//! - **Race.** Changes to a checkpoint, an artifact, the handoffs and the agents in flight each take
+//!   turns under a kernel lock beside the data, so none is lost, whatever container or host makes
+//!   it. A checkpoint's writer also takes the mutex that the shell hooks take, where `/tmp` allows.
+//!   Readers take no lock, and see whole files.
+//! - **Kill.** Each file is old or new, and the locks are free at once. The two copies of a phase
+//!   may differ, which [`Bead::phase`] reports. A killed dispatch leaves files that readers ignore
+//!   and [`Workflow::remove_dead_dispatches`] removes.
+//! - **Several hosts.** A host that loses its lock while it is cut off cannot overwrite a newer
+//!   checkpoint, handoff or record of agents when it comes back.
 //! - **Power loss.** Checkpoints, artifacts, handoffs and in-flight agents are synced. Telemetry
 //!   and what a status line reads are not.
 
 mod checkpoint;
 mod dispatch;
 mod error;
+mod files;
 mod handoff;
 mod inflight;
 mod phase;
@@ -53,15 +57,16 @@ mod telemetry;
 mod time;
 mod workflow;
 
-pub use checkpoint::{Checkpoint, Drift, Step};
+pub use checkpoint::{Checkpoint, Drift, Recorded, Step};
 pub use child_run::Error as RunError;
 pub use chrono;
 pub use dispatch::{Dispatch, Progress, Summary, Tracker};
 pub use error::Error;
 pub use handoff::Handoff;
-pub use inflight::{Agent, InFlight};
+pub use inflight::{Agent, HeldInFlight, InFlight};
 pub use interband::{Error as InterbandError, Field, Payload};
+pub use locks::Error as LockError;
 pub use phase::{Bead, Gate, Move, Outcome, Phase, Reading, SessionBead, Source, Warning};
-pub use state_file::{Env, Error as FileError, Name};
-pub use tmp_state::Error as MutexError;
+pub use state_file::{Env, Error as FileError, ErrorKind, Name};
+pub use tmp_state::{Cancel, Error as MutexError, Until};
 pub use workflow::Workflow;

@@ -1,39 +1,69 @@
-//! Asking `git` and `bd`, either of which may be absent or hang.
+//! Running `git` and `bd`, either of which may be absent or hang.
 
 use std::process::Command;
 use std::time::Duration;
 
 use child_run::{Ending, Run};
-use state_file::{MAX_RECORD_BYTES, decode};
+use state_file::{MAX_RECORD_BYTES, shorten};
 
 use crate::{Error, Workflow};
 
-const STDERR_BYTES: usize = 200;
+/// `bd` follows its error with many lines of advice, and the error must not be cut off.
+const STDERR_BYTES: usize = 8 << 10;
+const QUOTED_CHARS: usize = 200;
 
-impl Workflow {
-    /// What the program printed, trimmed. `None` if it is not on `PATH`.
-    pub(crate) fn ask(
-        &self,
-        program: &str,
-        args: &[&str],
-        limit: Duration,
-    ) -> Result<Option<String>, Error> {
-        let Some(path) = self.env.path("PATH") else { return Ok(None) };
-        let mut command = Command::new(program);
-        command.args(args).env("PATH", path).current_dir(&self.working_dir);
-        let run = Run::new(command).input(Vec::new()).time_limit(limit);
-        let finished =
-            match run.capture_stdout(MAX_RECORD_BYTES).capture_stderr(STDERR_BYTES).finish() {
-                Err(error) if error.is_not_found() => return Ok(None),
-                finished => finished?,
-            };
+/// What a program printed before it ended by itself, trimmed.
+pub(crate) struct Output {
+    command: String,
+    ending: Ending,
+    stdout: String,
+    stderr: String,
+}
 
-        let command = format!("{program} {}", args.first().unwrap_or(&""));
-        match (finished.ending, decode(&finished.stderr_tail).trim()) {
-            (Ending::Exited(0), _) => Ok(Some(decode(&finished.stdout).trim().to_owned())),
-            (Ending::TimedOut, _) => Err(Error::NoAnswer { command, limit }),
-            (ending, "") => Err(Error::Program { command, why: ending.to_string() }),
-            (ending, said) => Err(Error::Program { command, why: format!("{said} ({ending})") }),
+/// `None` if the program is not on `PATH`.
+pub(crate) fn run(
+    workflow: &Workflow,
+    program: &str,
+    args: &[&str],
+    limit: Duration,
+) -> Result<Option<Output>, Error> {
+    let Some(path) = workflow.env.path("PATH") else { return Ok(None) };
+    let mut command = Command::new(program);
+    command.args(args).env("PATH", path).current_dir(&workflow.working_dir);
+    let run = Run::new(command).input(Vec::new()).time_limit(limit);
+    let finished = match run.capture_stdout(MAX_RECORD_BYTES).capture_stderr(STDERR_BYTES).finish()
+    {
+        Err(error) if error.is_not_found() => return Ok(None),
+        finished => finished?,
+    };
+
+    let command = format!("{program} {}", args.first().unwrap_or(&""));
+    if finished.ending == Ending::TimedOut {
+        return Err(Error::NoAnswer { command, limit });
+    }
+    let text = |bytes| String::from_utf8_lossy(bytes).trim().to_owned();
+    let (stdout, stderr) = (text(&finished.stdout), text(&finished.stderr_tail));
+    Ok(Some(Output { command, ending: finished.ending, stdout, stderr }))
+}
+
+impl Output {
+    /// Whether the program failed, and printed these lower-case words in any letter case.
+    pub(crate) fn failed_saying(&self, words: &str) -> bool {
+        let has_them = |text: &str| text.to_lowercase().contains(words);
+        !self.ending.is_success() && (has_them(&self.stderr) || has_them(&self.stdout))
+    }
+
+    /// Its stdout, if it succeeded.
+    pub(crate) fn into_answer(self) -> Result<String, Error> {
+        let Self { command, ending, stdout, stderr } = self;
+        if ending.is_success() {
+            return Ok(stdout);
         }
+        // When it prints JSON, `bd` gives its errors on stdout.
+        let why = match if stderr.is_empty() { &stdout } else { &stderr }.as_str() {
+            "" => ending.to_string(),
+            said => format!("{} ({ending})", shorten(said, QUOTED_CHARS)),
+        };
+        Err(Error::Program { command, why })
     }
 }

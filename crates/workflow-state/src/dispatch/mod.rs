@@ -1,121 +1,70 @@
 //! The progress of dispatched agents, kept in two files for each.
 
+mod file;
 mod progress;
 mod tracker;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::time::SystemTime;
 
-use interband::{Channel, Key, Payload};
 use serde::Serialize;
-use state_file::parse_json;
-use tmp_state::is_running;
 
+use self::file::{DispatchFile, Id};
 pub use self::progress::{Progress, Summary};
 pub use self::tracker::Tracker;
-use crate::workflow::{TMP_READER, TMP_WRITER};
 use crate::{Error, Workflow};
-
-const TMP_PREFIX: &str = "clavain-dispatch-";
 
 /// A dispatch that has a file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Dispatch {
-    /// The process that tracks it.
+    /// The process that tracks it, which may be in another PID namespace.
     pub pid: u32,
-    /// Whether that process is running. If not, it was killed and the progress is its last.
+    /// Whether that process is running. If not, it was killed and the progress is its last. A shell
+    /// hook's process that cannot be seen from here counts as running for six hours.
     pub alive: bool,
     /// How far it has come.
     #[serde(flatten)]
     pub progress: Progress,
 }
 
-/// The two files of one dispatch.
-#[derive(Debug)]
-struct Files<'a> {
-    workflow: &'a Workflow,
-    pid: u32,
+pub(crate) fn read_all(workflow: &Workflow) -> Vec<Result<Dispatch, Error>> {
+    sorted_ids(workflow).into_iter().filter_map(|id| read(workflow, id)).collect()
 }
 
-impl Workflow {
-    /// Every dispatch that has a file, by pid, with an error for each damaged one. Changes nothing.
-    pub fn dispatches(&self) -> Vec<Result<Dispatch, Error>> {
-        let read = |files: Files<'_>| files.read(is_running(files.pid)).transpose();
-        self.dispatch_files().filter_map(read).collect()
-    }
-
-    /// Of the dispatches whose process is running, the one that started last. Changes nothing.
-    pub fn running_dispatch(&self) -> Option<Dispatch> {
-        let running = self.dispatch_files().filter(|files| is_running(files.pid));
-        let readable = running.filter_map(|files| files.read(true).ok()?);
-        readable.max_by_key(|dispatch| dispatch.progress.started)
-    }
-
-    /// Removes the caller's files of dispatches whose process has gone. Gives each path, or why it
-    /// is still there.
-    pub fn remove_dead_dispatches(&self) -> Vec<Result<PathBuf, Error>> {
-        let dead = self.dispatch_files().filter(|files| !is_running(files.pid));
-        dead.flat_map(|files| files.remove()).collect()
-    }
-
-    fn dispatch_files(&self) -> impl Iterator<Item = Files<'_>> {
-        let keys = self.dispatch_channel().ok().and_then(|channel| channel.keys().ok());
-        let mut names = self.keys_in_tmp(TMP_PREFIX);
-        names.extend(keys.iter().flatten().map(Key::to_string));
-        let pids: BTreeSet<u32> = names.iter().filter_map(|name| name.parse().ok()).collect();
-        pids.into_iter().map(|pid| Files { workflow: self, pid })
-    }
-
-    fn dispatch_channel(&self) -> Result<Channel, Error> {
-        self.channel("clavain", "dispatch")
-    }
+pub(crate) fn remove_dead(workflow: &Workflow) -> Vec<Result<PathBuf, Error>> {
+    let files = sorted_ids(workflow).into_iter().flat_map(|id| id.files(workflow)).flatten();
+    files.filter_map(|file| remove_if_dead(file).transpose()).collect()
 }
 
-impl Files<'_> {
-    /// The shell keeps only the file in `/tmp` current, so that one comes first.
-    fn read(&self, alive: bool) -> Result<Option<Dispatch>, Error> {
-        let progress = match TMP_READER.json(&self.in_tmp()) {
-            Ok(Some(progress)) => Some(progress),
-            // Other users' dispatches are no business of ours.
-            Ok(None) | Err(state_file::Error::Foreign { .. }) => self.read_interband()?,
-            Err(damage) => Some(self.read_interband().ok().flatten().ok_or(damage)?),
-        };
-        Ok(progress.map(|progress| Dispatch { pid: self.pid, alive, progress }))
-    }
+fn sorted_ids(workflow: &Workflow) -> BTreeSet<Id> {
+    Id::all(workflow).into_iter().collect()
+}
 
-    fn read_interband(&self) -> Result<Option<Progress>, Error> {
-        let (channel, key) = self.in_interband()?;
-        let Some(message) = channel.read(&key)? else { return Ok(None) };
-        let progress = parse_json(&message.envelope.payload().to_string());
-        Ok(progress.map_err(|cause| state_file::Error::Json { path: channel.path(&key), cause })?)
+/// By the first of its files that can be read. Damage is an error only if neither can.
+fn read(workflow: &Workflow, id: Id) -> Option<Result<Dispatch, Error>> {
+    let mut damage = None;
+    for file in id.files(workflow).into_iter().flatten() {
+        match file.read() {
+            Ok(Some(record)) => {
+                let alive = !file.has_ended(Some(&record));
+                // A tracker that has just finished has removed its file, and did not die.
+                if alive || file.is_removable() {
+                    return Some(Ok(Dispatch { pid: id.pid, alive, progress: record.progress }));
+                }
+            }
+            Ok(None) => {}
+            Err(error) => damage = damage.or(Some(error)),
+        }
     }
+    damage.map(Err)
+}
 
-    /// Tries both files, whatever becomes of the first.
-    fn write(&self, progress: &Progress, now: SystemTime) -> Result<(), Error> {
-        let line = serde_json::to_string(progress).unwrap_or_default() + "\n";
-        let in_tmp = TMP_WRITER.replace(&self.in_tmp(), line.as_bytes());
-
-        let (channel, key) = self.in_interband()?;
-        let session = self.workflow.session_id().unwrap_or_default();
-        channel.write(&key, &channel.envelope(session, Payload::parse(&line)?, now)?)?;
-        channel.prune_if_due(now)?;
-        Ok(in_tmp?)
+fn remove_if_dead(file: DispatchFile) -> Result<Option<PathBuf>, Error> {
+    if !file.is_removable() || !file.has_ended(file.read().ok().flatten().as_ref()) {
+        return Ok(None);
     }
-
-    fn remove(&self) -> Vec<Result<PathBuf, Error>> {
-        let own = Some(self.in_tmp()).filter(|path| TMP_READER.open(path).is_ok());
-        let message = self.in_interband().ok().map(|(channel, key)| channel.path(&key));
-        let remove = |path: PathBuf| Ok(TMP_WRITER.remove(&path)?.then_some(path));
-        own.into_iter().chain(message).map(remove).filter_map(Result::transpose).collect()
-    }
-
-    fn in_tmp(&self) -> PathBuf {
-        self.workflow.tmp.dir().join(format!("{TMP_PREFIX}{}.json", self.pid))
-    }
-
-    fn in_interband(&self) -> Result<(Channel, Key), Error> {
-        Ok((self.workflow.dispatch_channel()?, Key::parse(&self.pid.to_string())?))
-    }
+    // A new tracker with the same pid may have started since that look. It would hold the lock.
+    let Some(lock) = file.hold()? else { return Ok(None) };
+    Ok(file.remove(&lock)?.then_some(file.path))
 }

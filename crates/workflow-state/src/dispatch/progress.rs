@@ -1,9 +1,11 @@
 use std::fmt;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use state_file::{decode, parse_json, printable};
+use state_file::{Writer, parse_json, printable};
 
-use crate::workflow::or_default;
+use crate::Error;
+use crate::files::or_default;
 
 /// What a dispatched agent is doing, as its files have it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,9 +69,20 @@ struct Usage {
 }
 
 impl Summary {
+    /// Replaces the file at `path` with the four lines.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be written.
+    pub fn save(&self, path: &Path) -> Result<(), Error> {
+        Ok(Writer::unsynced().create_parents(0o777).edit(path, self.to_string().as_bytes())?)
+    }
+
     /// Takes account of a line, which need not be an event.
     pub(super) fn count(&mut self, line: &[u8]) {
-        let Ok(Event { r#type: kind, item, usage }) = parse_json(&decode(line)) else { return };
+        let line = String::from_utf8_lossy(line);
+        let event = parse_json(line.trim_start_matches('\u{feff}'));
+        let Ok(Event { r#type: kind, item, usage }) = event else { return };
         let progress = &mut self.progress;
         let activity = match (kind.as_str(), item.r#type.as_deref()) {
             ("turn.started", _) => {

@@ -3,9 +3,11 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
-use state_file::{Lines, MAX_BULK_BYTES, Writer};
+use liveness::{Guard, Process};
+use state_file::{Lines, MAX_BULK_BYTES};
 
-use super::{Files, Progress, Summary};
+use super::file::{DispatchFile, Id, Record};
+use super::{Progress, Summary};
 use crate::{Error, Workflow, time};
 
 /// As much as a pipe holds.
@@ -19,13 +21,15 @@ const CHUNK_BYTES: usize = 64 << 10;
 #[derive(Debug)]
 #[must_use = "the dispatch ends when the tracker is dropped"]
 pub struct Tracker {
-    workflow: Workflow,
+    session: String,
+    process: Process,
     clock: fn() -> SystemTime,
     state: Mutex<State>,
 }
 
 #[derive(Debug, Default)]
 struct State {
+    files: Vec<(DispatchFile, Guard)>,
     summary: Summary,
     published: Progress,
     problem: Option<Error>,
@@ -39,35 +43,38 @@ struct Tee<'a, R, W> {
     output: W,
 }
 
-impl Workflow {
-    /// Starts a dispatch under this process's id, so a process has one at a time. `workdir` is
-    /// where the agent works, by default the working directory.
-    pub fn track(
-        &self,
+impl Tracker {
+    pub(crate) fn start(
+        workflow: &Workflow,
         name: &str,
-        workdir: Option<&Path>,
+        workdir: &Path,
         clock: fn() -> SystemTime,
-    ) -> Result<Tracker, Error> {
+    ) -> Result<Self, Error> {
         if name.trim().is_empty() {
             return Err(Error::value(name, "a name for a dispatch (is a variable unset?)"));
         }
-        let mut state = State::default();
+        let process = Process::current();
+        let mut ids = (1..).map(|serial| Id { pid: process.pid(), serial });
+        let mut state = ids.find_map(|id| State::holding(id, workflow)).unwrap_or_default();
         state.summary.progress = Progress {
             name: name.to_owned(),
-            workdir: workdir.unwrap_or(&self.working_dir).display().to_string(),
+            workdir: workdir.display().to_string(),
             started: time::epoch(clock()),
             activity: "starting".to_owned(),
             ..Progress::default()
         };
-        let tracker = Tracker { workflow: self.clone(), clock, state: Mutex::new(state) };
+        let session = workflow.session_id().unwrap_or_default().to_owned();
+        let tracker = Self { session, process, clock, state: Mutex::new(state) };
         tracker.publish();
         Ok(tracker)
     }
-}
 
-impl Tracker {
     /// Copies `input` to `output` to its end, each byte as soon as it arrives, and counts the
     /// events in it. A progress file that cannot be written does not stop it.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Relay`], if `input` or `output` fails.
     pub fn relay(&self, input: impl Read, output: impl Write) -> Result<(), Error> {
         let tee = BufReader::with_capacity(CHUNK_BYTES, Tee { tracker: self, input, output });
         let mut lines = Lines::new(tee, MAX_BULK_BYTES);
@@ -83,9 +90,13 @@ impl Tracker {
     /// Removes the files for good. Gives the totals, and the first failure to keep a file current.
     pub fn finish(&self) -> (Summary, Option<Error>) {
         let mut state = self.state();
-        if !std::mem::replace(&mut state.is_finished, true) {
-            let problem = self.files().remove().into_iter().find_map(Result::err);
-            state.problem = state.problem.take().or(problem);
+        if !state.is_finished {
+            state.is_finished = true;
+            for (file, lock) in std::mem::take(&mut state.files) {
+                if let Err(problem) = file.remove(&lock) {
+                    state.problem.get_or_insert(problem);
+                }
+            }
             let now = time::epoch((self.clock)());
             state.summary.seconds = now.saturating_sub(state.summary.progress.started);
         }
@@ -94,15 +105,17 @@ impl Tracker {
 
     fn publish(&self) {
         let state = &mut *self.state();
-        if !state.is_finished && state.published != state.summary.progress {
-            state.published.clone_from(&state.summary.progress);
-            let problem = self.files().write(&state.published, (self.clock)()).err();
-            state.problem = state.problem.take().or(problem);
+        if state.published == state.summary.progress {
+            return;
         }
-    }
-
-    fn files(&self) -> Files<'_> {
-        Files { workflow: &self.workflow, pid: std::process::id() }
+        state.published.clone_from(&state.summary.progress);
+        let record = Record::new(state.published.clone(), self.process.clone());
+        let now = (self.clock)();
+        for (file, _) in &state.files {
+            if let Err(problem) = file.write(&record, &self.session, now) {
+                state.problem.get_or_insert(problem);
+            }
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -116,16 +129,33 @@ impl Drop for Tracker {
     }
 }
 
-impl Summary {
-    /// Replaces the file at `path` with the four lines.
-    pub fn save(&self, path: &Path) -> Result<(), Error> {
-        Ok(Writer::unsynced().create_parents(0o777).edit(path, self.to_string().as_bytes())?)
+impl State {
+    /// Takes those files of `id` that can be had at all; `None` if a live process has either.
+    fn holding(id: Id, workflow: &Workflow) -> Option<Self> {
+        let mut state = Self::default();
+        for file in id.files(workflow) {
+            match file.and_then(|file| Ok((file.hold()?, file))) {
+                Ok((Some(lock), file)) => state.files.push((file, lock)),
+                Ok((None, _)) => {
+                    for (file, lock) in &state.files {
+                        // An empty lock file that stays behind does no harm.
+                        let _ = file.remove(lock);
+                    }
+                    return None;
+                }
+                Err(problem) => {
+                    state.problem.get_or_insert(problem);
+                }
+            }
+        }
+        Some(state)
     }
 }
 
 impl<R: Read, W: Write> Read for Tee<'_, R, W> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        // Every line so far is counted and we may be about to wait: one write for a whole burst.
+        // Every line so far has been counted, and this read may block. Publishing here, and not
+        // after each line, makes one write of a whole burst of events.
         self.tracker.publish();
         let length = self.input.read(buffer)?;
         self.output.write_all(&buffer[..length])?;

@@ -4,22 +4,22 @@ use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
-use state_file::Reader;
+use state_file::{Reader, decode, splice_text};
 
 use super::{Phase, markdown};
-use crate::workflow::DURABLE;
+use crate::files::DURABLE;
 use crate::{Error, time};
 
 const FOLDERS: [&str; 2] = ["docs/brainstorms", "docs/plans"];
 
 pub(super) struct Artifact(PathBuf);
 
-/// How a file stores an ASCII character. That is all we need to know to edit it.
-#[derive(Clone, Copy)]
-enum Encoding {
-    Bytes,
-    Utf16Le,
-    Utf16Be,
+/// What an artifact says of itself.
+pub(super) struct Header {
+    /// The first word of its phase line.
+    pub(super) phase: Option<String>,
+    /// The bead that it is about, if that is not the one that was asked for.
+    pub(super) other_bead: Option<String>,
 }
 
 impl Artifact {
@@ -31,14 +31,18 @@ impl Artifact {
         }
     }
 
-    /// What the phase line says, if there is one.
-    pub(super) fn phase(&self) -> Result<Option<String>, Error> {
-        Ok(phase_in(&self.read()?))
+    pub(super) fn header(&self, bead: &str) -> Result<Header, Error> {
+        let bytes = self.read()?;
+        let text = decode(&bytes);
+        Ok(Header {
+            phase: markdown::phase(&text).map(str::to_owned),
+            other_bead: markdown::other_bead(&text, bead).map(str::to_owned),
+        })
     }
 
     pub(super) fn set_phase(&self, phase: Phase, now: SystemTime) -> Result<(), Error> {
         let value = format!("{phase} (as of {})", time::iso(now));
-        Ok(DURABLE.edit(&self.0, &with_phase(self.read()?, &value))?)
+        Ok(DURABLE.edit(&self.0, &with_phase(&self.read()?, &value))?)
     }
 
     fn read(&self) -> Result<Vec<u8>, Error> {
@@ -56,56 +60,9 @@ fn is_artifact(path: &Path) -> bool {
         && above.any(|dir| FOLDERS.iter().any(|folder| dir.ends_with(folder)))
 }
 
-fn phase_in(file: &[u8]) -> Option<String> {
-    let (encoding, start) = Encoding::of(file);
-    markdown::phase(&encoding.outline(&file[start..])).map(str::to_owned)
-}
-
-fn with_phase(mut file: Vec<u8>, value: &str) -> Vec<u8> {
-    let (encoding, start) = Encoding::of(&file);
-    let (range, text) = markdown::set_phase(&encoding.outline(&file[start..]), value);
-    let offset = |unit| start + unit * encoding.width();
-    file.splice(offset(range.start)..offset(range.end), encoding.encode(&text));
-    file
-}
-
-impl Encoding {
-    /// The encoding, and the length of its byte order mark.
-    fn of(file: &[u8]) -> (Self, usize) {
-        match file {
-            [0xEF, 0xBB, 0xBF, ..] => (Self::Bytes, 3),
-            [0xFF, 0xFE, ..] => (Self::Utf16Le, 2),
-            [0xFE, 0xFF, ..] => (Self::Utf16Be, 2),
-            [1..=127, 0, ..] => (Self::Utf16Le, 0),
-            [0, 1..=127, ..] => (Self::Utf16Be, 0),
-            _ => (Self::Bytes, 0),
-        }
-    }
-
-    fn width(self) -> usize {
-        if matches!(self, Self::Bytes) { 1 } else { 2 }
-    }
-
-    /// One ASCII character for each code unit, so that a position in it is one in the file.
-    fn outline(self, body: &[u8]) -> String {
-        let ascii = |unit: &[u8]| match (self, unit) {
-            (Self::Bytes, &[c]) | (Self::Utf16Le, &[c, 0]) | (Self::Utf16Be, &[0, c])
-                if c.is_ascii() =>
-            {
-                char::from(c)
-            }
-            _ => '?',
-        };
-        body.chunks_exact(self.width()).map(ascii).collect()
-    }
-
-    fn encode(self, ascii: &str) -> Vec<u8> {
-        match self {
-            Self::Bytes => ascii.into(),
-            Self::Utf16Le => ascii.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            Self::Utf16Be => ascii.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        }
-    }
+fn with_phase(file: &[u8], value: &str) -> Vec<u8> {
+    let (range, new) = markdown::set_phase(&decode(file), value);
+    splice_text(file, range, &new)
 }
 
 #[cfg(test)]
@@ -115,24 +72,34 @@ mod tests {
 
     use super::*;
 
-    const MARKDOWN: &str =
-        r"((---|\+\+\+|```|~~~~|# é|\*\*Bead:\*\*|\*\*Phase:\*\* x| |a)?(\n|\r\n|\r)?){0,12}";
+    const MARKDOWN: &str = r"((---|\+\+\+|```|~~~~|# é|\*\*Bead:\*\*|\*\*Phase:\*\* x|- \*\*Phase:\*\* `done`| — 😀| |a)?(\n|\r\n|\r)?){0,12}";
+
+    fn phase_in(file: &[u8]) -> Option<String> {
+        markdown::phase(&decode(file)).map(str::to_owned)
+    }
+
+    const ENCODINGS: [fn(&str) -> Vec<u8>; 3] = [
+        |text| text.into(),
+        |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    ];
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, ..Default::default() })]
 
         #[test]
         fn a_phase_is_read_back_from_any_bytes(file: Vec<u8>) {
-            prop_assert_eq!(phase_in(&with_phase(file, "done")), Some("done".into()));
+            prop_assert_eq!(phase_in(&with_phase(&file, "done")), Some("done".into()));
         }
 
         #[test]
         fn a_second_phase_takes_the_place_of_the_first_in_any_encoding(text in MARKDOWN) {
-            let once = String::from_utf8(with_phase(text.clone().into(), "done")).unwrap();
+            let (first, second) = ("planned (as of then)", "done (as of now)");
+            let once = String::from_utf8(with_phase(text.as_bytes(), second)).unwrap();
             prop_assert_eq!(phase_in(once.as_bytes()), Some("done".into()));
-            for encoding in [Encoding::Bytes, Encoding::Utf16Le, Encoding::Utf16Be] {
-                let saved = |text: &str| encoding.encode(&format!("\u{feff}{text}"));
-                prop_assert_eq!(with_phase(with_phase(saved(&text), "planned"), "done"), saved(&once));
+            for encode in ENCODINGS {
+                let saved = |text: &str| encode(&format!("\u{feff}{text}"));
+                prop_assert_eq!(with_phase(&with_phase(&saved(&text), first), second), saved(&once));
             }
         }
     }

@@ -2,9 +2,19 @@
 
 use std::ops::Range;
 
+use super::Phase;
+
 const PHASE: &str = "**Phase:**";
 const BEAD: &str = "**Bead:**";
 const TITLE: &str = "# ";
+
+const EMPHASIS: [char; 3] = ['*', '_', '`'];
+
+/// After a value that is not a known phase, a note starts at the first of these.
+const NOTE_STARTS: [&str; 8] = [" —", " –", " - ", " (", " |", " <!--", ",", ";"];
+
+/// What people write on a bead line before there is a bead. `N/A` starts with the second.
+const NO_BEAD: [&str; 3] = ["none", "n", "tbd"];
 
 #[derive(Clone, Copy)]
 struct Line<'a> {
@@ -17,20 +27,37 @@ struct Line<'a> {
 /// The first word of the phase line.
 pub(super) fn phase(text: &str) -> Option<&str> {
     let (_, prose) = split(text);
-    let value = prose.iter().find_map(|line| line.after(PHASE))?;
-    value.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').find(|word| !word.is_empty())
+    let exact = prose.iter().find_map(|line| line.after(PHASE));
+    let value = exact.or_else(|| prose.iter().find_map(Line::typed_phase))?;
+    Some(&value[first_word(value)?])
 }
 
-/// The edit that makes the phase line say `value`: a range of `text`, and what to put there.
+/// The first bead on the bead line, unless `bead` is on it too.
+pub(super) fn other_bead<'a>(text: &'a str, bead: &str) -> Option<&'a str> {
+    let (_, prose) = split(text);
+    let value = prose.iter().find_map(|line| line.after_typed("bead"))?;
+    let words = value.split(|c: char| !c.is_alphanumeric() && !"-._".contains(c));
+    let ids: Vec<_> =
+        words.map(|word| word.trim_matches(['-', '.', '_'])).filter(|id| !id.is_empty()).collect();
+    let first = *ids.first()?;
+    let is_placeholder = NO_BEAD.iter().any(|word| word.eq_ignore_ascii_case(first));
+    if is_placeholder || ids.contains(&bead) { None } else { Some(first) }
+}
+
+/// The edit that makes the phase line say `value`: a range of `text`, and what to put there. A note
+/// after the old value stays.
 pub(super) fn set_phase(text: &str, value: &str) -> (Range<usize>, String) {
     let (front_matter, prose) = split(text);
-    let starting = |label| prose.iter().find(|line| line.after(label).is_some());
     let new = format!("{PHASE} {value}");
-    if let Some(old) = starting(PHASE) {
-        // Spaces around it stay: two at the end are a line break.
-        return (old.start + old.indent()..old.start + old.text.trim_end().len(), new);
+    if let Some((line, old)) = prose.iter().find_map(|line| Some((line, line.after(PHASE)?))) {
+        return (line.start + line.indent()..line.offset_of(old) + value_length(old), new);
+    }
+    if let Some((line, old)) = prose.iter().find_map(|line| Some((line, line.typed_phase()?))) {
+        let start = line.offset_of(old);
+        return (start..start + value_length(old), format!(" {value}"));
     }
 
+    let starting = |label| prose.iter().find(|line| line.after(label).is_some());
     let usual = lines(text).map(|line| line.ending).find(|ending| !ending.is_empty());
     let usual = usual.unwrap_or("\n");
     match starting(BEAD).or_else(|| starting(TITLE)).or(front_matter.as_ref()) {
@@ -41,6 +68,41 @@ pub(super) fn set_phase(text: &str, value: &str) -> (Range<usize>, String) {
         }
         None => (0..0, new + usual),
     }
+}
+
+fn first_word(text: &str) -> Option<Range<usize>> {
+    let start = text.find(|c: char| c.is_ascii_alphanumeric())?;
+    let length = text[start..].find(|c: char| !c.is_ascii_alphanumeric() && c != '-');
+    Some(start..length.map_or(text.len(), |length| start + length))
+}
+
+/// Where the first word is, if it is a known phase.
+fn known_phase(text: &str) -> Option<Range<usize>> {
+    first_word(text).filter(|word| text[word.clone()].parse::<Phase>().is_ok())
+}
+
+/// How much of what follows the label is the phase, with any emphasis and any `(as of …)`. The rest
+/// is a note, or the two spaces of a line break.
+fn value_length(value: &str) -> usize {
+    let rest = match known_phase(value) {
+        Some(word) => {
+            let before = &value[..word.start];
+            let opening = &before[before.trim_end_matches(EMPHASIS).len()..];
+            let closing: String = opening.chars().rev().collect();
+            let rest = skip_timestamp(&value[word.end..]);
+            rest.strip_prefix(&closing).unwrap_or(rest)
+        }
+        None => {
+            let note = NOTE_STARTS.iter().filter_map(|start| value.find(start)).min();
+            &value[note.unwrap_or(value.trim_end().len())..]
+        }
+    };
+    value.len() - skip_timestamp(rest).len()
+}
+
+fn skip_timestamp(text: &str) -> &str {
+    let timestamp = text.trim_start().strip_prefix("(as of ").and_then(|it| it.split_once(')'));
+    timestamp.map_or(text, |(_, rest)| rest)
 }
 
 /// The last line of any front matter, and the lines below it that are not in a code fence.
@@ -92,6 +154,30 @@ impl<'a> Line<'a> {
         start.eq_ignore_ascii_case(label).then_some(rest)
     }
 
+    /// What follows `name` and a colon, however a person may have typed them: with any emphasis or
+    /// none, and perhaps in a list or a quotation.
+    fn after_typed(&self, name: &str) -> Option<&'a str> {
+        let is_list_item = ["- ", "* "].iter().any(|it| self.text.trim_start().starts_with(it));
+        if self.indent() > 3 && !is_list_item {
+            return None;
+        }
+        let is_markup = |c: char| c.is_ascii_digit() || " >-+*_.)".contains(c);
+        let (word, rest) = self.text.trim_start_matches(is_markup).split_at_checked(name.len())?;
+        let value = rest.trim_start_matches(['*', '_', ' ']).strip_prefix(':')?;
+        word.eq_ignore_ascii_case(name).then(|| value.trim_start_matches(['*', '_']))
+    }
+
+    /// The value of a phase line that is not in the exact form. Plans also have lines such as
+    /// `- Phase: 2 of 3`, so it counts only if it names a known phase.
+    fn typed_phase(&self) -> Option<&'a str> {
+        self.after_typed("phase").filter(|value| known_phase(value).is_some())
+    }
+
+    /// Where `rest`, with which this line ends, starts in the whole text.
+    fn offset_of(&self, rest: &str) -> usize {
+        self.start + self.text.len() - rest.len()
+    }
+
     /// The run of backticks or tildes of a fence, at any depth of a list, and the text after it.
     fn fence(&self) -> Option<(&'a str, &'a str)> {
         let text = self.text.trim();
@@ -124,6 +210,13 @@ mod tests {
             ("````\n```\n# c\n~~~~\n# c\n", "@\n````\n```\n# c\n~~~~\n# c\n"),
             ("```a``` b\n# T\n", "```a``` b\n# T\n@\n"),
             ("# T\n\n    **Phase:** code\n", "# T\n@\n\n    **Phase:** code\n"),
+            ("**Phase:** `planned` (as of x) — ask Zoë", "@ — ask Zoë"),
+            ("**Phase:** *planned (as of x)* since May", "@ since May"),
+            ("**Phase:** not started, ask Ann", "@, ask Ann"),
+            ("# T\n- **Phase:** planned (a note)\n", "# T\n- @ (a note)\n"),
+            ("> 1. **Phase:** Planned\n", "> 1. @\n"),
+            ("- **Phase:** planned\n**Phase:** shipping", "- **Phase:** planned\n@"),
+            ("- **Phase:** 2 of 3\n## Phase: planned", "@\n- **Phase:** 2 of 3\n## Phase: planned"),
         ];
         for (before, after) in cases {
             let (mut text, (range, new)) = (before.to_owned(), super::set_phase(before, "done"));
@@ -131,5 +224,27 @@ mod tests {
             assert_eq!(text, after.replace('@', "**Phase:** done"));
             assert_eq!(super::phase(&text), Some("done"));
         }
+    }
+
+    #[test]
+    fn a_typed_label_stays_as_it_was_typed() {
+        for line in ["**Phase: @**", "* __phase__: @", "Phase: @.", "    - *Phase:* @"] {
+            let mut text = line.replace('@', "planned");
+            assert_eq!(super::phase(&text), Some("planned"));
+            let (range, new) = super::set_phase(&text, "done");
+            text.replace_range(range, &new);
+            assert_eq!(text, line.replace('@', "done"));
+        }
+    }
+
+    #[test]
+    fn an_artifact_is_another_beads_only_if_it_names_one_and_not_ours() {
+        let other =
+            |value| super::other_bead(&format!("**Bead:** {value}"), "iv-1").map(String::from);
+        assert_eq!(
+            ["`iv-1`.", "iv-7 (epic), iv-1", "N/A", ""].map(other),
+            [None, None, None, None]
+        );
+        assert_eq!(other("iv-1.2 (child)").as_deref(), Some("iv-1.2"));
     }
 }

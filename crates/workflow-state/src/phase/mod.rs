@@ -1,10 +1,12 @@
 //! The phases of a bead, and the moves between them.
 
 mod artifact;
+mod bd;
 mod bead;
+mod copies;
 mod markdown;
 mod report;
-mod sideband;
+pub(crate) mod sideband;
 
 use std::fmt;
 use std::str::FromStr;
@@ -12,7 +14,8 @@ use std::str::FromStr;
 use serde::{Serialize, Serializer};
 
 use self::Phase::{
-    Brainstorm, BrainstormReviewed, Done, Executing, PlanReviewed, Planned, Shipping, Strategized,
+    Brainstorm, BrainstormReviewed, Done, Executing, PlanReviewed, Planned, Reflect, Shipping,
+    Strategized,
 };
 pub use self::bead::{Bead, Gate};
 pub use self::report::{Move, Outcome, Reading, Source, Warning};
@@ -48,10 +51,21 @@ pub enum Phase {
     Shipping,
     /// It has landed.
     Done,
+    /// It has landed, and lessons are being drawn. This comes between `Shipping` and `Done`.
+    Reflect,
 }
 
-const ALL: [Phase; 8] =
-    [Brainstorm, BrainstormReviewed, Strategized, Planned, PlanReviewed, Executing, Shipping, Done];
+const ALL: [Phase; 9] = [
+    Brainstorm,
+    BrainstormReviewed,
+    Strategized,
+    Planned,
+    PlanReviewed,
+    Executing,
+    Shipping,
+    Reflect,
+    Done,
+];
 
 impl Phase {
     /// The phases that a bead may move to from `current`.
@@ -66,7 +80,8 @@ impl Phase {
             Some(Planned) => &[PlanReviewed, Executing],
             Some(PlanReviewed) => &[Executing, Shipping],
             Some(Executing) => &[Shipping, Done],
-            Some(Shipping) => &[Done, Brainstorm, Planned],
+            Some(Shipping) => &[Done, Brainstorm, Planned, Reflect],
+            Some(Reflect) => &[Done],
             Some(Done) => &[Brainstorm, Planned],
         }
     }
@@ -74,6 +89,19 @@ impl Phase {
     /// Whether a bead may move here from `current`. Staying where it is is always allowed.
     pub fn may_follow(self, current: Option<Self>) -> bool {
         current == Some(self) || Self::after(current).contains(&self)
+    }
+
+    /// As [`may_follow`](Self::may_follow), with a refusal that lists the moves that are allowed.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotAllowed`].
+    pub fn check_follows(self, current: Option<Self>) -> Result<(), Error> {
+        if self.may_follow(current) {
+            Ok(())
+        } else {
+            Err(Error::NotAllowed { from: current, to: self })
+        }
     }
 
     /// Its name in files.
@@ -86,6 +114,7 @@ impl Phase {
             PlanReviewed => "plan-reviewed",
             Executing => "executing",
             Shipping => "shipping",
+            Reflect => "reflect",
             Done => "done",
         }
     }

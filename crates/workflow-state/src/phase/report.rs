@@ -2,27 +2,34 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
 
 use crate::{Error, Phase};
 
-/// The outcome of [`Bead::phase`](crate::Bead::phase).
+/// The outcome of [`Bead::phase`](crate::Bead::phase). Its JSON has `phase`, `source` and any
+/// `warnings`.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Reading {
     /// The phase and where it came from, if the bead has one.
     pub found: Option<(Phase, Source)>,
+    /// If it has no known phase, the name of one that another tool has given it.
+    pub unrecognized: Option<(String, Source)>,
     /// What went wrong on the way.
     pub warnings: Vec<Warning>,
 }
 
-/// The outcome of [`Bead::set_phase`](crate::Bead::set_phase).
+/// The outcome of [`Bead::set_phase`](crate::Bead::set_phase). Its JSON has `from`, `stored`, `to`
+/// and any `warnings`.
 #[derive(Debug)]
 #[must_use]
 #[non_exhaustive]
 pub struct Move {
     /// The phase that the bead had.
     pub from: Option<Phase>,
+    /// The phase that it was to have.
+    pub to: Phase,
     /// Whether it moved.
     pub outcome: Outcome,
     /// What went wrong on the way.
@@ -76,6 +83,16 @@ pub enum Warning {
     },
     /// A copy or a record could not be read or written.
     Failed(Error),
+    /// The artifact's `**Bead:**` line names another bead. It is used all the same.
+    #[non_exhaustive]
+    OtherBead {
+        /// The artifact, as the caller named it.
+        artifact: String,
+        /// The bead that the caller named.
+        bead: String,
+        /// The bead that the artifact names.
+        other: String,
+    },
 }
 
 impl Reading {
@@ -83,6 +100,47 @@ impl Reading {
     pub fn phase(&self) -> Option<Phase> {
         self.found.map(|(phase, _)| phase)
     }
+
+    /// The name of its phase, whether or not that is a known one, and where it came from.
+    pub fn name(&self) -> Option<(&str, Source)> {
+        match (self.found, &self.unrecognized) {
+            (Some((phase, source)), _) => Some((phase.as_str(), source)),
+            (None, Some((name, source))) => Some((name, *source)),
+            (None, None) => None,
+        }
+    }
+}
+
+impl Serialize for Reading {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (phase, source) = self.name().unzip();
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("phase", &phase)?;
+        map.serialize_entry("source", &source)?;
+        end_with_warnings(map, &self.warnings)
+    }
+}
+
+impl Serialize for Move {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let stored = match &self.outcome {
+            Outcome::Stored(sources) => sources.as_slice(),
+            Outcome::Blocked => &[],
+        };
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("from", &self.from)?;
+        map.serialize_entry("stored", stored)?;
+        map.serialize_entry("to", &self.to)?;
+        end_with_warnings(map, &self.warnings)
+    }
+}
+
+fn end_with_warnings<M: SerializeMap>(mut map: M, warnings: &[Warning]) -> Result<M::Ok, M::Error> {
+    if !warnings.is_empty() {
+        let texts: Vec<_> = warnings.iter().map(Warning::to_string).collect();
+        map.serialize_entry("warnings", &texts)?;
+    }
+    map.end()
 }
 
 impl fmt::Display for Warning {
@@ -93,6 +151,9 @@ impl fmt::Display for Warning {
             }
             Self::Unknown { place, cause } => write!(f, "ignoring the phase in {place}: {cause}"),
             Self::Failed(cause) => cause.fmt(f),
+            Self::OtherBead { artifact, bead, other } => {
+                write!(f, "{artifact} is about bead {other}, not {bead}")
+            }
         }
     }
 }

@@ -8,9 +8,8 @@ use crate::{Site, noon, seeded};
 const FILE: &str = "project/.clavain/checkpoint.json";
 
 fn step(name: &str, plan: Option<&str>, decision: Option<&str>) -> Step {
-    let mut step = Step::new("iv-1", "executing", name);
-    (step.plan, step.decision) = (plan.map(Into::into), decision.map(Into::into));
-    step
+    let step = Step::new("iv-1", "executing", name);
+    step.plan(plan.map(String::from)).decision(decision.map(String::from))
 }
 
 #[test]
