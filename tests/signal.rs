@@ -83,3 +83,70 @@ fn follow_goes_on_across_a_rotation_and_neutralises_escapes() {
     assert!(tail.line().ends_with("Z a1 unlock: two\u{fffd}[2J"));
     assert_eq!(sandbox.read(LOG).lines().count(), 1);
 }
+
+/// A repository with a sibling worktree and a nested one, and `texts DIR`, which prints the
+/// signals that are seen from there.
+const WORKTREES: &str = r#"
+    git init -q; git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m m
+    git worktree add -q ../project-b; git worktree add -q nested; mkdir nested/src
+    emit() { (cd $1; sidewire signal emit message $2 --agent $3); }
+    texts() { (cd $1; sidewire signal tail | cut -d' ' -f2,4 | sort | xargs); }
+"#;
+
+#[test]
+fn every_worktree_sees_the_signals_of_the_main_one() {
+    let seen = Sandbox::new().ok(&format!(
+        "{WORKTREES} emit . one a1; emit ../project-b two a2; emit nested/src three a3
+         for dir in . ../project-b nested/src; do texts $dir; done"
+    ));
+    assert_eq!(seen, "a1 one a2 two a3 three\n".repeat(3));
+}
+
+#[test]
+fn a_worktree_that_has_its_own_signals_keeps_them() {
+    let seen = Sandbox::new().ok(&format!(
+        "{WORKTREES} sidewire signal emit message one --as a1 --project nested
+         emit . two a2; emit nested/src three a3
+         texts .; texts nested; ls $INTERLOCK_SIGNAL_DIR"
+    ));
+    assert_snapshot!(seen, @"
+    a2 two
+    a1 one a3 three
+    nested-a1.jsonl
+    nested-a3.jsonl
+    project-a2.jsonl
+    ");
+}
+
+#[test]
+fn two_repositories_of_one_name_do_not_share_signals() {
+    let seen = Sandbox::new().ok(&format!(
+        "{WORKTREES} git init -q ~/other/project
+         emit . one a1; emit ~/other/project two a2; emit ~/other/project three a1
+         texts .; texts ~/other/project
+         sidewire signal latest --agent a1 | cut -d' ' -f4
+         sidewire signal latest --agent a2 || sidewire status --json | grep -c -e two -e three || true"
+    ));
+    assert_eq!(seen, "a1 one\na1 three a2 two\none\n0\n");
+}
+
+#[test]
+fn an_agent_signals_under_its_one_name() {
+    let seen = Sandbox::new().ok("
+        export SIDEWIRE_AGENT=ann; sidewire signal emit message one
+        INTERMUTE_AGENT_ID=a1 sidewire signal emit message two
+        sidewire signal emit message three --as bob
+        sidewire signal tail | cut -d' ' -f2,4 | sort; sidewire signal show | cut -d' ' -f4
+    ");
+    assert_eq!(seen, "a1 two\nann one\nbob three\none\n");
+}
+
+#[test]
+fn tail_shows_more_agents_than_it_may_open_files() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("sidewire signal emit message hi --agent a1");
+    let line = sandbox.read(LOG);
+    (2..=300).for_each(|n| sandbox.write(&LOG.replace("a1", &format!("a{n}")), &line));
+    let ran = sandbox.sh("ulimit -n 64; sidewire signal tail");
+    assert_eq!((ran.stdout.lines().count(), &*ran.stderr), (300, ""));
+}

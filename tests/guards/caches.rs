@@ -52,3 +52,11 @@ fn a_caller_waits_for_the_filler_and_takes_over_if_it_is_stopped() {
         );
     }
 }
+
+#[test]
+fn output_that_comes_after_the_command_has_ended_is_kept_too() {
+    let get = "sidewire cache get c --ttl 1h --";
+    let late = "echo one; (sleep 0.3; echo two) &";
+    let seen = Sandbox::new().ok(&format!("{get} sh -c '{late}'; {get} false"));
+    assert_eq!(seen, "one\ntwo\none\ntwo\n");
+}

@@ -114,3 +114,38 @@ fn a_name_is_a_path_or_lies_under_tmp_with_its_placeholders_filled_in() {
     [exit 3]
     "#);
 }
+
+#[test]
+fn repo_is_one_name_in_every_worktree_and_project_is_not() {
+    let seen = Sandbox::new().ok("
+        git init -q; git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m m
+        git worktree add -q ../sibling; git worktree add -q nested; mkdir nested/src
+        git init -q ../other
+        for dir in . ../sibling nested nested/src ../other; do
+            for name in 'r-{repo}' 'p-{project}'; do
+                (cd $dir; sidewire sentinel claim $name) && echo -n 'won ' || echo -n 'lost '
+            done
+            echo $dir
+        done
+    ");
+    assert_snapshot!(seen, @"
+    won won .
+    lost won ../sibling
+    lost won nested
+    lost lost nested/src
+    won won ../other
+    ");
+}
+
+#[test]
+fn an_unknown_placeholder_is_a_warning_and_a_wildcard_is_not() {
+    let ran = Sandbox::new().sh("
+        sidewire throttle 'r-{sesion}' --every 5m; sidewire lock run '{Repo}.lock' -- true
+        interband-write n c '{session_id}' a=1; sidewire sweep '{a,b}-*'
+    ");
+    assert_snapshot!(ran, @"
+    [stderr] sidewire: warning: {sesion} is left as it is: only {session}, {project} and {repo} are replaced
+    [stderr] sidewire: warning: {Repo} is left as it is: only {session}, {project} and {repo} are replaced
+    [stderr] interband-write: warning: {session_id} is left as it is: only {session}, {project} and {repo} are replaced
+    ");
+}

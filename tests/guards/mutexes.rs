@@ -5,6 +5,7 @@ use insta::assert_snapshot;
 use serde_json::Value;
 
 use super::{COUNT, MAKE_OLD, hold, stall_at, stampede};
+use crate::container::{Container, REUSE_PID};
 use crate::sandbox::{Sandbox, eventually};
 
 /// Has 16 processes count under the mutex, in rounds that each start with what `abandon` leaves.
@@ -123,4 +124,55 @@ fn an_acquired_mutex_is_the_calling_shells_until_it_releases_it_or_ends() {
         sidewire mutex acquire $m --timeout 0; echo $?
     ");
     assert_eq!(ran.to_string(), "0\n1\n1\n124\n0\n0\n0\n");
+}
+
+#[test]
+fn a_live_holder_in_another_pid_namespace_keeps_its_mutex() {
+    for (take, stale) in
+        [("mutex run ./m -- sh -c 'echo in; cat'", "0"), ("mutex acquire ./m; echo in; cat", "1h")]
+    {
+        let sandbox = Sandbox::new();
+        let Some(container) = Container::new(&sandbox) else { return };
+        let hold = format!("sidewire {take}");
+        let steal = format!("sidewire mutex run ./m --stale {stale} --timeout 0 -- true");
+
+        let mut outside = sandbox.spawn(&hold);
+        assert_eq!(outside.line(), "in");
+        assert_eq!(container.sh(&steal).code, 124, "{take}");
+        outside.finish();
+
+        let mut inside = container.spawn(&hold);
+        assert_eq!(inside.line(), "in");
+        assert_eq!(sandbox.sh(&steal).code, 124, "{take}");
+        assert_eq!(container.sh(&steal).code, 124, "{take}");
+    }
+}
+
+#[test]
+fn a_changed_host_name_does_not_rob_an_owner() {
+    let sandbox = Sandbox::new();
+    let Some(container) = Container::new(&sandbox) else { return };
+    let ran = container.sh("
+        sidewire mutex acquire m; hostname renamed
+        sidewire mutex run m --stale 0 --timeout 0 -- true 2>&-; echo $?
+        sidewire mutex release m; echo $?
+    ");
+    assert_eq!(ran.to_string(), "124\n0\n");
+}
+
+#[test]
+fn a_reused_pid_does_not_keep_a_mutex() {
+    let sandbox = Sandbox::new();
+    let Some(container) = Container::new(&sandbox) else { return };
+    let ran = container.sh(&format!(
+        r#"{REUSE_PID} sleep 600 & pid=$!
+        sidewire mutex acquire m --pid $pid; kill $pid; wait $pid; reuse_pid $pid
+        sidewire mutex run m --stale 1h --timeout 0 -- echo ours
+
+        # A shell hook records no start time, but this process is younger than its lock.
+        cd $SIDEWIRE_TMP; mkdir m; echo "{{\"pid\":$pid,\"host\":\"$(hostname)\"}}" >m/owner.json
+        sidewire mutex run m --stale 0 --timeout 0 -- echo never 2>&-
+        {MAKE_OLD} m/owner.json; sidewire mutex run m --stale 0 --timeout 0 -- echo theirs"#
+    ));
+    assert_eq!(ran.to_string(), "ours\ntheirs\n");
 }

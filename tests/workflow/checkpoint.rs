@@ -1,6 +1,7 @@
 use insta::assert_snapshot;
 use serde_json::Value;
 
+use crate::container::{Container, User};
 use crate::sandbox::Sandbox;
 
 const WRITE: &str = "sidewire checkpoint write --bead iv-1 --phase executing --step";
@@ -69,4 +70,69 @@ fn validate_fails_once_head_has_left_a_known_commit() {
     let expected =
         format!("WARNING: Code changed since checkpoint (was {was}, now {now})\n[exit 1]\n");
     assert_eq!(sandbox.sh("sidewire checkpoint validate").to_string(), expected);
+}
+
+#[test]
+fn writers_that_each_have_their_own_tmp_keep_all_their_steps() {
+    let sandbox = Sandbox::new();
+    let Some(container) = Container::new(&sandbox) else { return };
+    let script = format!("for i in {{1..10}}; do {WRITE} $N-$i; done");
+    let writers = sandbox.race(6, &container.private_tmp().command(&script));
+    writers.iter().for_each(|writer| assert_eq!(writer.to_string(), ""));
+    assert_eq!(steps(&sandbox), 60);
+}
+
+#[test]
+fn writers_that_spell_the_path_differently_keep_all_their_steps() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!("{WRITE} first; ln -s .clavain/checkpoint.json link; ln -s .clavain dir"));
+    let script = format!(
+        "paths=('' link dir/checkpoint.json $PWD/.clavain/checkpoint.json)
+         for i in {{1..8}}; do CLAVAIN_CHECKPOINT_FILE=${{paths[N % 4]}} {WRITE} $N-$i; done"
+    );
+    sandbox.race(8, &script).iter().for_each(|writer| assert_eq!(writer.to_string(), ""));
+    assert_eq!(steps(&sandbox), 65);
+}
+
+#[test]
+fn a_read_only_tmp_and_home_do_not_stop_a_write() {
+    let sandbox = Sandbox::new();
+    let Some(container) = Container::new(&sandbox) else { return };
+    assert_eq!(container.read_only_tmp_and_home().sh(&format!("{WRITE} a")).to_string(), "");
+    assert_eq!(steps(&sandbox), 1);
+}
+
+#[test]
+fn two_users_neither_fail_each_other_nor_lose_a_step() {
+    let sandbox = Sandbox::new();
+    let Some([ann, bob]) = User::two(&sandbox) else { return };
+    let script = format!("for i in {{1..10}}; do {WRITE} $N-$i; done");
+    let either =
+        format!("if ((N % 2)); then {}; else {}; fi", ann.command(&script), bob.command(&script));
+    sandbox.race(4, &either).iter().for_each(|writer| assert_eq!(writer.to_string(), ""));
+    assert_eq!(steps(&sandbox), 40);
+
+    // Only its owner can remove what a killed hook left in /tmp.
+    ann.ok("mkdir $SIDEWIRE_TMP/checkpoint-lock-.clavain-checkpoint.json");
+    assert_eq!(bob.sh(&format!("{WRITE} last")).to_string(), "");
+}
+
+#[test]
+fn a_new_bead_is_warned_of_the_steps_that_it_inherits() {
+    let write = "sidewire checkpoint write --bead iv-2 --phase planned --step";
+    let ran = Sandbox::new().sh(&format!("{WRITE} execute; {write} plan; {write} review"));
+    assert_snapshot!(ran, @"[stderr] sidewire: warning: the checkpoint was about iv-1, and iv-2 now inherits its steps; run `sidewire checkpoint clear` between beads");
+}
+
+#[test]
+fn each_worktree_has_its_own_checkpoint_which_its_subfolders_share() {
+    let seen = Sandbox::new().ok(&format!(
+        r#"git init -q; git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m m
+         git worktree add -q ../sibling; git worktree add -q nested; {WRITE} main
+         for tree in ../sibling nested; do
+             mkdir $tree/src; (cd $tree/src; {WRITE} ${{tree#../}})
+             (cd $tree; sidewire checkpoint show --json | grep -o '"completed_steps":[^]]*]')
+         done"#
+    ));
+    assert_eq!(seen, "\"completed_steps\":[\"sibling\"]\n\"completed_steps\":[\"nested\"]\n");
 }

@@ -3,7 +3,8 @@ use std::io::Write;
 use rustix::process::Signal;
 use serde_json::Value;
 
-use crate::sandbox::{Sandbox, eventually};
+use crate::container::{Container, REUSE_PID};
+use crate::sandbox::{Process, Sandbox, eventually};
 
 const FILES: &str = "find $SIDEWIRE_TMP ~/.interband -name '*.json'";
 
@@ -72,4 +73,61 @@ fn a_reader_that_leaves_ends_it_quietly() {
         .sh("yes 2>&- | sidewire dispatch track --name vet | head -1; echo ${PIPESTATUS[1]}");
     assert_eq!(ran.to_string(), "y\n0\n");
     assert_eq!(sandbox.ok(FILES), "");
+}
+
+const TRACK: &str = "sidewire dispatch track --name vet";
+
+/// Returns once the tracker has written its files, which it does before it reads its input.
+fn started(mut tracker: Process) -> (Process, std::process::ChildStdin) {
+    let mut events = tracker.stdin();
+    events.write_all(b"hello\n").unwrap();
+    assert_eq!(tracker.line(), "hello");
+    (tracker, events)
+}
+
+/// Whether each dispatch is alive, by the output of `status --json`.
+fn alive(status: &str) -> Vec<bool> {
+    let status: Value = serde_json::from_str(status).unwrap();
+    let dispatches = status["dispatches"].as_array().into_iter().flatten();
+    dispatches.map(|dispatch| dispatch["alive"].as_bool().unwrap()).collect()
+}
+
+#[test]
+fn a_tracker_in_another_pid_namespace_is_alive_until_it_is_killed() {
+    let sandbox = Sandbox::new();
+    let Some(container) = Container::new(&sandbox) else { return };
+    let look = "sidewire doctor --fix >&2; sidewire status --json";
+
+    let outside = started(sandbox.spawn(&format!("exec {TRACK}")));
+    assert_eq!(alive(&container.sh(look).stdout), [true]);
+    assert_eq!(alive(&container.private_tmp().sh(look).stdout), [true]);
+
+    // These two have the same pid.
+    let inside = [(); 2].map(|()| started(container.spawn(TRACK)));
+    assert_eq!(alive(&sandbox.sh(look).stdout), [true; 3]);
+
+    let (trackers, _inputs): (Vec<_>, Vec<_>) = inside.into_iter().chain([outside]).unzip();
+    drop(trackers);
+    eventually("all are dead", || {
+        alive(&sandbox.sh("sidewire status --json").stdout) == [false; 3]
+    });
+    assert_eq!(alive(&container.sh(look).stdout), [false; 0]);
+    assert_eq!(sandbox.ok("find $SIDEWIRE_TMP ~/.interband -name '*[0-9].*'"), "");
+}
+
+#[test]
+fn a_reused_pid_does_not_keep_a_dispatch_alive() {
+    let sandbox = Sandbox::new();
+    let Some(container) = Container::new(&sandbox) else { return };
+    let status = container.sh(&format!(
+        r#"{REUSE_PID} mkfifo in out
+        {TRACK} <>in >out & pid=$!
+        exec 3<out; echo hello >in; read -r <&3; kill -9 $pid; wait $pid; reuse_pid $pid
+
+        # A shell hook records only a pid. This one is younger than the file.
+        sleep 600 & file=$SIDEWIRE_TMP/clavain-dispatch-$!.json
+        echo '{{"name":"shell"}}' >$file; touch -t 202001010000 $file
+        sidewire status --json"#
+    ));
+    assert_eq!(alive(&status.stdout), [false, false], "{status}");
 }

@@ -63,3 +63,38 @@ fn a_plugin_is_its_variable_or_its_highest_whole_version() {
     [exit 1]
     "#);
 }
+
+#[test]
+fn the_installed_version_of_a_plugin_beats_a_higher_one_that_was_left_behind() {
+    let sandbox = Sandbox::new();
+    for version in ["1", "2", "3", "4"] {
+        sandbox.write(
+            &format!("/config/plugins/cache/m/tool/{version}/.claude-plugin/plugin.json"),
+            "",
+        );
+    }
+    let ran = sandbox.sh(r#"
+        export CLAUDE_CONFIG_DIR=$(cd ~/../../config; pwd)
+        cache=$CLAUDE_CONFIG_DIR/plugins/cache/m/tool
+        find_in() { (cd "$1"; version=$(sidewire plugin find tool); echo "${version##*/}"); }
+        touch $cache/4/.orphaned_at; find_in .
+        cat >$CLAUDE_CONFIG_DIR/plugins/installed_plugins.json <<END
+        {"version": 2, "plugins": {"tool@m": [
+            {"scope": "project", "projectPath": "/elsewhere", "installPath": "$cache/3"},
+            {"scope": "user", "installPath": "$cache/2"},
+            {"scope": "project", "projectPath": "$PWD", "installPath": "$cache/1"}]}}
+END
+        find_in .; find_in ~
+    "#);
+    assert_eq!(ran.to_string(), "3\n1\n2\n");
+}
+
+#[test]
+fn a_session_id_has_one_spelling() {
+    let seen = Sandbox::new().ok("
+        sidewire phase set iv-1 planned --session a:b 2>&1
+        sidewire status --json | grep -o iv-1
+        sidewire sentinel check 'clavain-bead-{session}.json' --session a:b
+    ");
+    assert_eq!(seen, "iv-1\n");
+}

@@ -3,6 +3,7 @@
 use insta::assert_snapshot;
 
 use super::telemetry;
+use crate::container::Container;
 use crate::sandbox::Sandbox;
 
 const PLAN: &str = "docs/plans/p.md";
@@ -50,20 +51,95 @@ fn a_phase_goes_to_beads_and_to_the_artifact() {
 }
 
 #[test]
-fn the_artifact_alone_will_do_when_bd_is_absent_fails_or_hangs() {
-    for (bd, limit, warning) in [
-        (None, "1m", None),
-        (Some("echo no database >&2; exit 4"), "1m", Some("failed: no database (exit status 4)")),
-        (Some("sleep 600"), "100ms", Some("bd state gave no answer within 100ms")),
-    ] {
+fn the_artifact_alone_will_do_without_bd_or_without_a_database() {
+    let no_database = "echo 'Error: no beads database found' >&2
+        for hint in 1 2 3 4 5 6; do echo 'Hint: this is one of several long lines of advice' >&2; done
+        exit 1";
+    for bd in [None, Some(no_database)] {
         let (sandbox, prelude) = project(bd);
-        let limit = format!("--bd-timeout {limit}");
         let ran = sandbox.sh(&format!(
-            "{prelude} phase set iv-1 planned {limit} && phase get iv-1 {limit}
-             sidewire phase set iv-1 planned {limit} 2>/dev/null"
+            "{prelude} phase set iv-1 planned && phase get iv-1
+             sidewire phase set iv-1 planned 2>/dev/null"
         ));
-        assert_eq!((&*ran.stdout, ran.code), ("planned\n", 3), "{ran}");
-        assert!(warning.map_or(ran.stderr.is_empty(), |text| ran.stderr.contains(text)), "{ran}");
+        assert_eq!(ran.to_string(), "planned\n[exit 3]\n");
+    }
+}
+
+#[test]
+fn a_bd_that_fails_or_hangs_is_not_taken_for_no_phase() {
+    for (fault, limit, cause) in [
+        ("echo database is locked >&2; exit 4", "1m", "database is locked (exit status 4)"),
+        ("sleep 600", "100ms", "bd state gave no answer within 100ms"),
+    ] {
+        let bd = format!("if [ $1 = state ]; then {fault}; fi\n{RECORDING_BD}");
+        let (sandbox, prelude) = project(Some(&bd));
+        sandbox.write("state", "done\n");
+        let run = |command| sandbox.sh(&format!("{prelude} phase {command} --bd-timeout {limit}"));
+        for command in ["set iv-1 executing --session s1", "get iv-1"] {
+            let ran = run(command);
+            assert!(ran.code == 3 && ran.stderr.contains(cause), "{ran}");
+        }
+        assert_eq!(sandbox.read(PLAN), "# P\n");
+
+        // An artifact that has a phase can answer, but the phase in beads is not overwritten unread.
+        sandbox.write(PLAN, "**Phase:** planned\n");
+        let ran = run("set iv-1 executing");
+        assert!(ran.code == 0 && ran.stderr.contains(cause), "{ran}");
+        assert_eq!(run("get iv-1").stdout, "executing\n");
+        assert_eq!(sandbox.read("state"), "done\n");
+    }
+}
+
+#[test]
+fn a_bd_that_answers_in_json_is_understood() {
+    for (answer, expected) in [
+        (r#"{"dimension": "phase", "issue_id": "iv-1", "value": "done"}"#, "done\n"),
+        (r#"{"schema_version": 1, "data": {"value": "done"}}"#, "done\n"),
+        (r#"{"dimension": "phase", "issue_id": "iv-1", "value": null}"#, "[exit 1]\n"),
+    ] {
+        let (sandbox, prelude) = project(Some(&format!("echo '{answer}'")));
+        assert_eq!(sandbox.sh(&format!("{prelude} phase get iv-1")).to_string(), expected);
+    }
+}
+
+#[test]
+fn a_phase_of_a_later_clavain_is_shown() {
+    let (sandbox, prelude) = project(None);
+    let ran = sandbox.sh(&format!(
+        r#"{prelude} export CLAUDE_SESSION_ID=s1
+         sidewire phase set iv-1 reflect --force; sidewire phase get iv-1
+         message=$(cat ~/.interband/interphase/bead/s1.json)
+         echo "${{message/reflect/polish}}" >~/.interband/interphase/bead/s1.json
+         sidewire phase get iv-1; sidewire interband read interphase bead s1 --field phase"#
+    ));
+    assert_eq!(ran.to_string(), "reflect\npolish\npolish\n");
+}
+
+#[test]
+fn a_typed_phase_line_holds_the_gate_and_keeps_its_note() {
+    let (sandbox, prelude) = project(None);
+    sandbox.write(PLAN, "# P\n- **Bead:** iv-2\n- **Phase:** done — ask Ann first\n");
+    let ran = sandbox.sh(&format!("{prelude} phase set iv-2 executing; phase set iv-1 planned"));
+    assert_snapshot!(ran, @"
+    [stderr] sidewire: cannot move from done to executing, only to brainstorm, planned; --force overrides
+    [stderr] sidewire: warning: docs/plans/p.md is about bead iv-2, not iv-1
+    ");
+    let now = telemetry(&sandbox).pop().unwrap()["timestamp"].take();
+    let line = format!("- **Phase:** planned (as of {}) — ask Ann first", now.as_str().unwrap());
+    assert_eq!(sandbox.read(PLAN), format!("# P\n- **Bead:** iv-2\n{line}\n"));
+}
+
+#[test]
+fn racers_that_each_have_their_own_tmp_make_only_one_of_two_moves() {
+    let (sandbox, prelude) = project(None);
+    let Some(container) = Container::new(&sandbox) else { return };
+    let choose = "if ((N % 2)); then to=brainstorm; else to=executing; fi";
+    let script = format!("{prelude} {choose}; phase set b $to && echo $to");
+    for _ in 0..4 {
+        sandbox.write(PLAN, "# P\n");
+        let racers = sandbox.race(8, &container.private_tmp().command(&script));
+        let made: String = racers.iter().map(|racer| racer.stdout.as_str()).collect();
+        assert_eq!(made, sandbox.ok(&format!("{prelude} phase get b")).repeat(4));
     }
 }
 
@@ -120,7 +196,7 @@ fn of_two_moves_that_exclude_each_other_racers_make_only_one() {
 #[test]
 fn check_answers_by_the_table() {
     let table = Sandbox::new().ok("
-        phases='brainstorm brainstorm-reviewed strategized planned plan-reviewed executing shipping done'
+        phases='brainstorm brainstorm-reviewed strategized planned plan-reviewed executing shipping reflect done'
         for from in none $phases; do
             echo $from: $(for to in $phases; do ! sidewire phase check $from $to 2>&- || echo $to; done)
         done
@@ -133,7 +209,8 @@ fn check_answers_by_the_table() {
     planned: planned plan-reviewed executing
     plan-reviewed: plan-reviewed executing shipping
     executing: executing shipping done
-    shipping: brainstorm planned shipping done
+    shipping: brainstorm planned shipping reflect done
+    reflect: reflect done
     done: brainstorm planned done
     ");
 }

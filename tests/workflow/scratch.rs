@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 
 use insta::assert_snapshot;
 
+use crate::container::Container;
 use crate::sandbox::Sandbox;
 
 #[test]
@@ -52,4 +53,41 @@ fn one_of_sixteen_callers_takes_the_agents_in_flight() {
         let record = r#"{"session_id":"s1","agents":[{"id":"a1","task":"x=\"y\""},"#;
         assert!(takers.len() == 1 && takers[0].stdout.starts_with(record), "{takers:?}");
     }
+}
+
+#[test]
+fn handoffs_from_containers_that_each_have_their_own_tmp_overwrite_none() {
+    let sandbox = Sandbox::new();
+    let Some(container) = Container::new(&sandbox) else { return };
+    let script = "for i in {1..10}; do echo $N | sidewire handoff write --session s1 --json; done";
+    let writers = sandbox.race(6, &container.private_tmp().command(script));
+    let paths: BTreeSet<_> = writers.iter().flat_map(|writer| writer.stdout.lines()).collect();
+    assert_eq!(paths.len(), 60, "{writers:?}");
+}
+
+#[test]
+fn handoffs_that_are_dated_ahead_do_not_push_out_new_ones() {
+    let kept = Sandbox::new().ok("
+        mkdir -p .clavain/scratch
+        touch -t 209901010000 .clavain/scratch/handoff-2099-01-01T0000-s{0..9}.md
+        for notes in one two; do echo $notes | sidewire handoff write; done
+        cat .clavain/scratch/handoff-2* | sort; ls .clavain/scratch | grep -c handoff-2
+    ");
+    assert_eq!(kept, "one\ntwo\n10\n");
+}
+
+#[test]
+fn agents_in_flight_stay_on_record_until_they_have_been_printed() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("sidewire inflight write a1=review");
+    let full_disk = "trap '' XFSZ; ulimit -f 0; sidewire inflight take >out";
+    assert_eq!(sandbox.sh(full_disk).code, 3);
+    assert!(sandbox.ok("sidewire inflight take").contains("review"));
+    assert_eq!(sandbox.sh("sidewire inflight take").code, 1);
+}
+
+#[test]
+fn commands_whose_stdin_is_taken_do_not_offer_hook() {
+    let help = Sandbox::new().ok("sidewire handoff write --help; sidewire dispatch track --help");
+    assert!(help.contains("--session") && !help.contains("--hook"), "{help}");
 }

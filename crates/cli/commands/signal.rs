@@ -3,13 +3,13 @@ use std::time::SystemTime;
 
 use clap::{Args, Subcommand};
 use serde::Serialize;
-use signal_writer::{AgentSignal, Error, Event, Project, Signal};
+use signal_writer::{AgentSignal, Caller, Error, Event, Project, Repo, Signal};
 
 use crate::frame::{Context, Exit, FailOpen, Failure, Outcome, Run, SessionArgs};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!(
-    "sidewire signal emit reserve 'reserved src/*.rs' --agent a1",
+    "sidewire signal emit reserve 'reserved src/*.rs' --as a1",
     "sidewire signal tail",
 ))]
 pub(crate) struct Signals {
@@ -20,18 +20,19 @@ pub(crate) struct Signals {
 #[derive(Subcommand, Debug)]
 #[command(defer = true)]
 enum Command {
-    /// Append a signal to this agent's log, and mirror it to interband
+    /// Add a short line to this agent's log, for status lines to show
     Emit(Emit),
     /// Print this agent's last signal; exit 1 if there is none
-    Latest(Latest),
+    #[command(alias = "latest")]
+    Show(Show),
     /// Print the signals of all the project's agents, oldest first
     Tail(Tail),
 }
 
 #[derive(Args, Debug)]
-#[command(after_help = example!("sidewire signal emit reserve 'reserved src/*.rs' --agent a1"))]
+#[command(after_help = example!("sidewire signal emit reserve 'reserved src/*.rs' --as a1"))]
 struct Emit {
-    /// reserve, release or message
+    /// reserve, release, message or escalation
     event: Event,
     /// What to show; cut at 99 characters
     #[arg(allow_hyphen_values = true)]
@@ -48,10 +49,10 @@ struct Emit {
 
 #[derive(Args, Debug)]
 #[command(after_help = example!(
-    "sidewire signal emit message 'tests pass' --agent a1",
-    "sidewire signal latest --agent a1",
+    "sidewire signal emit message 'tests pass' --as a1",
+    "sidewire signal show --as a1",
 ))]
-struct Latest {
+struct Show {
     #[command(flatten)]
     agent: Agent,
     #[command(flatten)]
@@ -70,14 +71,14 @@ struct Tail {
 
 #[derive(Args, Debug)]
 struct Agent {
-    /// The agent's id [default: $INTERMUTE_AGENT_ID]
-    #[arg(long, value_name = "ID")]
+    /// The agent's name [default: $INTERMUTE_AGENT_ID, $SIDEWIRE_AGENT, or that of its session]
+    #[arg(long = "as", alias = "agent", value_name = "NAME")]
     agent: Option<String>,
 }
 
 #[derive(Args, Debug)]
 struct Place {
-    /// The project [default: $INTERLOCK_PROJECT_SLUG, else the name of the git top level]
+    /// The project [default: $INTERLOCK_PROJECT_SLUG, else the name of the repository]
     #[arg(long, value_name = "SLUG")]
     project: Option<String>,
     /// The directory of the logs [default: $INTERLOCK_SIGNAL_DIR, else /var/run/intermute/signals]
@@ -89,7 +90,7 @@ impl Run for Signals {
     fn run(self, cx: &mut Context) -> Outcome {
         match self.command {
             Command::Emit(command) => command.run(cx),
-            Command::Latest(command) => command.run(cx),
+            Command::Show(command) => command.run(cx),
             Command::Tail(command) => command.run(cx),
         }
     }
@@ -97,13 +98,17 @@ impl Run for Signals {
 
 impl Run for Emit {
     fn run(self, cx: &mut Context) -> Outcome {
-        let Some(agent) = self.agent.id(cx) else {
+        let (repo, session) = (cx.repo()?, self.session.resolve(cx)?);
+        let Some(agent) = self.agent.name(session.id.as_deref(), &repo, cx)? else {
+            if cx.json {
+                cx.out.line("null");
+            }
             return Ok(Exit::Yes);
         };
         let signal =
             Signal::new(self.event, &self.text, SystemTime::now()).map_err(Failure::new)?;
-        let session = self.session.resolve(cx)?.id.unwrap_or_default();
-        let emitted = self.place.project(cx)?.log(&agent)?.with_session(&session).emit(&signal)?;
+        let log = self.place.project(&repo, cx)?.log(&agent)?;
+        let emitted = log.with_session(&session.id.unwrap_or_default()).emit(&signal)?;
         cx.warn_each(emitted.mirror_error);
         if cx.json {
             cx.out.json(&signal);
@@ -112,11 +117,13 @@ impl Run for Emit {
     }
 }
 
-impl Run for Latest {
+impl Run for Show {
     fn run(self, cx: &mut Context) -> Outcome {
-        let unknown = "no agent id: give --agent or set INTERMUTE_AGENT_ID";
-        let agent = self.agent.id(cx).ok_or_else(|| Failure::with(Exit::No, unknown))?;
-        let Some(signal) = self.place.project(cx)?.log(&agent)?.latest()? else {
+        let repo = cx.repo()?;
+        let Some(agent) = self.agent.name(None, &repo, cx)? else {
+            return Err(Failure::with(Exit::No, "no agent name: give --as, or set SIDEWIRE_AGENT"));
+        };
+        let Some(signal) = self.place.project(&repo, cx)?.log(&agent)?.latest()? else {
             return Ok(Exit::No);
         };
         cx.show(&signal, describe(&agent, &signal));
@@ -126,7 +133,7 @@ impl Run for Latest {
 
 impl Run for Tail {
     fn run(self, cx: &mut Context) -> Outcome {
-        let mut tail = self.place.project(cx)?.tail();
+        let mut tail = self.place.project(&cx.repo()?, cx)?.tail();
         print(tail.read()?, cx);
         if !self.follow {
             return Ok(Exit::Yes);
@@ -138,19 +145,24 @@ impl Run for Tail {
 }
 
 impl Agent {
-    fn id(self, cx: &Context) -> Option<String> {
-        self.agent.filter(|id| !id.is_empty()).or_else(|| signal_writer::agent_id(&cx.env))
+    fn name(
+        &self,
+        session: Option<&str>,
+        repo: &Repo,
+        cx: &Context,
+    ) -> Result<Option<String>, Error> {
+        let given = self.agent.as_deref().filter(|name| !name.is_empty());
+        signal_writer::agent_name(&Caller::new(&cx.env, repo).named(given).in_session(session))
     }
 }
 
 impl Place {
-    fn project(self, cx: &Context) -> Result<Project, Failure> {
+    fn project(self, repo: &Repo, cx: &Context) -> Result<Project, Error> {
         let dir = self.dir.map_or_else(|| signal_writer::signal_dir(&cx.env), Ok)?;
-        let slug = match self.project {
-            Some(slug) => slug,
-            None => signal_writer::project_slug(&cx.env, &cx.working_dir()?),
-        };
-        Ok(Project::new(&cx.env, dir, &slug)?)
+        match self.project {
+            Some(slug) => Project::new(&cx.env, dir, &slug),
+            None => Project::of_repo(&cx.env, dir, repo),
+        }
     }
 }
 

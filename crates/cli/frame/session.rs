@@ -1,9 +1,7 @@
 use clap::Args;
-use state_file::{Reader, file_safe};
+use state_file::Reader;
 
 use super::{Context, Failure};
-
-const PLACEHOLDER: &str = "{session}";
 
 #[derive(Args, Debug)]
 pub(crate) struct SessionArgs {
@@ -42,14 +40,6 @@ impl Session {
             None => "no session id: give --session or --hook, or set CLAUDE_SESSION_ID",
         };
         self.id.as_deref().ok_or_else(|| Failure::new(remedy))
-    }
-
-    /// Replaces `{session}` in a name. The id cannot bring a `/` with it.
-    pub(crate) fn expand(&self, name: &str) -> Result<String, Failure> {
-        if !name.contains(PLACEHOLDER) {
-            return Ok(name.to_owned());
-        }
-        Ok(name.replace(PLACEHOLDER, &file_safe(self.required()?)))
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 
 use super::Bench;
-use super::measure::time;
+use super::measure::{answers_no, time};
 use crate::lab::Lab;
 
 const CONTENDERS: usize = 16;
@@ -18,7 +18,8 @@ pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
     };
     bench.hook_call("`sentinel claim`, won", lab, claim_anew)?;
     bench.hook_call("`throttle`, passed", lab, lab.command("sidewire throttle t --every 0"))?;
-    bench.hook_call("`throttle`, throttled", lab, lab.command("sidewire throttle t --every 1h"))?;
+    let throttled = answers_no(lab.command("sidewire throttle t --every 1h"));
+    bench.hook_call("`throttle`, throttled", lab, throttled)?;
 
     let in_mutex = lab.command("sidewire mutex run m -- true");
     let in_bash = lab.bash(r#"mkdir "$SIDEWIRE_TMP/m"; env true; rmdir "$SIDEWIRE_TMP/m""#);

@@ -57,7 +57,8 @@ impl Run for Get {
             Lookup::Hit(output) => (output, Exit::Yes),
             Lookup::Miss(vacancy) => {
                 let run = child_run::Run::new(self.wrapped.command());
-                let ran = finish(run.capture_stdout(tmp_state::Cache::MAX_BYTES), hook_input)?;
+                let run = run.capture_stdout(tmp_state::Cache::MAX_BYTES).wait_for_stdout();
+                let ran = finish(run, hook_input)?;
                 // A command that was told to stop may exit 0 with half its output.
                 if ran.ending.is_success() && ran.interrupt.is_none() {
                     cx.warn_each(vacancy.fill(&ran.stdout).err());

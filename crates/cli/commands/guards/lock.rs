@@ -1,9 +1,8 @@
 use std::os::fd::AsFd;
 
 use clap::{Args, Subcommand, ValueEnum};
-use tmp_state::Tmp;
 
-use super::run_holding;
+use super::{run_holding, tmp_for};
 use crate::frame::{Context, Outcome, Run, SessionArgs, TimeoutArgs, Wrapped};
 
 #[derive(Args, Debug)]
@@ -23,7 +22,7 @@ enum Command {
 #[derive(Args, Debug)]
 #[command(after_help = example!("sidewire lock run build.lock --timeout 30s -- echo 'one at a time'"))]
 struct Hold {
-    /// The file to lock, which is made if need be ({session} is replaced)
+    /// The file to lock, which is made if need be ({session}, {project} and {repo} are replaced)
     file: String,
     /// Admit other holders that give --shared
     #[arg(long)]
@@ -49,8 +48,9 @@ impl Run for Lock {
     fn run(self, cx: &mut Context) -> Outcome {
         let Command::Run(hold) = self.command;
         let session = hold.session.resolve(cx)?;
-        let file = session.expand(&hold.file)?;
-        let is_exposed = Tmp::from_env(&cx.env).is_exposed(file.as_ref());
+        let tmp = tmp_for(std::slice::from_ref(&hold.file), &session, cx)?;
+        let file = tmp.fill(&hold.file)?;
+        let is_exposed = tmp.is_exposed(file.as_ref());
         let lock = match hold.kind {
             Kind::Flock => locks::Lock::flock(file),
             Kind::Fcntl => locks::Lock::fcntl(file),

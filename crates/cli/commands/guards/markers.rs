@@ -3,7 +3,7 @@ use std::time::Duration;
 use clap::{Args, Subcommand};
 use tmp_state::{Claim, Removal, SWEPT_MARKERS, Turn};
 
-use super::{NameArgs, Named, report_removal, resolve_globs};
+use super::{NameArgs, Named, answer, report_removal, tmp_for};
 use crate::frame::{Context, Exit, FailOpen, Failure, Outcome, Run, SessionArgs, duration};
 
 #[derive(Args, Debug)]
@@ -16,7 +16,7 @@ pub(crate) struct Sentinel {
 #[derive(Subcommand, Debug)]
 #[command(defer = true)]
 enum Command {
-    /// Make the sentinel; exit 0 for the one caller that made it, and 1 for the rest
+    /// Make a marker file; exit 0 for the one caller that made it, and 1 for the rest
     #[command(after_help = example!("sidewire sentinel claim 'greeted-{session}' --session s1"))]
     Claim {
         #[command(flatten)]
@@ -24,10 +24,10 @@ enum Command {
         #[command(flatten)]
         fail_open: FailOpen,
     },
-    /// Exit 0 if the sentinel exists, and 1 if not
+    /// Exit 0 if the marker exists, and 1 if not
     #[command(after_help = example!("sidewire sentinel check greeted || echo 'not yet'"))]
     Check(NameArgs),
-    /// Remove the sentinel if it exists, so that it can be claimed again
+    /// Remove the marker if it exists, so that it can be claimed again
     #[command(after_help = example!("sidewire sentinel clear greeted"))]
     Clear(NameArgs),
 }
@@ -40,7 +40,7 @@ pub(crate) struct Throttle {
     /// The time between two callers that pass
     #[arg(long, value_name = "DUR", value_parser = duration)]
     every: Duration,
-    /// Answer, and leave the turn for a later call
+    /// Only say whether it would pass, without using up the turn
     #[arg(long)]
     peek: bool,
     #[command(flatten)]
@@ -70,9 +70,12 @@ impl Run for Sentinel {
             Ok(tmp.sentinel(&name)?)
         };
         Ok(match self.command {
-            Command::Claim { name, .. } => Exit::yes_if(open(name)?.claim()? == Claim::Won),
-            Command::Check(name) => Exit::yes_if(open(name)?.is_claimed()?),
-            Command::Clear(name) => open(name)?.clear().map(|_| Exit::Yes)?,
+            Command::Claim { name, .. } => answer("won", open(name)?.claim()? == Claim::Won, cx),
+            Command::Check(name) => answer("claimed", open(name)?.is_claimed()?, cx),
+            Command::Clear(name) => {
+                answer("removed", open(name)?.clear()?, cx);
+                Exit::Yes
+            }
         })
     }
 }
@@ -82,15 +85,15 @@ impl Run for Throttle {
         let Named { tmp, name, .. } = self.name.resolve(cx)?;
         let throttle = tmp.throttle(&name, self.every)?;
         let turn = if self.peek { throttle.peek() } else { throttle.pass() };
-        Ok(Exit::yes_if(turn? == Turn::Due))
+        Ok(answer("due", turn? == Turn::Due, cx))
     }
 }
 
 impl Run for Sweep {
     fn run(self, cx: &mut Context) -> Outcome {
-        let (tmp, globs) = resolve_globs(&self.globs, &self.session, cx)?;
+        let tmp = tmp_for(&self.globs, &self.session.resolve(cx)?, cx)?;
         let removal = if self.dry_run { Removal::DryRun } else { Removal::Remove };
-        let swept = tmp.sweep(&globs, self.older_than, removal)?;
+        let swept = tmp.sweep(&self.globs, self.older_than, removal)?;
         if self.dry_run && !cx.json {
             cx.out.list(swept.removed.iter().map(|path| path.display()), true);
         }

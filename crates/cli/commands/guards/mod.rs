@@ -1,4 +1,5 @@
-//! Sentinels, throttles, caches and locks. They are silent, and answer by exit status.
+//! Sentinels, throttles, caches and locks. They answer by exit status, and print only under
+//! `--json`.
 
 mod cache;
 mod lock;
@@ -9,18 +10,19 @@ use std::os::fd::BorrowedFd;
 
 use child_run::{Finished, Interrupts};
 use clap::Args;
-use state_file::git_root;
-use tmp_state::{Swept, Tmp};
+use state_file::file_safe;
+use tmp_state::{Swept, Tmp, UnknownPlaceholder};
 
 pub(super) use self::cache::Cache;
 pub(super) use self::lock::Lock;
 pub(super) use self::markers::{Sentinel, Sweep, Throttle};
 pub(super) use self::mutex::Mutex;
-use crate::frame::{Context, Exit, Failure, Outcome, SessionArgs, Wrapped};
+use crate::frame::{Context, Exit, Failure, Outcome, Session, SessionArgs, Wrapped};
 
 #[derive(Args, Debug)]
 struct NameArgs {
-    /// A name under /tmp, or a path that starts with / or ./ ({session} and {project} are replaced)
+    /// A name under /tmp, or a path that starts with / or ./ ({session}, {project} and {repo} are
+    /// replaced)
     name: String,
     #[command(flatten)]
     session: SessionArgs,
@@ -34,32 +36,34 @@ struct Named {
 }
 
 impl NameArgs {
-    fn resolve(&self, cx: &Context) -> Result<Named, Failure> {
+    fn resolve(self, cx: &Context) -> Result<Named, Failure> {
         let session = self.session.resolve(cx)?;
-        let name = session.expand(&self.name)?;
-        Ok(Named { tmp: tmp_for(&[&name], cx)?, name, hook_input: session.hook_input })
+        let tmp = tmp_for(std::slice::from_ref(&self.name), &session, cx)?;
+        Ok(Named { tmp, name: self.name, hook_input: session.hook_input })
     }
 }
 
-/// Looks for the project only if one of `names` needs it.
-fn tmp_for(names: &[impl AsRef<str>], cx: &Context) -> Result<Tmp, Failure> {
-    let tmp = Tmp::from_env(&cx.env);
-    if !names.iter().any(|name| name.as_ref().contains("{project}")) {
-        return Ok(tmp);
+/// The shared directory, with a value for each placeholder in `names`. Warns of unknown ones.
+pub(super) fn tmp_for(names: &[String], session: &Session, cx: &Context) -> Result<Tmp, Failure> {
+    cx.warn_each(names.iter().flat_map(|name| UnknownPlaceholder::all_in(name)));
+    let needs = |placeholder| names.iter().any(|name| name.contains(placeholder));
+    let mut tmp = Tmp::from_env(&cx.env);
+    if needs("{session}") {
+        tmp = tmp.with_session(file_safe(session.required()?).parse()?);
     }
-    let dir = cx.working_dir()?;
-    Ok(tmp.with_project(git_root(&dir).unwrap_or(&dir)))
+    if needs("{project}") || needs("{repo}") {
+        let repo = cx.repo()?;
+        tmp = tmp.with_project(repo.worktree()).with_repo(repo.root());
+    }
+    Ok(tmp)
 }
 
-/// The shared directory, and `globs` with the session filled in.
-fn resolve_globs(
-    globs: &[String],
-    session: &SessionArgs,
-    cx: &Context,
-) -> Result<(Tmp, Vec<String>), Failure> {
-    let session = session.resolve(cx)?;
-    let globs: Vec<_> = globs.iter().map(|glob| session.expand(glob)).collect::<Result<_, _>>()?;
-    Ok((tmp_for(&globs, cx)?, globs))
+/// The exit status for `yes`. Under `--json` it is printed too, as the value of `key`.
+pub(super) fn answer(key: &str, yes: bool, cx: &mut Context) -> Exit {
+    if cx.json {
+        cx.out.json(&serde_json::json!({key: yes}));
+    }
+    Exit::yes_if(yes)
 }
 
 /// Runs `command`, which inherits `lock` and so keeps it if we are killed.

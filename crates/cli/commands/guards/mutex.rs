@@ -6,7 +6,7 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 use tmp_state::{Holder, Release, Wait};
 
-use super::{NameArgs, Named, resolve_globs, run_holding};
+use super::{NameArgs, Named, answer, run_holding, tmp_for};
 use crate::frame::{
     Context, Exit, ListArgs, Outcome, Run, SessionArgs, Wrapped, duration, roughly,
 };
@@ -37,7 +37,7 @@ struct Hold {
     #[command(flatten)]
     name: NameArgs,
     #[command(flatten)]
-    patience: Patience,
+    wait: WaitArgs,
     #[command(flatten)]
     wrapped: Wrapped,
 }
@@ -48,7 +48,7 @@ struct Acquire {
     #[command(flatten)]
     owned: Owned,
     #[command(flatten)]
-    patience: Patience,
+    wait: WaitArgs,
 }
 
 #[derive(Args, Debug)]
@@ -83,7 +83,7 @@ struct Owned {
 }
 
 #[derive(Args, Debug)]
-struct Patience {
+struct WaitArgs {
     /// Exit 124 after this long; 0 tries once
     #[arg(long, value_name = "DUR", value_parser = duration, default_value = "10s")]
     timeout: Duration,
@@ -106,8 +106,8 @@ impl Run for Mutex {
 impl Run for Hold {
     fn run(self, cx: &mut Context) -> Outcome {
         let Named { tmp, name, hook_input } = self.name.resolve(cx)?;
-        let mutex = tmp.mutex(&name)?.stale_after(self.patience.stale);
-        let guard = mutex.lock(Wait::UpTo(self.patience.timeout))?;
+        let mutex = tmp.mutex(&name)?.stale_after(self.wait.stale);
+        let guard = mutex.lock(Wait::UpTo(self.wait.timeout))?;
         let exit = run_holding(guard.as_fd(), &self.wrapped, hook_input)?;
         match guard.release() {
             Ok(Release::Released) => {}
@@ -122,25 +122,29 @@ impl Run for Hold {
 
 impl Run for Acquire {
     fn run(self, cx: &mut Context) -> Outcome {
+        let pid = self.owned.pid();
         let Named { tmp, name, .. } = self.owned.name.resolve(cx)?;
-        let mutex = tmp.mutex(&name)?.stale_after(self.patience.stale);
-        mutex.lock_for(self.owned.pid(), Wait::UpTo(self.patience.timeout))?;
-        Ok(Exit::Yes)
+        let mutex = tmp.mutex(&name)?.stale_after(self.wait.stale);
+        mutex.lock_for(pid, Wait::UpTo(self.wait.timeout))?;
+        Ok(answer("acquired", true, cx))
     }
 }
 
 impl Run for GiveUp {
     fn run(self, cx: &mut Context) -> Outcome {
+        let pid = self.owned.pid();
         let Named { tmp, name, .. } = self.owned.name.resolve(cx)?;
-        Ok(Exit::yes_if(tmp.mutex(&name)?.release_for(self.owned.pid())? == Release::Released))
+        Ok(answer("released", tmp.mutex(&name)?.release_for(pid)? == Release::Released, cx))
     }
 }
 
 impl Run for List {
     fn run(self, cx: &mut Context) -> Outcome {
-        let (tmp, globs) = resolve_globs(&self.globs, &self.session, cx)?;
+        let tmp = tmp_for(&self.globs, &self.session.resolve(cx)?, cx)?;
         let (mut held, mut problems) = (Vec::new(), Vec::new());
-        for mutex in if globs.is_empty() { tmp.all_mutexes() } else { tmp.mutexes(&globs) }? {
+        let mutexes =
+            if self.globs.is_empty() { tmp.all_mutexes() } else { tmp.mutexes(&self.globs) };
+        for mutex in mutexes? {
             match mutex.holder() {
                 Ok(holder) => held.extend(holder.map(|h| (mutex.path().display().to_string(), h))),
                 Err(problem) => problems.push(problem),

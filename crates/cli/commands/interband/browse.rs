@@ -49,7 +49,7 @@ impl Run for Path {
         let channel = self.namespace.zip(self.channel).map(|(ns, name)| store.channel(&ns, &name));
         let path = match (channel.transpose()?, self.key) {
             (Some(channel), Some(key)) => {
-                channel.path(&super::key(&key, &self.session.resolve(cx)?)?)
+                channel.path(&super::key(&key, &self.session.resolve(cx)?, cx)?)
             }
             (Some(channel), None) => channel.dir().to_owned(),
             (None, _) => store.root().to_owned(),
@@ -67,8 +67,14 @@ impl Run for List {
         for found in &channels {
             let (namespace, channel) = (found.namespace(), found.name());
             for key in found.keys()? {
-                let read = found.read(&key).map_err(|error| invalid.push(error));
-                let Ok(Some(message)) = read else { continue };
+                let message = match found.read(&key) {
+                    Ok(Some(message)) => message,
+                    Ok(None) => continue,
+                    Err(error) => {
+                        invalid.push(error);
+                        continue;
+                    }
+                };
                 let (age, kind) = (message.age(now), message.envelope.kind());
                 listed.push(Listed {
                     line: format!("{namespace} {channel} {key}  {kind}, {} old", roughly(age)),

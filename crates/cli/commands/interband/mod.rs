@@ -14,7 +14,7 @@ pub(crate) use write::Write;
 #[derive(Args, Debug)]
 #[command(after_help = example!(
     "sidewire interband write build progress job-7 step=link percent:=90",
-    "sidewire interband read build progress job-7 --field step",
+    "sidewire interband show build progress job-7 --field step",
 ))]
 pub(crate) struct Interband {
     #[command(subcommand)]
@@ -27,7 +27,8 @@ enum Command {
     #[command(about = Write::ABOUT)]
     Write(Write),
     /// Print a message's payload; exit 1 if it is absent or too old
-    Read(read::Read),
+    #[command(alias = "read")]
+    Show(read::Read),
     /// Print each message of a channel as it changes
     Watch(read::Watch),
     /// Print where the store, a channel or a message is
@@ -46,7 +47,7 @@ impl Run for Interband {
     fn run(self, cx: &mut Context) -> Outcome {
         match self.command {
             Command::Write(command) => command.run(cx),
-            Command::Read(command) => command.run(cx),
+            Command::Show(command) => command.run(cx),
             Command::Watch(command) => command.run(cx),
             Command::Path(command) => command.run(cx),
             Command::List(command) => command.run(cx),
@@ -94,8 +95,10 @@ impl Scope {
     }
 }
 
-fn key(raw: &str, session: &Session) -> Result<Key, Failure> {
-    Ok(Key::parse(&session.expand(raw)?)?)
+/// The key with its placeholders replaced, as they are in the name of a guard.
+fn key(raw: &str, session: &Session, cx: &Context) -> Result<Key, Failure> {
+    let tmp = super::guards::tmp_for(&[raw.to_owned()], session, cx)?;
+    Ok(Key::parse(&tmp.fill(raw)?)?)
 }
 
 /// JSON text as a value that is printed digit for digit.

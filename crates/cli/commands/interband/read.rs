@@ -10,7 +10,7 @@ use crate::frame::{Context, Exit, Outcome, Run, SessionArgs, duration};
 #[derive(Args, Debug)]
 #[command(after_help = example!(
     "interband-write interphase bead s1 id=iv-1 phase=executing",
-    "sidewire interband read interphase bead s1 --field phase --max-age 5m",
+    "sidewire interband show interphase bead s1 --field phase --max-age 5m",
 ))]
 pub(super) struct Read {
     /// The tool that the channel belongs to
@@ -58,7 +58,7 @@ impl Run for Read {
         let path = match (self.namespace, self.channel, self.key) {
             (Some(namespace), Some(channel), Some(key)) => {
                 let channel = Store::from_env(&cx.env)?.channel(&namespace, &channel)?;
-                channel.path(&super::key(&key, &session)?)
+                channel.path(&super::key(&key, &session, cx)?)
             }
             _ => self.file.unwrap_or_default(),
         };
@@ -84,7 +84,7 @@ impl Run for Read {
 impl Run for Watch {
     fn run(self, cx: &mut Context) -> Outcome {
         let session = self.session.resolve(cx)?;
-        let only = self.key.map(|key| super::key(&key, &session)).transpose()?;
+        let only = self.key.map(|key| super::key(&key, &session, cx)).transpose()?;
         let mut watch = self.channel.open(cx)?.watch(only);
         let current = watch.changed()?;
         if self.current {

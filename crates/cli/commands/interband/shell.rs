@@ -18,7 +18,12 @@ impl Run for Shell {
         let path = std::env::current_exe().unwrap_or_default();
         let quoted = path.to_string_lossy().replace('\'', r"'\''");
         let remembered = format!("_interband_printed_by='{quoted}'");
-        cx.out.raw(LIBRARY.replacen(NO_PATH, &remembered, 1).as_bytes());
+        let library = LIBRARY.replacen(NO_PATH, &remembered, 1);
+        if cx.json {
+            cx.out.json(&serde_json::json!({"library": library}));
+        } else {
+            cx.out.raw(library.as_bytes());
+        }
         Ok(Exit::Yes)
     }
 }

@@ -63,7 +63,7 @@ impl Run for Write {
             }
             (_, _, [namespace, channel, key, fields @ ..]) => {
                 let channel = store.channel(namespace, channel)?;
-                let path = channel.path(&super::key(key, &session)?);
+                let path = channel.path(&super::key(key, &session, cx)?);
                 let kind = self.kind.as_deref().unwrap_or(channel.kind()).to_owned();
                 Target { path, namespace, kind, channel: Some(channel), fields }
             }
@@ -85,7 +85,7 @@ impl Run for Write {
 }
 
 impl Write {
-    pub(crate) const ABOUT: &str = "Check a message against its contract, and store it";
+    pub(crate) const ABOUT: &str = "Store a message under a key, in place of the last one";
 
     fn payload(&self, target: &Target, now: SystemTime, cx: &Context) -> Result<Payload, Failure> {
         let parse = |json: &str, source| {

@@ -5,6 +5,7 @@ use serde_json::json;
 use workflow_state::Step;
 
 use super::open;
+use crate::commands::guards::answer;
 use crate::frame::{Context, Exit, FailOpen, Outcome, Run};
 
 #[derive(Args, Debug)]
@@ -38,7 +39,7 @@ enum Command {
     "sidewire checkpoint write --bead iv-1 --phase planned --step plan --decision 'use SQLite'",
 ))]
 struct Write {
-    /// The piece of work
+    /// The id of the piece of work, such as an issue in the beads tracker
     #[arg(long, value_name = "ID")]
     bead: String,
     /// Its phase now
@@ -63,18 +64,22 @@ impl Run for Checkpoint {
             Command::Write(command) => command.run(cx),
             Command::Show => show(cx),
             Command::Validate => validate(cx),
-            Command::Clear => Ok(open(cx)?.clear_checkpoint().map(|_| Exit::Yes)?),
+            Command::Clear => {
+                answer("removed", open(cx)?.clear_checkpoint()?, cx);
+                Ok(Exit::Yes)
+            }
         }
     }
 }
 
 impl Run for Write {
     fn run(self, cx: &mut Context) -> Outcome {
-        let mut step = Step::new(self.bead, self.phase, self.step);
-        (step.plan, step.decision) = (self.plan, self.decision);
-        let checkpoint = open(cx)?.write_checkpoint(&step, SystemTime::now())?;
+        let step =
+            Step::new(self.bead, self.phase, self.step).plan(self.plan).decision(self.decision);
+        let recorded = open(cx)?.record_step(&step, SystemTime::now())?;
+        cx.warn_each(recorded.warning);
         if cx.json {
-            cx.out.json(&checkpoint);
+            cx.out.json(&recorded.checkpoint);
         }
         Ok(Exit::Yes)
     }

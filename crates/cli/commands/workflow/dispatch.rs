@@ -10,7 +10,7 @@ use child_run::Interrupts;
 use clap::{Args, Subcommand};
 use workflow_state::{Error, Tracker};
 
-use super::open_beside;
+use super::open_with_input;
 use crate::frame::{Context, Exit, Failure, Outcome, Run, SessionArgs};
 
 #[derive(Args, Debug)]
@@ -25,7 +25,7 @@ pub(crate) struct Dispatch {
 #[derive(Subcommand, Debug)]
 #[command(defer = true)]
 enum Command {
-    /// Pass the events of `codex exec --json` through, and publish their progress meanwhile
+    /// Pass the events of `codex exec --json` through, and keep a count for the status line
     Track(Track),
 }
 
@@ -33,6 +33,7 @@ enum Command {
 #[command(after_help = example!(
     r#"echo '{"type":"turn.started"}' | sidewire dispatch track --name vet --summary vet.txt"#,
 ))]
+#[command(mut_arg("hook", super::hidden))]
 struct Track {
     /// What the status line calls it
     #[arg(long)]
@@ -50,7 +51,7 @@ struct Track {
 impl Run for Dispatch {
     fn run(self, cx: &mut Context) -> Outcome {
         let Command::Track(track) = self.command;
-        let workflow = open_beside("the events", &track.session, cx)?;
+        let workflow = open_with_input("the events", &track.session, cx)?;
         // Before the files exist, so that no signal can leave them behind.
         let interrupts = Interrupts::catch()?;
         let tracker = workflow.track(&track.name, track.workdir.as_deref(), SystemTime::now)?;

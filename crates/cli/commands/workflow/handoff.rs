@@ -3,13 +3,13 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 use state_file::Reader;
 
-use super::{open, open_beside};
+use super::{open, open_with_input};
 use crate::frame::{Context, Exit, FailOpen, Outcome, Run, SessionArgs};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!(
     "echo 'Next: run the migration.' | sidewire handoff write",
-    "sidewire handoff latest",
+    "sidewire handoff show",
 ))]
 pub(crate) struct Handoff {
     #[command(subcommand)]
@@ -22,12 +22,14 @@ enum Command {
     /// Store the notes on stdin as the latest handoff, and keep the newest ten
     Write(Write),
     /// Print the latest handoff; exit 1 if there is none
-    #[command(after_help = example!("sidewire handoff latest || echo 'a fresh start'"))]
-    Latest,
+    #[command(after_help = example!("sidewire handoff show || echo 'a fresh start'"))]
+    #[command(alias = "latest")]
+    Show,
 }
 
 #[derive(Args, Debug)]
 #[command(after_help = example!("echo 'Next: run the migration.' | sidewire handoff write"))]
+#[command(mut_arg("hook", super::hidden))]
 struct Write {
     #[command(flatten)]
     session: SessionArgs,
@@ -39,14 +41,14 @@ impl Run for Handoff {
     fn run(self, cx: &mut Context) -> Outcome {
         match self.command {
             Command::Write(command) => command.run(cx),
-            Command::Latest => latest(cx),
+            Command::Show => show(cx),
         }
     }
 }
 
 impl Run for Write {
     fn run(self, cx: &mut Context) -> Outcome {
-        let workflow = open_beside("the notes", &self.session, cx)?;
+        let workflow = open_with_input("the notes", &self.session, cx)?;
         let notes = cx.stdin(Reader::record(), "the notes")?;
         let path = workflow.write_handoff(&notes, Local::now().naive_local())?;
         if cx.json {
@@ -56,7 +58,7 @@ impl Run for Write {
     }
 }
 
-fn latest(cx: &mut Context) -> Outcome {
+fn show(cx: &mut Context) -> Outcome {
     match open(cx)?.latest_handoff()? {
         Some(handoff) if cx.json => cx.out.json(&handoff),
         Some(handoff) => cx.out.file(handoff.text.as_bytes()),

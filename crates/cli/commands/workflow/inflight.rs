@@ -42,12 +42,18 @@ impl Run for Inflight {
     fn run(self, cx: &mut Context) -> Outcome {
         match self.command {
             Command::Write(Write { agents, session, .. }) => {
+                let count = agents.len();
                 open_for(&session, cx)?.write_inflight(agents, SystemTime::now())?;
+                if cx.json {
+                    cx.out.json(&serde_json::json!({"recorded": count}));
+                }
             }
-            Command::Take => match open(cx)?.take_inflight()? {
-                Some(record) => cx.out.json(&record),
-                None => return Ok(Exit::No),
-            },
+            Command::Take => {
+                let Some(held) = open(cx)?.hold_inflight()? else { return Ok(Exit::No) };
+                cx.out.json(held.record());
+                cx.out.flush()?;
+                held.remove()?;
+            }
         }
         Ok(Exit::Yes)
     }

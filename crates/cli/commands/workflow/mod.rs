@@ -30,8 +30,13 @@ fn open_for(session: &SessionArgs, cx: &Context) -> Result<Workflow, Failure> {
     })
 }
 
+/// Hides `--hook` from the help of a command that uses [`open_with_input`].
+fn hidden(arg: clap::Arg) -> clap::Arg {
+    arg.hide(true)
+}
+
 /// For a command that has `what` on stdin, and so no room there for a hook's JSON.
-fn open_beside(what: &str, session: &SessionArgs, cx: &Context) -> Result<Workflow, Failure> {
+fn open_with_input(what: &str, session: &SessionArgs, cx: &Context) -> Result<Workflow, Failure> {
     if session.hook {
         return Err(Failure::new(format!("--hook takes stdin, which has {what}: give --session")));
     }

@@ -1,16 +1,16 @@
 use std::time::{Duration, SystemTime};
 
 use clap::{Args, Subcommand};
-use serde_json::json;
 use workflow_state::{Bead, Gate, Outcome as Moved, Phase, Warning, Workflow};
 
 use super::open_for;
+use crate::commands::guards::answer;
 use crate::frame::{Context, Exit, FailOpen, Failure, Outcome, Run, SessionArgs, duration};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!(
     "sidewire phase set iv-1 planned --session s1",
-    "sidewire phase get iv-1 --session s1",
+    "sidewire phase show iv-1 --session s1",
 ))]
 pub(crate) struct Phases {
     #[command(subcommand)]
@@ -20,11 +20,12 @@ pub(crate) struct Phases {
 #[derive(Subcommand, Debug)]
 #[command(defer = true)]
 enum Command {
-    /// Move a bead to a phase; exit 1 if it may not go there
+    /// Move a piece of work to a phase; exit 1 if it may not go there
     Set(Set),
-    /// Print a bead's phase; exit 1 if it has none
-    Get(Get),
-    /// Exit 0 if a bead may move from one phase to another, and 1 if not
+    /// Print the phase of a piece of work; exit 1 if it has none
+    #[command(alias = "get")]
+    Show(Show),
+    /// Exit 0 if work may move from one phase to another, and 1 if not
     Check(Check),
 }
 
@@ -36,8 +37,8 @@ enum Command {
 struct Set {
     #[command(flatten)]
     bead: BeadArgs,
-    /// brainstorm, brainstorm-reviewed, strategized, planned, plan-reviewed, executing, shipping
-    /// or done
+    /// brainstorm, brainstorm-reviewed, strategized, planned, plan-reviewed, executing, shipping,
+    /// reflect or done
     phase: Phase,
     /// Why it moves
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -50,8 +51,8 @@ struct Set {
 }
 
 #[derive(Args, Debug)]
-#[command(after_help = example!("sidewire phase get iv-1 || echo 'no phase yet'"))]
-struct Get {
+#[command(after_help = example!("sidewire phase show iv-1 || echo 'no phase yet'"))]
+struct Show {
     #[command(flatten)]
     bead: BeadArgs,
 }
@@ -67,14 +68,14 @@ struct Check {
 
 #[derive(Args, Debug)]
 struct BeadArgs {
-    /// The piece of work
+    /// The id of the piece of work, such as an issue in the beads tracker
     bead: String,
     /// Its Markdown file, under docs/brainstorms or docs/plans
     #[arg(long, value_name = "FILE")]
     artifact: Option<String>,
-    /// The time that bd gets to answer
-    #[arg(long, value_name = "DUR", value_parser = duration, default_value = "5s")]
-    bd_timeout: Duration,
+    /// The time that bd, the program of the beads tracker, gets to answer
+    #[arg(long, alias = "bd-timeout", value_name = "DUR", value_parser = duration, default_value = "5s")]
+    timeout: Duration,
     #[command(flatten)]
     session: SessionArgs,
 }
@@ -83,7 +84,7 @@ impl Run for Phases {
     fn run(self, cx: &mut Context) -> Outcome {
         match self.command {
             Command::Set(command) => command.run(cx),
-            Command::Get(command) => command.run(cx),
+            Command::Show(command) => command.run(cx),
             Command::Check(command) => command.run(cx),
         }
     }
@@ -96,58 +97,50 @@ impl Run for Set {
         let (to, reason) = (self.phase, self.reason.unwrap_or_default());
         let moved = self.bead.of(&workflow)?.set_phase(to, &reason, gate, SystemTime::now())?;
         warn(&moved.warnings, cx);
-        let Moved::Stored(stored) = moved.outcome else {
-            let why = format!("{}; --force overrides", refusal(moved.from, to));
-            return Err(Failure::with(Exit::No, why));
-        };
         if cx.json {
-            cx.out.json(&json!({"from": moved.from, "to": to, "stored": stored}));
+            cx.out.json(&moved);
         }
-        Ok(Exit::Yes)
+        match to.check_follows(moved.from) {
+            Err(refusal) if moved.outcome == Moved::Blocked => {
+                Err(Failure::with(Exit::No, format_args!("{refusal}; --force overrides")))
+            }
+            _ => Ok(Exit::Yes),
+        }
     }
 }
 
-impl Run for Get {
+impl Run for Show {
     fn run(self, cx: &mut Context) -> Outcome {
         let workflow = open_for(&self.bead.session, cx)?;
-        let reading = self.bead.of(&workflow)?.phase(SystemTime::now());
+        let reading = self.bead.of(&workflow)?.try_phase(SystemTime::now())?;
         warn(&reading.warnings, cx);
-        let Some((phase, source)) = reading.found else {
-            return Ok(Exit::No);
-        };
-        cx.show(&json!({"phase": phase, "source": source}), phase);
+        let Some((name, _)) = reading.name() else { return Ok(Exit::No) };
+        cx.show(&reading, name);
         Ok(Exit::Yes)
     }
 }
 
 impl Run for Check {
-    fn run(self, _: &mut Context) -> Outcome {
+    fn run(self, cx: &mut Context) -> Outcome {
         let from = match self.from.trim().to_lowercase().as_str() {
             "" | "none" | "(none)" => None,
             name => Some(name.parse()?),
         };
-        if !self.to.may_follow(from) {
-            return Err(Failure::with(Exit::No, refusal(from, self.to)));
-        }
-        Ok(Exit::Yes)
+        let checked = self.to.check_follows(from);
+        let exit = answer("allowed", checked.is_ok(), cx);
+        checked.map(|()| exit).map_err(|refusal| Failure::with(exit, refusal))
     }
 }
 
 impl BeadArgs {
     fn of<'a>(&self, workflow: &'a Workflow) -> Result<Bead<'a>, Failure> {
-        let bead = workflow.bead(&self.bead)?.bd_timeout(self.bd_timeout);
+        let bead = workflow.bead(&self.bead)?.bd_timeout(self.timeout);
         // Hooks pass `--artifact "$PLAN"` whether or not there is a plan yet.
         Ok(match self.artifact.as_deref() {
             None | Some("") => bead,
             Some(path) => bead.artifact(path),
         })
     }
-}
-
-fn refusal(from: Option<Phase>, to: Phase) -> String {
-    let allowed: Vec<_> = Phase::after(from).iter().map(|phase| phase.as_str()).collect();
-    let from = from.map_or("no phase", Phase::as_str);
-    format!("cannot move from {from} to {to}, only to {}", allowed.join(", "))
 }
 
 fn warn(warnings: &[Warning], cx: &Context) {

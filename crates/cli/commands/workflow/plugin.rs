@@ -17,7 +17,7 @@ pub(crate) struct Plugin {
 #[derive(Subcommand, Debug)]
 #[command(defer = true)]
 enum Command {
-    /// Print $NAME_ROOT, else the directory of the highest installed version; exit 1 if none
+    /// Print $NAME_ROOT, else the directory of the installed version; exit 1 if none
     #[command(after_help = example!("sidewire plugin find interphase || echo 'not installed'"))]
     Find {
         /// The plugin

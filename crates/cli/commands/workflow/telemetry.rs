@@ -3,7 +3,8 @@ use std::time::SystemTime;
 use clap::Args;
 use workflow_state::{Field, Workflow};
 
-use crate::frame::{AlwaysOpen, Context, Exit, Outcome, Run};
+use crate::commands::guards::answer;
+use crate::frame::{AlwaysOpen, Context, Outcome, Run};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!("sidewire telemetry tests_run suite=unit failed:=0"))]
@@ -22,6 +23,6 @@ impl Run for Telemetry {
         // The log is in the home directory, so a working directory that has gone is no obstacle.
         let workflow = Workflow::from_env(&cx.env, cx.working_dir().unwrap_or_default());
         workflow.log(&self.event, self.fields.into_iter().collect(), SystemTime::now())?;
-        Ok(Exit::Yes)
+        Ok(answer("logged", true, cx))
     }
 }
