@@ -40,7 +40,9 @@ mod error;
 mod family;
 mod fence;
 mod guard;
+mod holders;
 mod lock;
+mod queue;
 mod remote;
 mod wait;
 

@@ -10,7 +10,7 @@ use until::{Stopped, Until};
 
 use crate::family::{Access, Call, Family};
 use crate::fence::Fence;
-use crate::{Error, Guard, Wait, is_remote};
+use crate::{Error, Guard, Wait, holders, is_remote, queue};
 
 const MODE: Mode = Mode::from_raw_mode(0o666);
 
@@ -24,6 +24,7 @@ pub struct Lock {
     target: Target,
     shared_dir: bool,
     fenced: bool,
+    queued: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +44,7 @@ impl Lock {
             target: Target::AnyFile,
             shared_dir: false,
             fenced: false,
+            queued: false,
         }
     }
 
@@ -83,6 +85,17 @@ impl Lock {
     /// file system, and does nothing for a shared lock.
     pub fn fenced(mut self) -> Self {
         self.fenced = true;
+        self
+    }
+
+    /// For a lock that many want at once. A wait with a limit then joins the kernel's queue, on a
+    /// thread of its own, where it would otherwise try again and again. Waiters are served roughly
+    /// in order, and use no processor time meanwhile.
+    ///
+    /// The kernel cannot be asked to drop a request. If the wait ends first, that thread stays until
+    /// its turn comes, and then holds the lock for an instant.
+    pub fn queued(mut self) -> Self {
+        self.queued = true;
         self
     }
 
@@ -130,11 +143,23 @@ impl Lock {
         }
     }
 
+    /// The ids of the processes that hold a lock of either family on the file, as far as they can be
+    /// seen: on Linux, in this PID namespace, and with the right to look at them. It is slow.
+    pub fn holders(&self) -> Vec<u32> {
+        holders::of(&self.path)
+    }
+
     /// `limit` is only for the message of a timeout.
     fn wait_for(&self, until: &Until, limit: Duration) -> Result<Guard, Error> {
         let call = if until.is_forever() { Call::Blocking } else { Call::Immediate };
-        let taken = until.retry(|| self.attempt(call)).map_err(|cause| self.failed(cause))?;
-        taken.map_err(|stopped| match stopped {
+        let taken = until.retry(|| match self.attempt(call)? {
+            None if self.queued && until.check().is_ok() => {
+                let lock = self.clone();
+                queue::wait(until, move || lock.attempt(Call::Blocking))
+            }
+            taken => Ok(taken),
+        });
+        taken.map_err(|cause| self.failed(cause))?.map_err(|stopped| match stopped {
             Stopped::Deadline => Error::Timeout { path: self.path.clone(), waited: limit },
             Stopped::Cancelled => Error::Cancelled { path: self.path.clone() },
         })
