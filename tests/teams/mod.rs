@@ -1,9 +1,15 @@
 //! `team`, `task` and `inbox`.
 
+mod import;
 mod inbox;
+mod others;
+mod places;
+mod questions;
 mod races;
+mod results;
 mod task;
 mod team;
+mod work;
 
 use crate::sandbox::{Ran, Sandbox};
 
@@ -30,4 +36,13 @@ fn session(sandbox: &Sandbox, script: &str) -> Ran {
     ));
     ran.stdout = ran.stdout.replace(&format!("/home/me/project/{ROOT}"), "ROOT");
     ran
+}
+
+/// Writes a pending task of team `demo` as another program would, with `fields` added.
+fn write_task(sandbox: &Sandbox, id: &str, fields: serde_json::Value) {
+    let mut task = serde_json::json!({
+        "id": id, "status": "pending", "createdAt": "2026-01-01T00:00:00.000Z",
+    });
+    task.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    sandbox.write(&format!("{ROOT}/tasks/demo/{id}.json"), task.to_string());
 }

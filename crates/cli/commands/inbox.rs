@@ -1,16 +1,31 @@
-use std::time::{Duration, Instant};
+//! `sidewire inbox`.
+
+use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use serde_json::json;
-use state_file::{Reader, decode, printable};
-use team_store::{AgentId, Delivery, Draft, Filter, Mail, Message, MessageType};
+use state_file::{Reader, decode};
+use team_store::{
+    AgentId, Answer, Draft, Filter, HeldMail, Mail, MessageType, NewQuestion, QuestionId, Scope,
+    Team, Until,
+};
 
-use super::team::scope::{Scope, require_delivery};
-use crate::frame::{Context, Exit, Failure, Outcome, Run, duration};
+use super::team::scope::{ScopeArgs, await_reply, require_delivery, team, text_or_stdin};
+use crate::frame::{Context, Exit, Failure, Outcome, Run, TimeoutArgs, duration};
 
 macro_rules! inbox_example {
-    ($($line:literal),+) => {
+    ($($line:literal),+ $(,)?) => {
         example!("sidewire team create demo --as lead", $($line),+)
+    };
+}
+
+macro_rules! question_example {
+    () => {
+        inbox_example!(
+            "sidewire inbox ask lead 'Which port?' --as ann --timeout 1m &",
+            "id=$(sidewire inbox wait --as lead | grep -om1 'q-[0-9a-f]*' | head -1)",
+            "sidewire inbox reply \"$id\" 8080 --as lead; wait",
+        )
     };
 }
 
@@ -21,7 +36,7 @@ macro_rules! inbox_example {
 ))]
 pub(crate) struct Inboxes {
     #[command(flatten)]
-    scope: Scope,
+    scope: ScopeArgs,
     #[command(subcommand)]
     command: Command,
 }
@@ -49,7 +64,13 @@ enum Command {
         "sidewire inbox wait --timeout 1m --as lead"
     ))]
     Wait(Wait),
-    /// Move your read messages to an archive
+    /// Ask a member, wait for the reply and print it; exit 1 if it is a rejection
+    #[command(after_help = question_example!())]
+    Ask(Ask),
+    /// Answer a question that you were asked
+    #[command(after_help = question_example!())]
+    Reply(Reply),
+    /// Move your read messages to an archive, which `read --include-read` does not list
     #[command(after_help = inbox_example!("sidewire inbox compact --as lead"))]
     Compact,
 }
@@ -82,89 +103,148 @@ struct Wait {
     /// Only messages of this type
     #[arg(long = "type", value_name = "TYPE")]
     kind: Option<MessageType>,
+    /// Only the reply to this question, as `ask` prints it
+    #[arg(long, value_name = "ID", conflicts_with = "kind")]
+    reply: Option<QuestionId>,
     /// Exit 124 after this long; 0 tries once
     #[arg(long, value_name = "DUR", value_parser = duration, default_value = "30s")]
     timeout: Duration,
 }
 
+#[derive(Args, Debug)]
+struct Ask {
+    /// The member
+    to: AgentId,
+    /// The question, or - to take it from stdin
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+    /// Send this plan with it, to be approved or rejected; - is stdin
+    #[arg(long, value_name = "FILE")]
+    plan: Option<PathBuf>,
+    #[command(flatten)]
+    timeout: TimeoutArgs,
+}
+
+#[derive(Args, Debug)]
+struct Reply {
+    /// The question's id, which came with it
+    id: QuestionId,
+    /// The answer, or - to take it from stdin
+    #[arg(allow_hyphen_values = true)]
+    text: Option<String>,
+    /// Say yes; a plan or a request to join needs this or --reject
+    #[arg(long, conflicts_with = "reject")]
+    approve: bool,
+    /// Say no, which makes the asker exit 1
+    #[arg(long)]
+    reject: bool,
+}
+
 impl Run for Inboxes {
     fn run(self, cx: &mut Context) -> Outcome {
-        let (team, me) = (self.scope.team(cx)?, self.scope.caller(cx)?);
-        let inbox = team.inbox(&me);
-        match self.command {
-            Command::Send { to, content } => {
+        self.scope.run(cx, |scope, cx| self.command.run(scope, cx))
+    }
+}
+
+impl Command {
+    fn run(self, scope: &Scope, cx: &mut Context) -> Outcome {
+        let (team, me) = (team(scope)?, scope.caller()?);
+        match self {
+            Self::Send { to, content } => {
                 let message = team.send(&to, content.draft(&me, cx)?)?;
                 if cx.json {
                     cx.out.json(&message);
                 }
+                Ok(Exit::Yes)
             }
-            Command::Broadcast(content) => {
+            Self::Broadcast(content) => {
                 let (message, sent) = team.broadcast(content.draft(&me, cx)?)?;
-                let who = if sent.reached.is_empty() { "nobody" } else { &sent.reached.join(", ") };
-                cx.show(&message, format_args!("sent to {who}"));
-                return require_delivery(&sent, cx);
+                cx.show(&message, &sent);
+                require_delivery(&sent, cx)
             }
-            Command::Read(Read { kind, include_read, peek }) => {
+            Self::Read(Read { kind, include_read, peek }) => {
                 let filter = if include_read { Filter::all() } else { Filter::unread() }.kind(kind);
                 if peek {
-                    print(&inbox.peek(filter)?, cx);
-                } else {
-                    hand_over(inbox.read(filter)?, cx)?;
+                    print(&team.inbox(&me).peek(filter)?, cx);
+                    return Ok(Exit::Yes);
                 }
+                hand_over(team.inbox(&me).take(filter)?, scope, cx)
             }
-            Command::Wait(Wait { kind, timeout }) => {
-                let deadline = Some(Instant::now() + timeout);
-                let delivery = inbox.read_until(Filter::unread().kind(kind), deadline)?;
-                if delivery.mail().messages.is_empty() {
-                    print(delivery.mail(), cx);
+            Self::Wait(Wait { reply: Some(id), timeout, .. }) => {
+                await_reply(&team, &id, &me, timeout, cx)
+            }
+            Self::Wait(Wait { kind, timeout, .. }) => {
+                let held =
+                    team.inbox(&me).wait(Filter::unread().kind(kind), &Until::after(timeout))?;
+                if held.mail().messages.is_empty() {
+                    print(held.mail(), cx);
                     return Err(Failure::timed_out(timeout, "a message"));
                 }
-                hand_over(delivery, cx)?;
+                hand_over(held, scope, cx)
             }
-            Command::Compact => {
-                let done = inbox.compact()?;
-                cx.warn_each(&done.damaged);
-                let (archived, archive) = (done.archived, done.archive.to_string_lossy());
-                let line = format_args!("moved {archived} to {archive}");
-                cx.show(&json!({ "archived": archived, "archive": archive }), line);
+            Self::Ask(command) => command.run(&team, &me, cx),
+            Self::Reply(command) => command.run(&team, &me, cx),
+            Self::Compact => {
+                let done = team.inbox(&me).compact()?;
+                cx.show(
+                    &done,
+                    format_args!("moved {} to {}", done.archived, done.archive.display()),
+                );
+                Ok(Exit::Yes)
             }
         }
-        Ok(Exit::Yes)
     }
 }
 
 impl Content {
     fn draft(self, from: &AgentId, cx: &Context) -> Result<Draft, Failure> {
-        let text = match self.text.as_str() {
-            "-" => decode(&cx.stdin(Reader::record(), "the message")?).trim_end().to_owned(),
-            _ => self.text,
+        Ok(Draft::new(from, text_or_stdin(self.text, "the message", cx)?).kind(self.kind))
+    }
+}
+
+impl Ask {
+    fn run(self, team: &Team, me: &AgentId, cx: &mut Context) -> Outcome {
+        let text = text_or_stdin(self.text, "the question", cx)?;
+        let plan = match self.plan {
+            None => None,
+            Some(path) if path.as_os_str() == "-" => {
+                Some(decode(&cx.stdin(Reader::record(), "the plan")?).into_owned())
+            }
+            Some(path) => {
+                let missing = || Failure::new(format!("there is no file {}", path.display()));
+                Some(Reader::record().text(&path)?.ok_or_else(missing)?)
+            }
         };
-        Ok(Draft::new(from, text).kind(self.kind))
+        let question = team.questions().ask(&self.to, NewQuestion::new(me, text).plan(plan))?;
+        await_reply(team, &question.id, me, self.timeout.limit(), cx)
+    }
+}
+
+impl Reply {
+    fn run(self, team: &Team, me: &AgentId, cx: &mut Context) -> Outcome {
+        let text = text_or_stdin(self.text.unwrap_or_default(), "the answer", cx)?;
+        let verdict = (self.approve || self.reject).then_some(self.approve);
+        let reply = team.questions().reply(&self.id, me, Answer::saying(text).approved(verdict))?;
+        cx.show(&reply, format_args!("answered {}", reply.to));
+        Ok(Exit::Yes)
     }
 }
 
 /// Marks the messages only once they have left this process.
-fn hand_over(delivery: Delivery<'_>, cx: &mut Context) -> Result<(), Failure> {
-    print(delivery.mail(), cx);
-    cx.out.flush()?;
-    Ok(delivery.mark_read()?)
+fn hand_over(held: HeldMail, scope: &Scope, cx: &mut Context) -> Outcome {
+    cx.warn_each(scope.take_warnings());
+    print(held.mail(), cx);
+    if !held.mail().messages.is_empty() {
+        cx.out.deliver()?;
+        held.mark_read()?;
+    }
+    Ok(Exit::Yes)
 }
 
 fn print(mail: &Mail, cx: &mut Context) {
-    cx.warn_each(&mail.damaged);
     if cx.json {
         cx.out.json(&mail.messages);
     } else {
-        mail.messages.iter().for_each(|message| cx.out.text(&describe(message)));
+        mail.messages.iter().for_each(|message| cx.out.text(&message.to_string()));
     }
-}
-
-/// Further lines are indented, so that none can pass for a message from someone else.
-fn describe(message: &Message) -> String {
-    let audience = if message.recipients.is_some() { " to all" } else { "" };
-    let kind = match message.kind {
-        MessageType::Plain => String::new(),
-        kind => format!(" [{kind}]"),
-    };
-    format!("{}{audience}{kind}: {}", printable(&message.from), message.text.replace('\n', "\n  "))
 }

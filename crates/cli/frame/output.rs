@@ -1,5 +1,6 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Stdout, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
@@ -13,6 +14,23 @@ const MAX_LISTED: usize = 20;
 
 /// How long a command that follows something may outlive its reader.
 const READER_CHECK: Duration = Duration::from_secs(1);
+
+static STDOUT_WAS_CLOSED: AtomicBool = AtomicBool::new(false);
+
+/// Before `main`, Rust opens `/dev/null` in the place of a closed stdout. From then on that cannot be
+/// told from a caller who wants the output thrown away, so the loader runs this first.
+#[used]
+#[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
+#[cfg_attr(not(target_os = "macos"), unsafe(link_section = ".init_array"))]
+#[expect(unsafe_code, reason = "nothing else runs before Rust's own start-up code")]
+static NOTE_CLOSED_STDOUT: extern "C" fn() = {
+    extern "C" fn note() {
+        // SAFETY: this only asks for a descriptor's flags, and fails if there is no such descriptor.
+        let flags = unsafe { libc::fcntl(libc::STDOUT_FILENO, libc::F_GETFD) };
+        STDOUT_WAS_CLOSED.store(flags == -1, Ordering::Relaxed);
+    }
+    note
+};
 
 /// Buffered stdout. Printing cannot fail: the first error is kept for [`flush`](Self::flush).
 pub(crate) struct Output {
@@ -94,6 +112,15 @@ impl Output {
             Some(cause) if cause.kind() == ErrorKind::BrokenPipe => Err(Failure::ClosedPipe),
             Some(cause) => Err(Failure::new(format!("cannot write to stdout: {cause}"))),
         }
+    }
+
+    /// As [`flush`](Self::flush), for output that is taken out of a store once it has been printed.
+    /// This also fails if stdout was closed when the program started, as by `>&-`.
+    pub(crate) fn deliver(&mut self) -> Result<(), Failure> {
+        if STDOUT_WAS_CLOSED.load(Ordering::Relaxed) {
+            return Err(Failure::new("cannot write to stdout: it is closed"));
+        }
+        self.flush()
     }
 
     /// For loops that never end: flushes, fails if the reader has gone, and gives the deadline

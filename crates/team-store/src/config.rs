@@ -1,8 +1,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use state_file::{Env, UnknownFields};
+use state_file::{Env, MAX_BULK_BYTES, UnknownFields};
 
-use crate::record::Record;
+use crate::record::{self, Record};
 use crate::{AgentId, Error, Refusal, TeamName, Timestamp, Topology};
 
 /// A team's `config.json`.
@@ -78,6 +78,16 @@ impl Config {
             return Ok(());
         }
         Err(Refusal::NotAMember { agent: agent.clone(), members: self.roster() })
+    }
+
+    pub(crate) fn remove_member(&mut self, agent: &AgentId) {
+        self.members.retain(|member| member.agent_id != agent.as_str());
+        self.shutdown_approvals.retain(|id| id != agent.as_str());
+    }
+
+    pub(crate) fn encode(&self) -> Result<Vec<u8>, Error> {
+        self.check()?;
+        record::encode("team's config", self, MAX_BULK_BYTES)
     }
 
     /// The rules of opencode-teams that the types do not already enforce.

@@ -1,7 +1,9 @@
 use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
 
-use crate::{AgentId, Status, TaskId, TeamName};
+use state_file::ErrorKind;
+
+use crate::{AgentId, QuestionId, Status, Stuck, TaskId, TeamName};
 
 /// Why a call did not do what was asked.
 #[derive(Debug, thiserror::Error)]
@@ -54,6 +56,28 @@ pub enum Error {
     /// No team was named, and there are several.
     #[error("there are several teams: {}", some_of(.0))]
     AmbiguousTeam(Vec<TeamName>),
+    /// The call needs to know who makes it, and nothing says so.
+    #[error("no agent id: give --as or set OPENCODE_AGENT_ID")]
+    NoCaller,
+    /// The repository, or the caller's name in it, could not be found out.
+    #[error(transparent)]
+    Context(#[from] repo_context::Error),
+    /// A plan to import is not written in a form that can be read.
+    #[error("{place}: {problem}")]
+    #[non_exhaustive]
+    UnreadablePlan {
+        /// The file, and the line if there is one.
+        place: String,
+        /// What is wrong there.
+        problem: String,
+    },
+    /// A worker could not run its command, or could not keep others from running it.
+    #[cfg(feature = "work")]
+    #[error(transparent)]
+    Job(#[from] job_runner::Error),
+    /// A wait was cancelled. It has claimed nothing and marked nothing as read.
+    #[error("the wait was cancelled")]
+    Cancelled,
 }
 
 /// An ordinary no.
@@ -81,6 +105,9 @@ pub enum Refusal {
         /// The roster.
         members: Vec<String>,
     },
+    /// This member would share an inbox with the one who wants to join.
+    #[error("{0} is a member, and this file system takes a name that differs only in case for it")]
+    DiffersOnlyInCase(String),
     /// A team always has its leader.
     #[error("{0} leads the team and cannot leave it")]
     LeaderCannotLeave(AgentId),
@@ -106,7 +133,7 @@ pub enum Refusal {
         waiting_for: Vec<TaskId>,
     },
     /// The task is at another stage, or in other hands.
-    #[error("task {task} {}", standing(*status, owner.as_deref()))]
+    #[error("task {task} {}", describe_status(*status, owner.as_deref()))]
     #[non_exhaustive]
     Unavailable {
         /// The task.
@@ -125,6 +152,60 @@ pub enum Refusal {
         /// Those that wait for it.
         dependents: Vec<TaskId>,
     },
+    /// What was given only abbreviates an id, in a place where that is too dangerous.
+    #[error("there is no task {part}; if you mean {fits}, give its whole id")]
+    #[non_exhaustive]
+    NotWholeId {
+        /// What was asked for.
+        part: TaskId,
+        /// The task that it abbreviates.
+        fits: TaskId,
+    },
+    /// The task has failed, and nobody has retried it.
+    #[error("task {0} has failed; `sidewire task retry` makes it pending again")]
+    Failed(TaskId),
+    /// Only a failed task can be retried.
+    #[error("task {0} has not failed")]
+    NotFailed(TaskId),
+    /// The claim under which the caller worked has ended.
+    #[error("the claim on task {0} has ended, and the task may be another's by now")]
+    ClaimEnded(TaskId),
+    /// Every unfinished task is claimed or blocked.
+    #[error("no task is ready")]
+    NoneReady,
+    /// Every task is completed.
+    #[error("no task is left to do")]
+    NoneLeft,
+    /// Tasks are unfinished, and none can become ready unless someone steps in.
+    #[error("{0}")]
+    Stuck(Stuck),
+    /// A plan to import cannot go on the board.
+    #[error("{place}: {problem}")]
+    #[non_exhaustive]
+    UnsoundPlan {
+        /// The file, and the line if there is one.
+        place: String,
+        /// The cycle, or the unknown or repeated id.
+        problem: String,
+    },
+    /// No question has this id.
+    #[error("there is no question {0}")]
+    NoSuchQuestion(QuestionId),
+    /// The question was put to someone else.
+    #[error("question {question} is for {to} to answer")]
+    #[non_exhaustive]
+    NotAsked {
+        /// The question.
+        question: QuestionId,
+        /// Who was asked.
+        to: AgentId,
+    },
+    /// The question has another answer already.
+    #[error("question {0} has been answered already")]
+    AlreadyAnswered(QuestionId),
+    /// The agent has no open request to join.
+    #[error("{0} has not asked to join")]
+    NoJoinRequest(AgentId),
 }
 
 /// A file, or an entry in one, that could not be used and was left as it is.
@@ -139,6 +220,20 @@ pub struct Damage {
 }
 
 impl Error {
+    /// Whether this is an ordinary no, a wait that ended, or a failure.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Refused(_) => ErrorKind::Refusal,
+            Self::Cancelled => ErrorKind::Cancelled,
+            Self::Lock(cause) if cause.is_timeout() => ErrorKind::Timeout,
+            Self::Lock(cause) if cause.is_cancelled() => ErrorKind::Cancelled,
+            Self::Context(cause) => cause.kind(),
+            #[cfg(feature = "work")]
+            Self::Job(cause) => cause.kind(),
+            _ => ErrorKind::Failure,
+        }
+    }
+
     /// Whether a wait for a lock ran out.
     pub fn is_timeout(&self) -> bool {
         matches!(self, Self::Lock(cause) if cause.is_timeout())
@@ -161,7 +256,8 @@ impl Damage {
     }
 }
 
-fn some_of(names: &[impl Borrow<str>]) -> String {
+/// The first ten names, and a count of the rest.
+pub(crate) fn some_of(names: &[impl Borrow<str>]) -> String {
     const SHOWN: usize = 10;
     match names.split_at_checked(SHOWN) {
         Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
@@ -169,7 +265,7 @@ fn some_of(names: &[impl Borrow<str>]) -> String {
     }
 }
 
-fn standing(status: Status, owner: Option<&str>) -> String {
+fn describe_status(status: Status, owner: Option<&str>) -> String {
     match (status, owner) {
         (Status::Pending, _) => "has not been claimed".to_owned(),
         (Status::InProgress, Some(owner)) => format!("is claimed by {owner}"),

@@ -65,16 +65,42 @@ id! {
 }
 
 id! {
-    /// The id of an agent: any file name that does not start with a dot.
-    AgentId, check_file_name
+    /// The id of an agent: any file name.
+    AgentId, check_agent_id
+}
+
+id! {
+    /// The id of a question, which its reply names.
+    QuestionId, check_file_name
 }
 
 impl TaskId {
     pub(crate) fn generate(now: Timestamp) -> Self {
-        // Process ids and clocks repeat across containers; this hasher is seeded by the system.
-        let random = RandomState::new().hash_one(now) as u32;
-        Self(format!("{}-{random:08x}", now.epoch_millis()))
+        Self(format!("{}-{:08x}", now.epoch_millis(), random() as u32))
     }
+
+    /// Whether it has the form of a generated id: milliseconds, a dash and eight hex digits.
+    pub(crate) fn is_generated(&self) -> bool {
+        let Some((time, random)) = self.0.split_once('-') else { return false };
+        let is_time = time.len() >= 13 && time.bytes().all(|byte| byte.is_ascii_digit());
+        is_time && random.len() == 8 && random.bytes().all(|byte| byte.is_ascii_hexdigit())
+    }
+}
+
+impl QuestionId {
+    pub(crate) fn generate() -> Self {
+        Self(format!("q-{:06x}", random() & 0xff_ffff))
+    }
+}
+
+/// Process ids and clocks repeat across containers. This hasher is seeded by the system instead,
+/// and differently for each call.
+pub(crate) fn random() -> u64 {
+    RandomState::new().hash_one(())
+}
+
+fn check_agent_id(text: &str) -> Result<(), Error> {
+    Ok(Name::parse(text).map(drop)?)
 }
 
 fn check_file_name(text: &str) -> Result<(), Error> {

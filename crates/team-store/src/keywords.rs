@@ -59,6 +59,24 @@ keywords! {
 }
 
 keywords! {
+    /// Where a task stands. This says more than the [`Status`] that is stored.
+    State, "status" {
+        /// Ready or blocked. It selects tasks, and [`Card::state`](crate::Card::state) never gives it.
+        Pending = "pending",
+        /// It can be claimed.
+        Ready = "ready",
+        /// It waits for another task.
+        Blocked = "blocked",
+        /// It is claimed.
+        InProgress = "in_progress",
+        /// It cannot be claimed until it is retried.
+        Failed = "failed",
+        /// It is done, for good.
+        Completed = "completed",
+    }
+}
+
+keywords! {
     /// Which ready task goes first. The most urgent sorts first.
     #[derive(Default)]
     Priority, "priority" {
@@ -102,6 +120,7 @@ keywords! {
     }
 }
 
+/// Whether `text` is `word`, in any letter case and with `-` or a space for `_`.
 fn spells(text: &str, word: &str) -> bool {
     let plain = |c: char| if matches!(c, '-' | ' ') { '_' } else { c.to_ascii_lowercase() };
     text.trim().chars().map(plain).eq(word.chars())

@@ -3,12 +3,23 @@
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer, Serialize};
-use state_file::{JsonError, Reader, Writer, parse_json};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use state_file::{JsonError, MAX_BULK_BYTES, Reader, Writer, parse_json, replace_lone_surrogates};
 
-use crate::Error;
+use crate::locking::FolderLock;
+use crate::{Damage, Error};
 
 pub(crate) const WRITER: Writer = Writer::synced();
+
+/// The version of the files that only we keep: questions, results, holds and the like.
+const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct Versioned<T> {
+    version: u32,
+    #[serde(flatten)]
+    record: T,
+}
 
 /// Something stored, whose unknown fields are kept for whoever does know them.
 pub(crate) trait Record: DeserializeOwned {
@@ -16,8 +27,9 @@ pub(crate) trait Record: DeserializeOwned {
     fn restore(&mut self, json: &str);
 
     fn parse(json: &str) -> Result<Self, JsonError> {
-        let mut record: Self = parse_json(json)?;
-        record.restore(json);
+        let json = replace_lone_surrogates(json);
+        let mut record: Self = parse_json(&json)?;
+        record.restore(&json);
         Ok(record)
     }
 
@@ -37,7 +49,48 @@ pub(crate) fn encode(
     record: &impl Serialize,
     limit: usize,
 ) -> Result<Vec<u8>, Error> {
-    let bytes = serde_json::to_vec_pretty(record)?;
+    within_limit(what, serde_json::to_vec_pretty(record)?, limit)
+}
+
+/// Reads a file that only we keep. One of a newer version is refused, so read before replacing.
+pub(crate) fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Damage> {
+    #[derive(Deserialize)]
+    struct Header {
+        version: u32,
+    }
+    let damage = |error| Damage::of(path, error);
+    let Some(file) = Reader::bulk().refuse_links().read(path).map_err(damage)? else {
+        return Ok(None);
+    };
+    match file.json::<Header>(path).map_err(damage)?.version {
+        VERSION => file.json(path).map(Some).map_err(damage),
+        other => Err(Damage::unreadable(
+            path,
+            format_args!("it is of version {other}, which needs a newer sidewire"),
+        )),
+    }
+}
+
+/// The bytes that [`read_versioned`] takes.
+pub(crate) fn encode_versioned(
+    what: &'static str,
+    record: &impl Serialize,
+) -> Result<Vec<u8>, Error> {
+    let bytes = serde_json::to_vec(&Versioned { version: VERSION, record })?;
+    within_limit(what, bytes, MAX_BULK_BYTES)
+}
+
+/// Replaces a file that only we keep, making its folder if need be.
+pub(crate) fn write_versioned(
+    lock: &FolderLock,
+    what: &'static str,
+    path: &Path,
+    record: &impl Serialize,
+) -> Result<(), Error> {
+    Ok(lock.writer().replace(path, &encode_versioned(what, record)?)?)
+}
+
+fn within_limit(what: &'static str, bytes: Vec<u8>, limit: usize) -> Result<Vec<u8>, Error> {
     if bytes.len() > limit {
         return Err(Error::TooLarge { what, limit });
     }
@@ -51,4 +104,9 @@ where
     T: Deserialize<'de> + Default,
 {
     Option::deserialize(field).map(Option::unwrap_or_default)
+}
+
+/// Writes a path as text even if it is not UTF-8.
+pub(crate) fn lossy_path<S: Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_str(&path.display())
 }

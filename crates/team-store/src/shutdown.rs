@@ -1,3 +1,11 @@
+//! Agreeing on the end of a team.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::locking::FolderLock;
+use crate::mail::post;
 use crate::{AgentId, Config, Draft, Error, MessageType, Sent, Team};
 
 /// What a member says about ending the team.
@@ -12,32 +20,59 @@ pub enum Vote {
     Reject,
 }
 
-impl Team {
-    /// Records a member's vote on shutdown and sends its notices. Returns the new config, which
-    /// knows whether [shutdown is due](Config::shutdown_is_due). Nothing is deleted.
-    pub fn vote(&self, voter: &AgentId, vote: Vote) -> Result<(Config, Sent), Error> {
-        let _lock = self.lock_to_write(&self.dir)?;
-        let mut config = self.read_config()?;
-        config.require_member(voter)?;
+/// Where the vote stands. It displays as one sentence.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Shutdown {
+    /// The ids of those who want the team to end.
+    pub approvals: Vec<String>,
+    /// Whether they are enough: see [`Config::shutdown_is_due`].
+    pub due: bool,
+}
 
-        let approvals = &mut config.shutdown_approvals;
-        if vote == Vote::Reject {
-            approvals.retain(|id| id != voter.as_str());
-        } else if !approvals.iter().any(|id| id == voter.as_str()) {
-            approvals.push(voter.to_string());
-        }
-        self.write_config(&config)?;
-
-        let (approvers, leader) = (&config.shutdown_approvals, &vec![config.leader.clone()]);
-        let (audience, kind, verb) = match vote {
-            Vote::Request => (leader, MessageType::ShutdownRequest, "requests"),
-            Vote::Approve => (approvers, MessageType::ShutdownApproved, "approved"),
-            Vote::Reject => (approvers, MessageType::Plain, "rejected"),
-        };
-        let notice = Draft::new(voter, format!("Agent {voter} {verb} team shutdown")).kind(kind);
-        let now = self.store.now();
-        let others = audience.iter().filter(|id| *id != voter.as_str() && config.has_member(id));
-        let sent = self.deliver_each(others, |to| notice.clone().into_message(to, now));
-        Ok((config, sent))
+impl fmt::Display for Shutdown {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verdict = if self.due { "due" } else { "not due" };
+        let who = if self.approvals.is_empty() { "nobody" } else { &self.approvals.join(", ") };
+        write!(f, "shutdown is {verdict}; approved by {who}")
     }
+}
+
+pub(crate) fn state(team: &Team, config: &Config) -> Result<Shutdown, Error> {
+    let due = config.shutdown_is_due();
+    if due && let count @ 1.. = team.board().list()?.unfinished().len() {
+        let warning = "opencode-teams may now delete the team; unfinished tasks";
+        team.store.warn(format_args!("{warning}: {count}"));
+    }
+    Ok(Shutdown { approvals: config.shutdown_approvals.clone(), due })
+}
+
+pub(crate) fn vote(
+    team: &Team,
+    lock: &FolderLock,
+    voter: &AgentId,
+    vote: Vote,
+) -> Result<(Config, Sent), Error> {
+    let mut config = team.read_config()?;
+    config.require_member(voter)?;
+
+    let approvals = &mut config.shutdown_approvals;
+    if vote == Vote::Reject {
+        approvals.retain(|id| id != voter.as_str());
+    } else if !approvals.iter().any(|id| id == voter.as_str()) {
+        approvals.push(voter.to_string());
+    }
+    team.write_config(lock, &config)?;
+
+    let (approvers, leader) = (&config.shutdown_approvals, &vec![config.leader.clone()]);
+    let (audience, kind, verb) = match vote {
+        Vote::Request => (leader, MessageType::ShutdownRequest, "requests"),
+        Vote::Approve => (approvers, MessageType::ShutdownApproved, "approved"),
+        Vote::Reject => (approvers, MessageType::Plain, "rejected"),
+    };
+    let notice = Draft::new(voter, format!("Agent {voter} {verb} team shutdown")).kind(kind);
+    let now = team.store.now();
+    let others = audience.iter().filter(|id| *id != voter.as_str() && config.has_member(id));
+    let sent = post::deliver_each(team, lock, others, |to| notice.clone().into_message(to, now));
+    Ok((config, sent))
 }

@@ -1,46 +1,67 @@
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use locks::Wait;
+use liveness::Life;
+use repo_context::{Names, Repo};
 use state_file::Env;
 
-use crate::{Error, NewTeam, Refusal, Team, TeamName, Timestamp};
+use crate::locking::Limits;
+use crate::{Error, NewTeam, Refusal, Team, TeamName, Timestamp, Warnings};
 
 const PROJECT_MARKERS: &[&str] = &[".git", "package.json", "opencode.json", ".opencode"];
+const IN_PROJECT: &str = ".opencode/opencode-teams";
 
 /// A directory of teams. It need not exist until the first is created.
 #[derive(Clone, Debug)]
 pub struct Store {
     root: PathBuf,
-    pub(crate) wait: Wait,
+    pub(crate) limits: Limits,
+    pub(crate) warnings: Option<Warnings>,
+    /// The agents of the project that the store was found from.
+    names: Option<Arc<Names>>,
     clock: fn() -> SystemTime,
 }
 
 impl Store {
-    /// The store in `root`.
+    /// The store in `root`. It belongs to no project, and so cannot tell whether an agent has gone.
     pub fn at(root: impl Into<PathBuf>) -> Self {
-        Self {
-            root: root.into(),
-            wait: Wait::UpTo(Duration::from_secs(10)),
-            clock: SystemTime::now,
-        }
+        let limits = Limits::default();
+        Self { root: root.into(), limits, warnings: None, names: None, clock: SystemTime::now }
     }
 
-    /// The store that opencode-teams would use in the absolute directory `working_dir`:
-    /// `$OPENCODE_TEAMS_DIR`, else `.opencode/opencode-teams` in `$OPENCODE_PROJECT_ROOT` or the
-    /// nearest project.
+    /// The store of the project around the absolute directory `working_dir`: see
+    /// [`of_repo`](Self::of_repo).
     pub fn from_env(env: &Env, working_dir: &Path) -> Self {
-        let nearest =
-            || state_file::nearest(working_dir, PROJECT_MARKERS).unwrap_or(working_dir).to_owned();
-        let project = || env.path("OPENCODE_PROJECT_ROOT").unwrap_or_else(nearest);
-        let in_project = || project().join(".opencode/opencode-teams");
-        Self::at(working_dir.join(env.path("OPENCODE_TEAMS_DIR").unwrap_or_else(in_project)))
+        Self::of_repo(env, &Repo::find(env, working_dir))
     }
 
-    /// Sets how long to wait for each lock. The default is ten seconds.
+    /// `$OPENCODE_TEAMS_DIR`, else `.opencode/opencode-teams` in `$OPENCODE_PROJECT_ROOT` or in the
+    /// project. The worktrees of a repository share one store, unless one has its own already.
+    pub fn of_repo(env: &Env, repo: &Repo) -> Self {
+        let project = || {
+            let nearest = repo.nearest(PROJECT_MARKERS).unwrap_or(repo.working_dir());
+            repo.store_base(IN_PROJECT, nearest)
+        };
+        let root = env.path("OPENCODE_TEAMS_DIR").unwrap_or_else(|| {
+            env.path("OPENCODE_PROJECT_ROOT").unwrap_or_else(project).join(IN_PROJECT)
+        });
+        Self { names: Some(Arc::new(repo.names())), ..Self::at(repo.working_dir().join(root)) }
+    }
+
+    /// Sets how long to wait for each lock. By default a wait with a deadline keeps to that, and any
+    /// other call gives up after ten seconds in which those ahead of it have changed nothing.
     #[must_use]
-    pub fn lock_timeout(self, limit: Duration) -> Self {
-        Self { wait: Wait::UpTo(limit), ..self }
+    pub fn lock_timeout(mut self, limit: Duration) -> Self {
+        self.limits.each_lock = Some(limit);
+        self
+    }
+
+    /// Sets where the warnings of every call go. By default nobody hears of them.
+    #[must_use]
+    pub fn warn_to(self, warnings: &Warnings) -> Self {
+        Self { warnings: Some(warnings.clone()), ..self }
     }
 
     /// Sets where stored times come from. The default is the system's clock.
@@ -55,6 +76,9 @@ impl Store {
     }
 
     /// Every team, by name.
+    ///
+    /// # Errors
+    /// If the directory cannot be listed.
     pub fn teams(&self) -> Result<Vec<Team>, Error> {
         let entries = state_file::list_dir(&self.root.join("teams"))?;
         let names = entries.iter().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
@@ -63,12 +87,18 @@ impl Store {
     }
 
     /// The team of this name.
+    ///
+    /// # Errors
+    /// Refuses a name that no team has.
     pub fn team(&self, name: &TeamName) -> Result<Team, Error> {
         let team = Team::new(self.clone(), name.clone());
         team.require().map(|()| team)
     }
 
     /// The only team there is.
+    ///
+    /// # Errors
+    /// Refuses if there is none, and fails with [`Error::AmbiguousTeam`] if there are several.
     pub fn only_team(&self) -> Result<Team, Error> {
         match self.teams()?.as_slice() {
             [] => Err(Refusal::NoTeams(self.root.clone()).into()),
@@ -78,12 +108,29 @@ impl Store {
     }
 
     /// Creates a team. Of racing callers one succeeds.
+    ///
+    /// # Errors
+    /// Refuses a name that is taken.
     pub fn create(&self, name: &TeamName, new: NewTeam) -> Result<Team, Error> {
         let team = Team::new(self.clone(), name.clone());
-        team.create(&new.into_config(name.clone(), self.now())).map(|()| team)
+        crate::lifecycle::create(&team, &new.into_config(name.clone(), self.now())).map(|()| team)
     }
 
     pub(crate) fn now(&self) -> Timestamp {
         (self.clock)().into()
+    }
+
+    pub(crate) fn life_of(&self, agent: &str) -> Life {
+        self.names.as_ref().map_or(Life::Unknown, |names| names.life(agent))
+    }
+
+    pub(crate) fn warn(&self, warning: impl Display) {
+        self.warn_each([warning]);
+    }
+
+    pub(crate) fn warn_each(&self, each: impl IntoIterator<Item = impl Display>) {
+        if let Some(warnings) = &self.warnings {
+            each.into_iter().for_each(|warning| warnings.add(warning));
+        }
     }
 }

@@ -16,6 +16,10 @@ impl Timestamp {
     pub(crate) fn epoch_millis(self) -> i64 {
         self.0.timestamp_millis()
     }
+
+    pub(crate) fn plus_millis(self, millis: i64) -> Self {
+        DateTime::from_timestamp_millis(self.epoch_millis() + millis).map_or(self, Self)
+    }
 }
 
 impl From<SystemTime> for Timestamp {

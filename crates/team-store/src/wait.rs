@@ -1,68 +1,57 @@
-//! The calls that block until the store changes.
+//! The loop behind every call that blocks until the store changes.
 
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use dir_watch::{Wake, Watcher};
+use state_file::ErrorKind;
+use until::{Stopped, Until};
 
-use crate::{AgentId, Board, Delivery, Error, Filter, Inbox, Next, NextClaim};
+use crate::{Error, Team};
 
-impl Board<'_> {
-    /// As [`claim_next`](Self::claim_next), but waits while tasks are unfinished and none is
-    /// ready. [`Next::NoneReady`] means that `deadline` passed.
-    pub fn claim_next_until(
-        &self,
-        agent: &AgentId,
-        deadline: Option<Instant>,
-    ) -> Result<NextClaim, Error> {
-        let is_task = |path: &Path| path.extension().is_some_and(|extension| extension == "json");
-        let mut watcher = watching(&self.team.tasks_dir);
-        loop {
-            let claim = self.claim_next(agent)?;
-            if claim.next != Next::NoneReady || !changes(&mut watcher, is_task, deadline) {
-                return Ok(claim);
-            }
-        }
-    }
-}
+/// After a change that brought nothing, a waiter rests for this many times as long as its look took.
+/// Many waiters on a busy board would otherwise spend more time looking than the workers working.
+const REST_PER_LOOK: u32 = 10;
+const LONGEST_REST: Duration = Duration::from_millis(200);
 
-impl Inbox<'_> {
-    /// As [`read`](Self::read), but waits for a message. The delivery is empty if `deadline`
-    /// passed. Other readers have their turns meanwhile.
-    pub fn read_until(
-        &self,
-        filter: Filter,
-        deadline: Option<Instant>,
-    ) -> Result<Delivery<'_>, Error> {
-        let mut watcher = watching(&self.team.inboxes_dir());
-        loop {
-            let delivery = self.read(filter)?;
-            if !delivery.mail().messages.is_empty()
-                || !changes(&mut watcher, |path| path == self.path, deadline)
-            {
-                return Ok(delivery);
-            }
-        }
-    }
-}
-
-fn watching(dir: &Path) -> Watcher {
+/// Calls `look` now, whenever a file in `dir` that `matters` may have changed, and at the deadline,
+/// until it gives something. `None` means that the deadline passed.
+///
+/// `look` gets a `team` whose waits for locks end with `until`, and learns whether it is called
+/// because a file is known to have changed.
+pub(crate) fn look_until<T>(
+    team: &Team,
+    dir: &Path,
+    matters: impl Fn(&Path) -> bool,
+    until: &Until,
+    mut look: impl FnMut(&Team, bool) -> Result<Option<T>, Error>,
+) -> Result<Option<T>, Error> {
+    let team = team.until(until);
     let mut watcher = Watcher::new();
     watcher.add(dir);
-    watcher
-}
-
-/// Blocks until a file that matters may have changed. Returns `false` at the deadline.
-fn changes(
-    watcher: &mut Watcher,
-    matters: impl Fn(&Path) -> bool,
-    deadline: Option<Instant>,
-) -> bool {
-    loop {
-        match watcher.wait(deadline) {
-            Wake::Deadline => return false,
-            Wake::Changed(paths) if !paths.iter().any(|path| matters(path)) => {}
-            Wake::Changed(_) | Wake::Rescan => return true,
+    let ended = watcher.look_until(until, |wake| {
+        let has_changed = match wake {
+            Wake::Changed(paths) if !paths.iter().any(|path| matters(path)) => return Ok(None),
+            Wake::Changed(_) => true,
+            Wake::Rescan | Wake::Deadline => false,
+        };
+        let started = Instant::now();
+        let found = look(&team, has_changed)?;
+        if found.is_none() && has_changed {
+            // If the wait ends meanwhile, the watcher says so next.
+            let _ = until.sleep((started.elapsed() * REST_PER_LOOK).min(LONGEST_REST));
         }
+        Ok::<_, Error>(found)
+    });
+    match ended {
+        Ok(Ok(found)) => Ok(Some(found)),
+        Ok(Err(Stopped::Deadline)) => Ok(None),
+        Ok(Err(Stopped::Cancelled)) => Err(Error::Cancelled),
+        Err(error) if error.kind() == ErrorKind::Cancelled => Err(Error::Cancelled),
+        Err(error) if error.is_timeout() && until.remaining().is_zero() => {
+            team.store.warn(error);
+            Ok(None)
+        }
+        Err(error) => Err(error),
     }
 }

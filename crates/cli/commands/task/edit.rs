@@ -54,7 +54,7 @@ struct Changes {
 #[derive(Args, Debug)]
 #[command(after_help = task_example!("sidewire task delete build"))]
 pub(super) struct Delete {
-    /// The task's id, or either end of it
+    /// The task's id; of a generated one, either end will do
     id: TaskId,
 }
 
@@ -69,12 +69,9 @@ impl Add {
 
 impl Update {
     pub(super) fn run(self, board: Board<'_>, cx: &mut Context) -> Outcome {
-        let mut edit = Edit::default();
-        edit.title = self.changes.title;
-        edit.description = self.changes.description;
-        edit.priority = self.changes.priority;
-        edit.after = self.changes.after;
-        edit.not_after = self.changes.not_after;
+        let Changes { title, description, priority, after, not_after } = self.changes;
+        let edit = Edit::default().title(title).description(description).priority(priority);
+        let edit = edit.after(after).not_after(not_after);
         let task = board.update(&self.id, edit)?;
         cx.show(&task, format_args!("updated {}", task.id));
         Ok(Exit::Yes)

@@ -3,7 +3,6 @@ use std::collections::{HashMap, HashSet};
 use clap::Args;
 use team_store::{Board, Card, TaskId};
 
-use super::view::summary;
 use crate::frame::{Context, Exit, ListArgs, Outcome};
 
 /// A branch deeper than this goes on as a tree of its own, so that long chains fit a terminal.
@@ -32,9 +31,8 @@ struct Nodes {
 impl Graph {
     pub(super) fn run(self, board: Board<'_>, cx: &mut Context) -> Outcome {
         let listing = board.list()?;
-        cx.warn_each(&listing.damaged);
         if cx.json {
-            cx.out.json(&Vec::from_iter(listing.tasks()));
+            cx.out.json(&listing);
         } else if self.mermaid {
             cx.out.list(Nodes::of(&listing.cards).mermaid(), true);
         } else {
@@ -48,7 +46,7 @@ impl Nodes {
     fn of(cards: &[Card]) -> Self {
         let mut nodes = Self {
             ids: cards.iter().map(|card| card.task.id.clone()).collect(),
-            labels: cards.iter().map(summary).collect(),
+            labels: cards.iter().map(Card::summary).collect(),
             dependents: vec![Vec::new(); cards.len()],
         };
         let mut places: HashMap<_, _> = cards.iter().map(|card| &card.task.id).zip(0..).collect();

@@ -12,13 +12,16 @@ macro_rules! task_example {
 
 mod edit;
 mod graph;
+mod import;
 mod progress;
 mod repair;
 mod view;
+mod work;
 
 use clap::{Args, Subcommand};
+use team_store::Scope;
 
-use super::team::scope::Scope;
+use super::team::scope::{ScopeArgs, team};
 use crate::frame::{Context, Outcome, Run};
 
 #[derive(Args, Debug)]
@@ -28,7 +31,7 @@ use crate::frame::{Context, Outcome, Run};
 ))]
 pub(crate) struct Tasks {
     #[command(flatten)]
-    scope: Scope,
+    scope: ScopeArgs,
     #[command(subcommand)]
     command: Command,
 }
@@ -38,12 +41,22 @@ pub(crate) struct Tasks {
 enum Command {
     /// Add a task, and print its id
     Add(edit::Add),
+    /// Add the tasks of a Markdown checklist, of JSON, or of Claude Code's own list
+    Import(import::Import),
+    /// Run a command for each task as it becomes ready; exit 1 unless all end up completed
+    Work(work::Work),
     /// Take a task, and print its id; exit 1 if it is not to be had
     Claim(progress::Claim),
     /// Finish a task of yours, and print which became ready
     Complete(progress::Complete),
+    /// Give up on a task of yours, so that nobody claims it until `retry`
+    Fail(progress::Fail),
+    /// Make a failed task pending again
+    Retry(progress::Retry),
     /// Make claimed tasks pending again
     Release(progress::Release),
+    /// Wait until tasks are completed; exit 1 if one cannot be
+    Wait(progress::Wait),
     /// Change a task's title, description, priority or dependencies
     Update(edit::Update),
     /// Delete a task that no other depends on
@@ -54,25 +67,36 @@ enum Command {
     Show(view::Show),
     /// Draw the dependencies
     Graph(graph::Graph),
-    /// Mend what killed writers left; exit 1 if something is still wrong
+    /// Tidy up after commands that were killed; exit 1 if something is still wrong
     Repair(repair::Repair),
 }
 
 impl Run for Tasks {
     fn run(self, cx: &mut Context) -> Outcome {
-        let team = self.scope.team(cx)?;
+        self.scope.run(cx, |scope, cx| self.command.run(scope, cx))
+    }
+}
+
+impl Command {
+    fn run(self, scope: &Scope, cx: &mut Context) -> Outcome {
+        let team = team(scope)?;
         let board = team.board();
-        match self.command {
-            Command::Add(command) => command.run(board, cx),
-            Command::Claim(command) => command.run(board, &self.scope, cx),
-            Command::Complete(command) => command.run(board, &self.scope, cx),
-            Command::Release(command) => command.run(board, cx),
-            Command::Update(command) => command.run(board, cx),
-            Command::Delete(command) => command.run(board, cx),
-            Command::List(command) => command.run(board, cx),
-            Command::Show(command) => command.run(board, cx),
-            Command::Graph(command) => command.run(board, cx),
-            Command::Repair(command) => command.run(board, cx),
+        match self {
+            Self::Add(command) => command.run(board, cx),
+            Self::Import(command) => command.run(board, cx),
+            Self::Work(command) => command.run(&team, scope, cx),
+            Self::Claim(command) => command.run(board, scope, cx),
+            Self::Complete(command) => command.run(board, scope, cx),
+            Self::Fail(command) => command.run(board, scope, cx),
+            Self::Retry(command) => command.run(board, cx),
+            Self::Release(command) => command.run(board, cx),
+            Self::Wait(command) => command.run(board, cx),
+            Self::Update(command) => command.run(board, cx),
+            Self::Delete(command) => command.run(board, cx),
+            Self::List(command) => command.run(board, cx),
+            Self::Show(command) => command.run(board, cx),
+            Self::Graph(command) => command.run(board, cx),
+            Self::Repair(command) => command.run(board, cx),
         }
     }
 }

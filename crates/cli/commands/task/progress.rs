@@ -1,10 +1,10 @@
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clap::{ArgGroup, Args};
-use team_store::{AgentId, Board, Next, Task, TaskId};
+use team_store::{AgentId, Authority, Board, Error, Refusal, Scope, Task, TaskId, Until};
 
-use crate::commands::team::scope::Scope;
-use crate::frame::{Context, Exit, Failure, Outcome, duration};
+use crate::commands::team::scope::text_or_stdin;
+use crate::frame::{Context, Exit, Failure, Outcome, TimeoutArgs, duration};
 
 #[derive(Args, Debug)]
 #[command(group = ArgGroup::new("which").required(true))]
@@ -23,7 +23,7 @@ pub(super) struct Claim {
     /// The ready task of the highest priority, oldest first
     #[arg(long, group = "which")]
     next: bool,
-    /// With --next: wait this long for a ready task, but exit 1 once all are completed
+    /// With --next: wait this long for a ready task, but exit 1 once none can come
     #[arg(long, value_name = "DUR", value_parser = duration, conflicts_with = "id")]
     wait: Option<Duration>,
 }
@@ -31,14 +31,56 @@ pub(super) struct Claim {
 #[derive(Args, Debug)]
 #[command(after_help = task_example!(
     "sidewire task claim build --as ann",
-    "sidewire task complete build --as ann",
+    "sidewire task complete build --result 'see dist/' --as ann",
 ))]
 pub(super) struct Complete {
     /// The task's id, or either end of it
     id: TaskId,
+    /// What came of it, for the tasks that depend on it; - takes it from stdin
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    result: Option<String>,
     /// Even if you have not claimed it
     #[arg(long)]
     force: bool,
+}
+
+#[derive(Args, Debug)]
+#[command(after_help = task_example!(
+    "sidewire task claim build --as ann",
+    "sidewire task fail build --reason 'no compiler' --as ann",
+))]
+pub(super) struct Fail {
+    /// The task's id, or either end of it
+    id: TaskId,
+    /// Why it failed; - takes it from stdin
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    reason: String,
+    /// Even if you have not claimed it
+    #[arg(long)]
+    force: bool,
+}
+
+#[derive(Args, Debug)]
+#[command(after_help = task_example!(
+    "sidewire task fail build --reason 'no compiler' --force",
+    "sidewire task retry build",
+))]
+pub(super) struct Retry {
+    /// The task's id, or either end of it
+    id: TaskId,
+}
+
+#[derive(Args, Debug)]
+#[command(after_help = task_example!(
+    "sidewire task work -- true &",
+    "sidewire task wait build --timeout 1m",
+))]
+pub(super) struct Wait {
+    /// The tasks [default: all of them]
+    #[arg(value_name = "ID")]
+    ids: Vec<TaskId>,
+    #[command(flatten)]
+    timeout: TimeoutArgs,
 }
 
 #[derive(Args, Debug)]
@@ -57,11 +99,11 @@ pub(super) struct Release {
 
 impl Claim {
     pub(super) fn run(self, board: Board<'_>, scope: &Scope, cx: &mut Context) -> Outcome {
-        let me = scope.caller(cx)?;
+        let me = scope.caller()?;
         let task = match &self.id {
             Some(id) if self.force => board.force_claim(id, &me)?,
             Some(id) => board.claim(id, &me)?,
-            None => self.next(board, &me, cx)?,
+            None => self.next(board, &me)?,
         };
         if self.force
             && let Some(warning) = &task.warning
@@ -72,35 +114,51 @@ impl Claim {
         Ok(Exit::Yes)
     }
 
-    fn next(&self, board: Board<'_>, me: &AgentId, cx: &Context) -> Result<Task, Failure> {
-        let claim = match self.wait {
-            Some(limit) => board.claim_next_until(me, Some(Instant::now() + limit))?,
-            None => board.claim_next(me)?,
-        };
-        cx.warn_each(&claim.damaged);
-        match (claim.next, self.wait) {
-            (Next::Claimed(task), _) => Ok(*task),
-            (Next::AllCompleted, _) => Err(Failure::with(Exit::No, "no task is left to do")),
-            (Next::NoneReady, None) => Err(Failure::with(Exit::No, "no task is ready")),
-            (Next::NoneReady, Some(limit)) => Err(Failure::timed_out(limit, "a ready task")),
+    fn next(&self, board: Board<'_>, me: &AgentId) -> Result<Task, Failure> {
+        let Some(limit) = self.wait else { return Ok(board.claim_next(me)?.into_task()?) };
+        match board.wait_for_next(me, &Until::after(limit))?.into_task() {
+            Err(Error::Refused(Refusal::NoneReady)) => {
+                Err(Failure::timed_out(limit, "a ready task"))
+            }
+            outcome => Ok(outcome?),
         }
     }
 }
 
 impl Complete {
     pub(super) fn run(self, board: Board<'_>, scope: &Scope, cx: &mut Context) -> Outcome {
-        let done = if self.force {
-            board.force_complete(&self.id)?
-        } else {
-            board.complete(&self.id, &scope.caller(cx)?)?
-        };
-        cx.warn_each(&done.damaged);
-        let ready = match done.now_ready.as_slice() {
-            [] => String::new(),
-            ids => format!("; now ready: {}", ids.join(", ")),
-        };
-        cx.show(&done.task, format_args!("completed {}{ready}", done.task.id));
+        let by = if self.force { Authority::Force } else { scope.authority(&self.id)? };
+        let result = self.result.map(|text| text_or_stdin(text, "the result", cx)).transpose()?;
+        let done = board.complete_with(&self.id, &by, result.as_deref())?;
+        cx.show(&done, &done);
         Ok(Exit::Yes)
+    }
+}
+
+impl Fail {
+    pub(super) fn run(self, board: Board<'_>, scope: &Scope, cx: &mut Context) -> Outcome {
+        let by = if self.force { Authority::Force } else { scope.authority(&self.id)? };
+        let card = board.fail(&self.id, &by, &text_or_stdin(self.reason, "the reason", cx)?)?;
+        cx.show(&card, format_args!("failed {}", card.task.id));
+        Ok(Exit::Yes)
+    }
+}
+
+impl Retry {
+    pub(super) fn run(self, board: Board<'_>, cx: &mut Context) -> Outcome {
+        let task = board.retry(&self.id)?;
+        cx.show(&task, format_args!("{} is pending again", task.id));
+        Ok(Exit::Yes)
+    }
+}
+
+impl Wait {
+    pub(super) fn run(self, board: Board<'_>, cx: &mut Context) -> Outcome {
+        let limit = self.timeout.limit();
+        let awaited = board.wait_for(&self.ids, &Until::after(limit))?;
+        let awaited = awaited.ok_or_else(|| Failure::timed_out(limit, "tasks to be completed"))?;
+        cx.show(&awaited, &awaited);
+        Ok(Exit::yes_if(awaited.is_success()))
     }
 }
 
@@ -112,11 +170,9 @@ impl Release {
         }
         if let Some(owner) = &self.owner {
             let released = board.release_all(owner)?;
-            cx.warn_each(&released.damaged);
-            let tasks: Vec<_> = released.tasks().collect();
             let ids: Vec<_> = released.tasks().map(|task| task.id.as_str()).collect();
             let ids = if ids.is_empty() { "nothing" } else { &ids.join(", ") };
-            cx.show(&tasks, format_args!("released {ids}"));
+            cx.show(&released, format_args!("released {ids}"));
         }
         Ok(Exit::Yes)
     }

@@ -19,6 +19,7 @@ impl Repair {
         let report = if self.dry_run { board.check()? } else { board.repair()? };
         let texts = |found: &[Finding]| Vec::from_iter(found.iter().map(Finding::to_string));
         let (remaining, mendable) = (texts(&report.remaining), texts(&report.mendable));
+        // Scripts rely on these two words, as keys and as the start of a line.
         let label = if self.dry_run { "mendable" } else { "mended" };
         if cx.json {
             cx.out.json(&json!({ "remaining": remaining, label: mendable }));
@@ -26,8 +27,8 @@ impl Repair {
             cx.out.line("nothing to repair");
         } else {
             let problems = remaining.iter().map(|text| format!("problem: {text}"));
-            let mends = mendable.iter().map(|text| format!("{label}: {text}"));
-            cx.out.list(problems.chain(mends), self.list.all);
+            let fixes = mendable.iter().map(|text| format!("{label}: {text}"));
+            cx.out.list(problems.chain(fixes), self.list.all);
         }
         Ok(Exit::yes_if(remaining.is_empty() && (!self.dry_run || mendable.is_empty())))
     }

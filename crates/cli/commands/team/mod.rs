@@ -3,12 +3,25 @@
 pub(super) mod scope;
 mod shutdown;
 
+use std::time::Duration;
+
 use clap::{Args, Subcommand};
 use serde_json::json;
-use team_store::{Member, NewTeam, Team, TeamName, Topology};
+use team_store::{AgentId, Answer, Member, NewTeam, Scope, Team, TeamName, Topology};
 
-use crate::frame::{Context, Exit, Outcome, Run};
-use scope::Scope;
+use crate::frame::{Context, Exit, Outcome, Run, duration};
+use scope::{ScopeArgs, await_reply, team};
+
+macro_rules! request_example {
+    ($line:literal) => {
+        example!(
+            "sidewire team create demo --as lead",
+            "sidewire team join demo --request --timeout 1m --as ann &",
+            "sidewire inbox wait --as lead",
+            $line,
+        )
+    };
+}
 
 #[derive(Args, Debug)]
 #[command(after_help = example!(
@@ -18,7 +31,7 @@ use scope::Scope;
 ))]
 pub(crate) struct Teams {
     #[command(flatten)]
-    scope: Scope,
+    scope: ScopeArgs,
     #[command(subcommand)]
     command: Command,
 }
@@ -34,10 +47,13 @@ enum Command {
         "sidewire team create demo --as lead",
         "OPENCODE_AGENT_TYPE=reviewer sidewire team join demo --as ann",
     ))]
-    Join {
-        /// The team
-        name: TeamName,
-    },
+    Join(Join),
+    /// As the leader, let in an agent that ran `join --request`
+    #[command(after_help = request_example!("sidewire team admit ann --as lead; wait"))]
+    Admit(Verdict),
+    /// As the leader, turn down an agent that ran `join --request`
+    #[command(after_help = request_example!("sidewire team refuse ann --reason full --as lead; wait"))]
+    Refuse(Verdict),
     /// Stop being a member; your inbox and your claims stay
     #[command(after_help = example!(
         "sidewire team create demo --as lead",
@@ -79,35 +95,83 @@ struct Create {
     topology: Option<Topology>,
 }
 
+#[derive(Args, Debug)]
+struct Join {
+    /// The team
+    name: TeamName,
+    /// Ask the leader first, and wait for the answer; exit 1 if it is no
+    #[arg(long)]
+    request: bool,
+    /// With --request: exit 124 after this long [default: wait for ever]
+    #[arg(long, value_name = "DUR", value_parser = duration, requires = "request")]
+    timeout: Option<Duration>,
+}
+
+#[derive(Args, Debug)]
+struct Verdict {
+    /// Who has asked to join
+    agent: AgentId,
+    /// What to tell them
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    reason: Option<String>,
+}
+
 impl Run for Teams {
     fn run(self, cx: &mut Context) -> Outcome {
-        let Self { scope, command } = self;
-        let me = |cx: &Context| scope.caller(cx).map(|id| Member::from_env(&id, &cx.env));
-        match command {
-            Command::Create(Create { name, description, topology }) => {
-                let new = NewTeam::led_by(me(cx)?).description(description).topology(topology);
-                changed(&scope.store(cx)?.create(&name, new)?, cx)
+        self.scope.run(cx, |scope, cx| self.command.run(scope, cx))
+    }
+}
+
+impl Command {
+    fn run(self, scope: &Scope, cx: &mut Context) -> Outcome {
+        match self {
+            Self::Create(Create { name, description, topology }) => {
+                let new =
+                    NewTeam::led_by(scope.member()?).description(description).topology(topology);
+                changed(&scope.store().create(&name, new)?, cx)
             }
-            Command::Join { name } => {
-                let team = scope.store(cx)?.team(&name)?;
-                team.join(me(cx)?)?;
+            Self::Join(command) => command.run(scope, cx),
+            Self::Admit(verdict) => verdict.give(true, scope, cx),
+            Self::Refuse(verdict) => verdict.give(false, scope, cx),
+            Self::Leave => {
+                let team = team(scope)?;
+                team.leave(&scope.caller()?)?;
                 changed(&team, cx)
             }
-            Command::Leave => {
-                let team = scope.team(cx)?;
-                team.leave(&scope.caller(cx)?)?;
-                changed(&team, cx)
-            }
-            Command::List => list(&scope.store(cx)?.teams()?, cx),
-            Command::Show => show(&scope.team(cx)?, cx),
-            Command::Delete { name, force } => {
-                let team = scope.store(cx)?.team(&name)?;
+            Self::List => list(&scope.store().teams()?, cx),
+            Self::Show => show(&team(scope)?, cx),
+            Self::Delete { name, force } => {
+                let team = scope.store().team(&name)?;
                 if force { team.force_delete() } else { team.delete() }?;
                 cx.show(&json!({ "deleted": name }), format_args!("deleted team {name}"));
                 Ok(Exit::Yes)
             }
-            Command::Shutdown(command) => command.run(&scope, cx),
+            Self::Shutdown(command) => command.run(scope, cx),
         }
+    }
+}
+
+impl Join {
+    fn run(self, scope: &Scope, cx: &mut Context) -> Outcome {
+        let (team, me) = (scope.store().team(&self.name)?, scope.member()?);
+        if !self.request {
+            team.join(me)?;
+        } else if let Some(request) = team.questions().ask_to_join(me)? {
+            let limit = self.timeout.unwrap_or(Duration::MAX);
+            return await_reply(&team, &request.id, &request.from, limit, cx);
+        }
+        changed(&team, cx)
+    }
+}
+
+impl Verdict {
+    fn give(self, is_admitted: bool, scope: &Scope, cx: &mut Context) -> Outcome {
+        let answer = Answer::saying(self.reason.unwrap_or_default()).approved(is_admitted);
+        let reply =
+            team(scope)?.questions().reply_to_join(&self.agent, &scope.caller()?, answer)?;
+        let verb = if is_admitted { "admitted" } else { "refused" };
+        cx.show(&reply, format_args!("{verb} {}", self.agent));
+        Ok(Exit::Yes)
     }
 }
 

@@ -1,67 +1,83 @@
-//! What `team`, `task` and `inbox` share: which team, and who is asking.
+//! The flags that `team`, `task` and `inbox` share, and what else the three have in common.
 
-use std::str::FromStr;
 use std::time::Duration;
 
 use clap::Args;
-use team_store::{AgentId, Error, Sent, Store, Team};
+use state_file::{Reader, decode};
+use team_store::{AgentId, Error, QuestionId, Reply, Scope, Sent, Team, Until};
 
 use crate::frame::{Context, Exit, Failure, Outcome, duration};
 
 #[derive(Args, Debug)]
-pub(crate) struct Scope {
-    /// The team [default: $OPENCODE_TEAM_NAME, else the only one]
+pub(crate) struct ScopeArgs {
+    /// The team [default: $OPENCODE_TEAM_NAME, else the project's, else the only one]
     #[arg(long, global = true, value_name = "NAME", display_order = 90)]
     team: Option<String>,
-    /// Who you are [default: $OPENCODE_AGENT_ID]
+    /// Who you are [default: $OPENCODE_AGENT_ID, else $SIDEWIRE_AGENT, else your session's name]
     #[arg(long = "as", global = true, value_name = "AGENT", display_order = 91)]
     caller: Option<String>,
-    /// Exit 124 if a lock takes longer than this [default: 10s]
+    /// Exit 124 if a lock takes longer than this [default: 10s in which nothing moves]
     #[arg(long, global = true, value_name = "DUR", value_parser = duration, display_order = 92)]
     lock_timeout: Option<Duration>,
 }
 
-impl Scope {
-    pub(crate) fn store(&self, cx: &Context) -> Result<Store, Failure> {
-        let store = Store::from_env(&cx.env, &cx.working_dir()?);
-        Ok(match self.lock_timeout {
-            Some(limit) => store.lock_timeout(limit),
-            None => store,
-        })
+impl ScopeArgs {
+    /// Runs a command, and then shows the store's warnings, however the command ended.
+    pub(crate) fn run(
+        &self,
+        cx: &mut Context,
+        command: impl FnOnce(&Scope, &mut Context) -> Outcome,
+    ) -> Outcome {
+        let scope = Scope::new(&cx.env, &cx.repo()?).lock_timeout(self.lock_timeout);
+        let scope = scope.in_team(self.team.as_deref()).acting_as(self.caller.as_deref());
+        let outcome = command(&scope, cx);
+        cx.warn_each(scope.take_warnings());
+        outcome
     }
+}
 
-    pub(crate) fn team(&self, cx: &Context) -> Result<Team, Failure> {
-        let store = self.store(cx)?;
-        Ok(match given(self.team.as_deref(), "OPENCODE_TEAM_NAME", cx)? {
-            Some(name) => store.team(&name)?,
-            None => store.only_team().map_err(|error| {
-                let remedy = "give --team or set OPENCODE_TEAM_NAME";
-                match error {
-                    Error::AmbiguousTeam(_) => Failure::new(format!("{error}; {remedy}")),
-                    error => error.into(),
-                }
-            })?,
-        })
-    }
+/// The scope's team. If that is in doubt, the failure says how to choose one.
+pub(crate) fn team(scope: &Scope) -> Result<Team, Failure> {
+    scope.team().map_err(|error| match error {
+        Error::AmbiguousTeam(_) => {
+            Failure::new(format!("{error}; give --team or set OPENCODE_TEAM_NAME"))
+        }
+        error => error.into(),
+    })
+}
 
-    pub(crate) fn caller(&self, cx: &Context) -> Result<AgentId, Failure> {
-        let caller = given(self.caller.as_deref(), "OPENCODE_AGENT_ID", cx)?;
-        caller.ok_or_else(|| Failure::new("no agent id: give --as or set OPENCODE_AGENT_ID"))
+/// An argument that is text, or `-` for the text on stdin, which should be `what`.
+pub(crate) fn text_or_stdin(argument: String, what: &str, cx: &Context) -> Result<String, Failure> {
+    match argument.as_str() {
+        "-" => Ok(decode(&cx.stdin(Reader::record(), what)?).trim_end().to_owned()),
+        _ => Ok(argument),
     }
 }
 
 /// Fails if a message for several members missed one of them.
 pub(crate) fn require_delivery(sent: &Sent, cx: &Context) -> Outcome {
-    for (member, cause) in &sent.missed {
-        cx.tell(format_args!("not delivered to {member}: {cause}"));
-    }
+    sent.failures().for_each(|failure| cx.tell(failure));
     Ok(if sent.missed.is_empty() { Exit::Yes } else { Exit::Failed })
 }
 
-fn given<T>(flag: Option<&str>, variable: &str, cx: &Context) -> Result<Option<T>, Error>
-where
-    T: FromStr<Err = Error>,
-{
-    let text = flag.map(str::to_owned).or_else(|| cx.env.text(variable));
-    text.map(|text| text.parse()).transpose()
+/// Waits for the reply to a question, and prints it. A rejection is a no.
+pub(crate) fn await_reply(
+    team: &Team,
+    id: &QuestionId,
+    me: &AgentId,
+    limit: Duration,
+    cx: &mut Context,
+) -> Outcome {
+    let Some(reply) = team.questions().wait(id, &Until::after(limit))? else {
+        let again = format!("`sidewire inbox wait --reply {id}` waits again");
+        return Err(Failure::timed_out(limit, format_args!("the reply to {id}; {again}")));
+    };
+    print_reply(&reply, cx);
+    cx.out.deliver()?;
+    team.questions().mark_read(&reply, me)?;
+    Ok(Exit::yes_if(!reply.answer.is_rejection()))
+}
+
+fn print_reply(reply: &Reply, cx: &mut Context) {
+    if cx.json { cx.out.json(reply) } else { cx.out.text(&reply.to_string()) }
 }

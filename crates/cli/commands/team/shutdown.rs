@@ -1,8 +1,7 @@
 use clap::{Args, Subcommand};
-use serde_json::json;
-use team_store::{Sent, Vote};
+use team_store::{Scope, Sent, Vote};
 
-use super::scope::{Scope, require_delivery};
+use super::scope::{require_delivery, team};
 use crate::frame::{Context, Outcome};
 
 macro_rules! shutdown_example {
@@ -31,30 +30,22 @@ enum Command {
     #[command(after_help = shutdown_example!("sidewire team shutdown reject --as lead"))]
     Reject,
     /// Print who approves, and whether shutdown is due
-    #[command(after_help = shutdown_example!("sidewire team shutdown status"))]
-    Status,
+    #[command(after_help = shutdown_example!("sidewire team shutdown show"))]
+    #[command(alias = "status")]
+    Show,
 }
 
 impl Shutdown {
     pub(super) fn run(self, scope: &Scope, cx: &mut Context) -> Outcome {
-        let team = scope.team(cx)?;
+        let team = team(scope)?;
         let (config, sent) = match self.command {
-            Command::Request => team.vote(&scope.caller(cx)?, Vote::Request)?,
-            Command::Approve => team.vote(&scope.caller(cx)?, Vote::Approve)?,
-            Command::Reject => team.vote(&scope.caller(cx)?, Vote::Reject)?,
-            Command::Status => (team.config()?, Sent::default()),
+            Command::Request => team.vote(&scope.caller()?, Vote::Request)?,
+            Command::Approve => team.vote(&scope.caller()?, Vote::Approve)?,
+            Command::Reject => team.vote(&scope.caller()?, Vote::Reject)?,
+            Command::Show => (team.config()?, Sent::default()),
         };
-        let (due, approvals) = (config.shutdown_is_due(), &config.shutdown_approvals);
-        let verdict = if due { "due" } else { "not due" };
-        let who = if approvals.is_empty() { "nobody".to_owned() } else { approvals.join(", ") };
-        let line = format_args!("shutdown is {verdict}; approved by {who}");
-        cx.show(&json!({ "due": due, "approvals": approvals }), line);
-
-        if due && let count @ 1.. = team.board().list()?.unfinished().len() {
-            cx.warn(format_args!(
-                "opencode-teams may now delete the team; unfinished tasks: {count}"
-            ));
-        }
+        let state = team.shutdown(&config)?;
+        cx.show(&state, &state);
         require_delivery(&sent, cx)
     }
 }

@@ -3,14 +3,16 @@
 //! An edge enters `blocks` before it enters `dependencies`, and leaves it afterwards. So wherever a
 //! plan is cut short, the cascade still finds every dependent.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 
-use super::cycle;
 use super::folder::Folder;
+use super::notes::Notes;
 use super::plan::Plan;
-use crate::{Error, Priority, Refusal, Task, TaskId, Timestamp};
+use super::{abbreviation, cycle, queue};
+use crate::{Error, Priority, Refusal, Status, Task, TaskId, Timestamp};
 
 /// What [`Board::add`](crate::Board::add) needs to know.
 #[derive(Clone, Debug)]
@@ -30,16 +32,50 @@ pub struct Edit {
     pub description: Option<String>,
     /// A new priority.
     pub priority: Option<Priority>,
-    /// Tasks to wait for as well. One that is completed is already met, and is not recorded.
+    /// Tasks to wait for as well. One that is completed is already met, and only gives its result.
     pub after: Vec<TaskId>,
     /// Tasks to wait for no longer.
     pub not_after: Vec<TaskId>,
 }
 
+impl Edit {
+    /// Sets a new title.
+    #[must_use]
+    pub fn title(self, title: impl Into<Option<String>>) -> Self {
+        Self { title: title.into(), ..self }
+    }
+
+    /// Sets a new description. An empty one removes it.
+    #[must_use]
+    pub fn description(self, description: impl Into<Option<String>>) -> Self {
+        Self { description: description.into(), ..self }
+    }
+
+    /// Sets a new priority.
+    #[must_use]
+    pub fn priority(self, priority: impl Into<Option<Priority>>) -> Self {
+        Self { priority: priority.into(), ..self }
+    }
+
+    /// Adds tasks to wait for.
+    #[must_use]
+    pub fn after(mut self, tasks: impl IntoIterator<Item = TaskId>) -> Self {
+        self.after.extend(tasks);
+        self
+    }
+
+    /// Adds tasks to wait for no longer.
+    #[must_use]
+    pub fn not_after(mut self, tasks: impl IntoIterator<Item = TaskId>) -> Self {
+        self.not_after.extend(tasks);
+        self
+    }
+}
+
 impl NewTask {
     /// A task of normal priority that waits for nothing, with a generated id.
     pub fn titled(title: impl Into<String>) -> Self {
-        Self { id: None, fields: Edit { title: Some(title.into()), ..Edit::default() } }
+        Self { id: None, fields: Edit::default().title(title.into()) }
     }
 
     /// Chooses the id.
@@ -59,7 +95,7 @@ impl NewTask {
         self
     }
 
-    /// Adds dependencies, as [`Edit::after`] does.
+    /// Adds dependencies, as [`Edit::after()`] does.
     pub fn after(mut self, tasks: impl IntoIterator<Item = TaskId>) -> Self {
         self.fields.after.extend(tasks);
         self
@@ -71,9 +107,12 @@ pub(super) fn add(folder: Folder<'_>, new: NewTask, now: Timestamp) -> Result<(P
     if folder.holds(&task.id) {
         return Err(Refusal::TaskExists(task.id).into());
     }
-    let linked = link(folder, &mut task, &new.fields.after)?;
+    let mut notes = Notes::blank(folder, &task)?;
+    let linked = link(folder, &mut task, &mut notes, &new.fields.after)?;
+    refuse_cycle_through_new(folder, &task)?;
     set_fields(&mut task, new.fields)?;
-    Ok((Plan::default().replace(folder, &linked)?.create(&task)?, task))
+    let plan = Plan::default().note(folder, [&notes])?.replace(folder, &linked)?;
+    Ok((plan.create(&task)?, task))
 }
 
 pub(super) fn update(
@@ -83,14 +122,22 @@ pub(super) fn update(
     now: Timestamp,
 ) -> Result<(Plan, Task), Error> {
     let mut task = folder.find(id)?;
-    let mut unlinked = unlink(folder, &mut task, &edit.not_after)?;
-    let linked = link(folder, &mut task, &edit.after)?;
+    let mut notes = Notes::read(folder, &task)?;
+    let mut unlinked = unlink(folder, &mut task, &mut notes, &edit.not_after)?;
+    let linked = link(folder, &mut task, &mut notes, &edit.after)?;
+    if !edit.after.is_empty() {
+        refuse_cycle(folder, &task)?;
+    }
+    if task.status != Status::Pending && !linked.is_empty() {
+        let others = Vec::from_iter(linked.iter().map(|other| other.id.as_str())).join(", ");
+        folder.warn(format_args!("task {} was started before {others} was completed", task.id));
+    }
     // A task named on both sides stays a dependency.
     unlinked.retain(|former| !task.dependencies.contains(&former.id));
     set_fields(&mut task, edit)?;
     task.updated_at = Some(now);
-    let plan = Plan::default().replace(folder, &linked)?.replace(folder, [&task])?;
-    Ok((plan.replace(folder, &unlinked)?, task))
+    let plan = Plan::default().note(folder, [&notes])?.replace(folder, &linked)?;
+    Ok((plan.replace(folder, [&task])?.replace(folder, &unlinked)?, task))
 }
 
 /// Reads the whole board: trusting `blocks` could strand a dependent for good.
@@ -98,7 +145,7 @@ pub(super) fn delete(folder: Folder<'_>, part: &TaskId) -> Result<(Plan, Option<
     let listing = folder.list()?;
     // An interrupted delete leaves the id in `blocks` alone. It must not pass for part of another.
     let indexed: Vec<_> = listing.tasks().flat_map(|task| task.blocks.clone()).collect();
-    let id = folder.resolve(part, &indexed)?;
+    let id = abbreviation::resolve_to_delete(folder, part, &indexed)?;
     let task = folder.read(&id)?;
 
     let waiting = listing.tasks().filter(|other| other.dependencies.contains(&id));
@@ -110,7 +157,7 @@ pub(super) fn delete(folder: Folder<'_>, part: &TaskId) -> Result<(Plan, Option<
     }
     let others = listing.cards.into_iter().map(|card| card.task).filter(|it| it.id != id);
     let unlinked: Vec<_> = others.filter_map(|mut it| it.unblock(&id).then_some(it)).collect();
-    Ok((Plan::default().remove(folder.path(&id)).replace(folder, &unlinked)?, task))
+    Ok((Plan::default().delete(folder, &id).replace(folder, &unlinked)?, task))
 }
 
 fn set_fields(task: &mut Task, edit: Edit) -> Result<(), Error> {
@@ -128,13 +175,19 @@ fn set_fields(task: &mut Task, edit: Edit) -> Result<(), Error> {
 }
 
 /// Makes `task` wait for others. Returns those whose `blocks` gained it.
-fn link(folder: Folder<'_>, task: &mut Task, after: &[TaskId]) -> Result<Vec<Task>, Error> {
+fn link(
+    folder: Folder<'_>,
+    task: &mut Task,
+    notes: &mut Notes,
+    after: &[TaskId],
+) -> Result<Vec<Task>, Error> {
     let mut linked = IndexMap::new();
     for part in after {
         if *part == task.id {
             return Err(Refusal::Cycle(vec![part.clone(); 2]).into());
         }
         let mut dependency = folder.find(part)?;
+        notes.add_input(&dependency.id);
         if dependency.is_completed() {
             continue;
         }
@@ -146,31 +199,54 @@ fn link(folder: Folder<'_>, task: &mut Task, after: &[TaskId]) -> Result<Vec<Tas
             linked.insert(dependency.id.clone(), dependency);
         }
     }
-    if !after.is_empty() {
-        refuse_cycle(folder, task)?;
-    }
     Ok(linked.into_values().collect())
 }
 
 /// Ends the wait of `task` for others, which may be missing or unreadable. Returns those whose
 /// `blocks` lost it.
-fn unlink(folder: Folder<'_>, task: &mut Task, not_after: &[TaskId]) -> Result<Vec<Task>, Error> {
-    let ids = not_after.iter().map(|part| folder.resolve(part, &task.dependencies));
+fn unlink(
+    folder: Folder<'_>,
+    task: &mut Task,
+    notes: &mut Notes,
+    not_after: &[TaskId],
+) -> Result<Vec<Task>, Error> {
+    let ids = not_after.iter().map(|part| abbreviation::resolve(folder, part, &task.dependencies));
     let ids = ids.collect::<Result<BTreeSet<_>, _>>()?;
     task.stop_waiting(|id| ids.contains(id));
+    notes.remove_inputs(&ids);
     let former = ids.iter().filter(|id| **id != task.id).filter_map(|id| folder.read(id).ok()?);
     Ok(former.filter_map(|mut it| it.unblock(&task.id).then_some(it)).collect())
 }
 
+/// A new task closes a cycle only if a stored task already waits for its id, which was missing until
+/// now. So where it has many ancestors, we ask whether the id was missing before reading them all.
+fn refuse_cycle_through_new(folder: Folder<'_>, new: &Task) -> Result<(), Error> {
+    const FEW: usize = 32;
+    let ancestors = Cell::new(0);
+    let nearby = cycle::find([new.id.clone()], |id| {
+        ancestors.set(ancestors.get() + 1);
+        if ancestors.get() > FEW { Vec::new() } else { dependencies_of(folder, new, id) }
+    });
+    if let Some(path) = nearby {
+        return Err(Refusal::Cycle(path).into());
+    }
+    if ancestors.get() > FEW && queue::is_awaited_but_missing(folder, &new.id)? {
+        refuse_cycle(folder, new)?;
+    }
+    Ok(())
+}
+
 fn refuse_cycle(folder: Folder<'_>, changed: &Task) -> Result<(), Refusal> {
-    let dependencies_of = |id: &TaskId| {
-        if *id == changed.id {
-            return changed.dependencies.clone();
-        }
-        folder.read(id).ok().flatten().map(|task| task.dependencies).unwrap_or_default()
-    };
-    match cycle::find([changed.id.clone()], dependencies_of) {
+    match cycle::find([changed.id.clone()], |id| dependencies_of(folder, changed, id)) {
         Some(path) => Err(Refusal::Cycle(path)),
         None => Ok(()),
     }
+}
+
+/// What task `id` will wait for once `changed` is written.
+fn dependencies_of(folder: Folder<'_>, changed: &Task, id: &TaskId) -> Vec<TaskId> {
+    if *id == changed.id {
+        return changed.dependencies.clone();
+    }
+    folder.read(id).ok().flatten().map(|task| task.dependencies).unwrap_or_default()
 }

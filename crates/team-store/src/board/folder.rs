@@ -1,15 +1,27 @@
 //! Reading a team's task files. The caller holds their lock.
 
-use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use state_file::{Reader, TEMP_PREFIX};
 
+use super::abbreviation;
 use crate::record::Record;
-use crate::{Card, Damage, Error, Listing, Refusal, Task, TaskId};
+use crate::{Authority, Card, Damage, Error, Listing, Refusal, Task, TaskId, Warnings};
+
+/// The subfolder for what only we keep. Other programs pass over it, as its name starts with a dot.
+const OURS: &str = ".extra";
+
+/// The subfolders of [`OURS`] that have one file for a task, named as the task is.
+pub(crate) const NOTES: &str = "notes";
+pub(crate) const HOLDS: &str = "holds";
+pub(crate) const LOGS: &str = "logs";
 
 #[derive(Clone, Copy)]
-pub(crate) struct Folder<'a>(pub(super) &'a Path);
+pub(crate) struct Folder<'a> {
+    pub(crate) dir: &'a Path,
+    pub(crate) warnings: Option<&'a Warnings>,
+}
 
 impl Folder<'_> {
     pub(crate) fn list(self) -> Result<Listing, Error> {
@@ -24,11 +36,26 @@ impl Folder<'_> {
         Ok(Listing::new(tasks, damaged))
     }
 
-    pub(super) fn path(self, id: &TaskId) -> PathBuf {
+    pub(crate) fn path(self, id: &TaskId) -> PathBuf {
         self.file(id.as_str())
     }
 
-    pub(super) fn read(self, id: &TaskId) -> Result<Option<Task>, Damage> {
+    /// A file or folder that only we keep.
+    pub(crate) fn ours(self, name: &str) -> PathBuf {
+        self.dir.join(OURS).join(name)
+    }
+
+    /// A task's file in one of our subfolders.
+    pub(crate) fn ours_for(self, subfolder: &str, id: &TaskId) -> PathBuf {
+        self.ours(subfolder).join(id.as_str())
+    }
+
+    /// The tasks that have a file in one of our subfolders.
+    pub(crate) fn ids_in(self, subfolder: &str) -> Result<Vec<TaskId>, Error> {
+        Ok(names_in(&self.ours(subfolder))?.filter_map(|name| name.try_into().ok()).collect())
+    }
+
+    pub(crate) fn read(self, id: &TaskId) -> Result<Option<Task>, Damage> {
         self.read_file(id.as_str())
     }
 
@@ -36,34 +63,31 @@ impl Folder<'_> {
         self.path(id).symlink_metadata().is_ok()
     }
 
-    /// The task with this id, or the only one whose id starts or ends so.
+    /// The task with this id, or the one that it abbreviates.
     pub(super) fn find(self, part: &TaskId) -> Result<Task, Error> {
         let task = match self.read(part)? {
-            None => self.read(&self.resolve(part, &[])?)?,
+            None => self.read(&abbreviation::resolve(self, part, &[])?)?,
             exact => exact,
         };
         Ok(task.ok_or_else(|| Refusal::NoSuchTask(part.clone()))?)
     }
 
-    /// The id that `part` stands for, among the files and `others`.
-    pub(super) fn resolve(self, part: &TaskId, others: &[TaskId]) -> Result<TaskId, Error> {
-        if others.contains(part) || self.holds(part) {
-            return Ok(part.clone());
-        }
-        let stored = self.stems()?.into_iter().filter_map(|stem| stem.try_into().ok());
-        let fits = |id: &TaskId| {
-            id.as_str().starts_with(part.as_str()) || id.as_str().ends_with(part.as_str())
-        };
-        let fits: BTreeSet<_> = stored.chain(others.iter().cloned()).filter(fits).collect();
-        match <[TaskId; 1]>::try_from(Vec::from_iter(fits)) {
-            Ok([id]) => Ok(id),
-            Err(fits) if fits.is_empty() => Err(Refusal::NoSuchTask(part.clone()).into()),
-            Err(fits) => Err(Error::AmbiguousTask { part: part.clone(), fits }),
+    /// As [`find`](Self::find), but a claim is on one task, and never on another whose id is longer.
+    pub(super) fn find_for(self, id: &TaskId, by: &Authority) -> Result<Task, Error> {
+        match by {
+            Authority::Claim(_) => {
+                Ok(self.read(id)?.ok_or_else(|| Refusal::ClaimEnded(id.clone()))?)
+            }
+            Authority::Owner(_) | Authority::Force => self.find(id),
         }
     }
 
     pub(super) fn is_completed(self, id: &TaskId) -> bool {
         matches!(self.read(id), Ok(Some(task)) if task.is_completed())
+    }
+
+    pub(super) fn are_dependencies_met(self, task: &Task) -> bool {
+        task.dependencies.iter().all(|id| self.is_completed(id))
     }
 
     pub(super) fn card(self, task: Task) -> Card {
@@ -72,15 +96,33 @@ impl Folder<'_> {
 
     /// The temporary files of killed writers: a live one would hold the lock.
     pub(super) fn leftovers(self) -> Result<Vec<PathBuf>, Error> {
-        let names = self.names()?.filter(|name| name.starts_with(TEMP_PREFIX));
-        Ok(names.map(|name| self.0.join(name)).collect())
+        let mut found = Vec::new();
+        for dir in [self.dir.to_owned(), self.ours(""), self.ours(NOTES), self.ours(HOLDS)] {
+            let names = names_in(&dir)?.filter(|name| name.starts_with(TEMP_PREFIX));
+            found.extend(names.map(|name| dir.join(name)));
+        }
+        Ok(found)
     }
 
-    fn file(self, stem: &str) -> PathBuf {
-        self.0.join([stem, ".json"].concat())
+    pub(crate) fn warn(self, warning: impl Display) {
+        if let Some(warnings) = self.warnings {
+            warnings.add(warning);
+        }
     }
 
-    fn read_file(self, stem: &str) -> Result<Option<Task>, Damage> {
+    /// Warns if the task lists dependencies under a key that holds nothing back.
+    pub(super) fn warn_of_ignored_key(self, task: &Task) {
+        if self.warnings.is_some()
+            && let Some(key) = task.ignored_dependency_key()
+        {
+            let path = self.path(&task.id);
+            let path = path.display();
+            self.warn(format_args!("{path}: \"{key}\" is ignored; the key is \"dependencies\""));
+        }
+    }
+
+    /// Reads `STEM.json`, whose name need not be a usable id.
+    pub(super) fn read_file(self, stem: &str) -> Result<Option<Task>, Damage> {
         let path = self.file(stem);
         match Task::read(Reader::record(), &path).map_err(|error| Damage::of(&path, error))? {
             Some(Task { id, .. }) if id.as_str() != stem => {
@@ -90,13 +132,18 @@ impl Folder<'_> {
         }
     }
 
-    fn stems(self) -> Result<Vec<String>, Error> {
-        let visible = self.names()?.filter(|name| !name.starts_with('.'));
+    /// The names of the task files, without `.json`.
+    pub(super) fn stems(self) -> Result<Vec<String>, Error> {
+        let visible = names_in(self.dir)?.filter(|name| !name.starts_with('.'));
         Ok(visible.filter_map(|name| name.strip_suffix(".json").map(str::to_owned)).collect())
     }
 
-    fn names(self) -> Result<impl Iterator<Item = String>, Error> {
-        let entries = state_file::list_dir(self.0)?.into_iter();
-        Ok(entries.filter_map(|entry| entry.file_name().into_string().ok()))
+    fn file(self, stem: &str) -> PathBuf {
+        self.dir.join([stem, ".json"].concat())
     }
+}
+
+fn names_in(dir: &Path) -> Result<impl Iterator<Item = String> + use<>, Error> {
+    let entries = state_file::list_dir(dir)?.into_iter();
+    Ok(entries.filter_map(|entry| entry.file_name().into_string().ok()))
 }

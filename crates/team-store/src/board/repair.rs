@@ -1,4 +1,4 @@
-//! The plan that mends what killed writers leave.
+//! The plan that fixes what killed writers leave.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use super::cycle;
 use super::folder::Folder;
 use super::plan::Plan;
-use crate::{Damage, Error, Task, TaskId};
+use crate::{AbandonedClaim, Damage, Error, Listing, Task, TaskId};
 
 /// What [`Board::repair`](crate::Board::repair) did, or [`Board::check`](crate::Board::check)
 /// found.
@@ -44,6 +44,8 @@ pub enum Finding {
     },
     /// Each of these tasks waits for the next. Only one cycle is reported at a time.
     Cycle(Vec<TaskId>),
+    /// A task is claimed by an agent that has gone.
+    OwnerGone(AbandonedClaim),
 }
 
 impl fmt::Display for Finding {
@@ -56,13 +58,15 @@ impl fmt::Display for Finding {
             Self::MissingDependency { task, dependency } => {
                 write!(f, "task {task} waits for {dependency}, which does not exist")
             }
+            Self::OwnerGone(claim) => {
+                write!(f, "{claim}; `sidewire task release {}` frees it", claim.task)
+            }
             Self::Cycle(path) => write!(f, "dependencies form a cycle: {}", path.join(" -> ")),
         }
     }
 }
 
-pub(super) fn repair(folder: Folder<'_>) -> Result<(Plan, Repair), Error> {
-    let listing = folder.list()?;
+pub(super) fn repair(folder: Folder<'_>, listing: &Listing) -> Result<(Plan, Repair), Error> {
     let cards: HashMap<_, _> = listing.cards.iter().map(|card| (&card.task.id, card)).collect();
     let unreadable: HashSet<_> = listing.damaged_ids().collect();
     let exists = |id: &TaskId| cards.contains_key(id) || unreadable.contains(id);
@@ -71,6 +75,7 @@ pub(super) fn repair(folder: Folder<'_>) -> Result<(Plan, Repair), Error> {
 
     let mut dependents: HashMap<&TaskId, IndexSet<&TaskId>> = HashMap::new();
     for card in &listing.cards {
+        folder.warn_of_ignored_key(&card.task);
         for id in &card.waiting_for {
             dependents.entry(id).or_default().insert(&card.task.id);
             if !exists(id) {
@@ -83,31 +88,39 @@ pub(super) fn repair(folder: Folder<'_>) -> Result<(Plan, Repair), Error> {
     let cycle = cycle::find(listing.tasks().map(|task| task.id.clone()), waiting_for);
     report.remaining.extend(cycle.map(Finding::Cycle));
 
-    let mut mended = Vec::new();
+    let mut fixed = Vec::new();
     for stored in listing.tasks() {
         let mut task = stored.clone();
-        if task.stop_waiting(|id| cards.get(id).is_some_and(|card| card.task.is_completed())) {
+        if task.stop_waiting(|id| cards.get(id).is_some_and(|it| was_left_in(stored, &it.task))) {
             report.mendable.push(Finding::UnfinishedCascade(task.id.clone()));
         }
         // A completed task keeps its history, and an unreadable one may well be waiting.
         let may_stay = |id: &TaskId| unreadable.contains(id) || stored.is_completed() && exists(id);
-        task.blocks = index(stored, dependents.remove(&stored.id).unwrap_or_default(), may_stay);
+        task.blocks =
+            corrected_blocks(stored, dependents.remove(&stored.id).unwrap_or_default(), may_stay);
         if task.blocks != stored.blocks {
             report.mendable.push(Finding::WrongIndex(task.id.clone()));
         }
         if task != *stored {
-            mended.push(task);
+            fixed.push(task);
         }
     }
 
     let leftovers = folder.leftovers()?;
     report.mendable.extend(leftovers.iter().cloned().map(Finding::Leftover));
-    let plan = Plan::default().replace(folder, &mended)?;
+    let plan = Plan::default().replace(folder, &fixed)?;
     Ok((leftovers.into_iter().fold(plan, Plan::remove), report))
 }
 
+/// Whether `task` lists `dependency` only because a cascade was cut short. opencode-teams also lets
+/// a task depend on one that was completed before, and there is nothing wrong with that.
+fn was_left_in(task: &Task, dependency: &Task) -> bool {
+    let last_edit = task.updated_at.unwrap_or(task.created_at);
+    dependency.is_completed() && dependency.completed_at.is_none_or(|done| done >= last_edit)
+}
+
 /// What `blocks` should be, in the order that it has as far as that goes.
-fn index(
+fn corrected_blocks(
     task: &Task,
     dependents: IndexSet<&TaskId>,
     may_stay: impl Fn(&TaskId) -> bool,

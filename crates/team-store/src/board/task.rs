@@ -1,8 +1,19 @@
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 use state_file::UnknownFields;
 
 use crate::record::{Record, or_default};
-use crate::{Priority, Refusal, Status, TaskId, Timestamp};
+use crate::{AgentId, Priority, Refusal, Status, TaskId, Timestamp};
+
+/// Begins the `owner` of a failed task, and is followed by the agent that had it.
+///
+/// Other programs know no failed status and erase fields of ours. To them such a task is in
+/// progress, so they neither claim it nor start its dependents. No agent's id has a slash.
+const FAILED_BY: &str = "failed/";
+
+/// Keys under which people and other tools write dependencies, and which mean nothing here.
+const IGNORED_DEPENDENCY_KEYS: [&str; 8] =
+    ["depends_on", "dependsOn", "depends", "blockedBy", "blocked_by", "after", "deps", "needs"];
 
 /// One piece of work, as stored in `ID.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,7 +37,7 @@ pub struct Task {
     /// When it was last edited, claimed, released or completed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub updated_at: Option<Timestamp>,
-    /// Who claimed it.
+    /// Who claimed it. For a failed task this is `failed/` and the name: see [`agent`](Self::agent).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,
     /// When they did.
@@ -50,6 +61,74 @@ pub struct Task {
 }
 
 impl Task {
+    /// Whether it has failed and has not been retried. Its stored status is then in progress.
+    pub fn has_failed(&self) -> bool {
+        let is_marked = self.owner.as_ref().is_some_and(|owner| owner.starts_with(FAILED_BY));
+        self.status == Status::InProgress && is_marked
+    }
+
+    /// The agent that has it, completed it or failed it.
+    pub fn agent(&self) -> Option<&str> {
+        let owner = self.owner.as_deref()?;
+        Some(owner.strip_prefix(FAILED_BY).unwrap_or(owner)).filter(|name| !name.is_empty())
+    }
+
+    /// Whether someone is working on it.
+    pub(crate) fn is_claimed(&self) -> bool {
+        self.status == Status::InProgress && !self.has_failed()
+    }
+
+    pub(crate) fn is_claimed_by(&self, agent: &AgentId) -> bool {
+        self.is_claimed() && self.owner.as_deref() == Some(agent.as_str())
+    }
+
+    /// Names its present claim, or the claim under which it was completed or failed.
+    pub(crate) fn claim_token(&self) -> Option<String> {
+        Some(format!("{}/{}", self.claimed_at?.epoch_millis(), self.agent()?))
+    }
+
+    pub(super) fn mark_claimed(&mut self, agent: &AgentId, now: Timestamp) {
+        self.status = Status::InProgress;
+        self.owner = Some(agent.to_string());
+        self.claimed_at = Some(now);
+        self.updated_at = Some(now);
+    }
+
+    pub(super) fn mark_pending(&mut self, now: Timestamp) {
+        self.status = Status::Pending;
+        self.owner = None;
+        self.claimed_at = None;
+        self.updated_at = Some(now);
+    }
+
+    pub(super) fn mark_failed(&mut self, now: Timestamp) {
+        self.status = Status::InProgress;
+        self.owner = Some(format!("{FAILED_BY}{}", self.agent().unwrap_or_default()));
+        self.updated_at = Some(now);
+    }
+
+    pub(super) fn mark_completed(&mut self, now: Timestamp) {
+        if self.has_failed() {
+            self.owner = self.agent().map(str::to_owned);
+        }
+        self.status = Status::Completed;
+        self.completed_at = Some(now);
+        self.updated_at = Some(now);
+    }
+
+    /// A key in which its author seems to have listed dependencies, other than `dependencies`.
+    pub(super) fn ignored_dependency_key(&self) -> Option<&'static str> {
+        if self.is_completed() || self.unknown == UnknownFields::default() {
+            return None;
+        }
+        let fields = serde_json::to_value(&self.unknown).ok()?;
+        IGNORED_DEPENDENCY_KEYS.into_iter().find(|key| match &fields[key] {
+            Value::Array(ids) => !ids.is_empty(),
+            Value::String(id) => !id.is_empty(),
+            other => other.is_number(),
+        })
+    }
+
     pub(super) fn new(id: TaskId, now: Timestamp) -> Self {
         Self {
             id,
@@ -69,7 +148,7 @@ impl Task {
         }
     }
 
-    pub(super) fn is_completed(&self) -> bool {
+    pub(crate) fn is_completed(&self) -> bool {
         self.status == Status::Completed
     }
 
@@ -78,9 +157,9 @@ impl Task {
     }
 
     /// Drops some dependencies and, with the last, the warning about them. Returns whether any went.
-    pub(super) fn stop_waiting(&mut self, mut is_over: impl FnMut(&TaskId) -> bool) -> bool {
+    pub(super) fn stop_waiting(&mut self, mut is_met: impl FnMut(&TaskId) -> bool) -> bool {
         let before = self.dependencies.len();
-        self.dependencies.retain(|id| !is_over(id));
+        self.dependencies.retain(|id| !is_met(id));
         let changed = self.dependencies.len() < before;
         if changed && self.dependencies.is_empty() {
             let ours = self.dependency_warning();
@@ -94,7 +173,11 @@ impl Task {
         self.blocks.extract_if(.., |id| id == dependent).count() > 0
     }
 
+    /// Why it cannot be moved on by someone who expected it at another stage, or in other hands.
     pub(super) fn unavailable(self) -> Refusal {
+        if self.has_failed() {
+            return Refusal::Failed(self.id);
+        }
         Refusal::Unavailable { task: self.id, status: self.status, owner: self.owner }
     }
 

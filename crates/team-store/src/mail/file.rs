@@ -3,11 +3,13 @@
 use std::io;
 use std::path::Path;
 
+use serde::Deserialize;
 use serde::ser::{SerializeSeq, Serializer};
 use serde_json::value::RawValue;
 use state_file::{MAX_BULK_BYTES, MAX_RECORD_BYTES, Reader};
 
-use crate::record::{self, Record, WRITER};
+use crate::locking::FolderLock;
+use crate::record::{self, Record};
 use crate::{Damage, Error, Mail, Message};
 
 /// The text of an inbox. Its entries are parsed one at a time, as they are needed, which keeps a
@@ -25,14 +27,41 @@ pub(super) struct Rewrite<'a> {
     pub(super) damaged: Vec<Damage>,
 }
 
-/// A buffer that neither takes nor reserves more than one byte past the limit of an inbox.
+/// How many messages of an inbox are marked as read, and how many are not.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Tally {
+    pub(super) unread: usize,
+    pub(super) read: usize,
+    pub(super) read_bytes: usize,
+}
+
+/// A buffer that refuses to grow past the limit of an inbox, and reserves no more than that.
 struct Bounded(Vec<u8>);
 
 impl<'a> InboxFile<'a> {
-    /// An absent file is an empty inbox.
+    /// An absent or empty file is an empty inbox.
     pub(super) fn read(path: &'a Path) -> Result<Self, Error> {
         let text = Reader::bulk().refuse_links().text(path)?;
+        let text = text.filter(|text| !text.trim_start().is_empty());
         Ok(Self { path, text: text.unwrap_or_else(|| "[]".to_owned()) })
+    }
+
+    /// Counts the entries by their flag alone, which is much quicker than parsing them.
+    pub(super) fn tally(&self) -> Result<Tally, Error> {
+        #[derive(Deserialize)]
+        struct Flag {
+            read: Option<bool>,
+        }
+        let mut tally = Tally::default();
+        for entry in self.raw_entries()? {
+            if let Ok(Flag { read: Some(true) }) = serde_json::from_str(entry.get()) {
+                tally.read += 1;
+                tally.read_bytes += entry.get().len();
+            } else {
+                tally.unread += 1;
+            }
+        }
+        Ok(tally)
     }
 
     pub(super) fn select(self, is_wanted: impl Fn(&Message) -> bool) -> Result<Mail, Error> {
@@ -51,34 +80,40 @@ impl<'a> InboxFile<'a> {
     pub(super) fn rewrite(
         self,
         mut edit: impl FnMut(Message) -> Result<Option<Message>, Error>,
-        new: Option<Message>,
+        new: Option<&Message>,
     ) -> Result<Rewrite<'a>, Error> {
         let (mut bytes, mut damaged) = (Bounded(Vec::new()), Vec::new());
         let mut json = serde_json::Serializer::pretty(&mut bytes);
-        let mut array = json.serialize_seq(None)?;
+        let mut array = json.serialize_seq(None).map_err(encoding_failed)?;
         for (raw, entry) in self.entries()? {
             match entry {
-                Ok(message) => edit(message)?.map_or(Ok(()), |it| array.serialize_element(&it))?,
+                Ok(message) => {
+                    if let Some(kept) = edit(message)? {
+                        array.serialize_element(&kept).map_err(encoding_failed)?;
+                    }
+                }
                 Err(damage) => {
                     damaged.push(damage);
-                    array.serialize_element(raw)?;
+                    array.serialize_element(raw).map_err(encoding_failed)?;
                 }
             }
         }
-        new.map_or(Ok(()), |message| array.serialize_element(&message))?;
-        array.end()?;
-        if bytes.0.len() > MAX_BULK_BYTES {
-            return Err(Error::TooLarge { what: "inbox", limit: MAX_BULK_BYTES });
+        if let Some(message) = new {
+            array.serialize_element(message).map_err(encoding_failed)?;
         }
+        array.end().map_err(encoding_failed)?;
         Ok(Rewrite { path: self.path, bytes: bytes.0, damaged })
     }
 
+    /// Not through `parse_json`, whose limit on nesting would cost the whole inbox for one entry.
+    fn raw_entries(&self) -> Result<Vec<&RawValue>, Damage> {
+        serde_json::from_str(&self.text).map_err(|cause| {
+            Damage::unreadable(self.path, format_args!("it is not a JSON array: {cause}"))
+        })
+    }
+
     fn entries(&self) -> Result<impl Iterator<Item = (&RawValue, Result<Message, Damage>)>, Error> {
-        let path = self.path;
-        // Not `parse_json`, whose limit on nesting would cost the whole inbox for one entry.
-        let entries: Vec<&RawValue> = serde_json::from_str(&self.text).map_err(|cause| {
-            Damage::unreadable(path, format_args!("it is not a JSON array: {cause}"))
-        })?;
+        let (path, entries) = (self.path, self.raw_entries()?);
         Ok(entries.into_iter().zip(1_usize..).map(move |(raw, number)| {
             let problem =
                 |cause| format!("cannot read entry {number} of {}: {cause}", path.display());
@@ -88,20 +123,22 @@ impl<'a> InboxFile<'a> {
 }
 
 impl Rewrite<'_> {
-    pub(super) fn write(&self) -> Result<(), Error> {
-        Ok(WRITER.create_parents(0o777).replace(self.path, &self.bytes)?)
+    pub(super) fn write(&self, lock: &FolderLock) -> Result<(), Error> {
+        Ok(lock.writer().replace(self.path, &self.bytes)?)
     }
 }
 
 impl io::Write for Bounded {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let Self(held) = self;
-        let room = MAX_BULK_BYTES + 1 - held.len();
-        let kept = &bytes[..bytes.len().min(room)];
-        if held.capacity() - held.len() < kept.len() {
-            held.reserve_exact((held.len() + kept.len()).min(room));
+        let room = MAX_BULK_BYTES - held.len();
+        if bytes.len() > room {
+            return Err(io::ErrorKind::FileTooLarge.into());
         }
-        held.extend_from_slice(kept);
+        if held.capacity() - held.len() < bytes.len() {
+            held.reserve_exact((held.len() + bytes.len()).min(room));
+        }
+        held.extend_from_slice(bytes);
         Ok(bytes.len())
     }
 
@@ -111,8 +148,16 @@ impl io::Write for Bounded {
 }
 
 /// Refuses a message that would be too large as an entry, where it is indented once more.
-pub(super) fn check_size(message: &Message) -> Result<(), Error> {
+pub(crate) fn check_size(message: &Message) -> Result<(), Error> {
     record::encode("message", &[message], MAX_RECORD_BYTES).map(drop)
+}
+
+/// The only write that can fail is one that [`Bounded`] refused.
+fn encoding_failed(cause: serde_json::Error) -> Error {
+    if cause.is_io() {
+        return Error::TooLarge { what: "inbox", limit: MAX_BULK_BYTES };
+    }
+    cause.into()
 }
 
 fn parse(entry: &str) -> Result<Message, String> {

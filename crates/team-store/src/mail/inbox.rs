@@ -1,21 +1,21 @@
-//! Receiving.
+//! One agent's inbox.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
 use locks::{Guard, Lock};
+use serde::Serialize;
 
-use super::file::InboxFile;
-use crate::record::WRITER;
-use crate::{AgentId, Damage, Error, Message, MessageType, Team};
+use super::file::{InboxFile, Rewrite, Tally};
+use super::history;
+use crate::locking::FolderLock;
+use crate::{AgentId, Damage, Delivery, Error, HeldMail, Message, MessageType, Team};
 
 /// One agent's messages.
 #[derive(Clone, Debug)]
 pub struct Inbox<'a> {
     pub(crate) team: &'a Team,
     pub(crate) path: PathBuf,
-    agent: AgentId,
+    pub(crate) agent: AgentId,
 }
 
 /// Which messages to read.
@@ -27,7 +27,7 @@ pub struct Filter {
 }
 
 /// What was found in an inbox.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Mail {
     /// The selected messages, oldest first.
@@ -36,25 +36,17 @@ pub struct Mail {
     pub damaged: Vec<Damage>,
 }
 
-/// Mail on its way to a reader. Other readers of the inbox wait until this is dropped; senders
-/// do not.
-#[derive(Debug)]
-#[must_use = "the messages stay unread until `mark_read` is called"]
-pub struct Delivery<'a> {
-    inbox: &'a Inbox<'a>,
-    mail: Mail,
-    _turn: Option<Guard>,
-}
-
 /// The outcome of [`Inbox::compact`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Compaction {
+    /// Where the messages went: a file with one message a line.
+    #[serde(serialize_with = "crate::record::lossy_path")]
+    pub archive: PathBuf,
     /// How many messages were moved.
     pub archived: usize,
-    /// Where to: a file with one message a line.
-    pub archive: PathBuf,
     /// The entries that are not messages, which stay in the inbox.
+    #[serde(skip)]
     pub damaged: Vec<Damage>,
 }
 
@@ -70,35 +62,13 @@ pub struct Unread {
     pub damaged: Vec<Damage>,
 }
 
-impl Team {
-    /// The inbox of a member, or of a former member who has mail.
-    pub fn inbox(&self, agent: &AgentId) -> Inbox<'_> {
-        let path = self.inboxes_dir().join(format!("{agent}.json"));
-        Inbox { team: self, path, agent: agent.clone() }
-    }
-
-    /// Counts the unread messages of each member. Changes nothing.
-    pub fn unread(&self) -> Result<Vec<Unread>, Error> {
-        let _lock = self.lock_to_read(&self.dir)?;
-        let count = |member: String| {
-            let found = member.parse().map(|id| self.inbox(&id));
-            let path = found.as_ref().map_or_else(|_| self.inboxes_dir(), |it| it.path.clone());
-            match found.and_then(|inbox| inbox.select(Filter::unread())) {
-                Ok(Mail { messages, damaged }) => Unread { member, count: messages.len(), damaged },
-                Err(error) => Unread { member, count: 0, damaged: vec![Damage::of(&path, error)] },
-            }
-        };
-        Ok(self.read_config()?.roster().into_iter().map(count).collect())
-    }
-}
-
 impl Filter {
     /// The messages not yet marked as read.
     pub fn unread() -> Self {
         Self { include_read: false, kind: None }
     }
 
-    /// Read and unread messages.
+    /// Read and unread messages, but for those that [`Inbox::compact`] has archived.
     pub fn all() -> Self {
         Self { include_read: true, kind: None }
     }
@@ -113,43 +83,145 @@ impl Filter {
     }
 }
 
-impl Inbox<'_> {
+impl<'a> Inbox<'a> {
+    /// Whether a read might find something. This reads one file and takes no lock, so a hook can
+    /// afford it on every call. An agent without an inbox has nothing; a damaged inbox might.
+    pub fn may_have_unread(&self) -> bool {
+        let tally = InboxFile::read(&self.path).and_then(|file| file.tally());
+        tally.map_or(true, |tally| tally.unread > 0)
+    }
+
     /// Looks at messages without taking them.
+    ///
+    /// # Errors
+    /// Refuses an agent that is not a member and never had mail. Fails if the inbox is not an array.
     pub fn peek(&self, filter: Filter) -> Result<Mail, Error> {
         let _lock = self.team.lock_to_read(&self.team.dir)?;
         self.require()?;
-        self.select(filter)
+        let mut mail = self.select(filter)?;
+        if filter.include_read {
+            let history = self.companion(history::SUFFIX);
+            history::merge_into(&mut mail, &history, |message| filter.admits(message))?;
+        }
+        self.team.store.warn_each(&mail.damaged);
+        Ok(mail)
     }
 
-    /// Takes messages. Hand them on first, then call [`Delivery::mark_read`].
-    pub fn read(&self, filter: Filter) -> Result<Delivery<'_>, Error> {
+    /// Takes messages, which no other reader gets until the result is dropped.
+    ///
+    /// # Errors
+    /// As for [`peek`](Self::peek), or if another reader keeps its turn for too long.
+    pub fn take(&self, filter: Filter) -> Result<HeldMail, Error> {
         let turn = self.take_turn()?;
-        let mail = self.peek(filter)?;
-        let _turn = (!mail.messages.is_empty()).then_some(turn);
-        Ok(Delivery { inbox: self, mail, _turn })
+        Ok(HeldMail::new(self, self.peek(filter)?, Some(turn)))
     }
 
-    /// Moves the read messages to an archive. A kill may leave some in both places, and the next
-    /// call then archives them again.
+    /// As [`take`](Self::take), with a result that borrows the inbox.
+    ///
+    /// # Errors
+    /// As for [`take`](Self::take).
+    pub fn read(&self, filter: Filter) -> Result<Delivery<'_>, Error> {
+        self.take(filter).map(Delivery::new)
+    }
+
+    /// As [`take`](Self::take), but waits for a message. Other readers have their turns meanwhile.
+    /// The result is empty if the deadline passed.
+    ///
+    /// # Errors
+    /// As for [`peek`](Self::peek), or [`Error::Cancelled`].
+    #[cfg(feature = "watch")]
+    pub fn wait(&self, filter: Filter, until: &until::Until) -> Result<HeldMail, Error> {
+        let matters = |path: &std::path::Path| path == self.path;
+        let dir = self.team.inboxes_dir();
+        let found = crate::wait::look_until(self.team, &dir, matters, until, |team, _| {
+            let held = team.inbox(&self.agent).take(filter)?;
+            Ok(Some(held).filter(|held| !held.mail().messages.is_empty()))
+        })?;
+        Ok(found.unwrap_or_else(|| HeldMail::new(self, Mail::default(), None)))
+    }
+
+    /// As [`wait`](Self::wait), with no way to cancel and a result that borrows the inbox.
+    ///
+    /// # Errors
+    /// As for [`peek`](Self::peek).
+    #[cfg(feature = "watch")]
+    pub fn read_until(
+        &self,
+        filter: Filter,
+        deadline: Option<std::time::Instant>,
+    ) -> Result<Delivery<'_>, Error> {
+        self.wait(filter, &deadline.into()).map(Delivery::new)
+    }
+
+    /// Moves the read messages to an archive, which is never listed. A kill may leave some in both
+    /// places, and the next call then archives them again.
+    ///
+    /// # Errors
+    /// As for [`peek`](Self::peek), or if a file cannot be written.
     pub fn compact(&self) -> Result<Compaction, Error> {
-        let _lock = self.team.lock_to_write(&self.team.dir)?;
+        let lock = &self.team.lock_to_write(&self.team.dir)?;
         self.require()?;
         let archive = self.companion("archive.jsonl");
-        let (mut lines, mut archived) = (String::new(), 0);
-        let take_if_read = |message: Message| {
-            if !message.read {
-                return Ok(Some(message));
-            }
-            lines.extend([&serde_json::to_string(&message)?, "\n"]);
-            archived += 1;
-            Ok(None)
-        };
-        let rest = InboxFile::read(&self.path)?.rewrite(take_if_read, None)?;
-        if archived > 0 {
-            WRITER.append_line(&archive, lines.trim_end())?;
-            rest.write()?;
+        let earlier = history::move_to(lock, &archive, &self.companion(history::SUFFIX))?;
+        let (lines, rest) = without_read(InboxFile::read(&self.path)?, |_| (), None)?;
+        if !lines.is_empty() {
+            history::append(&archive, &lines, &self.path)?;
+            rest.write(lock)?;
         }
+        self.team.store.warn_each(&rest.damaged);
+        let archived = earlier + lines.lines().count();
         Ok(Compaction { archived, archive, damaged: rest.damaged })
+    }
+
+    pub(crate) fn new(team: &'a Team, agent: &AgentId) -> Self {
+        Self { team, path: team.inboxes_dir().join(format!("{agent}.json")), agent: agent.clone() }
+    }
+
+    /// Adds a message.
+    pub(crate) fn deliver(&self, lock: &FolderLock, message: &Message) -> Result<(), Error> {
+        self.update(lock, || |_: &mut Message| (), Tally::default(), Some(message))
+    }
+
+    /// The messages in the inbox itself. The caller holds the team's lock.
+    pub(crate) fn select(&self, filter: Filter) -> Result<Mail, Error> {
+        InboxFile::read(&self.path)?.select(|message| filter.admits(message))
+    }
+
+    /// A file of ours beside the inbox, named so that opencode-teams passes over it.
+    pub(crate) fn companion(&self, suffix: &str) -> PathBuf {
+        self.path.with_file_name(format!(".{}.{suffix}", self.agent))
+    }
+
+    /// Passes each message through a function that `editor` makes, and adds `new`. If the read
+    /// messages are then too many, `newly_read` included, they go to the history.
+    pub(super) fn update<Edit: FnMut(&mut Message)>(
+        &self,
+        lock: &FolderLock,
+        editor: impl Fn() -> Edit,
+        newly_read: Tally,
+        new: Option<&Message>,
+    ) -> Result<(), Error> {
+        let mut file = InboxFile::read(&self.path)?;
+        let mut tally = file.tally()?;
+        tally.read += newly_read.read;
+        tally.read_bytes += newly_read.read_bytes;
+        if history::is_move_due(tally) {
+            let (lines, rest) = without_read(file, editor(), new)?;
+            if lines.is_empty() {
+                return rest.write(lock);
+            }
+            match history::append(&self.companion(history::SUFFIX), &lines, &self.path) {
+                Ok(()) => return rest.write(lock),
+                Err(error) => self.team.store.warn(format_args!("read mail stays: {error}")),
+            }
+            file = InboxFile::read(&self.path)?;
+        }
+        let mut edit = editor();
+        let keep = |mut message| {
+            edit(&mut message);
+            Ok(Some(message))
+        };
+        file.rewrite(keep, new)?.write(lock)
     }
 
     /// Refuses a stranger, so that a mistyped id does not look like an empty inbox.
@@ -163,47 +235,26 @@ impl Inbox<'_> {
     fn take_turn(&self) -> Result<Guard, Error> {
         // Checked first, so that a stranger leaves no lock file.
         self.team.lock_to_read(&self.team.dir).and_then(|_lock| self.require())?;
-        self.team.acquire(&Lock::flock(self.companion("reader")), &self.team.inboxes_dir())
-    }
-
-    fn select(&self, filter: Filter) -> Result<Mail, Error> {
-        InboxFile::read(&self.path)?.select(|message| filter.admits(message))
-    }
-
-    /// A file of ours beside the inbox, named so that opencode-teams passes over it.
-    fn companion(&self, suffix: &str) -> PathBuf {
-        self.path.with_file_name(format!(".{}.{suffix}", self.agent))
+        let (turn, dir) = (Lock::flock(self.companion("reader")), self.team.inboxes_dir());
+        self.team.lock_in(&dir, |limits| limits.wait_in(&dir, |until| turn.acquire_until(until)))
     }
 }
 
-impl Delivery<'_> {
-    /// The messages, as they were before this delivery.
-    pub fn mail(&self) -> &Mail {
-        &self.mail
-    }
-
-    /// Marks these messages as read, and none that arrived since.
-    pub fn mark_read(self) -> Result<(), Error> {
-        // Matched by content: positions shift if the inbox was compacted meanwhile. Only a hash
-        // of that is kept, so that the messages are not in memory beside the inbox.
-        let (hasher, mut to_mark) = (RandomState::new(), HashMap::<_, usize>::new());
-        for message in self.mail.messages.into_iter().filter(|message| !message.read) {
-            *to_mark.entry(hasher.hash_one(message.identity())).or_default() += 1;
+/// Edits the messages, and separates those that are then read, one a line, from the rest.
+fn without_read<'a>(
+    file: InboxFile<'a>,
+    mut edit: impl FnMut(&mut Message),
+    new: Option<&Message>,
+) -> Result<(String, Rewrite<'a>), Error> {
+    let mut lines = String::new();
+    let take_if_read = |mut message: Message| {
+        edit(&mut message);
+        if !message.read {
+            return Ok(Some(message));
         }
-        if to_mark.is_empty() {
-            return Ok(());
-        }
-        let mark = |mut message: Message| {
-            if !message.read
-                && let Some(left @ 1..) = to_mark.get_mut(&hasher.hash_one(message.identity()))
-            {
-                *left -= 1;
-                message.read = true;
-            }
-            Ok(Some(message))
-        };
-        let Inbox { team, path, .. } = self.inbox;
-        let _lock = team.lock_to_write(&team.dir)?;
-        InboxFile::read(path)?.rewrite(mark, None)?.write()
-    }
+        lines.extend([&serde_json::to_string(&message)?, "\n"]);
+        Ok(None)
+    };
+    let rest = file.rewrite(take_if_read, new)?;
+    Ok((lines, rest))
 }

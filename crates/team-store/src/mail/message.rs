@@ -1,8 +1,15 @@
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
-use state_file::UnknownFields;
+use state_file::{UnknownFields, printable};
 
 use crate::record::{Record, or_default};
-use crate::{AgentId, MessageType, Timestamp};
+use crate::{AgentId, MessageType, QuestionId, Timestamp};
+
+// A message names its question in its `summary`, after one of these prefixes. opencode-teams keeps
+// that field, whereas it would erase a field of our own and refuse a new type of message.
+const ASKS: &str = "Question ";
+const ANSWERS: &str = "Reply to ";
 
 /// One entry of an inbox.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,12 +47,50 @@ pub struct Draft {
     from: AgentId,
     text: String,
     kind: MessageType,
+    summary: Option<String>,
 }
 
+/// What stays the same of a message when another program rewrites the inbox.
+type Identity<'a> = (Timestamp, MessageType, [&'a str; 3]);
+
 impl Message {
-    /// What stays the same when another program rewrites the inbox.
-    pub(crate) fn identity(&self) -> (Timestamp, MessageType, [&str; 3]) {
+    /// The question that this message asks, if its sender waits for a reply.
+    pub fn question(&self) -> Option<QuestionId> {
+        self.linked_by(ASKS)
+    }
+
+    /// The question that this message answers.
+    pub fn reply_to(&self) -> Option<QuestionId> {
+        self.linked_by(ANSWERS)
+    }
+
+    fn linked_by(&self, prefix: &str) -> Option<QuestionId> {
+        self.summary.as_ref()?.strip_prefix(prefix)?.parse().ok()
+    }
+
+    pub(crate) fn identity(&self) -> Identity<'_> {
         (self.timestamp, self.kind, [&self.from, &self.to, &self.text])
+    }
+}
+
+/// The sender and the text, as in `ann to all [idle]: no work`. Further lines are indented, so that
+/// none can pass for a message from someone else.
+impl fmt::Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&printable(&self.from))?;
+        if self.recipients.is_some() {
+            f.write_str(" to all")?;
+        }
+        if self.kind != MessageType::Plain {
+            write!(f, " [{}]", self.kind)?;
+        }
+        if let Some(id) = self.question() {
+            write!(f, " [question {id}]")?;
+        }
+        if let Some(id) = self.reply_to() {
+            write!(f, " [reply to {id}]")?;
+        }
+        write!(f, ": {}", self.text.replace('\n', "\n  "))
     }
 }
 
@@ -58,12 +103,20 @@ impl Record for Message {
 impl Draft {
     /// A plain message.
     pub fn new(from: &AgentId, text: impl Into<String>) -> Self {
-        Self { from: from.clone(), text: text.into(), kind: MessageType::Plain }
+        Self { from: from.clone(), text: text.into(), kind: MessageType::Plain, summary: None }
     }
 
     /// Sets what it is about.
     pub fn kind(self, kind: MessageType) -> Self {
         Self { kind, ..self }
+    }
+
+    pub(crate) fn asking(self, question: &QuestionId) -> Self {
+        Self { summary: Some(format!("{ASKS}{question}")), ..self }
+    }
+
+    pub(crate) fn answering(self, question: &QuestionId) -> Self {
+        Self { summary: Some(format!("{ANSWERS}{question}")), ..self }
     }
 
     pub(crate) fn into_message(self, to: &str, now: Timestamp) -> Message {
@@ -74,7 +127,7 @@ impl Draft {
             kind: self.kind,
             timestamp: now,
             read: false,
-            summary: None,
+            summary: self.summary,
             recipients: None,
             unknown: UnknownFields::default(),
         }

@@ -1,10 +1,13 @@
 //! Messages, and the inboxes that hold them.
 
-mod file;
+pub(crate) mod delivery;
+pub(crate) mod file;
+mod history;
 mod inbox;
 mod message;
-mod post;
+pub(crate) mod post;
 
-pub use inbox::{Compaction, Delivery, Filter, Inbox, Mail, Unread};
+pub use delivery::{Delivery, HeldMail};
+pub use inbox::{Compaction, Filter, Inbox, Mail, Unread};
 pub use message::{Draft, Message};
 pub use post::Sent;

@@ -109,7 +109,7 @@ fn malformed_entries_are_reported_and_kept_beside_their_neighbours() {
 #[test]
 fn a_broadcast_passes_a_damaged_inbox_and_an_id_that_leads_outside() {
     let demo = Demo::new();
-    demo.write(ANN, "");
+    demo.write(ANN, "{");
     demo.edit("teams/demo/config.json", |team| {
         let mut outsider = team["members"][1].clone();
         outsider["agentId"] = json!("../out");
@@ -151,4 +151,36 @@ fn a_wait_ends_with_a_message_or_at_its_deadline() {
     assert_eq!(inbox.read_until(Filter::unread(), soon()).unwrap().mail().messages, []);
     demo.tell_ann("hi");
     assert_eq!(texts(inbox.read_until(Filter::unread(), None).unwrap().mail()), ["hi"]);
+}
+
+#[test]
+fn held_mail_can_move_to_another_thread_and_be_marked_in_part() {
+    let demo = Demo::new();
+    let inbox = demo.team.inbox(&the("ann"));
+    assert!(!inbox.may_have_unread());
+    ["one", "two", "three"].into_iter().for_each(|text| demo.tell_ann(text));
+    let held = inbox.take(Filter::unread()).unwrap();
+    std::thread::spawn(|| held.mark_first_read(2)).join().unwrap().unwrap();
+
+    assert!(inbox.may_have_unread());
+    assert_eq!(texts(&demo.take("ann", Filter::unread())), ["three"]);
+    assert!(!inbox.may_have_unread());
+}
+
+#[test]
+fn read_mail_leaves_the_inbox_and_is_still_listed_once() {
+    let demo = Demo::new();
+    let message = |n: usize| json!({"from": "x", "to": "ann", "message": n.to_string(), "timestamp": NOON, "read": true});
+    let full = json!(Vec::from_iter((0..150).map(message))).to_string();
+    // The second time is as if the first send had been killed before it rewrote the inbox.
+    for _ in 0..2 {
+        demo.write(ANN, &full);
+        demo.tell_ann("150");
+        assert_eq!(demo.json(ANN).as_array().unwrap().len(), 1);
+    }
+    let all = demo.take("ann", Filter::all());
+    assert_eq!(texts(&all), Vec::from_iter((0..=150).map(|n| n.to_string())));
+
+    demo.team.inbox(&the("ann")).compact().unwrap();
+    assert_eq!(demo.take("ann", Filter::all()).messages, []);
 }

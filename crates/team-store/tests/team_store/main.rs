@@ -1,11 +1,16 @@
 //! Tests of the public API.
 #![cfg(test)]
 
+mod health;
 mod inboxes;
+mod large;
 mod model;
+mod outlines;
 mod records;
 mod tasks;
 mod teams;
+#[cfg(feature = "watch")]
+mod waits;
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;

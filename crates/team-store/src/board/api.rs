@@ -1,0 +1,306 @@
+//! The calls that a [`Board`] offers.
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use liveness::Process;
+
+use super::folder::LOGS;
+use super::holds::Holder;
+use super::plan::Plan;
+use super::progress::{self, Claimant, IfBlocked};
+use super::queue::Freshness;
+use super::transaction::{self, change, look, require_right_to_claim};
+use super::{abandoned, editing, importing, inputs, repair};
+use crate::{
+    AgentId, Authority, Briefing, Card, Completion, Edit, Error, Finding, Imported, Listing,
+    NewTask, NextClaim, Outline, Repair, Task, TaskFilter, TaskId, Team,
+};
+
+/// A team's tasks.
+///
+/// Wherever a task is named, the start or the end of its id will do if it fits no other. An id that
+/// someone chose is never cut inside a number, and abbreviating it gives a
+/// [warning](crate::Warnings). Only a whole id spares listing the directory.
+///
+/// # Errors
+///
+/// Besides what each call lists, any may be [refused](Error::Refused) because the team or the named
+/// task does not exist, and any fails if the lock cannot be had or a file that it needs is damaged.
+#[derive(Clone, Copy, Debug)]
+pub struct Board<'a> {
+    pub(crate) team: &'a Team,
+    process: Option<&'a Process>,
+}
+
+impl<'a> Board<'a> {
+    /// The same board, on which a claim ends by itself when `process` does. The next caller of
+    /// [`claim_next`](Self::claim_next) that can see that it has ended then gets the task.
+    #[must_use]
+    pub fn claims_ending_with(self, process: impl Into<Option<&'a Process>>) -> Self {
+        Self { process: process.into(), ..self }
+    }
+
+    /// Every task with its readiness, and the files that cannot be read.
+    pub fn list(&self) -> Result<Listing, Error> {
+        look(self.team, transaction::list)
+    }
+
+    /// As [`list`](Self::list), with only the tasks that `filter` selects.
+    pub fn select(&self, filter: &TaskFilter) -> Result<Listing, Error> {
+        let mut listing = self.list()?;
+        listing.cards.retain(|card| filter.admits(card));
+        Ok(listing)
+    }
+
+    /// One task with its readiness and its result.
+    pub fn get(&self, id: &TaskId) -> Result<Card, Error> {
+        look(self.team, |folder| {
+            let mut card = folder.card(folder.find(id)?);
+            folder.warn_of_ignored_key(&card.task);
+            transaction::fill_in(folder, &mut card);
+            Ok(card)
+        })
+    }
+
+    /// One task with the results of its dependencies.
+    pub fn briefing(&self, id: &TaskId) -> Result<Briefing, Error> {
+        look(self.team, |folder| inputs::briefing(folder, folder.find(id)?))
+    }
+
+    /// Where a worker logs what it runs for this task. The file need not exist.
+    pub fn log_path(&self, id: &TaskId) -> PathBuf {
+        self.team.folder().ours_for(LOGS, id)
+    }
+
+    /// Adds a task.
+    ///
+    /// # Errors
+    /// Refuses a taken id, a missing dependency and a cycle.
+    pub fn add(&self, new: NewTask) -> Result<Task, Error> {
+        change(self.team, |folder, now| editing::add(folder, new, now))
+    }
+
+    /// Adds those tasks of `outline` that are not on the board yet: all of them, or none.
+    ///
+    /// # Errors
+    /// Refuses a cycle, an unknown dependency and an id that is given twice, each with its line.
+    pub fn import(&self, outline: &Outline) -> Result<Imported, Error> {
+        change(self.team, |folder, now| importing::import(folder, outline, now))
+    }
+
+    /// What [`import`](Self::import) would answer. Changes nothing.
+    pub fn try_import(&self, outline: &Outline) -> Result<Imported, Error> {
+        let now = self.team.store.now();
+        look(self.team, |folder| Ok(importing::import(folder, outline, now)?.1))
+    }
+
+    /// Edits a task.
+    ///
+    /// # Errors
+    /// Refuses a missing dependency and a cycle.
+    pub fn update(&self, id: &TaskId, edit: Edit) -> Result<Task, Error> {
+        change(self.team, |folder, now| editing::update(folder, id, edit, now))
+    }
+
+    /// Deletes a task, and returns it; `None` if this only finished an interrupted delete.
+    ///
+    /// # Errors
+    /// Refuses a task that another depends on, and an abbreviation of an id that someone chose.
+    pub fn delete(&self, id: &TaskId) -> Result<Option<Task>, Error> {
+        change(self.team, |folder, _| editing::delete(folder, id))
+    }
+
+    /// Claims a ready task. Of racing callers one wins.
+    ///
+    /// # Errors
+    /// The others learn who did from [`Refusal::Unavailable`](crate::Refusal::Unavailable).
+    pub fn claim(&self, id: &TaskId, agent: &AgentId) -> Result<Task, Error> {
+        self.claim_one(id, agent, IfBlocked::Refuse)
+    }
+
+    /// Claims a pending task even if it is blocked, which sets its [`warning`](Task::warning).
+    pub fn force_claim(&self, id: &TaskId, agent: &AgentId) -> Result<Task, Error> {
+        self.claim_one(id, agent, IfBlocked::Warn)
+    }
+
+    /// Claims the ready task of the highest priority; of those, the oldest.
+    pub fn claim_next(&self, agent: &AgentId) -> Result<NextClaim, Error> {
+        let freshness = Freshness::Since(SystemTime::now());
+        require_right_to_claim(self.team, agent)?;
+        let claim = self.try_next(self.team, agent, freshness)?;
+        self.team.store.warn_each(&claim.damaged);
+        Ok(claim)
+    }
+
+    /// As [`claim_next`](Self::claim_next), but waits while a task may yet become ready. If
+    /// [`NextClaim::into_task`] then says that none is ready, the deadline has passed.
+    ///
+    /// # Errors
+    /// [`Error::Cancelled`], after which nothing has been claimed.
+    #[cfg(feature = "watch")]
+    pub fn wait_for_next(&self, agent: &AgentId, until: &until::Until) -> Result<NextClaim, Error> {
+        let mut has_right = false;
+        let try_next = |team: &Team, freshness| {
+            if !has_right {
+                require_right_to_claim(team, agent)?;
+                has_right = true;
+            }
+            self.try_next(team, agent, freshness)
+        };
+        let is_final = |claim: &NextClaim| claim.dead_end().is_some();
+        super::waiting::wait_for_next(self.team, until, try_next, is_final)
+    }
+
+    /// As [`wait_for_next`](Self::wait_for_next), with no way to cancel.
+    #[cfg(feature = "watch")]
+    pub fn claim_next_until(
+        &self,
+        agent: &AgentId,
+        deadline: Option<std::time::Instant>,
+    ) -> Result<NextClaim, Error> {
+        self.wait_for_next(agent, &deadline.into())
+    }
+
+    /// Waits until each of these tasks, or with none given every task, is completed or cannot be.
+    /// `None` means that the deadline passed.
+    ///
+    /// # Errors
+    /// [`Error::Cancelled`].
+    #[cfg(feature = "watch")]
+    pub fn wait_for(
+        &self,
+        ids: &[TaskId],
+        until: &until::Until,
+    ) -> Result<Option<crate::Awaited>, Error> {
+        super::waiting::wait_for_tasks(self.team, ids, until)
+    }
+
+    /// Completes a task that `owner` has claimed, and takes it out of its dependents' lists. On a
+    /// completed task anyone may call this, to finish that cascade.
+    pub fn complete(&self, id: &TaskId, owner: &AgentId) -> Result<Completion, Error> {
+        self.complete_with(id, &Authority::Owner(owner.clone()), None)
+    }
+
+    /// Completes a task whoever has it, or if nobody does.
+    pub fn force_complete(&self, id: &TaskId) -> Result<Completion, Error> {
+        self.complete_with(id, &Authority::Force, None)
+    }
+
+    /// As [`complete`](Self::complete), and keeps a result for the [briefings](Self::briefing) of
+    /// its dependents. A task's first result stands.
+    ///
+    /// # Errors
+    /// Refuses a task that `by` does not cover. Fails if the result is over 1 MiB.
+    pub fn complete_with(
+        &self,
+        id: &TaskId,
+        by: &Authority,
+        result: Option<&str>,
+    ) -> Result<Completion, Error> {
+        change(self.team, |folder, now| {
+            progress::complete(folder, folder.find_for(id, by)?, by, result, now)
+        })
+    }
+
+    /// Marks a task as failed. Nobody can claim it until it is [retried](Self::retry).
+    ///
+    /// # Errors
+    /// Refuses a completed task, and one that `by` does not cover.
+    pub fn fail(&self, id: &TaskId, by: &Authority, reason: &str) -> Result<Card, Error> {
+        change(self.team, |folder, now| {
+            progress::fail(folder, folder.find_for(id, by)?, by, reason, now)
+        })
+    }
+
+    /// Makes a failed task pending again, and forgets its attempts.
+    ///
+    /// # Errors
+    /// Refuses a task that has not failed.
+    pub fn retry(&self, id: &TaskId) -> Result<Task, Error> {
+        change(self.team, |folder, now| progress::retry(folder, folder.find(id)?, now))
+    }
+
+    /// Makes a claimed task pending again, whoever has it.
+    ///
+    /// # Errors
+    /// Refuses a task that is pending, failed or completed.
+    pub fn release(&self, id: &TaskId) -> Result<Task, Error> {
+        change(self.team, |folder, now| progress::release(folder, folder.find(id)?, now))
+    }
+
+    /// Releases everything that an agent has claimed, and lists those tasks.
+    pub fn release_all(&self, owner: &AgentId) -> Result<Listing, Error> {
+        change(self.team, |folder, now| {
+            let mut listing = folder.list()?;
+            self.team.store.warn_each(&listing.damaged);
+            listing.cards.retain(|card| card.task.is_claimed_by(owner));
+            listing.cards.iter_mut().for_each(|card| card.task.mark_pending(now));
+            let plan = Plan::default().replace(folder, listing.tasks())?;
+            let holds = listing.tasks().map(|task| super::holds::discard(folder, &task.id));
+            Ok((holds.fold(plan, Plan::then), listing))
+        })
+    }
+
+    /// Finishes cascades, rebuilds [`Task::blocks`], removes temporary files, and reports what
+    /// else is wrong.
+    pub fn repair(&self) -> Result<Repair, Error> {
+        change(self.team, |folder, _| self.plan_repair(&folder.list()?))
+    }
+
+    /// What [`repair`](Self::repair) would report. Changes nothing.
+    pub fn check(&self) -> Result<Repair, Error> {
+        look(self.team, |folder| Ok(self.plan_repair(&folder.list()?)?.1))
+    }
+
+    pub(crate) fn new(team: &'a Team) -> Self {
+        Self { team, process: None }
+    }
+
+    /// [`list`](Self::list) and [`check`](Self::check), from one reading of the files.
+    pub(crate) fn list_and_check(&self) -> Result<(Listing, Repair), Error> {
+        look(self.team, |folder| {
+            let listing = transaction::list(folder)?;
+            let (_, report) = self.plan_repair(&listing)?;
+            Ok((listing, report))
+        })
+    }
+
+    pub(crate) fn release_abandoned(&self, id: &TaskId) -> Result<Option<Task>, Error> {
+        transaction::release_abandoned(self.team, id)
+    }
+
+    fn plan_repair(&self, listing: &Listing) -> Result<(Plan, Repair), Error> {
+        let (plan, mut report) = repair::repair(self.team.folder(), listing)?;
+        let abandoned = listing.tasks().filter_map(|task| abandoned::judge(self.team, task));
+        report.remaining.extend(abandoned.map(Finding::OwnerGone));
+        Ok((plan, report))
+    }
+
+    fn claim_one(&self, id: &TaskId, agent: &AgentId, blocked: IfBlocked) -> Result<Task, Error> {
+        require_right_to_claim(self.team, agent)?;
+        transaction::reclaim(self.team)?;
+        let holder = self.holder();
+        let claimant = Claimant { agent, holder: holder.as_ref() };
+        change(self.team, |folder, now| {
+            progress::claim(folder, folder.card(folder.find(id)?), claimant, blocked, now)
+        })
+    }
+
+    /// `team` is this board's team, with the limits that the call has.
+    fn try_next(
+        &self,
+        team: &Team,
+        agent: &AgentId,
+        freshness: Freshness,
+    ) -> Result<NextClaim, Error> {
+        transaction::reclaim(team)?;
+        let holder = self.holder();
+        let claimant = Claimant { agent, holder: holder.as_ref() };
+        transaction::claim_next(team, claimant, &mut |_| Ok(true), freshness)
+    }
+
+    fn holder(&self) -> Option<Holder> {
+        self.process.map(|process| Holder { process: process.clone(), max_attempts: None })
+    }
+}

@@ -1,0 +1,131 @@
+//! Claims that end with a process.
+//!
+//! Such a claim has a *hold*: a file of ours that names the claim and its holder. The hold is
+//! written before the task is claimed, and counts only while the task still shows that very claim.
+
+use liveness::{Life, Process};
+use serde::{Deserialize, Serialize};
+
+use super::folder::{Folder, HOLDS};
+use super::notes::Notes;
+use super::plan::{Plan, Step};
+use crate::{Damage, Error, Task, TaskId, Timestamp, record};
+
+/// What a claim ends with.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Holder {
+    pub(crate) process: Process,
+    /// Set by a worker that runs a command for the task, to the attempts that it allows. Its claim
+    /// ends with the task's slot, whose kernel locks speak for the command too, and on any host.
+    pub(crate) max_attempts: Option<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Hold {
+    claim: Option<String>,
+    pub(crate) holder: Holder,
+}
+
+impl Hold {
+    pub(crate) fn read(folder: Folder<'_>, id: &TaskId) -> Result<Option<Self>, Damage> {
+        record::read_versioned(&folder.ours_for(HOLDS, id))
+    }
+
+    /// The hold of the task's present claim.
+    pub(crate) fn of(folder: Folder<'_>, task: &Task) -> Result<Option<Self>, Damage> {
+        if !task.is_claimed() {
+            return Ok(None);
+        }
+        Ok(Self::read(folder, &task.id)?.filter(|hold| hold.claim == task.claim_token()))
+    }
+
+    /// Whether its holder is known to have ended. A worker's command may still run.
+    pub(crate) fn has_lost_holder(&self, folder: Folder<'_>, id: &TaskId) -> bool {
+        match self.holder.max_attempts {
+            None => self.holder.process.life() == Life::Dead,
+            Some(_) => slots::is_vacant(folder, id),
+        }
+    }
+}
+
+pub(super) fn record(folder: Folder<'_>, claimed: &Task, holder: &Holder) -> Result<Plan, Error> {
+    Hold::read(folder, &claimed.id)?;
+    let hold = Hold { claim: claimed.claim_token(), holder: holder.clone() };
+    let bytes = record::encode_versioned("hold", &hold)?;
+    Ok(Plan::default().write(vec![(folder.ours_for(HOLDS, &claimed.id), bytes)]))
+}
+
+pub(super) fn discard(folder: Folder<'_>, id: &TaskId) -> Step {
+    Step::Discard(folder.ours_for(HOLDS, id))
+}
+
+/// The holds whose holders have ended, and of whose work nothing runs any more. This needs no lock
+/// on the board, and may take seconds, because it ends what a killed worker's command left running.
+pub(super) fn find_ended(folder: Folder<'_>) -> Result<Vec<(TaskId, Hold)>, Error> {
+    let mut ended = Vec::new();
+    for id in folder.ids_in(HOLDS)? {
+        // Most holds are those of live workers, and this spares reading them.
+        if slots::is_occupied(folder, &id) {
+            continue;
+        }
+        let hold = match Hold::read(folder, &id) {
+            Ok(Some(hold)) if hold.holder.max_attempts.is_some() => slots::clear(folder, &id),
+            Ok(hold) => hold.filter(|hold| hold.has_lost_holder(folder, &id)),
+            Err(damage) => {
+                folder.warn(damage);
+                None
+            }
+        };
+        ended.extend(hold.map(|hold| (id, hold)));
+    }
+    Ok(ended)
+}
+
+/// Ends the claim of a holder that [has ended](find_ended), which counts as a failed attempt.
+/// Returns the task, unless it had moved on without that holder.
+pub(super) fn end_claim(
+    folder: Folder<'_>,
+    id: &TaskId,
+    hold: &Hold,
+    now: Timestamp,
+) -> Result<(Plan, Option<Task>), Error> {
+    if Hold::read(folder, id)?.is_none_or(|present| present.claim != hold.claim) {
+        return Ok((Plan::default(), None));
+    }
+    let is_held = |task: &Task| task.is_claimed() && task.claim_token() == hold.claim;
+    let Some(mut task) = folder.read(id)?.filter(is_held) else {
+        return Ok((Plan::default().then(discard(folder, id)), None));
+    };
+    let Holder { process, max_attempts } = &hold.holder;
+    let mut notes = Notes::read(folder, &task)?;
+    notes.count_failed_attempt(&format!("its holder, {process}, ended without finishing it"));
+    if max_attempts.is_some_and(|max| notes.attempts() >= max) {
+        task.mark_failed(now);
+    } else {
+        task.mark_pending(now);
+    }
+    let plan = Plan::default().note(folder, [&notes])?.replace(folder, [&task])?;
+    Ok((plan.then(discard(folder, id)), Some(task)))
+}
+
+#[cfg(feature = "work")]
+use crate::work::slots;
+
+/// Without the code that runs workers, nothing is known of them, and so their claims stand.
+#[cfg(not(feature = "work"))]
+mod slots {
+    use super::{Folder, Hold, TaskId};
+
+    pub(super) fn is_occupied(_: Folder<'_>, _: &TaskId) -> bool {
+        false
+    }
+
+    pub(super) fn is_vacant(_: Folder<'_>, _: &TaskId) -> bool {
+        false
+    }
+
+    pub(super) fn clear(_: Folder<'_>, _: &TaskId) -> Option<Hold> {
+        None
+    }
+}

@@ -1,0 +1,170 @@
+//! Putting a whole plan on the board, or none of it.
+//!
+//! Many files cannot change in one step. So all that is to be done is first written to one file,
+//! the *journal*, and from then on the import counts as made. If it is killed after that, the next
+//! call on the board finds the journal and finishes the work before it does its own.
+
+use std::fmt;
+
+use indexmap::{IndexMap, IndexSet};
+use serde::{Deserialize, Serialize};
+
+use super::folder::Folder;
+use super::linking::{Stored, assign_ids, find_edges, refuse_cycle};
+use super::notes::Notes;
+use super::plan::Plan;
+use crate::outline::Item;
+use crate::{Error, Outline, Status, Task, TaskId, Timestamp, record};
+
+const JOURNAL: &str = "import";
+
+/// The outcome of [`Board::import`](crate::Board::import).
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Imported {
+    /// The new tasks, in the order of the plan.
+    pub added: Vec<Task>,
+    /// The plan's tasks that were on the board already.
+    pub existing: Vec<TaskId>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Journal {
+    /// The new tasks, as yet without dependencies.
+    tasks: Vec<Task>,
+    /// Pairs of a task and one that it waits for.
+    edges: Vec<(TaskId, TaskId)>,
+}
+
+impl fmt::Display for Imported {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} new, {} already on the board", self.added.len(), self.existing.len())
+    }
+}
+
+pub(super) fn import(
+    folder: Folder<'_>,
+    outline: &Outline,
+    now: Timestamp,
+) -> Result<(Plan, Imported), Error> {
+    let listing = folder.list()?;
+    let stored: Stored<'_> = listing.tasks().map(|task| (&task.id, task)).collect();
+    let items = outline.items.as_slice();
+    let ids = assign_ids(folder, items, &stored)?;
+    let edges = find_edges(items, &ids, &stored)?;
+    refuse_cycle(&edges, &stored)?;
+
+    // Tasks are taken oldest first, so each is dated a millisecond after the one before it.
+    let earliest = now.plus_millis(-(items.len() as i64));
+    let latest_stored =
+        listing.tasks().map(|task| task.created_at).filter(|time| *time <= now).max();
+    let mut created_at = latest_stored.map_or(earliest, |time| time.max(earliest));
+    let mut journal = Journal { tasks: Vec::new(), edges: Vec::new() };
+    let mut existing = Vec::new();
+    for (item, (id, dependencies)) in items.iter().zip(edges) {
+        let takes_dependencies = match stored.get(id) {
+            None => {
+                created_at = created_at.plus_millis(1);
+                journal.tasks.push(new_task(item, id, created_at)?);
+                !item.is_done
+            }
+            Some(task) => {
+                existing.push(id.clone());
+                warn_of_another_title(folder, item, task);
+                task.title == item.title && task.status == Status::Pending
+            }
+        };
+        if takes_dependencies {
+            journal.edges.extend(dependencies.into_keys().map(|other| (id.clone(), other)));
+        }
+    }
+
+    let path = folder.ours(JOURNAL);
+    let bytes = record::encode_versioned("plan", &journal)?;
+    let (writes, added) = carry_out(folder, journal)?;
+    let mut plan = Plan::default();
+    if !writes.steps.is_empty() {
+        plan = plan.write(vec![(path.clone(), bytes)]).followed_by(writes).remove(path);
+    }
+    Ok((plan, Imported { added, existing }))
+}
+
+pub(super) fn is_unfinished(folder: Folder<'_>) -> bool {
+    folder.ours(JOURNAL).exists()
+}
+
+pub(super) fn resume(folder: Folder<'_>) -> Result<Plan, Error> {
+    let path = folder.ours(JOURNAL);
+    let Some(journal) = record::read_versioned(&path)? else { return Ok(Plan::default()) };
+    Ok(carry_out(folder, journal)?.0.remove(path))
+}
+
+/// Plans whatever of `journal` is not on the board yet, and returns the tasks that this adds. Other
+/// programs may have changed the board since it was written, and their changes stand.
+fn carry_out(folder: Folder<'_>, journal: Journal) -> Result<(Plan, Vec<Task>), Error> {
+    let new = journal.tasks.into_iter().filter(|task| !folder.holds(&task.id));
+    let mut tasks: IndexMap<_, _> = new.map(|task| (task.id.clone(), task)).collect();
+    let new_count = tasks.len();
+    let mut notes = IndexMap::new();
+    for (id, task) in &tasks {
+        notes.insert(id.clone(), Notes::blank(folder, task)?);
+    }
+    for id in journal.edges.iter().flat_map(|(dependent, dependency)| [dependent, dependency]) {
+        if !tasks.contains_key(id)
+            && let Some(task) = folder.read(id)?
+        {
+            notes.insert(id.clone(), Notes::read(folder, &task)?);
+            tasks.insert(id.clone(), task);
+        }
+    }
+
+    let mut changed = IndexSet::new();
+    for (dependent, dependency) in &journal.edges {
+        if dependent == dependency
+            || !tasks.contains_key(dependent)
+            || !tasks.contains_key(dependency)
+        {
+            continue;
+        }
+        notes[dependent].add_input(dependency);
+        if tasks[dependency].is_completed() {
+            continue;
+        }
+        if !tasks[dependency].blocks.contains(dependent) {
+            tasks[dependency].blocks.push(dependent.clone());
+            changed.insert(dependency);
+        }
+        if !tasks[dependent].dependencies.contains(dependency) {
+            tasks[dependent].dependencies.push(dependency.clone());
+            changed.insert(dependent);
+        }
+    }
+    let old = tasks.split_off(new_count);
+    let added: Vec<_> = tasks.into_values().collect();
+    let old = old.values().filter(|task| changed.contains(&task.id));
+    let plan = Plan::default().note(folder, notes.values())?.replace(folder, old)?;
+    Ok((plan.replace(folder, &added)?, added))
+}
+
+fn new_task(item: &Item, id: &TaskId, created_at: Timestamp) -> Result<Task, Error> {
+    let mut task = Task::new(id.clone(), created_at);
+    task.title.clone_from(&item.title);
+    task.description = item.description.clone().filter(|text| !text.is_empty());
+    task.priority = item.priority;
+    if item.is_done {
+        task.mark_completed(created_at);
+    }
+    let too_large = |cause: Error| Error::UnreadablePlan {
+        place: item.place.clone(),
+        problem: cause.to_string(),
+    };
+    super::plan::encode(&task).map_err(too_large)?;
+    Ok(task)
+}
+
+fn warn_of_another_title(folder: Folder<'_>, item: &Item, task: &Task) {
+    if task.title != item.title {
+        let (place, id, title) = (&item.place, &task.id, state_file::shorten(&task.title, 60));
+        folder.warn(format_args!("{place}: not added, as the board has a task {id}: \"{title}\""));
+    }
+}

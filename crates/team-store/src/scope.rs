@@ -1,0 +1,139 @@
+//! Which team a call is about, and who makes it.
+
+use std::time::Duration;
+
+use repo_context::{Caller, Repo};
+use state_file::Env;
+
+use crate::{AgentId, Authority, Error, Member, Refusal, Store, TaskId, Team, Warnings};
+
+pub(crate) const TEAM_VARIABLE: &str = "OPENCODE_TEAM_NAME";
+const AGENT_VARIABLE: &str = "OPENCODE_AGENT_ID";
+
+/// A worker gives its command these: the id of the task, and the token of the claim on it.
+pub(crate) const TASK_VARIABLE: &str = "SIDEWIRE_TASK";
+pub(crate) const CLAIM_VARIABLE: &str = "SIDEWIRE_CLAIM";
+
+/// The surroundings of one call from a front end, and what its user said beyond them.
+///
+/// ```
+/// use team_store::{Env, NewTask, NewTeam, Repo, Scope};
+///
+/// let project = tempfile::tempdir()?;
+/// let env = Env::from_iter([("SIDEWIRE_AGENT", "ann")]);
+/// let scope = Scope::new(&env, &Repo::find(&env, project.path()));
+/// scope.store().create(&"shop".parse()?, NewTeam::led_by(scope.member()?))?;
+///
+/// let team = scope.team()?;
+/// team.board().add(NewTask::titled("Write the docs").id(Some("api-docs".parse()?)))?;
+/// team.board().claim(&"docs".parse()?, &scope.caller()?)?;
+/// assert_eq!(scope.take_warnings(), ["there is no task docs, so it was taken to mean api-docs"]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Scope {
+    env: Env,
+    repo: Repo,
+    store: Store,
+    warnings: Warnings,
+    team: Option<String>,
+    caller: Caller,
+}
+
+impl Scope {
+    /// A call that is made in `repo`, with the variables of `env`.
+    pub fn new(env: &Env, repo: &Repo) -> Self {
+        let warnings = Warnings::new();
+        Self {
+            env: env.clone(),
+            repo: repo.clone(),
+            store: Store::of_repo(env, repo).warn_to(&warnings),
+            warnings,
+            team: None,
+            caller: Caller::new(env, repo),
+        }
+    }
+
+    /// Sets the team that the user named, as with `--team`.
+    pub fn in_team(self, name: Option<&str>) -> Self {
+        Self { team: name.map(str::to_owned), ..self }
+    }
+
+    /// Sets the name that the user gave, as with `--as`.
+    pub fn acting_as(self, name: Option<&str>) -> Self {
+        Self { caller: self.caller.named(name), ..self }
+    }
+
+    /// Sets how long to wait for each lock: see [`Store::lock_timeout`].
+    pub fn lock_timeout(mut self, limit: impl Into<Option<Duration>>) -> Self {
+        self.store.limits.each_lock = limit.into();
+        self
+    }
+
+    /// The project's store.
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// The team that was named, else `$OPENCODE_TEAM_NAME`, else the one that the project was set up
+    /// with if this store has it, else the only one.
+    ///
+    /// # Errors
+    /// Refuses if there is no such team, or none at all. [`Error::AmbiguousTeam`] if nothing says
+    /// which of several is meant.
+    pub fn team(&self) -> Result<Team, Error> {
+        if let Some(name) = self.team.clone().or_else(|| self.env.text(TEAM_VARIABLE)) {
+            return self.store.team(&name.parse()?);
+        }
+        let Some(name) = self.repo.team()? else { return self.store.only_team() };
+        match self.store.team(&name.parse()?) {
+            Err(Error::Refused(Refusal::NoSuchTeam(_))) => self.store.only_team(),
+            found => found,
+        }
+    }
+
+    /// A team that has `agent` as a member: that of [`team`](Self::team) if it does, else the first.
+    ///
+    /// # Errors
+    /// If the store cannot be listed.
+    pub fn team_of(&self, agent: &AgentId) -> Result<Option<Team>, Error> {
+        let has_member = |team: &Team| team.config().is_ok_and(|it| it.has_member(agent.as_str()));
+        Ok(self.team().into_iter().chain(self.store.teams()?).find(has_member))
+    }
+
+    /// The name that was given, else `$OPENCODE_AGENT_ID`, else `$SIDEWIRE_AGENT`, else that of the
+    /// caller's agent session, which is given one if it has none yet.
+    ///
+    /// # Errors
+    /// [`Error::NoCaller`] for a person or a script that has not said who it is.
+    pub fn caller(&self) -> Result<AgentId, Error> {
+        self.caller.name_or_assign(Some(AGENT_VARIABLE))?.ok_or(Error::NoCaller)?.parse()
+    }
+
+    /// The caller, as it would appear on a roster.
+    ///
+    /// # Errors
+    /// As for [`caller`](Self::caller).
+    pub fn member(&self) -> Result<Member, Error> {
+        Ok(Member::from_env(&self.caller()?, &self.env))
+    }
+
+    /// The caller's right to finish `task`. A command that a worker runs for that task has the
+    /// worker's claim, whatever its own name is.
+    ///
+    /// # Errors
+    /// As for [`caller`](Self::caller).
+    pub fn authority(&self, task: &TaskId) -> Result<Authority, Error> {
+        let is_our_task = self.env.text(TASK_VARIABLE).is_some_and(|id| id == task.as_str());
+        match self.env.text(CLAIM_VARIABLE) {
+            Some(token) if is_our_task => Ok(Authority::Claim(token)),
+            _ => self.caller().map(Authority::Owner),
+        }
+    }
+
+    /// The warnings that calls on [`store`](Self::store) and its teams have given since the last time.
+    pub fn take_warnings(&self) -> Vec<String> {
+        self.warnings.take()
+    }
+}

@@ -1,0 +1,171 @@
+//! One claimed task, from its first attempt until it is completed, failed or given back.
+
+use std::ffi::OsStr;
+use std::process::Command;
+use std::sync::mpsc::Sender;
+
+use job_runner::{Attempt, Hold, Log, Outcome, fill};
+use state_file::ErrorKind;
+use until::{Cancel, Until};
+
+use super::Progress;
+use super::crew::Crew;
+use crate::scope::{CLAIM_VARIABLE, TASK_VARIABLE, TEAM_VARIABLE};
+use crate::{Authority, Completion, Error, Task, Team, board};
+
+/// How much of the end of a command's stdout is its result. Results go into prompts, several at once.
+const RESULT_BYTES: usize = 16 << 10;
+
+pub(super) struct Job<'a> {
+    pub(super) crew: &'a Crew<'a>,
+    /// The task as it was claimed.
+    pub(super) task: Task,
+    pub(super) slot: Hold,
+    /// Stops this task's command.
+    pub(super) stop: Cancel,
+    pub(super) news: &'a Sender<Progress>,
+}
+
+impl Job<'_> {
+    pub(super) fn see_through(mut self) -> Result<(), Error> {
+        let stop = self.stop.clone();
+        let _subscription = self.crew.cancel.on_cancel(move || stop.cancel());
+        let outcome = match self.make_attempts() {
+            Ok(Some(progress)) => Ok(Some(progress)),
+            Ok(None) => self.give_back(),
+            Err(error) if error.kind() == ErrorKind::Refusal => Ok(Some(self.fate())),
+            Err(error) => self.give_back().and(Err(error)),
+        };
+        self.crew.forget(&self.task.id);
+        // If this fails the slot is left abandoned or is another's, and either is dealt with.
+        let _ = self.slot.release();
+        if let Some(progress) = outcome? {
+            let _ = self.news.send(progress);
+        }
+        Ok(())
+    }
+
+    /// Returns how the task ended, or `None` if the job was stopped first.
+    fn make_attempts(&mut self) -> Result<Option<Progress>, Error> {
+        let (id, by) = (&self.task.id.clone(), &Authority::Claim(self.token()));
+        let briefing = match self.patiently(|team| team.board().briefing(id)) {
+            Err(error @ (Error::Damaged(_) | Error::TooLarge { .. })) => {
+                return self.fail(&format!("its inputs cannot be had: {error}"));
+            }
+            briefing => briefing?,
+        };
+        let mut attempts = briefing.card.attempts;
+        loop {
+            attempts = attempts.saturating_add(1);
+            let outcome = self.run(format!("{briefing}\n"), attempts)?;
+            if outcome.is_cancelled() {
+                return Ok(None);
+            }
+            self.slot.confirm()?;
+            if outcome.is_success() {
+                let result = Some(end_of(&outcome.stdout_tail));
+                let done = self.patiently(|team| complete(team, &self.task, by, result))?;
+                return Ok(Some(Progress::Completed(Box::new(done))));
+            }
+
+            let cause = outcome.cause();
+            let delay = self.crew.pace.after_failure(attempts, outcome.is_rate_limited());
+            if attempts >= self.crew.worker.attempts {
+                return self.fail(&cause);
+            }
+            self.patiently(|team| board::count_attempt(team, id, by, &cause))?;
+            let _ = self.news.send(Progress::Retrying { task: id.clone(), attempts, cause, delay });
+            let until = Until::forever().or_cancelled(&self.stop);
+            if self
+                .slot
+                .pause(delay, &self.stop)
+                .and_then(|()| self.crew.pace.wait(&until))
+                .is_err()
+            {
+                return Ok(None);
+            }
+        }
+    }
+
+    fn run(&mut self, input: String, number: u32) -> Result<Outcome, Error> {
+        let Crew { worker, team, .. } = self.crew;
+        let id = &self.task.id;
+        let values = [("{id}", OsStr::new(id.as_str()))];
+        let mut command = Command::new(fill(&worker.program, &values));
+        command.args(worker.args.iter().map(|arg| fill(arg, &values)));
+        command.env(TASK_VARIABLE, id.as_str()).env(CLAIM_VARIABLE, self.token());
+        command.env(TEAM_VARIABLE, team.name().as_str());
+        if let Some(dir) = &worker.working_dir {
+            command.current_dir(dir);
+        }
+        let log = Log::at(team.board().log_path(id));
+        let attempt = Attempt::new(command).with(|run| run.input(input.into_bytes()));
+        let attempt = attempt.timeout(worker.timeout).log(&log, format!("attempt {number}"));
+        let outcome = self.slot.run(attempt, &self.stop)?;
+        team.store.warn_each(&outcome.log_problem);
+        Ok(outcome)
+    }
+
+    fn fail(&self, reason: &str) -> Result<Option<Progress>, Error> {
+        let by = Authority::Claim(self.token());
+        let card = self.patiently(|team| team.board().fail(&self.task.id, &by, reason))?;
+        Ok(Some(Progress::Failed(Box::new(card))))
+    }
+
+    /// Releases the task if it is still ours. If it is not, says what has become of it.
+    fn give_back(&self) -> Result<Option<Progress>, Error> {
+        let was_ours = self.patiently(|team| board::release_claim(team, &self.task))?;
+        Ok((!was_ours).then(|| self.fate()))
+    }
+
+    /// What became of a task that is no longer ours to finish. Its own command may have finished it.
+    fn fate(&self) -> Progress {
+        let (id, board) = (&self.task.id, self.crew.team.board());
+        let lost = || Progress::Lost(id.clone());
+        match board.get(id) {
+            Ok(card) if card.task.claim_token() != self.task.claim_token() => lost(),
+            Ok(card) if card.task.has_failed() => Progress::Failed(Box::new(card)),
+            Ok(card) if card.task.is_completed() => board
+                .complete_with(id, &Authority::Claim(self.token()), None)
+                .map_or_else(|_| lost(), |done| Progress::Completed(Box::new(done))),
+            _ => lost(),
+        }
+    }
+
+    /// Waits for the board's lock for as long as it takes, since giving up would waste finished work.
+    /// Once the worker is told to stop, it waits only as long as any other caller.
+    fn patiently<T>(&self, call: impl Fn(&Team) -> Result<T, Error>) -> Result<T, Error> {
+        let Crew { team, cancel, .. } = self.crew;
+        match call(&team.until(&Until::forever().or_cancelled(cancel))) {
+            Err(error) if error.kind() == ErrorKind::Cancelled => call(team),
+            outcome => outcome,
+        }
+    }
+
+    fn token(&self) -> String {
+        self.task.claim_token().unwrap_or_default()
+    }
+}
+
+/// Completes the task, with `result` unless its command has completed it with one of its own.
+fn complete(
+    team: &Team,
+    task: &Task,
+    by: &Authority,
+    result: Option<&str>,
+) -> Result<Completion, Error> {
+    let has_own_result = matches!(team.folder().read(&task.id), Ok(Some(it)) if it.is_completed())
+        && team.board().get(&task.id)?.result.is_some();
+    team.board().complete_with(&task.id, by, result.filter(|_| !has_own_result))
+}
+
+/// The last [`RESULT_BYTES`] of `stdout`, from the start of a line if one starts there.
+fn end_of(stdout: &str) -> &str {
+    let stdout = stdout.trim_end();
+    let Some(excess @ 1..) = stdout.len().checked_sub(RESULT_BYTES) else { return stdout };
+    let end = &stdout[stdout.ceil_char_boundary(excess)..];
+    match end.split_once('\n') {
+        Some((cut_line, rest)) if cut_line.len() < RESULT_BYTES / 4 => rest,
+        _ => end,
+    }
+}
