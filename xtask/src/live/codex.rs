@@ -14,6 +14,12 @@ use crate::lab::Started;
 const HOME: &str = "/mnt/home/.codex";
 const CONFIG: &str = "/mnt/home/.codex/config.toml";
 
+/// The prompt comes after this.
+pub(super) const HEADLESS: &str = "codex exec --json";
+
+/// With the model of the settings, the terminal interface would open with an offer to upgrade.
+pub(super) const TERMINAL: &str = "codex --model gpt-6.2-sol --ask-for-approval on-request";
+
 pub(super) const ENVIRONMENT: [(&str, &str); 2] =
     [("CODEX_HOME", HOME), ("MOCK_API_KEY", "dummy-key-for-a-mock")];
 

@@ -4,6 +4,7 @@
 //! again in a fresh [`isolation`]. Inside, it starts the [`mock`] model, sets the [`Stage`], and
 //! plays one of the [`scenes`].
 
+mod agent;
 mod claude;
 mod clients;
 mod codex;
@@ -12,6 +13,7 @@ mod mock;
 mod pane;
 mod scenes;
 mod stage;
+mod turn;
 mod wait;
 
 use std::path::{Path, PathBuf};

@@ -1,12 +1,16 @@
 //! What every scene starts from: a repository with two worktrees, both clients, and the model.
 
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
 use super::mock::Model;
+use super::turn::Turn;
 use super::{claude, codex, isolation, wait};
+use crate::lab::Started;
 
 pub(super) struct Stage {
     pub(super) model: Model,
@@ -26,6 +30,12 @@ pub(super) struct Ran {
     pub(super) stderr: String,
 }
 
+/// A command that runs beside the scene, and is killed when this is dropped.
+pub(super) struct Background {
+    process: Started,
+    log: PathBuf,
+}
+
 impl Stage {
     pub(super) fn set() -> Result<Self> {
         Dir(isolation::path("")).sh("git config --global user.name test
@@ -37,6 +47,21 @@ impl Stage {
         claude::configure(&[main.path(), linked.path()])?;
         codex::configure(&[main.path(), linked.path()])?;
         Ok(Self { model: Model::start()?, main, linked })
+    }
+
+    /// The whole set-up: `sidewire init`, and the trust that Codex leaves to a person.
+    pub(super) fn init(&self) -> Result<()> {
+        self.main.sh("sidewire init && trust-codex-hooks").map(drop)
+    }
+
+    /// Starts a headless `client`, and waits until it asks the model.
+    pub(super) fn headless(&self, dir: &Dir, client: &str) -> Result<(Background, Turn)> {
+        let mut process = None;
+        let turn = Turn::begin(&self.model, |prompt| {
+            process = Some(dir.spawn(&format!("{client} {prompt}"))?);
+            Ok(())
+        })?;
+        Ok((process.context("the client was not started")?, turn))
     }
 }
 
@@ -52,6 +77,22 @@ impl Dir {
         Ok(stdout.trim_end().to_owned())
     }
 
+    /// Runs a bash script that must print JSON, whatever its exit status.
+    pub(super) fn json(&self, script: &str) -> Result<Value> {
+        let Ran { stdout, stderr, .. } = self.try_sh(script)?;
+        serde_json::from_str(&stdout).with_context(|| format!("`{script}` gave {stdout}{stderr}"))
+    }
+
+    /// Starts one command, given as a shell line.
+    pub(super) fn spawn(&self, line: &str) -> Result<Background> {
+        let log = isolation::path(&format!("output-{:08x}.log", fastrand::u32(..)));
+        let file = File::create(&log)?;
+        let mut bash = Command::new("bash");
+        bash.args(["-c", &format!("exec {line}")]).current_dir(&self.0);
+        bash.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file);
+        Ok(Background { process: Started(bash.spawn()?), log })
+    }
+
     /// Runs a bash script, which exits 124 if it takes too long.
     pub(super) fn try_sh(&self, script: &str) -> Result<Ran> {
         let mut bash = Command::new("timeout");
@@ -63,5 +104,37 @@ impl Dir {
             stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
             stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
         })
+    }
+}
+
+impl Background {
+    /// Its stdout and stderr so far.
+    pub(super) fn output(&self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&fs::read(&self.log)?).into_owned())
+    }
+
+    /// Waits until it has printed one of `texts`.
+    pub(super) fn await_output(&self, texts: &[&str]) -> Result<()> {
+        let has_printed = || self.output().map(|all| texts.iter().any(|text| all.contains(text)));
+        wait::until(&format!("one of {texts:?}"), has_printed)
+            .with_context(|| format!("it printed:\n{}", self.output().unwrap_or_default()))
+    }
+
+    /// Whether it has an inotify descriptor open, as a command has while it waits for a store.
+    pub(super) fn is_watching_files(&self) -> Result<bool> {
+        let descriptors = fs::read_dir(format!("/proc/{}/fd", self.process.0.id()))?;
+        let mut targets = descriptors.filter_map(|entry| fs::read_link(entry.ok()?.path()).ok());
+        Ok(targets.any(|target| target == Path::new("anon_inode:inotify")))
+    }
+
+    pub(super) fn is_running(&mut self) -> Result<bool> {
+        Ok(self.process.0.try_wait()?.is_none())
+    }
+
+    /// Waits until it exits, which it must do with 0.
+    pub(super) fn finish(mut self) -> Result<()> {
+        let status = wait::value("a command to end", || Ok(self.process.0.try_wait()?))?;
+        ensure!(status.success(), "a command ended with {status}:\n{}", self.output()?);
+        Ok(())
     }
 }

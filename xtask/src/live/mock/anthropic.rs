@@ -18,7 +18,7 @@ pub(super) fn read(request: &Request) -> Conversation {
     Conversation {
         session: request.headers.get("x-claude-code-session-id").cloned().unwrap_or_default(),
         entries,
-        tools: elements(&request.body["tools"]).iter().map(|it| text_of(&it["name"])).collect(),
+        is_side_call: elements(&request.body["tools"]).is_empty(),
     }
 }
 

@@ -3,20 +3,21 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::script::MARKER;
+use super::script::{MARKER, Script};
 
 /// All that the model is shown in one request, but for the client's own instructions.
 #[derive(Clone, Serialize)]
 pub(in crate::live) struct Conversation {
     pub(in crate::live) session: String,
-    pub(in crate::live) entries: Vec<Entry>,
-    /// The names of the tools on offer.
-    pub(in crate::live) tools: Vec<String>,
+    pub(super) entries: Vec<Entry>,
+    /// The client asks for its own purposes, such as a title for the session.
+    #[serde(skip)]
+    pub(super) is_side_call: bool,
 }
 
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(in crate::live) enum Entry {
+pub(super) enum Entry {
     /// A prompt, or what the client or a hook added.
     Text(String),
     /// The model's answer, which was one step.
@@ -31,6 +32,27 @@ pub(super) struct Place {
 }
 
 impl Conversation {
+    /// All that the model reads in it, but for its own answers.
+    pub(in crate::live) fn text(&self) -> String {
+        let texts = self.entries.iter().filter_map(|entry| match entry {
+            Entry::Text(text) | Entry::ToolResult(text) => Some(text.as_str()),
+            Entry::Answer => None,
+        });
+        texts.collect::<Vec<_>>().join("\n")
+    }
+
+    pub(in crate::live) fn last_tool_result(&self) -> Option<&str> {
+        self.entries.iter().rev().find_map(|entry| match entry {
+            Entry::ToolResult(text) => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
+    /// Whether it asks for this step of `script`, counted from 0.
+    pub(in crate::live) fn is_at(&self, script: &Script, step: usize) -> bool {
+        self.place().is_some_and(|place| place.script == script.name() && place.step == step)
+    }
+
     pub(super) fn place(&self) -> Option<Place> {
         let mut step = 0;
         for entry in self.entries.iter().rev() {

@@ -75,8 +75,7 @@ impl Model {
     }
 
     fn next_step(&self, conversation: Conversation) -> Result<Step> {
-        // A request without tools is a side call, such as for the session's title.
-        if conversation.tools.is_empty() {
+        if conversation.is_side_call {
             return Ok(Step::say("ok"));
         }
         let place = conversation.place();

@@ -7,13 +7,11 @@ use super::http::{Request, Response};
 use super::{Step, new_id};
 
 pub(super) fn read(request: &Request) -> Conversation {
-    let input = elements(&request.body["input"]);
-    // For some models the tools are listed in an item of the input.
-    let tools = input.iter().chain([&request.body]).flat_map(|it| elements(&it["tools"]));
     Conversation {
         session: request.headers.get("thread-id").cloned().unwrap_or_default(),
-        entries: input.iter().filter_map(read_item).collect(),
-        tools: tools.map(|tool| text_of(&tool["name"])).collect(),
+        entries: elements(&request.body["input"]).iter().filter_map(read_item).collect(),
+        // Codex offers its tools in side calls too, but only those ask for an answer in JSON.
+        is_side_call: request.body["text"]["format"].is_object(),
     }
 }
 

@@ -52,6 +52,10 @@ impl Script {
         Self { name: name.to_owned() }
     }
 
+    pub(in crate::live) fn name(&self) -> &str {
+        &self.name
+    }
+
     /// The prompt that makes the model play this script.
     pub(in crate::live) fn prompt(&self) -> String {
         format!("{MARKER}{}", self.name)

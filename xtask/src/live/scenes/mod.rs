@@ -1,6 +1,12 @@
 //! The scenes. Each gets a fresh [`Stage`], and returns an error if the product is wrong.
 
+mod attention;
+mod decks;
 mod headless;
+mod mail;
+mod reservations;
+mod tasks;
+mod typing;
 
 use anyhow::Result;
 
@@ -8,4 +14,31 @@ use super::stage::Stage;
 
 type Play = fn(&Stage) -> Result<()>;
 
-pub(super) const SCENES: &[(&str, Play)] = &[("clients", headless::both_clients_follow_a_script)];
+pub(super) const SCENES: &[(&str, Play)] = &[
+    ("headless-harness", headless::both_clients_follow_a_script),
+    ("headless-session", headless::a_shell_command_knows_its_session),
+    ("headless-failure", headless::a_failed_worker_has_its_real_cause),
+    ("headless-speed", headless::hooks_do_not_slow_claude_down),
+    ("typing-draft", typing::a_draft_stays_unsent),
+    ("typing-shell-draft", typing::an_alert_is_not_run_in_bash),
+    ("typing-dialog", typing::a_dialog_stays_unanswered),
+    ("typing-codex-draft", typing::a_codex_draft_stays_unsent),
+    ("typing-codex-plan", typing::a_codex_plan_stays_unapproved),
+    ("typing-fresh", typing::a_fresh_dj_is_told),
+    ("typing-cleared", typing::a_cleared_dj_is_told),
+    ("typing-failed", typing::a_failed_dj_is_told),
+    ("typing-wrapped", typing::a_dj_under_a_shell_is_told),
+    ("attention-permission", attention::a_permission_prompt_raises_an_alert),
+    ("attention-killed", attention::a_killed_deck_raises_an_alert),
+    ("attention-no-setup", attention::agents_needs_no_setup),
+    ("attention-dj", attention::the_dj_is_told_of_each_once),
+    ("attention-codex", attention::agents_shows_what_codex_waits_for),
+    ("mail-claude", mail::reaches_claude_in_every_state),
+    ("mail-keyboard", mail::leaves_a_draft_and_a_dialog_alone),
+    ("mail-codex", mail::reaches_codex),
+    ("mail-subagent", mail::is_not_taken_by_a_subagent),
+    ("mail-waiter", mail::has_one_waiter_that_ends_with_its_agent),
+    ("tasks-work", tasks::claude_works_through_a_plan),
+    ("tasks-ask", tasks::one_agent_answers_another),
+    ("reservations", reservations::a_reserved_file_is_guarded_until_its_holder_dies),
+];

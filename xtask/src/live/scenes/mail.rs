@@ -1,0 +1,157 @@
+//! After `sidewire init` and nothing else, mail reaches an agent's model once.
+
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use crate::live::agent::Agent;
+use crate::live::mock::Step;
+use crate::live::stage::Stage;
+use crate::live::turn::Turn;
+use crate::live::wait;
+
+pub(super) fn reaches_claude_in_every_state(stage: &Stage) -> Result<()> {
+    stage.init()?;
+    let sender = Agent::claude(stage, &stage.main)?;
+    let from = sender.name()?;
+    let reader = Agent::claude(stage, &stage.linked)?;
+    let to = reader.name()?;
+    let mut sending = sender.begin_turn()?;
+    ensure!(sending.sh("sidewire agents")?.contains(&to), "{from} does not see {to}");
+    let mut send = |text: &str| sending.sh(&format!("sidewire inbox send {to} {text}"));
+
+    send("before-any-prompt")?;
+    reader.await_hearing("before-any-prompt")?;
+    ensure!(reader.times_heard(&from)? > 0, "{to} was not told who wrote");
+    reader.await_idle()?;
+
+    let mut turn = reader.begin_turn()?;
+    ensure!(turn.sh("sidewire agents")?.contains(&from), "{to} does not see {from}");
+    send("in-mid-turn")?;
+    turn.sh("true")?;
+    ensure!(reader.times_heard("in-mid-turn")? > 0, "the next tool call brought no mail");
+    send("before-the-answer")?;
+    turn.end()?;
+    reader.await_hearing("before-the-answer")?;
+    reader.await_idle()?;
+
+    send("while-idle")?;
+    let sent = Instant::now();
+    reader.await_hearing("while-idle")?;
+    wait::report_promptness("mail to an idle agent, until its model is asked", sent)?;
+    let texts = ["before-any-prompt", "in-mid-turn", "before-the-answer", "while-idle"];
+    reader.ensure_heard_once(&texts)?;
+
+    reader.clear()?;
+    send("after-clear")?;
+    reader.await_hearing("after-clear")?;
+    reader.ensure_heard_once(&["after-clear"])?;
+    ensure!(reader.times_heard("while-idle")? == 0, "old mail came again after /clear");
+    ensure!(reader.name()? == to, "/clear changed the agent's name");
+    Ok(())
+}
+
+pub(super) fn leaves_a_draft_and_a_dialog_alone(stage: &Stage) -> Result<()> {
+    const DRAFT: &str = "delete the old branch";
+    stage.init()?;
+    let reader = Agent::claude(stage, &stage.linked)?;
+    reader.take_turn()?;
+
+    reader.pane.type_text(DRAFT)?;
+    send(stage, &reader, "beside-a-draft")?;
+    reader.await_hearing("beside-a-draft")?;
+    reader.await_idle()?;
+    ensure!(reader.pane.shows(DRAFT)?, "the draft has gone");
+    reader.erase(DRAFT)?;
+
+    reader.pane.submit("/model")?;
+    reader.pane.await_text("Select model")?;
+    send(stage, &reader, "under-a-dialog")?;
+    // The waiter hands the mail to Claude Code, which holds it until the dialog closes.
+    wait::until("the waiter to take the mail", || Ok(!is_unread(stage, &reader, "under-a")?))?;
+    ensure!(reader.pane.shows("Select model")?, "the dialog was answered");
+    reader.pane.press("Escape")?;
+    reader.await_hearing("under-a-dialog")?;
+
+    reader.ensure_heard_once(&["beside-a-draft", "under-a-dialog", "Kept model"])?;
+    ensure!(reader.times_heard(DRAFT)? == 0, "the draft was sent");
+    Ok(())
+}
+
+pub(super) fn reaches_codex(stage: &Stage) -> Result<()> {
+    stage.init()?;
+    let claude = Agent::claude(stage, &stage.linked)?;
+    let codex = Agent::codex(stage, &stage.main)?;
+    let mut turn = codex.begin_turn()?;
+    let (claude_name, codex_name) = (claude.name()?, codex.name()?);
+    ensure!(codex.times_heard(&codex_name)? > 0, "Codex was not told its name");
+    ensure!(turn.sh("sidewire agents")?.contains(&claude_name), "Codex does not see Claude Code");
+
+    turn.sh(&format!("sidewire inbox send {claude_name} from-the-sandbox"))?;
+    claude.await_hearing("from-the-sandbox")?;
+    ensure!(claude.times_heard(&codex_name)? > 0, "Codex's shell has another name than its hooks");
+    claude.await_idle()?;
+    let mut sending = claude.begin_turn()?;
+    let mut send = |text: &str| sending.sh(&format!("sidewire inbox send {codex_name} {text}"));
+
+    send("in-mid-turn")?;
+    turn.sh("true")?;
+    ensure!(codex.times_heard("in-mid-turn")? > 0, "the next tool call brought no mail");
+    send("before-the-answer")?;
+    turn.end()?;
+    codex.await_hearing("before-the-answer")?;
+    codex.await_idle()?;
+
+    send("while-idle")?;
+    codex.await_hearing("while-idle")?;
+    codex.ensure_heard_once(&["in-mid-turn", "before-the-answer", "while-idle"])
+}
+
+pub(super) fn is_not_taken_by_a_subagent(stage: &Stage) -> Result<()> {
+    stage.init()?;
+    let parent = Agent::claude(stage, &stage.main)?;
+    let mut parents_turn = parent.begin_turn()?;
+    let mut subagent = Turn::begin(&stage.model, |prompt| {
+        let input = json!({"description": "help", "prompt": prompt, "run_in_background": false});
+        parents_turn.start(&Step::Call { tool: "Agent".into(), input })
+    })?;
+
+    send(stage, &parent, "for-the-parent")?;
+    subagent.sh("true")?;
+    ensure!(!subagent.request()?.text().contains("for-the-parent"), "the subagent got the mail");
+    subagent.end()?;
+    parents_turn.sh("true")?;
+    parent.end_turn(parents_turn)?;
+    parent.ensure_heard_once(&["for-the-parent"])
+}
+
+pub(super) fn has_one_waiter_that_ends_with_its_agent(stage: &Stage) -> Result<()> {
+    let waiters = || stage.main.sh("pgrep --count --full 'sidewire hook [w]ake' || true");
+    stage.init()?;
+    let agent = Agent::claude(stage, &stage.main)?;
+    let name = agent.name()?;
+    agent.take_turn()?;
+    agent.take_turn()?;
+    wait::until("exactly one waiter", || Ok(waiters()? == "1"))?;
+
+    stage.main.sh(&format!("sidewire inbox send {name} a-last-word --as person"))?;
+    agent.await_hearing("a-last-word")?;
+    agent.await_idle()?;
+    wait::until("a new waiter", || Ok(waiters()? == "1"))?;
+
+    agent.kill()?;
+    let killed = Instant::now();
+    wait::until("the waiter to end", || Ok(waiters()? == "0"))?;
+    wait::report_promptness("kill -9, until the waiter has ended", killed)
+}
+
+/// Sends mail as a person in the main worktree.
+fn send(stage: &Stage, to: &Agent, text: &str) -> Result<()> {
+    stage.main.sh(&format!("sidewire inbox send {} {text} --as person", to.name()?)).map(drop)
+}
+
+fn is_unread(stage: &Stage, reader: &Agent, text: &str) -> Result<bool> {
+    let peek = format!("sidewire inbox read --peek --as {}", reader.name()?);
+    Ok(stage.main.try_sh(&peek)?.stdout.contains(text))
+}
