@@ -46,7 +46,7 @@ impl<'a> Agent<'a> {
 
     fn claude_from(stage: &'a Stage, dir: &Dir, line: &str) -> Result<Self> {
         let pane = Pane::open(dir.path(), line)?;
-        pane.await_text("for shortcuts")?;
+        pane.await_text("manual mode on")?;
         let pid = wait::value("Claude Code's status file", || claude::pid_in_pane(&pane.id))?;
         Ok(Self { stage, client: Client::Claude { pid }, pane })
     }
@@ -63,7 +63,8 @@ impl<'a> Agent<'a> {
     pub(super) fn listing(&self) -> Result<Option<Value>> {
         let session = self.session()?;
         let agents = self.stage.main.json("sidewire agents --json")?;
-        let agents = agents.as_array().with_context(|| format!("no list of agents: {agents}"))?;
+        let agents =
+            agents["agents"].as_array().with_context(|| format!("no list of agents: {agents}"))?;
         Ok(agents.iter().find(|agent| agent["session_id"] == session).cloned())
     }
 

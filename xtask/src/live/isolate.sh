@@ -7,7 +7,7 @@ set -euo pipefail
 scratch=$1 clients=$2 programs=$3 node=$4 xtask=$5 job=$6
 
 cd "$scratch"
-mkdir bin clients programs home tmp signals scripts
+mkdir bin clients programs home tmp signals scripts output
 touch bin/node xtask
 mount --bind "$clients" clients
 mount --bind "$programs" programs

@@ -25,7 +25,7 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::build::Build;
 use isolation::Isolation;
 use scenes::SCENES;
-use stage::Stage;
+use stage::{Background, Stage};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -126,5 +126,8 @@ fn run_inside(job: &str) -> Result<()> {
     let Some((_, play)) = SCENES.iter().find(|(name, _)| *name == job) else {
         bail!("there is no scene {job}");
     };
-    play(&stage).inspect_err(|_| pane::print_all())
+    play(&stage).inspect_err(|_| {
+        pane::print_all();
+        Background::print_all();
+    })
 }

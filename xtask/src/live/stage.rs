@@ -85,7 +85,7 @@ impl Dir {
 
     /// Starts one command, given as a shell line.
     pub(super) fn spawn(&self, line: &str) -> Result<Background> {
-        let log = isolation::path(&format!("output-{:08x}.log", fastrand::u32(..)));
+        let log = isolation::path(&format!("output/{:08x}.log", fastrand::u32(..)));
         let file = File::create(&log)?;
         let mut bash = Command::new("bash");
         bash.args(["-c", &format!("exec {line}")]).current_dir(&self.0);
@@ -108,6 +108,19 @@ impl Dir {
 }
 
 impl Background {
+    /// Prints the end of each one's output, to show what a failed scene had come to.
+    pub(super) fn print_all() {
+        let files = fs::read_dir(isolation::path("output")).into_iter().flatten().flatten();
+        for file in files {
+            let output = fs::read_to_string(file.path()).unwrap_or_default();
+            let lines: Vec<_> = output.lines().collect();
+            println!("  the end of output/{}:", file.file_name().display());
+            for line in &lines[lines.len().saturating_sub(20)..] {
+                println!("  | {line}");
+            }
+        }
+    }
+
     /// Its stdout and stderr so far.
     pub(super) fn output(&self) -> Result<String> {
         Ok(String::from_utf8_lossy(&fs::read(&self.log)?).into_owned())
@@ -115,9 +128,10 @@ impl Background {
 
     /// Waits until it has printed one of `texts`.
     pub(super) fn await_output(&self, texts: &[&str]) -> Result<()> {
-        let has_printed = || self.output().map(|all| texts.iter().any(|text| all.contains(text)));
-        wait::until(&format!("one of {texts:?}"), has_printed)
-            .with_context(|| format!("it printed:\n{}", self.output().unwrap_or_default()))
+        wait::until(&format!("a command to print one of {texts:?}"), || {
+            let output = self.output()?;
+            Ok(texts.iter().any(|text| output.contains(text)))
+        })
     }
 
     /// Whether it has an inotify descriptor open, as a command has while it waits for a store.

@@ -68,8 +68,8 @@ pub(super) fn leaves_a_draft_and_a_dialog_alone(stage: &Stage) -> Result<()> {
     reader.pane.submit("/model")?;
     reader.pane.await_text("Select model")?;
     send(stage, &reader, "under-a-dialog")?;
-    // The waiter hands the mail to Claude Code, which holds it until the dialog closes.
-    wait::until("the waiter to take the mail", || Ok(!is_unread(stage, &reader, "under-a")?))?;
+    let shows_dialog = || Ok(reader.listing()?.is_some_and(|it| it["reason"] == "dialog"));
+    wait::until("`agents` to show the dialog", shows_dialog)?;
     ensure!(reader.pane.shows("Select model")?, "the dialog was answered");
     reader.pane.press("Escape")?;
     reader.await_hearing("under-a-dialog")?;
@@ -108,6 +108,32 @@ pub(super) fn reaches_codex(stage: &Stage) -> Result<()> {
     codex.ensure_heard_once(&["in-mid-turn", "before-the-answer", "while-idle"])
 }
 
+/// Each client cuts what a hook says at some length, and mail must be handed over in parts that fit.
+pub(super) fn arrives_whole_however_long(stage: &Stage) -> Result<()> {
+    let lines: Vec<_> =
+        (0..400).map(|n| format!("line-{n:03}-{}", "0123456789".repeat(5))).collect();
+    std::fs::write(stage.main.path().join("long.txt"), lines.join("\n"))?;
+    // Only the start of a line is looked for, since a part may end in the middle of one.
+    let ensure_whole = |reader: &Agent| {
+        reader.await_hearing("line-399")?;
+        let heard = reader.times_heard("line-")?;
+        ensure!(heard == lines.len(), "the model got {heard} of {} lines", lines.len());
+        Ok(())
+    };
+    stage.init()?;
+
+    let claude = Agent::claude(stage, &stage.linked)?;
+    send(stage, &claude, "- < long.txt")?;
+    ensure_whole(&claude)?;
+
+    let codex = Agent::codex(stage, &stage.linked)?;
+    let mut turn = codex.begin_turn()?;
+    send(stage, &codex, "- < long.txt")?;
+    turn.sh("true")?;
+    turn.end()?;
+    ensure_whole(&codex)
+}
+
 pub(super) fn is_not_taken_by_a_subagent(stage: &Stage) -> Result<()> {
     stage.init()?;
     let parent = Agent::claude(stage, &stage.main)?;
@@ -127,7 +153,7 @@ pub(super) fn is_not_taken_by_a_subagent(stage: &Stage) -> Result<()> {
 }
 
 pub(super) fn has_one_waiter_that_ends_with_its_agent(stage: &Stage) -> Result<()> {
-    let waiters = || stage.main.sh("pgrep --count --full 'sidewire hook [w]ake' || true");
+    let waiters = || stage.main.sh("pgrep --count --full '^[^ ]*sidewire hook wake' || true");
     stage.init()?;
     let agent = Agent::claude(stage, &stage.main)?;
     let name = agent.name()?;
@@ -149,9 +175,4 @@ pub(super) fn has_one_waiter_that_ends_with_its_agent(stage: &Stage) -> Result<(
 /// Sends mail as a person in the main worktree.
 fn send(stage: &Stage, to: &Agent, text: &str) -> Result<()> {
     stage.main.sh(&format!("sidewire inbox send {} {text} --as person", to.name()?)).map(drop)
-}
-
-fn is_unread(stage: &Stage, reader: &Agent, text: &str) -> Result<bool> {
-    let peek = format!("sidewire inbox read --peek --as {}", reader.name()?);
-    Ok(stage.main.try_sh(&peek)?.stdout.contains(text))
 }

@@ -36,6 +36,7 @@ pub(super) const SCENES: &[(&str, Play)] = &[
     ("mail-claude", mail::reaches_claude_in_every_state),
     ("mail-keyboard", mail::leaves_a_draft_and_a_dialog_alone),
     ("mail-codex", mail::reaches_codex),
+    ("mail-long", mail::arrives_whole_however_long),
     ("mail-subagent", mail::is_not_taken_by_a_subagent),
     ("mail-waiter", mail::has_one_waiter_that_ends_with_its_agent),
     ("tasks-work", tasks::claude_works_through_a_plan),

@@ -113,6 +113,9 @@ fn keeps_its_draft(stage: &Stage, dj: &Agent) -> Result<()> {
     dj.pane.type_text(DRAFT)?;
     let _daemon = raise_alert_that_must_wait(stage)?;
     ensure!(dj.pane.shows(DRAFT)? && !dj.pane.shows("booth-alert")?, "the draft was changed");
+    wait::until("`status` to say that the alert waits", || {
+        Ok(stage.main.try_sh("sidewire status")?.stdout.contains("alerts wait for the DJ"))
+    })?;
 
     dj.erase(DRAFT)?;
     hears_alert_once(dj)?;
@@ -130,13 +133,11 @@ fn raise_alert(stage: &Stage) -> Result<Background> {
     Ok(daemon)
 }
 
-/// Raises an alert, and waits until the daemon has decided not to type it and `status` says so.
+/// Raises an alert, and waits until the daemon has decided not to type it.
 fn raise_alert_that_must_wait(stage: &Stage) -> Result<Background> {
     let daemon = raise_alert(stage)?;
-    wait::until("`status` to say that the alert waits", || {
-        ensure!(!daemon.output()?.contains("typed"), "the daemon typed, and pressed Enter");
-        Ok(stage.main.try_sh("sidewire status")?.stdout.contains("alerts wait for the DJ"))
-    })?;
+    daemon.await_output(&["lead: the alert waits", "lead: typed"])?;
+    ensure!(!daemon.output()?.contains("typed"), "the daemon typed, and pressed Enter");
     Ok(daemon)
 }
 
