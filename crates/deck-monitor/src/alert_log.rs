@@ -10,7 +10,7 @@ use crate::stored::{Stored, WRITER};
 use crate::{Alert, Error, Project};
 
 /// Longer than typing into a pane takes, and shorter than an agent waits for its hook.
-const LOCK_WAIT: Wait = Wait::UpTo(Duration::from_secs(10));
+pub(crate) const LOCK_WAIT: Wait = Wait::UpTo(Duration::from_secs(10));
 
 /// Once the delivered alerts take up this much of the log, it is trimmed.
 const TRIM_BYTES: u64 = 1 << 20;

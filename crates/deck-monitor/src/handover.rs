@@ -1,13 +1,18 @@
 //! Giving a text to an agent through one of its hooks.
 
-use agent_hooks::{Event, EventKind};
-use locks::Guard;
+use std::time::Duration;
 
+use agent_hooks::{Event, EventKind};
+use locks::{Guard, Wait};
+
+use crate::alert_log::LOCK_WAIT;
 use crate::offer::Offer;
 use crate::{Alert, AlertLog, Deck, Error, Project};
 
 /// Claude Code lets Stop hooks keep a turn going this many times in a row, and then ignores them.
 const MAX_STOPS_IN_A_ROW: u32 = 8;
+
+pub(crate) const NO_WAIT: Wait = Wait::UpTo(Duration::ZERO);
 
 /// A text for an agent, and the right to deliver it. Until it is dropped nobody else can.
 #[derive(Debug)]
@@ -64,7 +69,11 @@ pub(crate) fn for_event(
     if prolongs_turn_again && deck.stops_in_a_row > MAX_STOPS_IN_A_ROW {
         return Ok(None);
     }
-    let handover = for_deck(project, &deck, room)?;
+    // A Stop may be the DJ's last chance, so it waits for the lock. Other events must not. When the
+    // daemon has typed alerts, it holds the lock until the agent records them, and the agent first
+    // runs its hooks, which come here.
+    let wait = if event.kind == EventKind::Stop { LOCK_WAIT } else { NO_WAIT };
+    let handover = for_deck(project, &deck, room, wait)?;
     // If the delivery could not be recorded, each Stop would repeat it and the turn would never
     // end. So find out first. The first Stop of a turn can take the risk, as it comes only once.
     if let Some(Handover { origin: Origin::Alerts { log, .. }, .. }) = &handover
@@ -80,20 +89,23 @@ pub(crate) fn for_session(
     session_id: &str,
     room: usize,
 ) -> Result<Option<Handover>, Error> {
-    deck_of(project, session_id)?.map_or(Ok(None), |deck| for_deck(project, &deck, room))
+    deck_of(project, session_id)?.map_or(Ok(None), |deck| for_deck(project, &deck, room, NO_WAIT))
 }
 
-/// The oldest undelivered alerts that fit into `room` bytes, unless someone else is delivering.
-///
-/// It does not wait for the lock. When the daemon has typed alerts, it holds the lock until the
-/// agent records them, and the agent first runs its hooks, which come here.
-pub(crate) fn of_alerts(project: &Project, room: usize) -> Result<Option<Handover>, Error> {
+/// The oldest undelivered alerts that fit into `room` bytes, unless someone else is delivering for
+/// longer than `wait`.
+pub(crate) fn of_alerts(
+    project: &Project,
+    room: usize,
+    wait: Wait,
+) -> Result<Option<Handover>, Error> {
     let log = AlertLog::of(project);
     if log.peek()?.alerts.is_empty() {
         return Ok(None);
     }
-    let Some(guard) = log.lock().try_acquire()? else {
-        return Ok(None);
+    let guard = match log.lock().acquire(wait) {
+        Err(error) if error.is_timeout() => return Ok(None),
+        other => other?,
     };
     let mut undelivered = log.peek()?;
     undelivered.fit_into(room);
@@ -111,9 +123,14 @@ fn deck_of(project: &Project, session_id: &str) -> Result<Option<Deck>, Error> {
     Ok(project.decks()?.into_iter().rfind(has_session))
 }
 
-fn for_deck(project: &Project, deck: &Deck, room: usize) -> Result<Option<Handover>, Error> {
+fn for_deck(
+    project: &Project,
+    deck: &Deck,
+    room: usize,
+    wait: Wait,
+) -> Result<Option<Handover>, Error> {
     if deck.dj
-        && let Some(alerts) = of_alerts(project, room)?
+        && let Some(alerts) = of_alerts(project, room, wait)?
     {
         return Ok(Some(alerts));
     }

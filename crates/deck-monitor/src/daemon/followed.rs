@@ -6,6 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 use liveness::Life;
 
 use super::journal::Progress;
+use crate::timings::time_left;
 use crate::typing::Occupant;
 use crate::wait::real_path;
 use crate::{
@@ -143,7 +144,7 @@ impl Followed {
             Status { reason: Some(Reason::Dialog), .. } => Event::Dialog,
             _ => return None,
         };
-        let left = crate::timings::time_left(timings.stall, since, now);
+        let left = time_left(timings.stall, since, now);
         self.look_again_in(left);
         left.is_zero().then_some(event)
     }

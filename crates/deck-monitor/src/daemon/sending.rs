@@ -16,6 +16,7 @@ use until::Until;
 
 use super::Block;
 use crate::alert::block;
+use crate::handover::NO_WAIT;
 use crate::offer::Offer;
 use crate::report::ReportFile;
 use crate::{AlertLog, Deck, Error, Project, Session, State, Status, Timings, Typed, handover};
@@ -116,7 +117,7 @@ fn send_alerts(project: &Project, session: &Session, timings: &Timings) -> Resul
         let log = AlertLog::of(project);
         give_hook_time(|| log.peek().is_ok_and(|found| found.alerts.is_empty()));
     }
-    let Some(alerts) = handover::of_alerts(project, Reply::MAX_TEXT_BYTES)? else {
+    let Some(alerts) = handover::of_alerts(project, Reply::MAX_TEXT_BYTES, NO_WAIT)? else {
         return Ok(Outcome::NothingLeft);
     };
     let typed = session.type_text(alerts.text(), timings);

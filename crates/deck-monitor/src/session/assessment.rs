@@ -35,11 +35,17 @@ pub struct Assessment {
 impl Assessment {
     /// How much longer the status must last before anything is done about it.
     pub(crate) fn unconfirmed_for(&self, now: SystemTime) -> Duration {
-        let contradicts_transcript = self.source != Source::Transcript
-            && self.glance.status.reason == Some(Reason::Interrupted);
-        match self.last_sign.map(|written| now.duration_since(written)) {
-            Some(Ok(age)) if contradicts_transcript => LAG.saturating_sub(age),
-            Some(Err(ahead)) if contradicts_transcript && ahead.duration() < LAG => LAG,
+        let (wait, since) = match self.glance.status.reason {
+            _ if self.source == Source::Transcript => return Duration::ZERO,
+            Some(Reason::Interrupted) => (LAG, self.last_sign),
+            // The transcript is about to say which tool it is for.
+            Some(Reason::Permission) if self.detail.is_none() => (LAG / 2, self.source_time),
+            _ => return Duration::ZERO,
+        };
+        match since.map(|since| now.duration_since(since)) {
+            Some(Ok(age)) => wait.saturating_sub(age),
+            // It was written after `now` was taken, or else by a clock that is not ours.
+            Some(Err(ahead)) if ahead.duration() < wait => wait,
             _ => Duration::ZERO,
         }
     }
@@ -55,7 +61,11 @@ impl Assessment {
         let status = self.confirmed(now);
         let is_between_turns = self.source == Source::StatusFile
             && (status.state == State::Working || status.reason == Some(Reason::Dialog));
-        if is_between_turns { self.recorded } else { status }
+        match self.recorded.state {
+            _ if !is_between_turns => status,
+            State::Unknown => Status::new(State::Idle, Some(Reason::Started), 0),
+            _ => self.recorded,
+        }
     }
 
     /// When the open question or permission prompt began, if a status file or a hook tells of one.
