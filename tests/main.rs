@@ -6,6 +6,7 @@ mod container;
 mod sandbox;
 mod tmux;
 
+mod agents;
 mod board;
 mod deck;
 mod docs;

@@ -30,6 +30,12 @@ const KEYS: &[&str] = &[
 /// No list that is read has a use for more items than this.
 const MAX_ITEMS: usize = 256;
 
+/// A longer text counts as absent. Unescaping takes thrice its size, and no model writes so much.
+const MAX_TEXT_BYTES: usize = 8 << 20;
+
+/// No system takes a longer path.
+pub(crate) const MAX_PATH_BYTES: usize = 4096;
+
 #[derive(Default)]
 pub(crate) struct Object<'a> {
     members: Vec<(&'static str, &'a RawValue)>,
@@ -48,12 +54,13 @@ impl<'a> Object<'a> {
 
     /// The member, if it is text and not empty.
     pub(crate) fn text(&self, key: &str) -> Option<String> {
-        let text: String = parse_json(&replace_lone_surrogates(self.raw(key)?.get())).ok()?;
+        let json = Some(self.raw(key)?.get()).filter(|json| json.len() <= MAX_TEXT_BYTES)?;
+        let text: String = parse_json(&replace_lone_surrogates(json)).ok()?;
         Some(text).filter(|text| !text.is_empty())
     }
 
     pub(crate) fn path(&self, key: &str) -> Option<PathBuf> {
-        self.text(key).map(PathBuf::from)
+        self.text(key).filter(|path| path.len() <= MAX_PATH_BYTES).map(PathBuf::from)
     }
 
     /// The member, or an empty object if it is none.

@@ -2,10 +2,13 @@ use std::path::{Path, PathBuf};
 
 use state_file::{printable, shorten};
 
-use crate::object::Object;
+use crate::object::{MAX_PATH_BYTES, Object};
 
 /// The most characters that are kept of a command, a question or an error.
 const MAX_SUMMARY_CHARS: usize = 200;
+
+/// The most files that are taken from one patch.
+const MAX_PATCHED_PATHS: usize = 10_000;
 
 /// How a line of a Codex patch names a file.
 const PATCH_HEADERS: [&str; 4] =
@@ -24,7 +27,8 @@ pub struct Tool {
     /// The files that it would write, create, remove or rename, joined to the event's `cwd`.
     ///
     /// This knows Claude Code's editing tools and Codex's patches, including a patch that a shell
-    /// command hands to `apply_patch`. It cannot know what any other command writes.
+    /// command hands to `apply_patch`. It cannot know what any other command writes, and
+    /// reads at most 10,000 paths from a patch of at most 8 MiB.
     pub edited_paths: Vec<PathBuf>,
 }
 
@@ -81,6 +85,9 @@ fn patched_paths(patch: &str) -> Vec<PathBuf> {
         let Some(path) = header.map(str::trim).filter(|path| !path.is_empty()) else { continue };
         is_in_update = line.starts_with("*** Update") || line.starts_with("*** Move");
         paths.push(PathBuf::from(path));
+        if paths.len() == MAX_PATCHED_PATHS {
+            break;
+        }
     }
     paths.dedup();
     paths
@@ -90,7 +97,8 @@ fn patched_paths(patch: &str) -> Vec<PathBuf> {
 fn patched_by_shell(command: &str) -> Vec<PathBuf> {
     let command = command.trim_start();
     let after_cd = command.strip_prefix("cd ").and_then(|rest| rest.split_once("&&"));
-    let (dir, rest) = after_cd.unwrap_or(("", command));
+    let (dir, rest) =
+        after_cd.filter(|(dir, _)| dir.len() <= MAX_PATH_BYTES).unwrap_or(("", command));
     if !["apply_patch", "applypatch"].iter().any(|name| rest.trim_start().starts_with(name)) {
         return Vec::new();
     }

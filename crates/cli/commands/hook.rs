@@ -5,6 +5,7 @@ use serde_json::json;
 use state_file::Reader;
 
 use super::deck::project;
+use super::hook_event::{Serve, Wake};
 use crate::frame::{AlwaysOpen, Context, Exit, Outcome, Run};
 
 #[derive(Args, Debug)]
@@ -17,12 +18,18 @@ pub(crate) struct Hooks {
 #[derive(Subcommand, Debug)]
 #[command(defer = true)]
 enum Command {
+    /// Serve any event of Claude Code or Codex; always exits 0
+    Event(Serve),
+    /// Wait in the background, and exit 2 to wake an idle Claude Code with its mail
+    Wake(Wake),
     /// Note that a deck's turn has ended, and hand the DJ its alerts; always exits 0
     Stop(Stop),
     /// Record a deck's session and transcript; always exits 0
     SessionStart(SessionStart),
-    /// Add both hooks to the project's .claude/settings.json
+    /// Add stop and session-start to the project's .claude/settings.json; `init` does more
     Install(Install),
+    /// Take those two out again
+    Uninstall(Uninstall),
 }
 
 #[derive(Args, Debug)]
@@ -47,12 +54,19 @@ struct Install {
     dry_run: bool,
 }
 
+#[derive(Args, Debug)]
+#[command(after_help = example!("sidewire hook uninstall"))]
+struct Uninstall {}
+
 impl Run for Hooks {
     fn run(self, cx: &mut Context) -> Outcome {
         match self.command {
+            Command::Event(command) => command.run(cx),
+            Command::Wake(command) => command.run(cx),
             Command::Stop(command) => command.run(cx),
             Command::SessionStart(command) => command.run(cx),
             Command::Install(command) => command.run(cx),
+            Command::Uninstall(command) => command.run(cx),
         }
     }
 }
@@ -83,6 +97,25 @@ impl Run for Install {
             added => format!("added {} to {path}", added.join(" and ")),
         };
         cx.show(&json!({"path": path, "added": settings.missing()}), line);
+        Ok(Exit::Yes)
+    }
+}
+
+impl Run for Uninstall {
+    fn run(self, cx: &mut Context) -> Outcome {
+        let done = agent_presence::uninstall_deck_hooks(HookSettings::read(&project(cx)?)?.path())?;
+        let path = &done.path;
+        for event in &done.kept {
+            cx.warn(format_args!(
+                "the {event} hook in {path} stays: its command does more than ours"
+            ));
+        }
+        let removed: Vec<_> = done.removed.iter().map(EventKind::to_string).collect();
+        let line = match removed.as_slice() {
+            [] => format!("there is no hook to remove in {path}"),
+            events => format!("removed {} from {path}", events.join(" and ")),
+        };
+        cx.show(&done, line);
         Ok(Exit::Yes)
     }
 }

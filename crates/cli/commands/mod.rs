@@ -3,13 +3,16 @@
 //! Hooks pay for start-up on every call, so clap builds only the commands that were typed. That is
 //! why a command's summary is not with its arguments, but where its parent's help can find it.
 
+mod agents;
 mod board;
 mod completions;
 mod deck;
 mod files;
 mod guards;
 mod hook;
+mod hook_event;
 mod inbox;
+mod init;
 mod interband;
 mod jobs;
 mod signal;
@@ -38,6 +41,8 @@ pub(crate) const SWARM_VERIFY: Entry =
 #[rustfmt::skip]
 const GROUPS: &[(&str, &[Entry])] = &[
     ("Set up, and see who needs you", &[
+        Entry::of::<init::Init>("init", "Set this repository up for Claude Code and Codex"),
+        Entry::of::<agents::Agents>("agents", "List the agents here, those who need you first"),
         Entry::of::<board::Status>("status", "Show what needs you, then all else that is going on"),
         Entry::of::<board::Top>("top", "Show the same, live"),
         Entry::of::<board::Doctor>("doctor", "Find, and fix, what crashes and damaged files have left"),

@@ -76,7 +76,7 @@ impl Names {
     /// If the names cannot be locked, read or written.
     pub fn assign(&self, newcomer: &Newcomer) -> Result<Named, Error> {
         let link = self.link(&newcomer.session_id)?;
-        let _guard = self.lock()?;
+        let guard = self.lock()?;
         let name = match self.earlier_self(newcomer)? {
             Some(earlier) => earlier.name,
             None => self.free_name(newcomer)?,
@@ -96,7 +96,8 @@ impl Names {
             // What was seen of an earlier session or process, its end included, no longer holds.
             named.seen = None;
             Writer::unsynced().remove(&self.file_of(&named.name, SEEN))?;
-            record::write(&self.dir.join(file_name(&named.name)), &named)?;
+            let path = self.dir.join(file_name(&named.name));
+            WRITER.fenced(guard.fence()).replace(&path, &record::encode(&path, &named)?)?;
         }
         let target = Path::new("..").join(file_name(&named.name));
         if link.read_link().ok().as_ref() != Some(&target) {
@@ -111,7 +112,8 @@ impl Names {
     ///
     /// If it cannot be written.
     pub fn record_seen(&self, name: &Name, seen: &Seen) -> Result<(), Error> {
-        record::write_with(Writer::unsynced(), &self.file_of(name, SEEN), seen)
+        let path = self.file_of(name, SEEN);
+        Ok(Writer::unsynced().replace(&path, &record::encode(&path, seen)?)?)
     }
 
     /// The folder of these records, for watching.
@@ -141,7 +143,7 @@ impl Names {
     ///
     /// If the names cannot be locked, read or written.
     pub fn forget(&self, name: &Name) -> Result<bool, Error> {
-        let _guard = self.lock()?;
+        let guard = self.lock()?;
         if self.get(name)?.is_some_and(|agent| agent.life() == Life::Alive) {
             return Ok(false);
         }
@@ -157,7 +159,7 @@ impl Names {
                 Writer::unsynced().remove(&file)?;
             }
         }
-        WRITER.remove(&record)?;
+        WRITER.fenced(guard.fence()).remove(&record)?;
         Ok(true)
     }
 
@@ -212,7 +214,7 @@ impl Names {
     fn lock(&self) -> Result<Guard, Error> {
         self.repo.create_state_dir()?;
         WRITER.create_dir(&self.dir)?;
-        Ok(Lock::flock(self.dir.join(".lock")).acquire(LOCK_WAIT)?)
+        Ok(Lock::flock(self.dir.join(".lock")).fenced().acquire(LOCK_WAIT)?)
     }
 }
 

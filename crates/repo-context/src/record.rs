@@ -32,15 +32,12 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error>
 }
 
 pub(crate) fn write(path: &Path, fields: &impl Serialize) -> Result<(), Error> {
-    write_with(WRITER, path, fields)
+    Ok(WRITER.replace(path, &encode(path, fields)?)?)
 }
 
-pub(crate) fn write_with(
-    writer: Writer,
-    path: &Path,
-    fields: &impl Serialize,
-) -> Result<(), Error> {
+/// The content of a file. An error names `path`.
+pub(crate) fn encode(path: &Path, fields: &impl Serialize) -> Result<Vec<u8>, Error> {
     let json = serde_json::to_string(&Versioned { version: VERSION, fields });
     let json = json.map_err(|cause| state_file::Error::io("write", path, cause))?;
-    Ok(writer.replace(path, format!("{json}\n").as_bytes())?)
+    Ok(format!("{json}\n").into_bytes())
 }

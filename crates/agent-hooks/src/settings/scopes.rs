@@ -42,6 +42,13 @@ impl Scopes {
         scopes
     }
 
+    /// Leaves out one file, for a caller that is about to change it.
+    #[must_use]
+    pub fn without(mut self, path: &Path) -> Self {
+        self.files.retain(|file| file.path() != path);
+        self
+    }
+
     /// Whether the files, taken together, run the hook whenever it should run.
     pub fn has_hook(&self, hook: &Hook) -> bool {
         let groups: Vec<Value> = self.files.iter().flat_map(|file| file.groups(hook)).collect();

@@ -1,0 +1,153 @@
+//! An agent arrives: it gets its name, joins the team, and is told who else is here.
+
+use std::fmt::Write;
+
+use agent_hooks::{Client, Event, EventKind, StatusFile};
+use liveness::{Life, Process};
+use repo_context::{Caller, Named, Newcomer, hook_process};
+use state_file::{Name, printable, shorten};
+use team_store::{AgentId, Member, Team};
+
+use crate::{Error, Presence};
+
+/// The variable by which the team store has always been told an agent's name.
+const TEAM_AGENT_VARIABLE: &str = "OPENCODE_AGENT_ID";
+
+/// The type, on a roster, of a member that joined by itself. Only these are ever dropped.
+pub(crate) const MEMBER_TYPE: &str = "session";
+
+/// How many of the other agents a greeting names.
+const MAX_INTRODUCED: usize = 12;
+
+/// The agent that sent `event`, which is given a name if it has none. `None` for the last words of
+/// a session that we never knew, or that its agent has left behind.
+pub(crate) fn agent_of(presence: &Presence, event: &Event) -> Result<Option<Named>, Error> {
+    let Some(session) = event.session_id.as_deref().filter(|_| presence.keeps_records()) else {
+        return Ok(None);
+    };
+    if event.kind != EventKind::SessionStart {
+        // A subagent may outlast the session that started it, and must not bring that one back.
+        let is_current = |agent: &Named| agent.session_id == session || event.agent_id.is_some();
+        let known = presence.names.of_session(session)?.filter(is_current);
+        let is_late = matches!(event.kind, EventKind::SessionEnd | EventKind::SubagentStop);
+        // A name that a sandboxed command has asked for has no process yet, so that is added.
+        if is_late || known.as_ref().is_some_and(|agent| agent.seen.is_some()) {
+            return Ok(known);
+        }
+    }
+    let process = hook_process(&presence.env, event);
+    // Codex calls it a start-up when `/new` replaces the session. A Codex that has a terminal is
+    // one agent, unlike its server, which runs many.
+    let is_codex_in_terminal = event.client == Client::Codex
+        && process.as_ref().is_some_and(|process| process.foreground().is_some());
+    let mut newcomer = newcomer(presence, session, process);
+    if is_codex_in_terminal || event.source.as_deref().is_some_and(|source| source != "startup") {
+        newcomer = newcomer.replacing_session();
+    }
+    Ok(Some(presence.names.assign(&newcomer)?))
+}
+
+pub(crate) fn identify_client(
+    presence: &Presence,
+    pid: u32,
+    codex_session: Option<&str>,
+) -> Result<String, Error> {
+    let process = Process::find(pid).unwrap_or_else(|| Process::with_pid(pid));
+    let status = StatusFile::of_pid(&presence.env, pid);
+    let status = status.filter(|file| file.process().is_same_as(&process));
+    let session = match (codex_session, &status) {
+        (Some(session), _) => session.to_owned(),
+        (None, Some(file)) => file.session_id.clone(),
+        (None, None) => session_of_process(presence, &process)?,
+    };
+
+    let is_current = |agent: &Named| {
+        agent.session_id == session && agent.process.is_some() && agent.life() != Life::Dead
+    };
+    if !presence.names.of_session(&session)?.is_some_and(|agent| is_current(&agent)) {
+        let mut newcomer = newcomer(presence, &session, Some(process));
+        if status.is_some() {
+            newcomer = newcomer.replacing_session();
+        }
+        presence.names.assign(&newcomer)?;
+    }
+    let caller = Caller::new(&presence.env, &presence.repo).in_session(Some(&session));
+    let name = caller.name(Some(TEAM_AGENT_VARIABLE))?.unwrap_or(session);
+    if let Some(team) = presence.team()? {
+        join(&team, &name)?;
+    }
+    Ok(name)
+}
+
+pub(crate) fn join(team: &Team, name: &str) -> Result<(), Error> {
+    if team.config()?.members.iter().any(|member| member.agent_id == name) {
+        return Ok(());
+    }
+    let mut member = Member::new(&name.parse::<AgentId>()?);
+    member.agent_type = MEMBER_TYPE.into();
+    team.join(member)?;
+    Ok(())
+}
+
+/// What an agent is told when its session starts. `everyone` may include the agent itself.
+pub(crate) fn greeting(agent: &Named, everyone: &[Named], team: Option<&Team>) -> String {
+    let mut text = format!("[sidewire] Your name in this repository is {}.", agent.name);
+    let is_other = |other: &&Named| other.name != agent.name && other.life() != Life::Dead;
+    let others: Vec<&Named> = everyone.iter().filter(is_other).collect();
+    if others.is_empty() {
+        text.push_str(" No other agent is here yet.");
+    } else {
+        let introduced: Vec<_> =
+            others.iter().take(MAX_INTRODUCED).map(|it| introduce(it)).collect();
+        let _ = write!(text, " Other agents here: {}", introduced.join(", "));
+        let _ = match others.len() - introduced.len() {
+            0 => write!(text, "."),
+            rest => write!(text, " and {rest} more."),
+        };
+    }
+    text.push_str("\n`sidewire agents` shows who is here and what each is doing.");
+    if let Some(team) = team {
+        let _ = write!(
+            text,
+            "\n`sidewire inbox send NAME 'TEXT'` writes to one. Mail for you arrives by itself.\
+             \n`sidewire task list` shows the tasks of your team, {}.",
+            team.name()
+        );
+    }
+    text + "\n`sidewire files reserve PATH...` keeps the others from editing files that you work on.\
+            \nIf you have sidewire's MCP tools, they do the same, and a sandbox does not stop them."
+}
+
+fn introduce(agent: &Named) -> String {
+    let Some(seen) = &agent.seen else {
+        return agent.name.to_string();
+    };
+    let client = Client::title(seen.client);
+    match &seen.cwd {
+        Some(dir) => {
+            let dir = dir.to_string_lossy();
+            format!("{} ({client}, in {})", agent.name, printable(&shorten(&dir, 100)))
+        }
+        None => format!("{} ({client})", agent.name),
+    }
+}
+
+fn newcomer(presence: &Presence, session: &str, process: Option<Process>) -> Newcomer {
+    let mut variables = [TEAM_AGENT_VARIABLE, "SIDEWIRE_AGENT"].into_iter();
+    let wanted = variables.find_map(|variable| presence.env.text(variable));
+    Newcomer::new(session).process(process).wanting(wanted.and_then(|it| Name::parse(it).ok()))
+}
+
+/// The session that hooks have recorded for a process, else an id that stands for the process.
+fn session_of_process(presence: &Presence, process: &Process) -> Result<String, Error> {
+    let runs_in_it = |agent: &Named| {
+        agent.process.as_ref().is_some_and(|its| its.is_same_as(process))
+            && agent.life() != Life::Dead
+    };
+    let recorded = presence.names.all()?.into_iter().flatten().find(runs_in_it);
+    Ok(recorded.map(|agent| agent.session_id).unwrap_or_else(|| {
+        let place = [process.host(), process.pid_namespace()].map(Option::unwrap_or_default);
+        let start = process.start().unwrap_or_default();
+        format!("process-{}-{start}-{}", process.pid(), place.concat())
+    }))
+}

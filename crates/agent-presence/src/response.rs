@@ -1,0 +1,211 @@
+//! What one hook event does.
+//!
+//! This runs on every tool call of every agent. In the usual case it reads a handful of small
+//! files, takes no lock and writes nothing.
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use agent_hooks::{Activity, Client, Doing, Event, EventKind, Reply};
+use deck_monitor::Project;
+use repo_context::{Named, Seen, hook_process};
+use reservations::Reservations;
+
+use crate::parcel::DAEMON_ROOM;
+use crate::{Error, Parcel, Presence, arrival, departure, projects};
+
+/// Claude Code ignores Stop hooks that have kept one turn going eight times, and what they said
+/// would be lost.
+const MAX_STOPS_IN_A_ROW: u32 = 7;
+
+/// What a hook should do about an event: print the reply, flush it, and [confirm](Self::confirm).
+#[derive(Debug, Default)]
+#[must_use]
+#[non_exhaustive]
+pub struct Response {
+    /// What to print, if there is anything to say.
+    pub reply: Option<Reply>,
+    /// The steps that failed.
+    pub warnings: Vec<String>,
+    /// Whether to start a process that outlives the hook and calls [`Presence::wait`]. Claude Code
+    /// starts its own, so this is only ever true for Codex.
+    pub needs_waiter: bool,
+    parcel: Option<Parcel>,
+}
+
+impl Response {
+    /// Counts the mail or the alerts in the reply as delivered.
+    ///
+    /// # Errors
+    ///
+    /// If that cannot be recorded. They will then be delivered again.
+    pub fn confirm(self) -> Result<(), Error> {
+        self.parcel.map_or(Ok(()), Parcel::confirm)
+    }
+}
+
+pub(crate) fn respond(presence: &Presence, event: &Event) -> Response {
+    let mut call = Call { presence, event, now: SystemTime::now(), response: Response::default() };
+    if event.kind != EventKind::Other && event.session_id.is_some() {
+        call.serve();
+    }
+    call.response
+}
+
+/// One run of the hook.
+struct Call<'a> {
+    presence: &'a Presence,
+    event: &'a Event,
+    now: SystemTime,
+    response: Response,
+}
+
+impl Call<'_> {
+    fn serve(&mut self) {
+        let Self { presence, event, now, .. } = *self;
+        let mut agent = self.attempt(arrival::agent_of(presence, event)).flatten();
+        let decks = Project::with_decks(&presence.env, &presence.repo);
+        if let Some(decks) = &decks {
+            let process = agent.as_ref().and_then(|agent| agent.process.clone());
+            let process = process.or_else(|| hook_process(&presence.env, event));
+            self.attempt(decks.note_event(event, process.as_ref(), &presence.env));
+        }
+        if let Some(agent) = &mut agent {
+            let is_new = agent.seen.is_none();
+            agent.seen = self.attempt(record(presence, agent, event, now));
+            if is_new || matches!(event.kind, EventKind::SessionStart | EventKind::SessionEnd) {
+                self.update_roster(agent);
+            }
+            self.guard_reservations(agent);
+            self.response.needs_waiter =
+                can_be_typed_to(agent, event) && !presence.names.has_waiter(&agent.name);
+        }
+        if self.response.reply.is_none() && can_deliver(event) {
+            self.deliver(agent, decks.as_ref());
+        }
+    }
+
+    /// Adds the agent, drops those who have gone, and greets an agent whose session starts.
+    fn update_roster(&mut self, agent: &Named) {
+        let Self { presence, event, now, .. } = *self;
+        let team = self.attempt(presence.team()).flatten();
+        if event.kind != EventKind::SessionEnd {
+            self.attempt(team.as_ref().map_or(Ok(()), |it| arrival::join(it, agent.name.as_str())));
+            self.attempt(projects::remember(&presence.env, &presence.repo));
+        }
+        let records = self.attempt(presence.names.all()).unwrap_or_default();
+        let everyone: Vec<Named> = records.into_iter().filter_map(|it| self.attempt(it)).collect();
+        self.attempt(departure::sweep(presence, team.as_ref(), &everyone, now));
+        if event.kind == EventKind::SessionStart {
+            let greeting = arrival::greeting(agent, &everyone, team.as_ref());
+            self.response.reply = Some(Reply::tell(event, &greeting));
+        }
+    }
+
+    /// If the reservations cannot be read, the edit goes through.
+    fn guard_reservations(&mut self, agent: &Named) {
+        let Self { presence, event, .. } = *self;
+        let (store, name) = (Reservations::of(&presence.env, &presence.repo), agent.name.as_str());
+        if event.kind != EventKind::SessionEnd {
+            self.attempt(store.renew(name));
+        }
+        let edited = event.tool.as_ref().map(|it| it.edited_paths.as_slice()).unwrap_or_default();
+        if event.kind == EventKind::PreToolUse && !edited.is_empty() {
+            let refusal = self.attempt(store.refuse_edit(Some(name), edited)).flatten();
+            self.response.reply = refusal.as_deref().map(Reply::deny);
+        }
+    }
+
+    /// One reply holds alerts or mail, not both, so that confirming it is one step.
+    fn deliver(&mut self, agent: Option<Named>, decks: Option<&Project>) {
+        let Self { presence, event, .. } = *self;
+        let handover = decks.and_then(|it| self.attempt(it.take_text(event, DAEMON_ROOM))?);
+        let damage = handover.iter().flat_map(|it| it.warnings());
+        self.response.warnings.extend(damage.map(ToString::to_string));
+
+        let parcel = match (handover, &agent) {
+            (Some(handover), _) => Some(Parcel::from_daemon(handover)),
+            (None, Some(agent)) if event.kind != EventKind::Stop || may_prolong_turn(agent) => {
+                self.attempt(take_mail(presence, agent)).flatten()
+            }
+            (None, _) => None,
+        };
+        let Some(parcel) = parcel else { return };
+        self.response.reply = Some(Reply::tell(event, parcel.text()));
+        self.response.parcel = Some(parcel);
+
+        if let Some(Named { name, seen: Some(mut seen), .. }) = agent
+            && event.kind == EventKind::Stop
+        {
+            // The turn goes on after all.
+            seen.activity.doing = Doing::Working;
+            self.attempt(presence.names.record_seen(&name, &seen));
+        }
+    }
+
+    /// Turns the failure of a step into a warning.
+    fn attempt<T>(&mut self, step: Result<T, impl std::fmt::Display>) -> Option<T> {
+        step.map_err(|error| self.response.warnings.push(error.to_string())).ok()
+    }
+}
+
+/// Mail that cannot be marked as read comes again at each Stop. The count ends that loop, so a turn
+/// is prolonged only if the count could be stored.
+fn may_prolong_turn(agent: &Named) -> bool {
+    agent.seen.as_ref().is_some_and(|seen| seen.stops_in_a_row < MAX_STOPS_IN_A_ROW)
+}
+
+/// A subagent must not take its parent's mail. At a session's start no turn follows, so mail is
+/// left for the waiter, which starts one.
+fn can_deliver(event: &Event) -> bool {
+    Reply::can_tell(event) && event.agent_id.is_none() && event.kind != EventKind::SessionStart
+}
+
+fn can_be_typed_to(agent: &Named, event: &Event) -> bool {
+    use EventKind::*;
+    let is_turns_edge = matches!(event.kind, SessionStart | UserPromptSubmit | Stop | Interrupt);
+    let is_codex_in_tmux = |seen: &Seen| seen.client == Client::Codex && seen.pane.is_some();
+    is_turns_edge && agent.seen.as_ref().is_some_and(is_codex_in_tmux)
+}
+
+fn take_mail(presence: &Presence, agent: &Named) -> Result<Option<Parcel>, Error> {
+    presence.team()?.map_or(Ok(None), |team| Parcel::of_mail(presence, &team, agent))
+}
+
+/// Stores what the event shows of the agent, if that is news, and returns it.
+fn record(
+    presence: &Presence,
+    agent: &Named,
+    event: &Event,
+    now: SystemTime,
+) -> Result<Seen, Error> {
+    let earlier = agent.seen.as_ref();
+    let mut seen = match earlier {
+        Some(earlier) => earlier.clone(),
+        None => Seen::new(event.client, Activity::new(Doing::Unknown, now)),
+    };
+    if event.agent_id.is_none() || earlier.is_none() {
+        let env = &presence.env;
+        seen.cwd =
+            event.cwd.clone().or(seen.cwd).or_else(|| Some(presence.repo.working_dir().into()));
+        seen.transcript = event.transcript_path.clone().or(seen.transcript);
+        seen.pane = env.text("TMUX_PANE");
+        // `$TMUX` is the socket, the server's pid and the session's number, with commas between.
+        seen.tmux_socket =
+            env.text("TMUX").and_then(|it| it.rsplitn(3, ',').last().map(PathBuf::from));
+    }
+    if let Some(mut activity) = Activity::after(earlier.map(|it| &it.activity), event, now) {
+        let transcript = seen.transcript.as_ref().and_then(|path| path.metadata().ok());
+        activity.transcript_len = transcript.map(|file| file.len());
+        seen.activity = activity;
+    }
+    if event.kind == EventKind::Stop {
+        let so_far = seen.stops_in_a_row.saturating_add(1);
+        seen.stops_in_a_row = if event.stop_hook_active { so_far } else { 0 };
+    }
+    seen.missed_since = None;
+    if earlier != Some(&seen) {
+        presence.names.record_seen(&agent.name, &seen)?;
+    }
+    Ok(seen)
+}

@@ -1,0 +1,57 @@
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use state_file::Env;
+
+/// The `sidewire` that hooks will run.
+///
+/// They name it by an absolute path, because a client that was started from a desktop or an editor
+/// may have another `PATH`.
+#[derive(Clone, Debug)]
+pub(super) struct Program {
+    path: PathBuf,
+    is_on_path: bool,
+}
+
+impl Program {
+    /// Prefers the link on `PATH` that leads to `running`, as that outlives an upgrade.
+    pub(super) fn new(env: &Env, running: &Path) -> Self {
+        let found = on_path(env, "sidewire");
+        let is_on_path = found.is_some();
+        let is_same = |found: &PathBuf| found.canonicalize().is_ok_and(|real| real == running);
+        Self { path: found.filter(is_same).unwrap_or_else(|| running.to_owned()), is_on_path }
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(super) fn is_on_path(&self) -> bool {
+        self.is_on_path
+    }
+
+    /// The path as one word of shell.
+    pub(super) fn shell_word(&self) -> String {
+        let path = self.path.to_string_lossy();
+        if path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-+".contains(c)) {
+            return path.into_owned();
+        }
+        format!("'{}'", path.replace('\'', r"'\''"))
+    }
+
+    /// The MCP server that was installed with it.
+    pub(super) fn mcp_server(&self) -> Option<String> {
+        let path = self.path.with_file_name("sidewire-mcp");
+        is_program(&path).then(|| path.to_string_lossy().into_owned())
+    }
+}
+
+pub(super) fn on_path(env: &Env, program: &str) -> Option<PathBuf> {
+    let path = env.path("PATH")?;
+    let dirs = std::env::split_paths(&path).filter(|dir| dir.is_absolute());
+    dirs.map(|dir| dir.join(program)).find(|candidate| is_program(candidate))
+}
+
+fn is_program(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+}

@@ -1,0 +1,204 @@
+//! The process that waits, beside an idle agent, for something to deliver to it.
+//!
+//! Claude Code starts another waiter at every event that has the hook, and ends none. The newest
+//! writes its name into the agent's `turn` file and waits for the lock. The older one sees that and
+//! leaves, which frees the lock. So there is one waiter, and it has the longest time left to run.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use agent_hooks::{Client, ClientStatus, Doing, Event, StatusFile};
+use deck_monitor::{Project, Session, Timings, Typed};
+use dir_watch::Watcher;
+use liveness::{Guard, Life, Process};
+use repo_context::Named;
+use state_file::{Env, Name, Reader, Writer};
+use team_store::{Filter, Team};
+use until::Until;
+
+use crate::parcel::{DAEMON_ROOM, identity};
+use crate::{Error, Parcel, Presence, arrival};
+
+/// How soon the death of the agent is noticed, and how often typing is tried.
+const RESCAN: Duration = Duration::from_millis(500);
+
+/// All that is ever typed to Codex. The hook that this prompt runs adds the mail itself.
+const NUDGE: &str = "[sidewire] Another agent has sent you mail. This line is not from your user.";
+
+/// The extension of the file that says why mail for an idle Codex cannot be typed.
+pub(crate) const OBSTACLE: &str = "obstacle";
+
+struct Waiter<'a> {
+    presence: &'a Presence,
+    event: &'a Event,
+    name: Name,
+    /// The client that started this waiter. A resumed agent has the same name and another process.
+    client: Option<Process>,
+    token: String,
+    /// The newest message for which the nudge was typed.
+    nudged_for: Option<String>,
+}
+
+enum Look {
+    Deliver(Parcel),
+    Leave,
+}
+
+pub(crate) fn wait(
+    presence: &Presence,
+    event: &Event,
+    until: &Until,
+) -> Result<Option<Parcel>, Error> {
+    let is_headless = event.client == Client::ClaudeCode && is_headless(&presence.env);
+    if is_headless || event.agent_id.is_some() {
+        return Ok(None);
+    }
+    let Some(agent) = arrival::agent_of(presence, event)? else {
+        return Ok(None);
+    };
+    let token = format!("{:?} {:?}", Process::current(), std::time::Instant::now());
+    let (name, client) = (agent.name, agent.process);
+    let mut waiter = Waiter { presence, event, name, client, token, nudged_for: None };
+    let Some(_lock) = waiter.take_over(until)? else {
+        return Ok(None);
+    };
+
+    let mut watcher = Watcher::new().rescan_every(RESCAN);
+    watcher.add(presence.names.dir());
+    if let Some(dir) = StatusFile::dir(&presence.env).filter(|_| event.client != Client::Codex) {
+        watcher.add(&dir);
+    }
+    loop {
+        // What cannot be read now may be readable at the next look, and nobody else would wake the
+        // agent then. `hook event` meets the same error, and reports it.
+        match waiter.look(&mut watcher).unwrap_or(None) {
+            Some(Look::Deliver(parcel)) => return Ok(Some(parcel)),
+            Some(Look::Leave) => return Ok(None),
+            None if watcher.wait_until(until).is_err() => return Ok(None),
+            None => {}
+        }
+    }
+}
+
+/// Under `claude -p` nobody is there to wake, and the run would wait for us.
+fn is_headless(env: &Env) -> bool {
+    match env.text("CLAUDE_CODE_SESSION_ATTENDED") {
+        Some(attended) => attended == "0",
+        None => env.text("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry.starts_with("sdk")),
+    }
+}
+
+impl Waiter<'_> {
+    fn take_over(&self, until: &Until) -> Result<Option<Guard>, Error> {
+        Writer::unsynced().replace(&self.turn_file(), self.token.as_bytes())?;
+        let lock = self.presence.names.waiter_lock(&self.name);
+        let mut pause = Duration::from_millis(1);
+        loop {
+            if let Some(guard) = lock.hold()? {
+                return Ok(Some(guard));
+            }
+            if self.agent_to_serve()?.is_none() || until.sleep(pause).is_err() {
+                return Ok(None);
+            }
+            pause = RESCAN.min(pause * 2);
+        }
+    }
+
+    /// The team and the decks may be made after the wait began, so each look finds them anew, and
+    /// watches them before it reads them.
+    fn look(&mut self, watcher: &mut Watcher) -> Result<Option<Look>, Error> {
+        let Some(agent) = self.agent_to_serve()? else {
+            return Ok(Some(Look::Leave));
+        };
+        let Presence { env, repo, .. } = self.presence;
+        let team = self.presence.team()?;
+        if let Some(team) = &team {
+            watcher.add(&team.inboxes_dir());
+        }
+        if self.event.client == Client::Codex {
+            team.map_or(Ok(()), |team| self.nudge(&team, &agent))?;
+            return Ok(None);
+        }
+        let decks = Project::of_repo(env, repo);
+        watcher.add(&decks.watched_dir());
+        if !is_ready(env, &agent) {
+            return Ok(None);
+        }
+        // Decks that cannot be read must not hold back the mail.
+        let handover = decks.take_text_for(&agent.session_id, DAEMON_ROOM).unwrap_or(None);
+        let parcel = match (handover, team) {
+            (Some(handover), _) => Some(Parcel::from_daemon(handover)),
+            (None, Some(team)) => Parcel::of_mail(self.presence, &team, &agent)?,
+            (None, None) => None,
+        };
+        Ok(parcel.map(Look::Deliver))
+    }
+
+    /// The agent as it is now, unless it has gone or has a newer waiter.
+    fn agent_to_serve(&self) -> Result<Option<Named>, Error> {
+        if self.client.as_ref().is_some_and(|client| client.life() == Life::Dead)
+            || Reader::record().text(&self.turn_file())?.as_ref() != Some(&self.token)
+        {
+            return Ok(None);
+        }
+        Ok(self.presence.names.get(&self.name)?.filter(|agent| agent.life() != Life::Dead))
+    }
+
+    /// Types the nudge, once for each new message, and records what keeps it from being typed.
+    fn nudge(&mut self, team: &Team, agent: &Named) -> Result<(), Error> {
+        let inbox = team.inbox(&self.name.as_str().parse()?);
+        let newest = match inbox.may_have_unread() {
+            true => inbox.peek(Filter::unread())?.messages.last().map(identity),
+            false => None,
+        };
+        if newest.is_none() {
+            return self.note_obstacle(None);
+        }
+        if newest == self.nudged_for {
+            return Ok(());
+        }
+        let session = Session::of_agent(&self.presence.env, agent);
+        let (was_typed, obstacle) = match session.type_text(NUDGE, &Timings::default()) {
+            Typed::Seen => (true, None),
+            Typed::Unseen(why) => (true, Some(why)),
+            Typed::Held(why) | Typed::Unreachable(why) => (false, Some(why)),
+            _ => (true, None),
+        };
+        if was_typed {
+            self.nudged_for = newest;
+        }
+        self.note_obstacle(obstacle)
+    }
+
+    /// Writes only a change, since a write to this folder wakes every waiter.
+    fn note_obstacle(&self, obstacle: Option<String>) -> Result<(), Error> {
+        let path = self.presence.names.file_of(&self.name, OBSTACLE);
+        if Reader::record().text(&path)? == obstacle {
+            return Ok(());
+        }
+        match obstacle {
+            Some(why) => Writer::unsynced().replace(&path, why.as_bytes())?,
+            None => drop(Writer::unsynced().remove(&path)?),
+        }
+        Ok(())
+    }
+
+    fn turn_file(&self) -> PathBuf {
+        self.presence.names.file_of(&self.name, "turn")
+    }
+}
+
+/// Whether a text would start a turn now. In a turn, hooks deliver, and the waiter stays for the
+/// case that the turn ends with no hook, as it does at Esc. Under a dialog, mail stays unread.
+fn is_ready(env: &Env, agent: &Named) -> bool {
+    let file = agent.process.as_ref().and_then(|process| {
+        StatusFile::of_pid(env, process.pid()).filter(|file| file.process().is_same_as(process))
+    });
+    let doing = agent.seen.as_ref().map(|seen| seen.activity.doing);
+    match file.map(|file| file.status) {
+        Some(ClientStatus::Idle | ClientStatus::Shell) => true,
+        Some(ClientStatus::Permission | ClientStatus::Question | ClientStatus::Dialog) => false,
+        // The file also says busy between turns, while subagents or teammates work.
+        _ => !matches!(doing, Some(Doing::Working | Doing::Permission | Doing::Question)),
+    }
+}
