@@ -20,7 +20,6 @@ mod reference;
 mod release;
 mod signal;
 mod statusline;
-mod swarm_claims;
-mod swarm_truth;
+mod swarm;
 mod teams;
 mod workflow;

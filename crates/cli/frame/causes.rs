@@ -50,10 +50,7 @@ impl Cause for signal_writer::Error {
 
 impl Cause for swarm_verify::Error {
     fn exit(&self) -> Exit {
-        match self {
-            Self::AlreadyRunning(_) => Exit::No,
-            _ => timed_out_if(self.is_timeout()),
-        }
+        self.kind().into()
     }
 }
 

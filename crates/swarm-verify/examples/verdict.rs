@@ -9,8 +9,7 @@ use swarm_verify::{Criteria, Patience, Session};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let dir = std::env::args_os().nth(1).ok_or("give the session's directory")?;
-    let mut patience = Patience::default();
-    patience.timeout = Duration::from_secs(1);
+    let patience = Patience::default().timeout(Duration::from_secs(1));
 
     let status = Session::new(dir).wait(&Criteria::default(), &patience, |_| {})?.status;
     for worker in &status.workers {

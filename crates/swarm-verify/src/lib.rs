@@ -1,4 +1,4 @@
-//! Learn what a swarm of workers did, without reading their output.
+//! Run a swarm of workers, and learn what they did without reading their output.
 //!
 //! Each worker leaves a small [`Signal`] file in a [`Session`]. A [`Summary`] is what the workers
 //! claim. A [`Status`] is what is true: it checks each claim against the disk, and knows who is
@@ -24,30 +24,51 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`Session::run`] runs a [`Job`] as a worker and signals for it, and [`Session::wait`] blocks
-//! until the workers have finished.
+//! | To | Use |
+//! |---|---|
+//! | run a command for each of many inputs, and resume later | [`Session::map`] |
+//! | run one [`Job`] as a worker, and signal for it | [`Session::run_with`] |
+//! | block until the workers have finished | [`Session::wait`] |
+//! | stop workers, or read what they printed | [`Session::cancel`], [`Session::log`] |
+//! | find, list and remove a project's sessions | [`Sessions`] |
 //!
 //! # Guarantees
 //!
 //! - **Race.** A reader sees whole signals and counts a worker once. Racing writers never leave a
-//!   worker without a signal. A worker has at most one live [`Session::run`].
+//!   worker without a signal. A worker has at most one attempt at a time, on all hosts together.
 //! - **Kill.** A killed writer leaves the old signal, the new one or both, and then the newer
-//!   counts. A killed `run` makes its worker [`State::Dead`], whatever an earlier attempt said.
+//!   counts. A killed `run` makes its worker [`State::Dead`], whatever an earlier attempt said. The
+//!   next attempt does not start until the last one's process group has been ended.
 //! - **Power loss.** Nothing is synced. A signal may come back absent or empty, and the roster
 //!   short: declare it again, and judge with [`Criteria::strict`].
 
 mod claims;
 mod error;
+mod fresh;
+mod launch;
+mod log_reader;
+mod outputs;
 mod roster;
 mod session;
+mod sessions;
 mod signal;
+mod stamp;
 mod truth;
 
 pub use child_run::{Ending, Error as RunError, Interrupt, Interrupts};
-pub use claims::{Claim, Summary};
+pub use claims::{Check, Claim, Failure, Summary};
 pub use error::{Error, Warning};
+pub use job_runner::{Error as JobError, Log};
+pub use launch::{
+    Cancelled, Job, Map, Plan, Planned, Policy, Progress, Ran, Step, Supervision, parse_inputs,
+};
+pub use liveness::Process;
 pub use locks::Error as LockError;
+pub use log_reader::LogReader;
+pub use repo_context::Repo;
 pub use session::Session;
+pub use sessions::{Cleaned, Listed, SessionList, Sessions};
 pub use signal::{Fields, Signal, Written};
-pub use state_file::{Error as FileError, JsonError, Name};
-pub use truth::{Counts, Criteria, Job, Patience, Ran, State, Status, Waited, Worker};
+pub use state_file::{Env, Error as FileError, ErrorKind, JsonError, Name};
+pub use truth::{Counts, Criteria, Patience, Problem, State, Status, Waited, Worker};
+pub use until::{Cancel, Until};

@@ -1,70 +1,79 @@
 //! Who is expected: `.signals/.roster`, a name a line.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
+use std::time::Duration;
 
+use locks::{Lock, Wait};
 use state_file::{Name, Reader};
 
-use crate::claims::file_names;
 use crate::session::WRITER;
 use crate::{Error, Session, Warning};
 
-impl Session {
-    /// Adds workers to the roster, creating the session if need be. Adding one twice is harmless.
-    pub fn expect(&self, names: &[Name]) -> Result<(), Error> {
-        let mut roster = self.read_roster(&mut Vec::new())?;
-        let mut new = Vec::new();
-        for name in names {
-            if roster.insert(Name::parse_visible(name.as_str())?) {
-                new.push(name.as_str());
-            }
-        }
-        WRITER.create_dir(self.signals_dir())?;
-        if !new.is_empty() {
-            WRITER.append_line(&self.roster_path(), &new.join("\n"))?;
-        }
-        Ok(())
-    }
+const LOCK_WAIT: Wait = Wait::UpTo(Duration::from_mins(1));
 
-    /// As [`expect`](Self::expect), and forgets their earlier attempts, so that a wait which
-    /// starts before they are relaunched cannot see those. A running worker is left alone.
-    pub fn expect_fresh(&self, names: &[Name]) -> Result<(), Error> {
-        self.expect(names)?;
-        let mut idle = BTreeSet::new();
-        for name in names {
-            if self.wrapper(name).forget_if_gone()? {
-                idle.insert(name);
-            }
+pub(crate) fn path(session: &Session) -> PathBuf {
+    session.signals_dir().join(".roster")
+}
+
+pub(crate) fn read(
+    session: &Session,
+    warnings: &mut Vec<Warning>,
+) -> Result<BTreeSet<Name>, Error> {
+    Ok(names_in(&text(session)?, |cause| warnings.push(Warning::about(&path(session), cause))))
+}
+
+/// The roster is replaced whole. An append that ran out of disk would leave part of a name, which
+/// would then be waited for as a worker.
+pub(crate) fn add(session: &Session, names: &[Name]) -> Result<(), Error> {
+    for name in names {
+        Name::parse_visible(name.as_str())?;
+    }
+    WRITER.create_dir(session.signals_dir())?;
+    if with_names(session, names)?.is_none() {
+        return Ok(());
+    }
+    let (path, lock) = (path(session), session.signals_dir().join(".roster-lock"));
+    let turn = Lock::flock(&lock).fenced().acquire(LOCK_WAIT)?;
+    let writer = WRITER.fenced(turn.fence());
+    // A roster that is a link to a shared list stays one.
+    let path = path.canonicalize().unwrap_or(path);
+    let written = with_names(session, names).and_then(|text| match text {
+        Some(text) => Ok(writer.replace(&path, text.as_bytes())?),
+        None => Ok(()),
+    });
+    writer.remove(&lock)?;
+    written
+}
+
+/// The roster's text with `names` added; `None` if it has them all.
+fn with_names(session: &Session, names: &[Name]) -> Result<Option<String>, Error> {
+    let mut text = text(session)?;
+    let mut known = names_in(&text, drop);
+    if names.iter().all(|name| known.contains(name)) {
+        return Ok(None);
+    }
+    if !text.is_empty() && !text.ends_with(['\n', '\r']) {
+        text.push('\n');
+    }
+    let lower = |name: &Name| name.as_str().to_lowercase();
+    let mut spellings: HashMap<_, _> =
+        known.iter().map(|name| (lower(name), name.clone())).collect();
+    for name in names.iter().filter(|&name| known.insert(name.clone())) {
+        let other = spellings.entry(lower(name)).or_insert_with(|| name.clone());
+        if name.clashes_with(other, session.signals_dir()) {
+            return Err(Error::NameClash { name: name.clone(), other: other.clone() });
         }
-        self.set_aside(&idle)
+        text.extend([name.as_str(), "\n"]);
     }
+    Ok(Some(text))
+}
 
-    /// Hides each signal of these workers as `.NAME.done.earlier` or `.NAME.fail.earlier`.
-    pub(crate) fn set_aside(&self, names: &BTreeSet<&Name>) -> Result<(), Error> {
-        let places = self.places(&mut Vec::new());
-        for name in names {
-            for place in places.of(name) {
-                for file in file_names(name) {
-                    let hidden = place.dir.join(format!(".{file}.earlier"));
-                    let file = place.dir.join(file);
-                    if file.symlink_metadata().is_ok() {
-                        WRITER.rename(&file, &hidden)?;
-                    }
-                }
-            }
-        }
-        Ok(())
-    }
+fn text(session: &Session) -> Result<String, Error> {
+    Ok(Reader::bulk().text(&path(session))?.unwrap_or_default())
+}
 
-    pub(crate) fn read_roster(&self, warnings: &mut Vec<Warning>) -> Result<BTreeSet<Name>, Error> {
-        let path = self.roster_path();
-        let text = Reader::bulk().text(&path)?.unwrap_or_default();
-        let lines = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
-        let mut refuse = |cause| warnings.push(Warning::about(&path, cause));
-        Ok(lines.filter_map(|line| Name::parse_visible(line).map_err(&mut refuse).ok()).collect())
-    }
-
-    pub(crate) fn roster_path(&self) -> PathBuf {
-        self.signals_dir().join(".roster")
-    }
+fn names_in(text: &str, mut refuse: impl FnMut(state_file::Error)) -> BTreeSet<Name> {
+    let lines = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
+    lines.filter_map(|line| Name::parse_visible(line).map_err(&mut refuse).ok()).collect()
 }

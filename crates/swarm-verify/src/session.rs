@@ -1,13 +1,20 @@
-use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::SystemTime;
 
-use state_file::Writer;
+use child_run::Interrupts;
+use dir_watch::Watcher;
+use job_runner::{Log, Slot};
+use state_file::{Env, Name, Writer};
+use until::{Cancel, Until};
 
-use crate::Claim;
+use crate::{
+    Cancelled, Counts, Criteria, Error, Job, LogReader, Map, Patience, Plan, Progress, Ran, Signal,
+    Status, Summary, Supervision, Waited, Written, fresh, launch, roster, signal, truth,
+};
 
 pub(crate) const SIGNALS_DIR: &str = ".signals";
-/// The extra field in which `run` says where it ran, if the output could not be found otherwise.
-pub(crate) const WORKDIR_KEY: &str = "workdir";
+pub(crate) const LOGS_DIR: &str = ".logs";
 pub(crate) const WRITER: Writer = Writer::unsynced().create_parents(0o777);
 
 /// The directory of one fan-out. Its signals are in `.signals`, and it need not exist yet.
@@ -17,10 +24,14 @@ pub struct Session {
     signals_dir: PathBuf,
     /// Whether signals elsewhere in the session count too.
     pub(crate) is_searched: bool,
+    /// What relative paths start from. Empty for the process's own directory.
+    pub(crate) working_dir: PathBuf,
+    pub(crate) env: Env,
 }
 
 impl Session {
-    /// The session in `dir`, which may also be given as `dir/.signals`.
+    /// The session in `dir`, which may also be given as `dir/.signals`. Relative paths start from
+    /// the process's working directory.
     pub fn new(dir: impl Into<PathBuf>) -> Self {
         let mut dir = dir.into();
         if dir.ends_with(SIGNALS_DIR) {
@@ -30,13 +41,27 @@ impl Session {
         if dir.as_os_str().is_empty() {
             dir.push(".");
         }
-        Self { dir, signals_dir, is_searched: true }
+        Self {
+            dir,
+            signals_dir,
+            is_searched: true,
+            working_dir: PathBuf::new(),
+            env: Env::process(),
+        }
+    }
+
+    /// As [`new`](Self::new), for a caller in `working_dir`. That is where `dir`, inputs and
+    /// outputs are looked for, and where commands run. `env` gives the home directory.
+    pub fn from_env(env: &Env, working_dir: impl Into<PathBuf>, dir: impl AsRef<Path>) -> Self {
+        let working_dir = working_dir.into();
+        let session = Self::new(working_dir.join(dir));
+        Self { working_dir, env: env.clone(), ..session }
     }
 
     /// Keeps the signals in `dir`, and looks nowhere else.
     #[must_use]
     pub fn only_in(self, dir: impl Into<PathBuf>) -> Self {
-        Self { signals_dir: dir.into(), is_searched: false, ..self }
+        Self { signals_dir: self.working_dir.join(dir.into()), is_searched: false, ..self }
     }
 
     /// Its directory.
@@ -49,24 +74,171 @@ impl Session {
         &self.signals_dir
     }
 
-    pub(crate) fn stat_claimed(&self, claim: &Claim) -> Option<Metadata> {
-        let output = claim.output()?;
-        let at_work = |dir: &str| fs::metadata(Path::new(dir).join(output)).ok();
-        claim.workdir.as_deref().and_then(at_work).or_else(|| self.stat_output(output))
+    /// Writes a worker's signal, in place of any that it had.
+    ///
+    /// # Errors
+    ///
+    /// If the name starts with a dot, or the signal is too large or cannot be written.
+    pub fn signal(&self, name: &Name, signal: &Signal, now: SystemTime) -> Result<Written, Error> {
+        signal::write(self, name, signal, now)
     }
 
-    /// The working directory, if it is not the session or one of its ancestors.
-    pub(crate) fn foreign_workdir(&self) -> Option<String> {
-        let (here, session) = (std::env::current_dir().ok()?, self.dir.canonicalize().ok()?);
-        here.to_str().filter(|_| !session.starts_with(&here)).map(str::to_owned)
+    /// Adds workers to the roster, creating the session if need be. Adding one twice is harmless.
+    ///
+    /// # Errors
+    ///
+    /// If a name starts with a dot, or would share its files with another. Then none is added.
+    pub fn expect(&self, names: &[Name]) -> Result<(), Error> {
+        roster::add(self, names)
     }
 
-    /// Finds an output. A relative one is tried from the working directory, then from the session
-    /// and its ancestors, as the worker may have run anywhere.
-    pub(crate) fn stat_output(&self, output: &str) -> Option<Metadata> {
-        fs::metadata(output).ok().or_else(|| {
-            let real = self.dir.canonicalize().or_else(|_| std::path::absolute(&self.dir)).ok()?;
-            real.ancestors().find_map(|base| fs::metadata(base.join(output)).ok())
-        })
+    /// As [`expect`](Self::expect), and forgets their earlier attempts, so that a wait which
+    /// starts before they are relaunched cannot see those. What is left of a dead worker's process
+    /// group is ended, and a running worker is left alone.
+    ///
+    /// # Errors
+    ///
+    /// As `expect`, or if a signal cannot be set aside.
+    pub fn expect_fresh(&self, names: &[Name]) -> Result<(), Error> {
+        self.expect(names)?;
+        fresh::forget_attempts(self, names)
+    }
+
+    /// Reads every signal, and believes it. Many signals are read on several cores.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSignals`] if this is no session, or if its roster or directory cannot be read.
+    pub fn summary(&self) -> Result<Summary, Error> {
+        Summary::of(self)
+    }
+
+    /// Checks the workers' claims against the disk. An output is only ever `stat`ed.
+    ///
+    /// # Errors
+    ///
+    /// If its roster or directory cannot be read. One bad signal is that worker's state.
+    pub fn status(&self, criteria: &Criteria) -> Result<Status, Error> {
+        Ok(truth::Survey::of(self, criteria)?.status)
+    }
+
+    /// Blocks until no worker that `criteria` selects is running or missing. The session need not
+    /// exist yet. `progress` is called whenever the counts may have changed.
+    ///
+    /// # Errors
+    ///
+    /// As [`status`](Self::status), or [`Error::NothingToWaitFor`].
+    pub fn wait(
+        &self,
+        criteria: &Criteria,
+        patience: &Patience,
+        progress: impl FnMut(&Counts),
+    ) -> Result<Waited, Error> {
+        self.wait_until(criteria, patience, &Until::after(patience.timeout), progress)
+    }
+
+    /// As [`wait`](Self::wait), with `until` in place of [`Patience::timeout`].
+    ///
+    /// # Errors
+    ///
+    /// As `wait`, or [`Error::Cancelled`].
+    pub fn wait_until(
+        &self,
+        criteria: &Criteria,
+        patience: &Patience,
+        until: &Until,
+        progress: impl FnMut(&Counts),
+    ) -> Result<Waited, Error> {
+        truth::wait(self, Watcher::new(), criteria, patience, until, progress)
+    }
+
+    /// As [`run_with`](Self::run_with), with the command's output passed on to the process's own
+    /// stdout and stderr, and with what `interrupts` catches forwarded to it.
+    ///
+    /// # Errors
+    ///
+    /// As `run_with`.
+    pub fn run(
+        &self,
+        job: &Job,
+        command: impl FnMut() -> Command,
+        interrupts: Option<&mut Interrupts>,
+    ) -> Result<Ran, Error> {
+        self.run_with(job, command, Supervision::like_a_shell(interrupts))
+    }
+
+    /// Puts a worker on the roster, runs what `command` makes for each attempt, and signals for it.
+    ///
+    /// The worker is [running](crate::State::Running) until this returns, and
+    /// [dead](crate::State::Dead) if this process is killed. A stdout or stderr that the command has
+    /// been given is left as it is, and so is not logged.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::AlreadyRunning`] or [`Error::Survivor`] if it would be a second attempt at once.
+    /// [`Error::Run`] if the command cannot be started, which is also signalled as a failure.
+    pub fn run_with(
+        &self,
+        job: &Job,
+        command: impl FnMut() -> Command,
+        supervision: Supervision<'_>,
+    ) -> Result<Ran, Error> {
+        launch::run(self, job, command, supervision)
+    }
+
+    /// What [`map`](Self::map) would do now. This writes nothing.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Input`] for an input that cannot be used, or if the session cannot be read.
+    pub fn plan(&self, map: &Map) -> Result<Plan, Error> {
+        Plan::of(self, map)
+    }
+
+    /// Runs a worker for each input that is not done yet, and returns the status of them all.
+    ///
+    /// A worker that another process is running is waited for. `cancel` ends every attempt that
+    /// this call started, and leaves a session that the same call resumes. `progress` is called on
+    /// this thread, about ten times a second.
+    ///
+    /// # Errors
+    ///
+    /// As [`plan`](Self::plan), or if the session cannot be written. A failed worker is no error.
+    pub fn map(
+        &self,
+        map: &Map,
+        cancel: &Cancel,
+        progress: impl FnMut(&Progress),
+    ) -> Result<Status, Error> {
+        launch::map(self, map, cancel, progress)
+    }
+
+    /// Stops these workers, on whichever host they run, and waits until they have ended. With no
+    /// names it stops every worker and every [`map`](Self::map).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSignals`] or [`Error::NoSuchWorker`], or [`Error::Cancelled`] by `until`.
+    pub fn cancel(&self, names: &[Name], until: &Until) -> Result<Cancelled, Error> {
+        launch::cancel(self, names, until)
+    }
+
+    /// What the worker's attempts printed. The file is absent until one prints or fails.
+    pub fn log(&self, name: &Name) -> Log {
+        let parent = if self.is_searched { &self.dir } else { &self.signals_dir };
+        Log::at(parent.join(LOGS_DIR).join(format!("{name}.log")))
+    }
+
+    /// Opens that log for reading, whether or not the worker has printed anything yet.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchWorker`] if it is not on the roster and has left no trace.
+    pub fn read_log(&self, name: &Name) -> Result<LogReader, Error> {
+        LogReader::open(self, name)
+    }
+
+    pub(crate) fn slot(&self, name: &Name) -> Slot {
+        Slot::new(&self.signals_dir, name)
     }
 }

@@ -19,9 +19,7 @@ pub(crate) struct StopSignals {
 impl StopSignals {
     pub(crate) fn install() -> Result<Self, Failure> {
         let failed = |cause| Failure::new(format!("cannot catch signals: {cause}"));
-        let hangup = (!is_ignored(SIGHUP)).then_some(SIGHUP);
-        let mut signals =
-            Signals::new([SIGINT, SIGTERM].into_iter().chain(hangup)).map_err(failed)?;
+        let mut signals = Signals::new(stop_signals()).map_err(failed)?;
         let (cancel, first) = (Cancel::new(), Arc::new(OnceLock::new()));
         let this = Self { cancel: cancel.clone(), first: Arc::clone(&first) };
         let listen = move || {
@@ -34,15 +32,15 @@ impl StopSignals {
         Ok(this)
     }
 
-    /// The first signal that came, if any has.
-    pub(crate) fn signal(&self) -> Option<i32> {
-        self.first.get().copied()
-    }
-
-    /// The status that a shell gives a process which that signal ended.
+    /// The status that a shell gives a process which the first of them ended, if any has come.
     pub(crate) fn exit(&self) -> Option<Exit> {
-        self.signal().map(|signal| Exit::Status(128 | signal as u8))
+        self.first.get().map(|signal| Exit::Status(128 | *signal as u8))
     }
+}
+
+/// The signals that are to be caught.
+pub(crate) fn stop_signals() -> impl Iterator<Item = i32> {
+    [SIGINT, SIGTERM].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP))
 }
 
 #[expect(unsafe_code, reason = "no safe crate that we use tells how a signal is handled")]

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 
 use chrono::{SecondsFormat, Utc};
 use clap::{Args, ValueEnum};
-use serde::Serialize;
-use swarm_verify::{Claim, Error, Name, Session, Summary};
+use swarm_verify::{Claim, Error, Session, Summary};
 
 use super::SessionDir;
-use crate::frame::{Context, Exit, Outcome, Run};
+use crate::frame::{Context, Exit, Failure, Outcome, Run};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!(
@@ -39,24 +38,11 @@ pub(super) enum Action {
     Paths,
     Sizes,
     TotalSize,
+    #[value(hide = true)]
+    Gate,
 }
 
-#[derive(Serialize)]
-struct SummaryJson<'a> {
-    completed: usize,
-    failed: usize,
-    total_size: u64,
-    paths: Vec<&'a str>,
-    failures: Vec<FailureJson<'a>>,
-    missing: &'a [Name],
-}
-
-#[derive(Serialize)]
-struct FailureJson<'a> {
-    name: &'a Name,
-    file: String,
-    error: Option<&'a str>,
-}
+const NO_GATE: &str = "verify.py's --action gate is left out; `swarm-verify status SESSION --strict` exits 0 only if every worker is verified";
 
 impl Claims {
     pub(super) fn print(self, action: Action, cx: &mut Context) -> Outcome {
@@ -66,6 +52,9 @@ impl Claims {
 
 impl Action {
     pub(super) fn print(self, session: &Session, cx: &mut Context) -> Outcome {
+        if matches!(self, Self::Gate) {
+            return Err(Failure::new(NO_GATE));
+        }
         let summary = match session.summary() {
             Err(absent @ Error::NoSignals(_)) => {
                 cx.note(format_args!("ERROR: {absent}"));
@@ -79,8 +68,6 @@ impl Action {
         } else {
             self.print_text(&summary, cx)
         }
-        // The process is about to end, and freeing a large swarm's claims one by one is slow.
-        std::mem::forget(summary);
         Ok(Exit::Yes)
     }
 
@@ -88,7 +75,7 @@ impl Action {
         let failure = |claim: &Claim| format!("{}: {}", claim.file_name(), claim.error_line());
         let size = |claim: &Claim| format!("{}: {}", claim.name(), claim.size());
         match self {
-            Self::Summary => out.raw(summary.to_string().as_bytes()),
+            Self::Summary | Self::Gate => out.raw(summary.to_string().as_bytes()),
             Self::Count => out.line(summary.completed().count()),
             Self::Failures if summary.failed().next().is_none() => out.line("No failures"),
             Self::Failures => out.list(summary.failed().map(failure), true),
@@ -99,23 +86,11 @@ impl Action {
     }
 
     fn print_json(self, summary: &Summary, Context { out, .. }: &mut Context) {
-        let failures = summary.failed().map(|claim| FailureJson {
-            name: claim.name(),
-            file: claim.file_name(),
-            error: claim.error(),
-        });
         let sizes = summary.completed().map(|claim| (claim.name(), claim.size()));
         match self {
-            Self::Summary => out.json(&SummaryJson {
-                completed: summary.completed().count(),
-                failed: summary.failed().count(),
-                total_size: summary.total_size(),
-                paths: summary.paths().collect(),
-                failures: failures.collect(),
-                missing: summary.missing(),
-            }),
+            Self::Summary | Self::Gate => out.json(summary),
             Self::Count => out.json(&summary.completed().count()),
-            Self::Failures => out.json(&failures.collect::<Vec<_>>()),
+            Self::Failures => out.json(&summary.failures().collect::<Vec<_>>()),
             Self::Paths => out.json(&summary.paths().collect::<Vec<_>>()),
             Self::Sizes => out.json(&sizes.collect::<BTreeMap<_, _>>()),
             Self::TotalSize => out.json(&summary.total_size()),
@@ -125,25 +100,18 @@ impl Action {
 
 impl Run for Check {
     fn run(self, cx: &mut Context) -> Outcome {
-        let (complete, failed) = match self.session.open().summary() {
-            Err(Error::NoSignals(_)) => (0, 0),
-            summary => {
-                let summary = summary?;
-                cx.warn_each(summary.warnings());
-                (summary.completed().count(), summary.failed().count())
-            }
+        let summary = match self.session.open().summary() {
+            Err(Error::NoSignals(_)) => Summary::default(),
+            summary => summary?,
         };
-        let expected = self.expected;
-        let status = match failed {
-            _ if complete + failed < expected => "incomplete",
-            0 => "complete",
-            _ => "partial",
-        };
+        cx.warn_each(summary.warnings());
+        let (complete, failed) = (summary.completed().count(), summary.failed().count());
+        let (expected, status) = (self.expected, summary.check(self.expected));
         let now = Utc::now().to_rfc3339_opts(SecondsFormat::Micros, false);
         cx.out.line(format_args!(
             "{{\"complete\": {complete}, \"failed\": {failed}, \"expected\": {expected}, \
              \"status\": \"{status}\", \"checked_at\": \"{now}\"}}"
         ));
-        Ok(Exit::yes_if(status == "complete"))
+        Ok(Exit::yes_if(status == swarm_verify::Check::Complete))
     }
 }

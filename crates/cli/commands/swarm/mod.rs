@@ -1,15 +1,20 @@
 mod claims;
+mod later;
 mod launch;
+mod manage;
+mod map;
 mod signal;
+mod supervisor;
 mod truth;
 mod verdict;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use swarm_verify::{Name, Session};
 
-use crate::frame::{Context, Outcome, Run};
+use crate::frame::{Context, Failure, Outcome, Run};
 use claims::{Action, Claims};
 pub(crate) use signal::Signal;
 
@@ -18,7 +23,7 @@ pub(crate) use signal::Signal;
     subcommand_negates_reqs = true,
     arg_required_else_help = true,
     after_help = example!(
-        "swarm-verify run tmp/swarm/s1 w1 --path w1.md -- sh -c 'echo findings > w1.md'",
+        "swarm-verify map tmp/swarm/s1 api db --stdout 'out/{name}.md' -- echo reviewed {}",
         "swarm-verify summary tmp/swarm/s1",
         "swarm-verify status tmp/swarm/s1",
     ),
@@ -29,6 +34,9 @@ pub(crate) struct Swarm {
     /// The session's directory, when no command is given
     #[arg(required = true)]
     session: Option<PathBuf>,
+    // More words mean that the first was no session, but a mistyped command.
+    #[arg(hide = true, trailing_var_arg = true)]
+    surplus: Vec<OsString>,
     /// What to print then
     #[arg(long, default_value = "summary", requires = "session")]
     action: Action,
@@ -40,9 +48,21 @@ pub(crate) struct Swarm {
 #[derive(Subcommand, Debug)]
 #[command(defer = true)]
 enum Command {
+    #[command(flatten)]
+    Later(later::Later),
+    /// Run one command as a worker, and record how it went
+    Run(launch::Launch),
+    /// Check what the workers claim against the disk; exit 0 if every worker is done
+    Status(truth::Status),
+    /// Block until every worker has ended, then do as status does; exit 124 on timeout
+    Wait(truth::Wait),
+    /// Add workers to the roster, the list of those that must finish
+    Expect(launch::Expect),
+    /// Print the workers that have not reported and are not running
+    Missing(truth::Missing),
     #[command(about = Signal::ABOUT)]
     Signal(Signal),
-    /// Print what the workers claim
+    /// Print what the workers claim, unchecked
     Summary(Claims),
     /// Print how many claim success
     Count(Claims),
@@ -56,21 +76,11 @@ enum Command {
     TotalSize(Claims),
     /// Print a line of JSON; exit 0 if enough workers claim success and none failed
     Check(claims::Check),
-    /// Add workers to the roster
-    Expect(launch::Expect),
-    /// Run a command as a worker, and signal for it
-    Run(launch::Launch),
-    /// Check the claims against the disk; exit 0 if every worker is done
-    Status(truth::Status),
-    /// Print the workers that have no signal and no live process
-    Missing(truth::Missing),
-    /// Block until every worker has ended, then do as status does; exit 124 on timeout
-    Wait(truth::Wait),
 }
 
 #[derive(Args, Debug)]
 struct SessionDir {
-    /// The session's directory
+    /// The session: a directory for one batch of workers, such as tmp/swarm/NAME
     session: PathBuf,
     #[arg(from_global)]
     signals_dir: Option<PathBuf>,
@@ -78,16 +88,20 @@ struct SessionDir {
 
 impl Swarm {
     pub(crate) const ABOUT: &str =
-        "Learn what a swarm of workers did, without reading their output";
+        "Run many workers, and learn which really finished without reading their output";
 }
 
 impl Run for Swarm {
     fn run(self, cx: &mut Context) -> Outcome {
         let Some(command) = self.command else {
             let (session, signals_dir) = (self.session.unwrap_or_default(), self.signals_dir);
+            if let Some(surplus) = self.surplus.first() {
+                return Err(not_a_command(&session, surplus));
+            }
             return self.action.print(&SessionDir { session, signals_dir }.open(), cx);
         };
         match command {
+            Command::Later(command) => command.run(cx),
             Command::Signal(command) => command.run(cx),
             Command::Summary(claims) => claims.print(Action::Summary, cx),
             Command::Count(claims) => claims.print(Action::Count, cx),
@@ -112,6 +126,22 @@ impl SessionDir {
             Some(dir) => session.only_in(dir),
             None => session,
         }
+    }
+}
+
+/// Has clap say which command may have been meant.
+fn not_a_command(word: &std::path::Path, surplus: &OsString) -> Failure {
+    if word.exists() {
+        return Failure::new(format!(
+            "unexpected argument \"{}\" after the session",
+            surplus.display()
+        ));
+    }
+    let swarm =
+        Command::augment_subcommands(clap::Command::new("swarm-verify").no_binary_name(true));
+    match swarm.try_get_matches_from([word]) {
+        Err(usage) => Failure::Usage(usage),
+        Ok(_) => Failure::new(format!("\"{}\" is not a command", word.display())),
     }
 }
 

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use clap::Args;
-use swarm_verify::{Counts, Criteria, Name, Patience, State};
+use swarm_verify::{Counts, Criteria, Name, Patience};
 
 use super::{SessionDir, verdict};
 use crate::commands::jobs::Bar;
@@ -68,10 +68,11 @@ struct Query {
 
 impl Query {
     fn criteria(&self) -> Criteria {
-        let mut criteria = Criteria::default();
-        (criteria.names, criteria.expected) = (self.names.clone(), self.expected);
-        (criteria.strict, criteria.allow_empty) = (self.strict, self.allow_empty);
-        criteria
+        Criteria::default()
+            .names(self.names.clone())
+            .expected(self.expected)
+            .strict(self.strict)
+            .allow_empty(self.allow_empty)
     }
 }
 
@@ -87,15 +88,14 @@ impl Run for Status {
 impl Run for Missing {
     fn run(self, cx: &mut Context) -> Outcome {
         let session = self.session.open();
-        let workers = session.status(&Criteria::default())?.workers;
-        if workers.is_empty() {
+        let status = session.status(&Criteria::default())?;
+        if status.workers.is_empty() {
             cx.warn(format_args!(
                 "{} has no workers (is this the session?)",
                 session.dir().display()
             ));
         }
-        let gone = workers.iter().filter(|w| matches!(w.state, State::Missing | State::Dead));
-        let names: Vec<_> = gone.map(|worker| &worker.name).collect();
+        let names: Vec<_> = status.missing().collect();
         if cx.json {
             cx.out.json(&names)
         } else {
@@ -107,9 +107,9 @@ impl Run for Missing {
 
 impl Run for Wait {
     fn run(self, cx: &mut Context) -> Outcome {
-        let (criteria, mut patience) = (self.query.criteria(), Patience::default());
-        (patience.any, patience.fail_fast) = (self.any, self.fail_fast);
-        patience.timeout = self.timeout;
+        let criteria = self.query.criteria();
+        let patience =
+            Patience::default().timeout(self.timeout).any(self.any).fail_fast(self.fail_fast);
 
         let bar = Bar::on_a_terminal(cx);
         let progress = |counts: &Counts| {
@@ -123,8 +123,8 @@ impl Run for Wait {
 
         verdict::print(&waited.status, self.query.list.all, cx);
         if waited.timed_out {
-            return Err(Failure::timed_out(self.timeout, verdict::outstanding(&waited.status)));
+            return Err(Failure::timed_out(self.timeout, waited.status.outstanding()));
         }
-        Ok(Exit::yes_if(waited.status.complete || self.any && waited.status.counts.bad() == 0))
+        Ok(Exit::yes_if(patience.is_satisfied_by(&waited)))
     }
 }

@@ -6,6 +6,7 @@ use state_file::{Name, shorten};
 
 use super::places::Place;
 use crate::Warning;
+use crate::signal::RunFacts;
 
 const MAX_ERROR_CHARS: usize = 300;
 
@@ -21,12 +22,18 @@ pub struct Claim {
     pub(crate) stated_size: Option<u64>,
     pub(crate) size: u64,
     pub(crate) error: Option<String>,
-    /// Where a relative output is, if its `run` said so.
+    /// Where a relative output is, if a `run` of the first release said so.
     pub(crate) workdir: Option<Box<str>>,
+    /// Set if `run` or `map` wrote the signal.
+    pub(crate) run: Option<Box<RunFacts>>,
+    /// Whether it has a path or a status, which an unrelated `build.done` would not.
+    pub(crate) has_fields: bool,
+    /// Whether it was written after the session's `.trace`, and names another trace.
+    pub(crate) is_of_another_trace: bool,
     pub(crate) has_unclear_status: bool,
     pub(crate) created_at: Option<SystemTime>,
     pub(crate) modified: SystemTime,
-    /// Whether the file is empty or lacks its last newline, so that more may be on its way.
+    /// Whether more may be on its way: it lacks a status or its last newline, or does not parse.
     pub(crate) looks_unfinished: bool,
     pub(crate) warnings: Vec<Warning>,
 }
@@ -35,7 +42,7 @@ pub struct Claim {
 pub(crate) enum Verdict {
     Completed,
     Failed,
-    /// The `error` is then ours, and says why.
+    /// The signal cannot be read, and the claim's `error` says why.
     Unreadable,
 }
 
@@ -85,6 +92,29 @@ impl Claim {
             _ => lines.join(" "),
         };
         shorten(&line, MAX_ERROR_CHARS).into_owned()
+    }
+
+    /// A claim of which nothing has been read yet.
+    pub(super) fn unreadable(name: Name, place: Arc<Place>, is_fail_file: bool) -> Self {
+        Self {
+            name,
+            place,
+            is_fail_file,
+            verdict: Verdict::Unreadable,
+            output: None,
+            stated_size: None,
+            size: 0,
+            error: None,
+            workdir: None,
+            run: None,
+            has_fields: false,
+            is_of_another_trace: false,
+            has_unclear_status: false,
+            created_at: None,
+            modified: SystemTime::UNIX_EPOCH,
+            looks_unfinished: false,
+            warnings: Vec::new(),
+        }
     }
 
     pub(crate) fn ending(&self) -> &'static str {

@@ -9,6 +9,8 @@ mod summary;
 pub use claim::Claim;
 pub(crate) use claim::Verdict;
 pub(crate) use parallel::map_in_parallel;
-pub(crate) use places::{Listing, Places, Rank, file_names, worker_of};
-pub(crate) use read::EITHER;
-pub use summary::Summary;
+pub(crate) use places::{
+    Files, Listing, Places, Rank, file_names, supervised_worker_of, worker_of,
+};
+pub(crate) use read::{current_claim, read_claim};
+pub use summary::{Check, Failure, Summary};

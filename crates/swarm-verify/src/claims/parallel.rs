@@ -2,7 +2,7 @@ use std::num::NonZero;
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
-/// A thread costs about as much as reading this many signals is worth sharing.
+/// Below this many signals, starting a thread costs more than it saves.
 const BATCH: usize = 256;
 
 /// Past this many, threads mostly wait for each other in the kernel.

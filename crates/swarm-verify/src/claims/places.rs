@@ -6,16 +6,18 @@ use std::fs;
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use job_runner::Slot;
 use state_file::Name;
 use walkdir::WalkDir;
 
-use crate::session::SIGNALS_DIR;
-use crate::truth::Wrapper;
-use crate::{Error, Session, Warning};
+use crate::outputs::Outputs;
+use crate::session::{LOGS_DIR, SIGNALS_DIR};
+use crate::signal::Trace;
+use crate::{Error, Session, Warning, fresh};
 
-const SKIPPED: [&str; 4] = [".agents", ".git", "node_modules", "target"];
+const SKIPPED: [&str; 5] = [".agents", ".git", LOGS_DIR, "node_modules", "target"];
 
 /// A directory with signals. The best for a worker sorts first.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,6 +28,7 @@ pub(crate) struct Place {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Rank {
+    /// The session's own `.signals`.
     Proper,
     /// In some other `.signals`.
     Nested,
@@ -33,21 +36,33 @@ pub(crate) enum Rank {
     Stray,
 }
 
-/// Where to look for each worker.
+/// Which of a worker's two signal files are worth opening.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Files {
+    pub(crate) done: bool,
+    pub(crate) fail: bool,
+}
+
+/// Where to look for each worker's signal and output, during one look at a session.
 #[derive(Debug)]
 pub(crate) struct Places {
+    pub(crate) session: Session,
+    pub(crate) outputs: Outputs,
     proper: Arc<Place>,
     elsewhere: BTreeMap<Name, BTreeSet<Arc<Place>>>,
+    /// The workers that were seen to have a mark from `expect --fresh`.
+    pub(crate) marked_fresh: BTreeSet<Name>,
+    trace: OnceLock<Option<Trace>>,
 }
 
 /// The names that a session has files for.
 #[derive(Debug)]
 pub(crate) struct Listing {
     pub(crate) places: Places,
-    /// Sorted, each with whether its proper place has a `.done` and a `.fail`.
-    pub(crate) signalled: Vec<(Name, [bool; 2])>,
-    /// Those whose `run` has left a file.
-    pub(crate) wrapped: BTreeSet<Name>,
+    /// Sorted, each with the files that it has in the proper place.
+    pub(crate) signalled: Vec<(Name, Files)>,
+    /// Those that are being run, or whose `run` was killed.
+    pub(crate) supervised: BTreeSet<Name>,
 }
 
 /// A worker's `.done` and `.fail`.
@@ -55,21 +70,57 @@ pub(crate) fn file_names(name: &Name) -> [String; 2] {
     [".done", ".fail"].map(|ending| [name.as_str(), ending].concat())
 }
 
-/// The worker that a file would be the signal of, and whether it is the `.fail`.
-pub(crate) fn worker_of(file: &OsStr) -> Option<Result<(Name, bool), String>> {
+/// The worker that a file would be the signal of, and which of its two files that is.
+pub(crate) fn worker_of(file: &OsStr) -> Option<Result<(Name, Files), String>> {
     let (stem, ending) = file.as_bytes().split_last_chunk()?;
-    if !matches!(ending, b".done" | b".fail") || stem.first().is_none_or(|first| *first == b'.') {
+    let files = Files { done: ending == b".done", fail: ending == b".fail" };
+    if files == Files::NEITHER || stem.first().is_none_or(|first| *first == b'.') {
         return None;
     }
     let stem = str::from_utf8(stem).map_err(|_| "its name is not UTF-8".to_owned());
     let name = stem.and_then(|stem| Name::parse(stem).map_err(|cause| cause.to_string()));
-    Some(name.map(|name| (name, ending == b".fail")))
+    Some(name.map(|name| (name, files)))
+}
+
+/// The worker whose `run` a file would belong to.
+pub(crate) fn supervised_worker_of(file: &OsStr) -> Option<Name> {
+    Slot::job_of(file).filter(|name| !name.as_str().starts_with('.'))
+}
+
+impl Files {
+    /// For a caller that has no listing to go by.
+    pub(crate) const EITHER: Self = Self { done: true, fail: true };
+    pub(crate) const NEITHER: Self = Self { done: false, fail: false };
 }
 
 impl Places {
+    /// The session's own directory alone. This touches no file.
+    pub(crate) fn proper(session: &Session) -> Self {
+        Self {
+            session: session.clone(),
+            outputs: Outputs::of(session),
+            proper: Arc::new(Place { rank: Rank::Proper, dir: session.signals_dir().to_owned() }),
+            elsewhere: BTreeMap::new(),
+            marked_fresh: BTreeSet::new(),
+            trace: OnceLock::new(),
+        }
+    }
+
+    /// Also finds the signals outside that directory, without the cost of listing it.
+    pub(crate) fn find(session: &Session, warnings: &mut Vec<Warning>) -> Self {
+        let mut places = Self::proper(session);
+        places.search(session.dir(), warnings);
+        places
+    }
+
     /// Best first.
     pub(crate) fn of(&self, name: &Name) -> impl Iterator<Item = &Arc<Place>> {
         [&self.proper].into_iter().chain(self.elsewhere.get(name).into_iter().flatten())
+    }
+
+    /// The paths outside the session's own directory at which the worker may have a signal.
+    pub(crate) fn files_elsewhere(&self, name: &Name) -> impl Iterator<Item = PathBuf> {
+        self.of(name).skip(1).flat_map(|place| file_names(name).map(|file| place.dir.join(file)))
     }
 
     /// The directories of nested signals.
@@ -78,71 +129,35 @@ impl Places {
         all.filter(|place| place.rank == Rank::Nested).map(|place| place.dir.as_path())
     }
 
-    pub(crate) fn note(&mut self, name: &Name, dir: &Path, session: &Session) {
+    pub(crate) fn trace(&self) -> Option<&Trace> {
+        self.trace.get_or_init(|| Trace::of(&self.session).ok().flatten()).as_ref()
+    }
+
+    /// Remembers that the worker has a signal in `dir`.
+    pub(crate) fn add(&mut self, name: &Name, dir: &Path) {
         if dir != self.proper.dir {
-            let inside = dir.strip_prefix(session.dir()).unwrap_or(dir);
+            let inside = dir.strip_prefix(self.session.dir()).unwrap_or(dir);
             let is_nested = inside.iter().any(|part| part == SIGNALS_DIR);
             let rank = if is_nested { Rank::Nested } else { Rank::Stray };
             let place = Arc::new(Place { rank, dir: dir.to_owned() });
             self.elsewhere.entry(name.clone()).or_default().insert(place);
         }
     }
-}
 
-impl Session {
-    /// Lists the session, and reads no file.
-    pub(crate) fn list(&self, warnings: &mut Vec<Warning>) -> Result<Listing, Error> {
-        let dir = self.signals_dir();
-        let failed = |cause| state_file::Error::io("list", dir, cause);
-        let mut places = self.places(warnings);
-        let (mut signalled, mut wrapped) = (Vec::new(), BTreeSet::new());
-        let entries = match fs::read_dir(dir) {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => None,
-            entries => Some(entries.map_err(failed)?),
-        };
-        for entry in entries.into_iter().flatten() {
-            let entry = entry.map_err(failed)?;
-            let file = entry.file_name();
-            match worker_of(&file) {
-                Some(Ok((name, is_fail))) => signalled.push((name, [!is_fail, is_fail])),
-                Some(Err(why)) => warnings.push(Warning::about(&entry.path(), why)),
-                None if entry.file_type().is_ok_and(|kind| kind.is_dir()) => {
-                    self.search(&entry.path(), &mut places, warnings);
-                }
-                None => wrapped.extend(Wrapper::worker_of(&file)),
-            }
-        }
-        signalled.extend(places.elsewhere.keys().map(|name| (name.clone(), [false; 2])));
-        signalled.sort_unstable();
-        signalled.dedup_by(|(name, [done, fail]), (kept, has)| {
-            let is_same = name == kept;
-            *has = [has[0] || is_same && *done, has[1] || is_same && *fail];
-            is_same
-        });
-        Ok(Listing { places, signalled, wrapped })
-    }
-
-    /// Finds the signals outside the proper directory, without the cost of listing that.
-    pub(crate) fn places(&self, warnings: &mut Vec<Warning>) -> Places {
-        let proper = Arc::new(Place { rank: Rank::Proper, dir: self.signals_dir().to_owned() });
-        let mut places = Places { proper, elsewhere: BTreeMap::new() };
-        self.search(self.dir(), &mut places, warnings);
-        places
-    }
-
-    fn search(&self, top: &Path, places: &mut Places, warnings: &mut Vec<Warning>) {
-        if !self.is_searched {
+    fn search(&mut self, top: &Path, warnings: &mut Vec<Warning>) {
+        if !self.session.is_searched {
             return;
         }
+        let is_whole_session = top == self.session.dir();
         let is_wanted = |entry: &walkdir::DirEntry| {
             let name = entry.file_name();
-            let is_proper = top == self.dir() && entry.depth() == 1 && name == SIGNALS_DIR;
+            let is_proper = is_whole_session && entry.depth() == 1 && name == SIGNALS_DIR;
             !is_proper && !SKIPPED.iter().any(|skipped| name == *skipped)
         };
         for entry in WalkDir::new(top).min_depth(1).into_iter().filter_entry(is_wanted) {
             match entry {
                 Ok(entry) => match (worker_of(entry.file_name()), entry.path().parent()) {
-                    (Some(Ok((name, _))), Some(dir)) => places.note(&name, dir, self),
+                    (Some(Ok((name, _))), Some(dir)) => self.add(&name, dir),
                     (Some(Err(why)), _) => warnings.push(Warning::about(entry.path(), why)),
                     _ => {}
                 },
@@ -151,5 +166,45 @@ impl Session {
                 Err(error) => warnings.push(Warning(error.to_string())),
             }
         }
+    }
+}
+
+impl Listing {
+    /// Lists the session, and reads no file.
+    pub(crate) fn of(session: &Session, warnings: &mut Vec<Warning>) -> Result<Self, Error> {
+        let dir = session.signals_dir();
+        let failed = |cause| state_file::Error::io("list", dir, cause);
+        let mut places = Places::find(session, warnings);
+        let (mut signalled, mut supervised) = (Vec::new(), BTreeSet::new());
+        let entries = match fs::read_dir(dir) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => None,
+            entries => Some(entries.map_err(failed)?),
+        };
+        for entry in entries.into_iter().flatten() {
+            let entry = entry.map_err(failed)?;
+            let file = entry.file_name();
+            match worker_of(&file) {
+                Some(Ok(signal)) => signalled.push(signal),
+                Some(Err(why)) => warnings.push(Warning::about(&entry.path(), why)),
+                None if entry.file_type().is_ok_and(|kind| kind.is_dir()) => {
+                    places.search(&entry.path(), warnings);
+                }
+                None => {
+                    supervised.extend(supervised_worker_of(&file));
+                    places.marked_fresh.extend(fresh::worker_of(&file));
+                }
+            }
+        }
+        signalled.extend(places.elsewhere.keys().map(|name| (name.clone(), Files::NEITHER)));
+        signalled.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
+        signalled.dedup_by(|(name, files), (kept_name, kept)| {
+            if name != kept_name {
+                return false;
+            }
+            kept.done |= files.done;
+            kept.fail |= files.fail;
+            true
+        });
+        Ok(Self { places, signalled, supervised })
     }
 }

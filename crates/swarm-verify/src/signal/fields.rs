@@ -2,11 +2,12 @@ use std::borrow::Cow;
 use std::fmt;
 use std::time::SystemTime;
 
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 use state_file::parse_json;
 
-use super::{QUOTES, STANDARD_KEYS, is_blank};
+use super::outcome::starts_with_failure;
+use super::{Outcome, QUOTES, STANDARD_KEYS, is_blank};
 use crate::Error;
 
 /// What a signal file says. Models often type one themselves, so this reads generously: `KEY: VALUE`
@@ -21,21 +22,23 @@ use crate::Error;
 pub struct Fields<'a>(Vec<(Cow<'a, str>, Cow<'a, str>)>);
 
 impl<'a> Fields<'a> {
-    /// Fails only for text that starts as a JSON object and is not one.
+    /// Reads a signal's text.
+    ///
+    /// # Errors
+    ///
+    /// Only for text that starts as a JSON object and is not one.
     pub fn parse(text: &'a str) -> Result<Self, Error> {
         let text = unfenced(text.trim_matches(is_blank));
         if text.starts_with('{') {
             return Ok(parse_json::<Object>(text)?.0);
         }
-        if text.contains('\n') {
-            return Ok(Self::from_lines(text));
+        let mut fields =
+            if text.contains('\n') { Self::from_lines(text) } else { Self::from_one_line(text) };
+        if fields.get("status").is_none() {
+            let object = embedded_object(text, fields.get("path").is_some());
+            fields.0.extend(object.into_iter().flat_map(|object| object.0));
         }
-        // `echo` leaves `\n` as it is, and some editors end lines with CR alone.
-        let text = text.replace(if text.contains('\r') { "\r" } else { r"\n" }, "\n");
-        let owned = |text: Cow<'_, str>| Cow::Owned(text.into_owned());
-        Ok(Self(
-            Fields::from_lines(&text).0.into_iter().map(|(k, v)| (owned(k), owned(v))).collect(),
-        ))
+        Ok(fields)
     }
 
     /// The first value of a key, in any letter case, unless it is empty.
@@ -59,23 +62,6 @@ impl<'a> Fields<'a> {
         digits.replace(',', "").parse().ok().filter(|_| is_exact && is_grouped)
     }
 
-    pub(crate) fn says_failed(&self) -> bool {
-        self.status_is(&["fail", "failed", "failure", "error"])
-    }
-
-    /// A status that is neither a failure nor a success, such as `in_progress`.
-    pub(crate) fn unclear_status(&self) -> Option<&str> {
-        let success = ["success", "succeeded", "successful", "complete", "completed", "done", "ok"];
-        self.get("status").filter(|_| !self.status_is(&success) && !self.says_failed())
-    }
-
-    /// Goes by the first word, so that `failed (rate limit)` is a failure.
-    fn status_is(&self, words: &[&str]) -> bool {
-        let mut typed = self.get("status").unwrap_or_default().split(|c: char| !c.is_alphabetic());
-        let first = typed.find(|word| !word.is_empty()).unwrap_or_default();
-        words.iter().any(|word| word.eq_ignore_ascii_case(first))
-    }
-
     pub(crate) fn created_at(&self) -> Option<SystemTime> {
         Some(chrono::DateTime::parse_from_rfc3339(self.get("created_at")?).ok()?.into())
     }
@@ -84,12 +70,19 @@ impl<'a> Fields<'a> {
         self.0.iter().find(|(found, _)| found.eq_ignore_ascii_case(key)).map(|(_, value)| &**value)
     }
 
+    /// `echo` leaves `\n` as it is, and some editors end lines with CR alone.
+    fn from_one_line(text: &str) -> Self {
+        let text = text.replace(if text.contains('\r') { "\r" } else { r"\n" }, "\n");
+        let owned = |text: Cow<'_, str>| Cow::Owned(text.into_owned());
+        Self(Fields::from_lines(&text).0.into_iter().map(|(k, v)| (owned(k), owned(v))).collect())
+    }
+
     fn from_lines(text: &'a str) -> Self {
         let mut fields = Self(Vec::with_capacity(4));
         let mut seen = [false; STANDARD_KEYS.len()];
         let mut in_error = false;
         for line in text.lines() {
-            let pair = line.split_once(':').map(|(key, value)| (unbulleted(key), value));
+            let pair = split_line(line);
             let standard = pair.and_then(|(key, _)| {
                 STANDARD_KEYS.iter().position(|standard| standard.eq_ignore_ascii_case(key))
             });
@@ -102,6 +95,8 @@ impl<'a> Fields<'a> {
             } else if let Some((key, value)) = pair {
                 in_error = new_key.is_some_and(|key| STANDARD_KEYS[key] == "error");
                 fields.0.push((key.into(), value.into()));
+            } else if starts_with_failure(line) {
+                fields.0.push(("failed".into(), line.into()));
             }
         }
         for (_, value) in &mut fields.0 {
@@ -120,8 +115,39 @@ fn unfenced(text: &str) -> &str {
     inside().map_or(text, |inside| inside.trim_matches(is_blank))
 }
 
-fn unbulleted(key: &str) -> &str {
-    key.trim_matches(|c| is_blank(c) || matches!(c, '-' | '*' | '`'))
+/// The key and the value of a line, without Markdown's bullets and emphasis around the key.
+fn split_line(line: &str) -> Option<(&str, &str)> {
+    let (key, value) = line.split_once(':')?;
+    let is_colon_bold = key.contains("**") && !key.trim_end().ends_with("**");
+    let value = value.strip_prefix("**").filter(|_| is_colon_bold).unwrap_or(value);
+    let is_decoration = |c: char| is_blank(c) || matches!(c, '-' | '*' | '`' | '#' | '❌');
+    Some((key.trim_matches(is_decoration), value))
+}
+
+/// A JSON object that follows prose or a comment. In a signal that has fields of its own, one in
+/// the middle of a line is part of a value, and does not count.
+fn embedded_object(text: &str, has_own_fields: bool) -> Option<Fields<'static>> {
+    const MAX_TRIES: usize = 16;
+    let starts_line = |at: usize| text[..at].trim_end_matches([' ', '\t']).ends_with(['\n', '\r']);
+    let starts = text.match_indices('{').map(|(at, _)| at);
+    starts.filter(|at| !has_own_fields || starts_line(*at)).take(MAX_TRIES).find_map(|at| {
+        let mut values = serde_json::Deserializer::from_str(&text[at..]).into_iter::<IgnoredAny>();
+        values.next()?.ok()?;
+        let Object(fields) = parse_json(&text[at..at + values.byte_offset()]).ok()?;
+        let is_signal = fields.get("path").is_some() || Outcome::of(&fields) != Outcome::Unstated;
+        is_signal.then_some(fields)
+    })
+}
+
+/// A typed path without the remark after it, as in `out/a.md  # the report`, if it has one.
+pub(crate) fn without_remark(path: &str) -> Option<&str> {
+    let quoted = |(open, close)| Some(path.strip_prefix(open)?.split_once(close)?.0);
+    let marks = ["#", "//", "(", "- ", "-- ", "— ", "– ", "<!--", "<- "];
+    let is_remark = |at: &usize| marks.iter().any(|mark| path[at + 1..].starts_with(mark));
+    let remark = || path.match_indices([' ', '\t']).map(|(at, _)| at).find(is_remark);
+    let bare =
+        QUOTES.into_iter().find_map(quoted).or_else(|| Some(path[..remark()?].trim_end()))?;
+    Some(bare).filter(|bare| !bare.is_empty())
 }
 
 fn unquote(typed: &str) -> Cow<'_, str> {

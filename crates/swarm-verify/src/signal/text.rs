@@ -40,6 +40,10 @@ impl Signal {
 
     /// Sets an extra field, which [`Fields::get`](crate::Fields::get) reads back. Refuses a
     /// standard key, and one with characters outside `A-Z a-z 0-9 . _ -`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Key`] for such a key.
     pub fn set_extra(&mut self, key: &str, value: impl Into<String>) -> Result<(), Error> {
         let refuse = |why| Err(Error::Key { key: state_file::shorten(key, 60).into(), why });
         if key.is_empty() || state_file::file_safe(key) != key.trim_matches('-') {

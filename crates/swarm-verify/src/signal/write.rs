@@ -4,7 +4,8 @@ use std::time::{Duration, SystemTime};
 use locks::{Lock, Wait};
 use state_file::{MAX_RECORD_BYTES, Name, Reader};
 
-use crate::claims::file_names;
+use crate::claims::{file_names, worker_of};
+use crate::outputs::Outputs;
 use crate::session::{SIGNALS_DIR, WRITER};
 use crate::{Error, Session, Signal, Warning};
 
@@ -20,9 +21,20 @@ pub struct Written {
     pub warnings: Vec<Warning>,
 }
 
+/// The id of the run that a session is now used for, from its `.trace` file.
+#[derive(Debug)]
+pub(crate) struct Trace {
+    pub(crate) id: String,
+    pub(crate) since: SystemTime,
+}
+
 impl Signal {
     /// Writes it to a path such as `SESSION/.signals/NAME.done`. The ending follows the outcome,
     /// and a missing `.signals` is inserted.
+    ///
+    /// # Errors
+    ///
+    /// As [`Session::signal`].
     pub fn write(&self, path: &Path, now: SystemTime) -> Result<Written, Error> {
         let file = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
         let stem = [".done", ".fail", ".signal"].iter().find_map(|end| file.strip_suffix(end));
@@ -42,43 +54,85 @@ impl Signal {
     }
 }
 
-impl Session {
-    /// Writes a worker's signal, in place of any that it had.
-    pub fn signal(&self, name: &Name, signal: &Signal, now: SystemTime) -> Result<Written, Error> {
-        let name = Name::parse_visible(name.as_str())?;
-        let [done, fail] = file_names(&name).map(|file| self.signals_dir().join(file));
-        let (path, opposite) = if signal.failed { (fail, done) } else { (done, fail) };
+impl Trace {
+    pub(crate) fn of(session: &Session) -> Result<Option<Self>, state_file::Error> {
+        let Some(file) = Reader::up_to(4096).read(&session.dir().join(".trace"))? else {
+            return Ok(None);
+        };
+        let since = file.metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
+        Ok(Some(Self { id: file.text().trim().to_owned(), since }).filter(|it| !it.id.is_empty()))
+    }
+}
 
-        let (mut signal, mut warnings) = (signal.clone(), Vec::new());
-        let output = signal.output.as_deref().and_then(|output| self.stat_output(output));
-        signal.size = signal.size.or(output.as_ref().map(|found| found.len()));
-        if let (false, Some(claimed)) = (signal.failed, &signal.output) {
-            let fault = match output {
-                None => Some("does not exist"),
-                Some(found) => (found.len() == 0 && !found.is_dir()).then_some("is empty"),
-            };
-            let advise = |fault| format!("the output {fault}; write it, then signal again");
-            warnings.extend(fault.map(|fault| Warning::about(claimed.as_ref(), advise(fault))));
+/// Fills in what the worker left out, and writes its signal.
+pub(crate) fn write(
+    session: &Session,
+    name: &Name,
+    signal: &Signal,
+    now: SystemTime,
+) -> Result<Written, Error> {
+    let (mut signal, mut warnings) = (signal.clone(), Vec::new());
+    let output = signal.output.as_deref().and_then(|output| Outputs::of(session).stat_own(output));
+    signal.size = signal.size.or(output.as_ref().map(|found| found.len()));
+    if let (false, Some(claimed)) = (signal.failed, &signal.output) {
+        let fault = match output {
+            None => Some("does not exist"),
+            Some(found) => (found.len() == 0 && !found.is_dir()).then_some("is empty"),
+        };
+        let advise = |fault| format!("the output {fault}; write it, then signal again");
+        warnings.extend(fault.map(|fault| Warning::about(claimed.as_ref(), advise(fault))));
+    }
+    if signal.trace_id.is_none() {
+        match Trace::of(session) {
+            Ok(trace) => signal.trace_id = trace.map(|trace| trace.id),
+            Err(cause) => warnings.push(Warning(cause.to_string())),
         }
-        if signal.trace_id.is_none() {
-            let trace = Reader::up_to(4096).text(&self.dir().join(".trace"));
-            let trace = trace.map_err(|cause| warnings.push(Warning(cause.to_string())));
-            let trace = trace.unwrap_or_default().unwrap_or_default();
-            signal.trace_id = Some(trace.trim().to_owned()).filter(|id| !id.is_empty());
-        }
+    }
+    let replace = |path: &Path, text: &[u8]| Ok(WRITER.replace(path, text)?);
+    Ok(Written { path: write_with(session, name, &signal, now, replace)?, warnings })
+}
 
-        let text = signal.text(now);
-        if text.len() > MAX_RECORD_BYTES {
-            return Err(Error::TooLarge(path));
+/// Has `put` write the signal as it is, and then removes the opposite one. Returns its path.
+pub(crate) fn write_with(
+    session: &Session,
+    name: &Name,
+    signal: &Signal,
+    now: SystemTime,
+    put: impl FnOnce(&Path, &[u8]) -> Result<(), Error>,
+) -> Result<PathBuf, Error> {
+    let name = Name::parse_visible(name.as_str())?;
+    let [done, fail] = file_names(&name).map(|file| session.signals_dir().join(file));
+    let (path, opposite) = if signal.failed { (fail, done) } else { (done, fail) };
+    let text = signal.text(now);
+    if text.len() > MAX_RECORD_BYTES {
+        return Err(Error::TooLarge(path));
+    }
+    refuse_other_spelling(session, &name, [&path, &opposite])?;
+    put(&path, text.as_bytes())?;
+    if opposite.is_file() {
+        // Two writers that each removed the other's signal would leave none.
+        let _turn = Lock::directory(session.signals_dir()).acquire(LOCK_WAIT)?;
+        if path.exists() {
+            WRITER.remove(&opposite)?;
         }
-        WRITER.replace(&path, text.as_bytes())?;
-        if opposite.is_file() {
-            // Two writers that each removed the other's signal would leave none.
-            let _turn = Lock::directory(self.signals_dir()).acquire(LOCK_WAIT)?;
-            if path.exists() {
-                WRITER.remove(&opposite)?;
-            }
-        }
-        Ok(Written { path, warnings })
+    }
+    Ok(path)
+}
+
+/// Where the file system ignores case, the signal of `API` would replace that of `api`.
+fn refuse_other_spelling(session: &Session, name: &Name, files: [&Path; 2]) -> Result<(), Error> {
+    if !files.iter().any(|file| file.exists()) {
+        return Ok(());
+    }
+    // Listing the directory is slow, so it is first asked whether any spelling could clash here.
+    let spellings = [name.as_str().to_uppercase(), name.as_str().to_lowercase()].map(Name::parse);
+    if !spellings.iter().flatten().any(|other| name.clashes_with(other, session.signals_dir())) {
+        return Ok(());
+    }
+    let entries = state_file::list_dir(session.signals_dir())?.into_iter();
+    let mut workers = entries.filter_map(|entry| Some(worker_of(&entry.file_name())?.ok()?.0));
+    match workers.find(|other| name.clashes_with(other, session.signals_dir())) {
+        Some(other) => Err(Error::NameClash { name: name.clone(), other }),
+        None => Ok(()),
     }
 }

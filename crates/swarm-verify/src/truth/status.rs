@@ -1,11 +1,10 @@
-use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 
 use serde::Serialize;
 use state_file::Name;
 
-use crate::claims::{Listing, Places, map_in_parallel};
-use crate::{Error, Session, State, Warning, Worker};
+use super::verdict;
+use crate::{Problem, State, Warning, Worker};
 
 /// Which workers decide the outcome, and what they must show.
 #[derive(Clone, Debug, Default)]
@@ -52,54 +51,68 @@ pub struct Counts {
     pub missing: usize,
 }
 
-/// A status, and what a wait needs to keep it current.
-pub(super) struct Survey {
-    pub(super) status: Status,
-    pub(super) places: Places,
-    /// Empty if every worker counts.
-    pub(super) awaited: BTreeSet<Name>,
-}
-
-impl Session {
-    /// Checks the workers' claims against the disk. An output is only ever `stat`ed.
-    pub fn status(&self, criteria: &Criteria) -> Result<Status, Error> {
-        Ok(self.survey(criteria)?.status)
+impl Criteria {
+    /// Sets [`names`](field@Self::names).
+    #[must_use]
+    pub fn names(self, names: impl IntoIterator<Item = Name>) -> Self {
+        Self { names: names.into_iter().collect(), ..self }
     }
 
-    pub(super) fn survey(&self, criteria: &Criteria) -> Result<Survey, Error> {
-        let mut warnings = Vec::new();
-        let awaited = match criteria.names.as_slice() {
-            [] => self.read_roster(&mut warnings)?,
-            names => {
-                names.iter().map(|n| Name::parse_visible(n.as_str())).collect::<Result<_, _>>()?
+    /// Sets [`expected`](field@Self::expected).
+    #[must_use]
+    pub fn expected(self, workers: impl Into<Option<usize>>) -> Self {
+        Self { expected: workers.into(), ..self }
+    }
+
+    /// Sets [`strict`](field@Self::strict).
+    #[must_use]
+    pub fn strict(self, strict: bool) -> Self {
+        Self { strict, ..self }
+    }
+
+    /// Sets [`allow_empty`](field@Self::allow_empty).
+    #[must_use]
+    pub fn allow_empty(self, allow_empty: bool) -> Self {
+        Self { allow_empty, ..self }
+    }
+}
+
+impl Status {
+    /// The verdict in one line, such as `incomplete: 3 done, 1 failed`.
+    pub fn verdict(&self) -> String {
+        verdict::last_line(self)
+    }
+
+    /// The workers that are not done, grouped by reason, in the order of their states.
+    pub fn problems(&self) -> Vec<Problem<'_>> {
+        verdict::problems(self)
+    }
+
+    /// Who a wait is still waiting for, such as `api, db and 2 unnamed`.
+    pub fn outstanding(&self) -> String {
+        verdict::outstanding(self)
+    }
+
+    /// The workers that have no signal and no live process.
+    pub fn missing(&self) -> impl Iterator<Item = &Name> {
+        let gone = self.workers.iter().filter(|w| matches!(w.state, State::Missing | State::Dead));
+        gone.map(|worker| &worker.name)
+    }
+}
+
+/// Its problems in short form, a line each and at most 20 for a state, and then its verdict.
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const MAX_LINES: usize = 20;
+        for alike in self.problems().chunk_by(|a, b| a.state == b.state) {
+            for problem in alike.iter().take(MAX_LINES) {
+                writeln!(f, "{}", state_file::printable(&problem.line(false)))?;
             }
-        };
-        let Listing { places, mut signalled, wrapped } = self.list(&mut warnings)?;
-        let is_other = |(name, _): &mut (Name, _)| !awaited.is_empty() && !awaited.contains(name);
-        let others = signalled.extract_if(.., is_other);
-        let ignored = others.filter(|(_, listed)| listed.contains(&true)).count();
-
-        let mut workers = map_in_parallel(&signalled, |(name, listed)| {
-            let claim = || self.claim(name, *listed, &places, !awaited.is_empty());
-            Some(self.verify((!wrapped.contains(name)).then(claim)??, criteria))
-        });
-        // The listing is not to be trusted for the rest: they may be starting or ending just now.
-        let is_known = |name: &&Name| workers.binary_search_by(|w| w.name.cmp(name)).is_ok();
-        let rest = if awaited.is_empty() { &wrapped } else { &awaited };
-        let rest: Vec<_> = rest.iter().filter(|name| !is_known(name)).collect();
-        for observed in map_in_parallel(&rest, |name| Some(self.observe(name, &places, criteria))) {
-            workers.push(observed?);
+            if alike.len() > MAX_LINES {
+                writeln!(f, "… and {} more", alike.len() - MAX_LINES)?;
+            }
         }
-        workers.sort_unstable_by(|a, b| a.name.cmp(&b.name));
-
-        workers.iter_mut().for_each(|worker| warnings.append(&mut worker.warnings));
-        warnings.extend(shared_outputs(&workers));
-        let mut counts = Counts::default();
-        workers.iter().for_each(|worker| *counts.of(worker.state) += 1);
-        let shortfall = criteria.expected.unwrap_or(0).saturating_sub(workers.len());
-        let complete = counts.done > 0 && counts.done == workers.len() && shortfall == 0;
-        let status = Status { complete, counts, shortfall, ignored, workers, warnings };
-        Ok(Survey { status, places, awaited })
+        f.write_str(&self.verdict())
     }
 }
 
@@ -114,7 +127,7 @@ impl Counts {
         self.failed + self.invalid + self.dead
     }
 
-    pub(super) fn of(&mut self, state: State) -> &mut usize {
+    pub(crate) fn of(&mut self, state: State) -> &mut usize {
         match state {
             State::Done => &mut self.done,
             State::Failed => &mut self.failed,
@@ -144,14 +157,4 @@ impl fmt::Display for Counts {
         }
         Ok(())
     }
-}
-
-fn shared_outputs(workers: &[Worker]) -> impl Iterator<Item = Warning> {
-    let mut first_claims = HashMap::new();
-    workers.iter().filter_map(move |worker| {
-        let first = *first_claims.entry(worker.output_id?).or_insert(&worker.name);
-        let cause = || format!("both {first} and {} claim it", worker.name);
-        let path = worker.path.as_ref().filter(|_| *first != worker.name)?;
-        Some(Warning::about(path.as_ref(), cause()))
-    })
 }

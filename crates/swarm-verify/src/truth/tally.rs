@@ -8,7 +8,7 @@ use crate::{Counts, State, Worker};
 /// How long a signal that looks unfinished is given to be finished.
 const SETTLE: Duration = Duration::from_secs(1);
 
-/// The workers' states during a wait. One changes at the cost of one, not of all.
+/// The workers' states during a wait. Changing one worker does not recount the others.
 #[derive(Default)]
 pub(super) struct Tally {
     states: BTreeMap<Name, State>,
@@ -16,23 +16,32 @@ pub(super) struct Tally {
     pub(super) running: BTreeSet<Name>,
     /// Those taken for missing until a time, as their signal may still be being typed.
     settling: BTreeMap<Name, Instant>,
+    /// For each signal that looked unfinished: when it was modified, and when it has had its time.
+    unfinished: BTreeMap<Name, (Option<SystemTime>, Instant)>,
+    /// Whether a signal's age is taken from its file's time. Otherwise it is counted from when it
+    /// was first seen, which holds even if the file system's clock is not ours.
+    pub(super) trusts_file_times: bool,
 }
 
 impl Tally {
-    pub(super) fn set(&mut self, worker: &Worker, now: SystemTime) {
+    /// Starts again from a full look at the session.
+    pub(super) fn reset(&mut self, workers: &[Worker]) {
+        let unfinished = std::mem::take(&mut self.unfinished);
+        *self = Self { unfinished, trusts_file_times: self.trusts_file_times, ..Self::default() };
+        workers.iter().for_each(|worker| self.set(worker));
+    }
+
+    pub(super) fn set(&mut self, worker: &Worker) {
         let Worker { name, .. } = worker;
         self.remove(name);
-        // The file's clock may be a little ahead of ours.
-        let age = |at| now.duration_since(at).unwrap_or_else(|ahead| ahead.duration());
-        let unfinished_since = worker.since.filter(|_| worker.looks_unfinished);
-        let state = match unfinished_since.and_then(|at| SETTLE.checked_sub(age(at))) {
-            Some(left) => {
-                self.settling.insert(name.clone(), Instant::now() + left);
-                State::Missing
-            }
-            None => worker.state,
-        };
-        self.running.extend((state == State::Running).then(|| name.clone()));
+        let mut state = worker.state;
+        if let Some(settled) = self.settles_at(worker).filter(|at| *at > Instant::now()) {
+            self.settling.insert(name.clone(), settled);
+            state = State::Missing;
+        }
+        if state == State::Running {
+            self.running.insert(name.clone());
+        }
         self.states.insert(name.clone(), state);
         *self.counts.of(state) += 1;
     }
@@ -51,5 +60,21 @@ impl Tally {
 
     pub(super) fn settled(&self, now: Instant) -> impl Iterator<Item = &Name> {
         self.settling.iter().filter(move |(_, at)| **at <= now).map(|(name, _)| name)
+    }
+
+    fn settles_at(&mut self, worker: &Worker) -> Option<Instant> {
+        if !worker.looks_unfinished {
+            return None;
+        }
+        if let Some((modified, at)) = self.unfinished.get(&worker.name)
+            && *modified == worker.since
+        {
+            return Some(*at);
+        }
+        let modified = worker.since.filter(|_| self.trusts_file_times);
+        let age = modified.and_then(|at| at.elapsed().ok()).unwrap_or_default();
+        let at = Instant::now() + SETTLE.saturating_sub(age);
+        self.unfinished.insert(worker.name.clone(), (worker.since, at));
+        Some(at)
     }
 }

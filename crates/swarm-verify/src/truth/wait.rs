@@ -1,21 +1,21 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use dir_watch::{Wake, Watcher};
 use state_file::Name;
+use until::{Stopped, Until};
 
-use super::Wrapper;
-use super::status::Survey;
 use super::tally::Tally;
-use crate::claims::{EITHER, worker_of};
-use crate::{Counts, Criteria, Error, Session, Status};
+use super::{Survey, observe, verify};
+use crate::claims::{Files, read_claim, supervised_worker_of, worker_of};
+use crate::{Counts, Criteria, Error, Session, Status, roster};
 
 /// A death sends no event, so the locks of running workers are probed this often.
 const PROBE_EVERY: Duration = Duration::from_millis(500);
 
-/// A rescan comes after this many times its own cost, which keeps an idle wait under 1% of a core
-/// in a large session, but after a minute at the latest.
+/// The pause after a rescan is this many times as long as the rescan took, up to a minute. That
+/// keeps an idle wait under 1% of a core in a large session.
 const RESCAN_AFTER_COSTS: u32 = 300;
 
 /// When a wait ends, besides when all workers have.
@@ -49,70 +49,79 @@ impl Default for Patience {
     }
 }
 
-impl Session {
-    /// Blocks until no worker that `criteria` selects is running or missing. The session need not
-    /// exist yet. `progress` is called whenever the counts may have changed.
-    pub fn wait(
-        &self,
-        criteria: &Criteria,
-        patience: &Patience,
-        progress: impl FnMut(&Counts),
-    ) -> Result<Waited, Error> {
-        self.wait_on(Watcher::new(), criteria, patience, progress)
+impl Patience {
+    /// Sets [`timeout`](field@Self::timeout).
+    #[must_use]
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
     }
 
-    fn wait_on(
-        &self,
-        mut watcher: Watcher,
-        criteria: &Criteria,
-        patience: &Patience,
-        mut progress: impl FnMut(&Counts),
-    ) -> Result<Waited, Error> {
-        let deadline = Instant::now().checked_add(patience.timeout);
-        loop {
-            let started = Instant::now();
-            let survey = self.survey(criteria)?;
-            if survey.awaited.is_empty() && criteria.expected.is_none() {
-                return Err(Error::NothingToWaitFor);
-            }
-            let mut vigil = Vigil::new(self, criteria, patience, survey);
-            let is_late = deadline.is_some_and(|at| at <= started);
-            if is_late || vigil.is_over(&vigil.tally.counts) {
-                let timed_out = !vigil.is_over(&vigil.survey.status.counts);
-                return Ok(Waited { timed_out, status: vigil.survey.status });
-            }
-            let affordable = (started.elapsed() * RESCAN_AFTER_COSTS).min(Duration::from_mins(1));
-            watcher = watcher.rescan_every(patience.rescan_every.max(affordable));
-            watcher.add(self.signals_dir());
-            if self.is_searched {
-                vigil.survey.places.nested().chain([self.dir()]).for_each(|dir| watcher.add(dir));
-            }
-            vigil.follow(&mut watcher, deadline, &mut progress)?;
+    /// Sets [`any`](field@Self::any).
+    #[must_use]
+    pub fn any(self, any: bool) -> Self {
+        Self { any, ..self }
+    }
+
+    /// Sets [`fail_fast`](field@Self::fail_fast).
+    #[must_use]
+    pub fn fail_fast(self, fail_fast: bool) -> Self {
+        Self { fail_fast, ..self }
+    }
+
+    /// Whether a wait of this kind ended as hoped: with all workers done or, if it was for
+    /// [any](field@Self::any) one, with none having ended badly.
+    pub fn is_satisfied_by(&self, waited: &Waited) -> bool {
+        let Waited { timed_out, status } = waited;
+        !timed_out && (status.complete || self.any && status.counts.bad() == 0)
+    }
+}
+
+pub(crate) fn wait(
+    session: &Session,
+    mut watcher: Watcher,
+    criteria: &Criteria,
+    patience: &Patience,
+    until: &Until,
+    mut progress: impl FnMut(&Counts),
+) -> Result<Waited, Error> {
+    let mut tally = Tally::default();
+    tally.trusts_file_times = !dir_watch::is_remote(session.signals_dir());
+    loop {
+        let (started, stopped) = (Instant::now(), until.check().err());
+        if stopped == Some(Stopped::Cancelled) {
+            return Err(Error::Cancelled);
         }
+        let survey = Survey::of(session, criteria)?;
+        if survey.awaited.is_empty() && criteria.expected.is_none() {
+            return Err(Error::NothingToWaitFor);
+        }
+        tally.reset(&survey.status.workers);
+        tally.trusts_file_times = false;
+        let mut tracker = Tracker { session, criteria, patience, survey, tally: &mut tally };
+        if stopped.is_some() || tracker.is_over(&tracker.tally.counts) {
+            let timed_out = !tracker.is_over(&tracker.survey.status.counts);
+            return Ok(Waited { timed_out, status: tracker.survey.status });
+        }
+        let affordable = (started.elapsed() * RESCAN_AFTER_COSTS).min(Duration::from_mins(1));
+        watcher = watcher.rescan_every(patience.rescan_every.max(affordable));
+        watcher.add(session.signals_dir());
+        if session.is_searched {
+            tracker.survey.places.nested().chain([session.dir()]).for_each(|dir| watcher.add(dir));
+        }
+        tracker.follow(&mut watcher, until, &mut progress)?;
     }
 }
 
 /// Keeps one survey current, a worker at a time.
-struct Vigil<'a> {
+struct Tracker<'a> {
     session: &'a Session,
     criteria: &'a Criteria,
     patience: &'a Patience,
     survey: Survey,
-    tally: Tally,
+    tally: &'a mut Tally,
 }
 
-impl<'a> Vigil<'a> {
-    fn new(
-        session: &'a Session,
-        criteria: &'a Criteria,
-        patience: &'a Patience,
-        survey: Survey,
-    ) -> Self {
-        let (mut tally, now) = (Tally::default(), SystemTime::now());
-        survey.status.workers.iter().for_each(|worker| tally.set(worker, now));
-        Self { session, criteria, patience, survey, tally }
-    }
-
+impl Tracker<'_> {
     fn is_over(&self, counts: &Counts) -> bool {
         let ended = counts.done + counts.bad();
         (self.patience.any && ended > 0)
@@ -124,55 +133,59 @@ impl<'a> Vigil<'a> {
     fn follow(
         &mut self,
         watcher: &mut Watcher,
-        deadline: Option<Instant>,
+        until: &Until,
         progress: &mut impl FnMut(&Counts),
     ) -> Result<(), Error> {
         let mut next_probe = Instant::now() + PROBE_EVERY;
         while !self.is_over(&self.tally.counts) {
             progress(&self.tally.counts);
-            let timers = [deadline, Some(next_probe), self.tally.next_settled()];
-            let wake = watcher.wait(timers.into_iter().flatten().min());
+            let next_timer = self.tally.next_settled().map_or(next_probe, |at| at.min(next_probe));
+            let step = until.at_most(next_timer.saturating_duration_since(Instant::now()));
+            let wake = watcher.wait_until(&step);
             let now = Instant::now();
-            let mut stale: BTreeSet<_> = self.tally.settled(now).cloned().collect();
-            match wake {
-                Wake::Rescan => break,
-                Wake::Deadline if deadline.is_some_and(|at| at <= now) => break,
-                Wake::Deadline => {}
-                Wake::Changed(paths) if self.take_in(&paths, &mut stale)? => {}
-                Wake::Changed(_) => break,
+            let mut outdated: BTreeSet<_> = self.tally.settled(now).cloned().collect();
+            let is_survey_due = match wake {
+                Ok(Wake::Changed(paths)) => !self.add_changed(&paths, &mut outdated)?,
+                Ok(Wake::Rescan | Wake::Deadline) => true,
+                Err(_) => until.check().is_err(),
+            };
+            if is_survey_due {
+                break;
             }
             if next_probe <= now {
                 next_probe = now + PROBE_EVERY;
                 for name in &self.tally.running {
-                    stale.extend((!self.session.wrapper(name).is_alive()?).then(|| name.clone()));
+                    if !self.session.slot(name).is_held()? {
+                        outdated.insert(name.clone());
+                    }
                 }
             }
-            stale.iter().try_for_each(|name| self.refresh(name))?;
+            outdated.iter().try_for_each(|name| self.refresh(name))?;
         }
         Ok(())
     }
 
     /// Adds the workers that changed files are about. Returns `false` if only a survey will do.
-    fn take_in(
+    fn add_changed(
         &mut self,
         paths: &BTreeSet<PathBuf>,
-        stale: &mut BTreeSet<Name>,
+        outdated: &mut BTreeSet<Name>,
     ) -> Result<bool, Error> {
         let Survey { places, awaited, .. } = &mut self.survey;
-        if self.criteria.names.is_empty() && paths.contains(&self.session.roster_path()) {
-            let roster = self.session.read_roster(&mut Vec::new())?;
+        if self.criteria.names.is_empty() && paths.contains(&roster::path(self.session)) {
+            let roster = roster::read(self.session, &mut Vec::new())?;
             if awaited.is_empty() || !awaited.is_subset(&roster) {
                 return Ok(false);
             }
-            stale.extend(roster.difference(awaited).cloned());
+            outdated.extend(roster.difference(awaited).cloned());
             *awaited = roster;
         }
         for (dir, file) in paths.iter().filter_map(|path| path.parent().zip(path.file_name())) {
             if let Some(Ok((name, _))) = worker_of(file) {
-                places.note(&name, dir, self.session);
-                stale.insert(name);
+                places.add(&name, dir);
+                outdated.insert(name);
             }
-            stale.extend(Wrapper::worker_of(file));
+            outdated.extend(supervised_worker_of(file));
         }
         Ok(true)
     }
@@ -180,13 +193,15 @@ impl<'a> Vigil<'a> {
     fn refresh(&mut self, name: &Name) -> Result<(), Error> {
         let Survey { places, awaited, .. } = &self.survey;
         let worker = if awaited.contains(name) {
-            Some(self.session.observe(name, places, self.criteria)?)
+            Some(observe(places, name, self.criteria)?)
+        } else if awaited.is_empty() {
+            let claim = read_claim(places, name, Files::EITHER, false);
+            claim.map(|claim| verify(places, claim, self.criteria))
         } else {
-            let claim = awaited.is_empty().then(|| self.session.claim(name, EITHER, places, false));
-            claim.flatten().map(|claim| self.session.verify(claim, self.criteria))
+            None
         };
         match worker {
-            Some(worker) => self.tally.set(&worker, SystemTime::now()),
+            Some(worker) => self.tally.set(&worker),
             None => self.tally.remove(name),
         }
         Ok(())
@@ -195,6 +210,8 @@ impl<'a> Vigil<'a> {
 
 #[cfg(test)]
 mod tests {
+    use std::time::SystemTime;
+
     use super::*;
     use crate::Signal;
 
@@ -213,7 +230,15 @@ mod tests {
             }
         };
         let deaf = Watcher::new().without_events();
-        let waited = session.wait_on(deaf, &criteria, &patience, signal_late).unwrap();
+        let waited = wait(
+            &session,
+            deaf,
+            &criteria,
+            &patience,
+            &Until::after(patience.timeout),
+            signal_late,
+        )
+        .unwrap();
         assert_eq!((waited.timed_out, waited.status.counts.failed), (false, 1));
     }
 }

@@ -98,7 +98,7 @@ proptest! {
 
     #[test]
     fn any_bytes_in_a_signal_give_one_worker(
-        start in "|\\{|size: |error:|path: \"",
+        start in "|\\{|size: |error:|path: \"|path: `a #|a\n\\{|run_dir_hex: ",
         rest in any::<Vec<u8>>(),
     ) {
         let scratch = Scratch::with(&[(".signals/w.done", "")]);

@@ -1,7 +1,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use swarm_verify::{Criteria, Job};
+use swarm_verify::{Cancel, Criteria, Ending, Env, Job, Session, Supervision};
 
 use crate::{Scratch, criteria, name};
 
@@ -102,4 +102,115 @@ fn a_status_is_understood_however_it_is_dressed() {
     ]);
     assert_eq!(scratch.states(&Criteria::default()), "a=failed b=failed c=failed d=done e=done");
     assert!(scratch.states(&criteria(|c| c.strict = true)).ends_with("d=done e=invalid"));
+}
+
+#[test]
+fn a_failure_is_one_however_it_was_typed() {
+    let failures = [
+        (r#"{"path":"o","success":false,"error":"tests red"}"#, "tests red"),
+        (r#"{"path":"o","status":"completed","ok":false}"#, "ok: false"),
+        (r#"{"path":"o","error":"tests red"}"#, "tests red"),
+        ("FAILED: rate limit\n", "rate limit"),
+        ("path: o\nFAILED - ran out of time\n", "FAILED - ran out of time"),
+        ("Here is my signal:\n{\n  \"status\": \"fail\",\n  \"error\": \"no\"\n}\nSorry!", "no"),
+        ("// my signal\n{\"status\":\"fail\"}", "unknown"),
+        ("Result follows {\"status\":\"fail\"}", "unknown"),
+        ("Signal:\n{\n  \"status\": \"fail\", // sadly\n}", "\"fail\", // sadly"),
+        ("path: o\nstatus: timeout\n", "status: timeout"),
+        ("path: o\n**Status:** Blocked on review\n", "status: Blocked on review"),
+        ("path: o\nstatus: not done\n", "status: not done"),
+        ("path: o\nresult: failure\n", "failure"),
+    ];
+    for (text, reason) in failures {
+        let scratch = Scratch::with(&[("o", "1"), (".signals/w.done", text)]);
+        let worker = scratch.session.status(&Criteria::default()).unwrap().workers.remove(0);
+        assert_eq!(
+            format!("{} {}", worker.state, worker.reason.unwrap_or_default()),
+            format!("failed {reason}"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_success_may_mention_failures_and_dress_its_path() {
+    let successes = [
+        "path: o\nstatus: success\nfailed: 2\nerror: one retry\n",
+        "path: o\nerror: none\nfailed: 0\ntimeout: 30\n",
+        "Error handling is reviewed.\npath: o\nnote: the API said {\"status\":\"fail\"}\n",
+        "path: `o`\n",
+        "path: `o` - my report\n",
+        "path: o  # the report\n",
+        "**path:** o (1 byte)\n",
+        "path: p (draft)\n",
+        "Done!\n```json\n{\"path\": \"o\", \"success\": true}\n```\n",
+    ];
+    for text in successes {
+        let scratch = Scratch::with(&[("o", "1"), ("p (draft)", "1"), (".signals/w.done", text)]);
+        let status = scratch.session.status(&Criteria::default()).unwrap();
+        assert!(status.complete && status.workers[0].size == Some(1), "{text}: {status}");
+    }
+}
+
+#[test]
+fn a_signal_of_another_trace_that_came_after_ours_began_is_doubted() {
+    let signal = |trace| format!("path: o\nsize: 1\nstatus: success\ntrace_id: {trace}\n");
+    let scratch = Scratch::with(&[
+        ("o", "1"),
+        (".signals/before.done", &signal("run1")),
+        (".trace", "run2\n"),
+        (".signals/late.done", &signal("run1")),
+        (".signals/ours.done", &signal("run2")),
+    ]);
+    let strict = Criteria::default().strict(true);
+    assert_eq!(scratch.states(&strict), "before=done late=missing ours=done");
+    let status = scratch.session.status(&Criteria::default()).unwrap();
+    let doubts: Vec<_> =
+        status.warnings.iter().map(ToString::to_string).filter(|w| w.contains("trace")).collect();
+    assert!(status.complete && doubts.len() == 1 && doubts[0].contains("late.done"), "{doubts:?}");
+}
+
+#[test]
+fn a_stream_that_the_command_was_given_is_honoured() {
+    let scratch = Scratch::with(&[("stderr", "")]);
+    let path = scratch.session.dir().join("stderr");
+    let command = || {
+        let mut command = Command::new("sh");
+        command.args(["-c", "echo mine >&2; echo logged", "\n    stdout: Some("]);
+        command.stderr(std::fs::File::create(&path).unwrap());
+        command
+    };
+    scratch.session.run_with(&Job::new(name("w"), "o"), command, Supervision::default()).unwrap();
+    assert_eq!(std::fs::read_to_string(path).unwrap(), "mine\n");
+    let log = std::fs::read_to_string(scratch.session.log(&name("w")).path()).unwrap();
+    assert!(log.contains("\nlogged\n") && !log.contains("mine"), "{log}");
+}
+
+#[test]
+fn a_run_works_in_the_directory_it_is_given_and_another_thread_can_stop_it() {
+    let dir = tempfile::tempdir().unwrap();
+    let (session, cancel) = (Session::from_env(&Env::empty(), dir.path(), "s"), Cancel::new());
+    let command = || {
+        let mut command = Command::new("sh");
+        command.args(["-c", "echo half >o; exec sleep 600"]);
+        command
+    };
+    let ran = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            while !dir.path().join("o").exists() {
+                std::thread::sleep(Duration::from_millis(2));
+            }
+            cancel.cancel();
+        });
+        session.run_with(
+            &Job::new(name("w"), "o"),
+            command,
+            Supervision::default().cancel_on(&cancel),
+        )
+    });
+    let ran = ran.unwrap();
+    assert_eq!(
+        (ran.ending, ran.worker.unwrap().reason),
+        (Ending::Cancelled, Some("cancelled".into()))
+    );
 }

@@ -1,6 +1,6 @@
 use std::time::{Duration, SystemTime};
 
-use swarm_verify::{Counts, Criteria, Error, Patience, Signal, Waited};
+use swarm_verify::{Cancel, Counts, Criteria, Error, Patience, Signal, Until, Waited};
 
 use crate::{Scratch, criteria, name};
 
@@ -86,11 +86,24 @@ fn any_ends_at_the_first_worker_and_fail_fast_at_the_first_bad_one() {
 
 #[test]
 fn a_signal_that_is_still_being_typed_is_given_time() {
-    let scratch = Scratch::with(&[]);
-    let one = criteria(|c| c.expected = Some(1));
-    scratch.write(".signals/w.done", "");
-    let finish = || scratch.write(".signals/w.done", "status: fail");
-    assert_eq!(wait(&scratch, &one, &by_events(), 1, finish).status.counts.failed, 1);
+    for start in ["", "path: .\nsize: 1\n", "{\n"] {
+        let scratch = Scratch::with(&[(".signals/.roster", "w\n")]);
+        let mut steps = [start, "status: fail"].into_iter();
+        let type_more = |_: &Counts| {
+            steps.next().into_iter().for_each(|text| scratch.write(".signals/w.done", text))
+        };
+        let waited = scratch.session.wait(&Criteria::default(), &by_events(), type_more).unwrap();
+        assert_eq!(waited.status.counts.failed, 1, "{start}");
+    }
+}
+
+#[test]
+fn a_cancel_ends_a_wait_that_has_no_deadline() {
+    let (scratch, cancel) = (Scratch::with(&[(".signals/.roster", "w\n")]), Cancel::new());
+    let until = Until::forever().or_cancelled(&cancel);
+    let waited =
+        scratch.session.wait_until(&Criteria::default(), &by_events(), &until, |_| cancel.cancel());
+    assert!(matches!(waited, Err(Error::Cancelled)));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use insta::assert_snapshot;
 use rustix::process::Signal;
-use serde_json::Value;
 
+use super::{states, states_now};
 use crate::sandbox::{Process, Sandbox, eventually};
 use crate::tmux::Tmux;
 
@@ -11,18 +11,6 @@ fn start(sandbox: &Sandbox, name: &str, flags: &str, then: &str) -> Process {
     let mut worker = sandbox.spawn(&format!("{run} -- sh -c 'echo up; cat; {then}' {name}.md"));
     assert_eq!(worker.line(), "up");
     worker
-}
-
-/// As `w1=done w2=missing`.
-fn states(json: &str) -> String {
-    let status: Value = serde_json::from_str(json).unwrap();
-    let workers = status["workers"].as_array().unwrap().iter();
-    let states: Vec<_> = workers.map(|w| format!("{}={}", w["name"], w["state"])).collect();
-    states.join(" ").replace('"', "")
-}
-
-fn states_now(sandbox: &Sandbox) -> String {
-    states(&sandbox.sh("swarm-verify status s --json").stdout)
 }
 
 #[test]
@@ -60,15 +48,17 @@ fn a_fan_out_of_twenty_names_the_six_bad_workers_and_blames_nobody_else() {
     let good: String = (1..=14).map(|n| format!("{n:02}=done ")).collect();
     let bad = "15=failed 16=failed 17=invalid 18=invalid 19=invalid 20=dead";
     assert_eq!((states(&verdict.stdout), verdict.code), (good + bad, 1));
-    let text =
-        sandbox.sh("swarm-verify status s | sed 's/group [0-9]*/group N/'; swarm-verify missing s");
+    eventually("the killed worker's command has ended", || {
+        !sandbox.sh("swarm-verify status s").stdout.contains("process group")
+    });
+    let text = sandbox.sh("swarm-verify status s ; swarm-verify missing s");
     assert_snapshot!(text, @"
-    failed 15: exit status 7: quota (mend the cause, then run it again)
-    failed 16: tests red (mend the cause, then run it again)
+    failed 15: exit status 7: quota (fix the cause, then run it again)
+    failed 16: tests red (fix the cause, then run it again)
     invalid 17: claims 17.md, which does not exist (run it again)
     invalid 18: claims 18.md, which is empty (run it again)
     invalid 19: claims 99 bytes, 19.md has 6 (check the output, then signal again)
-    dead 20: its run was killed before it could signal; process group N may survive (end that group, then run it again)
+    dead 20: its run was killed before it could signal (run it again)
     incomplete: 14 done, 2 failed, 3 invalid, 1 dead (not awaited: 1 more with a signal)
     20
     ");
@@ -171,7 +161,7 @@ fn a_thousand_workers_that_fare_alike_take_a_line() {
     }
     assert_snapshot!(sandbox.sh("swarm-verify status good; swarm-verify status bad --expected 1002"), @"
     complete: 1000 done
-    failed 1000, 1001, 1002, 1003, 1004, 1005, 1006, 1007, 1008, 1009 and 990 more: rate limit (mend the cause, then run it again)
+    failed 1000, 1001, 1002, 1003, 1004, 1005, 1006, 1007, 1008, 1009 and 990 more: rate limit (fix the cause, then run it again)
     incomplete: 0 done, 1000 failed, 2 more expected
     [exit 1]
     ");

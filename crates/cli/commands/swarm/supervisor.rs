@@ -1,0 +1,77 @@
+//! `map` is two processes, so that killing it loses no finished work.
+//!
+//! Only a command's parent can learn its exit status. If `map` were that parent and were killed, an
+//! agent that went on to finish would count for nothing, and be run again. So the process that the
+//! user started, the launcher, runs the same command line again in a process group of its own, and
+//! only passes signals on. That second process, the supervisor, does the work. If the launcher is
+//! killed, the supervisor sees the running attempts to their end, signals for them, and starts no more.
+
+use std::fs::File;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::Command;
+
+use liveness::{Life, Process};
+use rustix::process::{Pid, Signal, kill_process};
+use signal_hook::consts::{SIGCHLD, SIGTSTP};
+use signal_hook::iterator::Signals;
+
+use crate::commands::jobs::stop_signals;
+use crate::frame::{Exit, Failure, Outcome};
+
+/// The process that the user started, as its supervisor sees it.
+pub(super) struct Launcher {
+    pub(super) process: Process,
+}
+
+/// All that the launcher does. It exits as the supervisor did.
+pub(super) fn start_and_wait() -> Outcome {
+    let failed =
+        |cause| Failure::new(format!("cannot start the supervisor of the workers: {cause}"));
+    let mut words: Vec<_> = std::env::args_os().skip(1).collect();
+    let end_of_options = words.iter().position(|word| word == "--").unwrap_or(words.len());
+    words.insert(end_of_options, format!("--supervise-for={}", std::process::id()).into());
+
+    let mut signals = Signals::new(stop_signals().chain([SIGCHLD, SIGTSTP])).map_err(failed)?;
+    let program = std::env::current_exe().map_err(failed)?;
+    let mut supervisor =
+        Command::new(program).args(words).process_group(0).spawn().map_err(failed)?;
+    let pid = Pid::from_child(&supervisor);
+    loop {
+        if let Some(status) = supervisor.try_wait().map_err(failed)? {
+            let by_signal = 128 + status.signal().unwrap_or_default();
+            return Ok(Exit::Status(status.code().unwrap_or(by_signal) as u8));
+        }
+        // The supervisor is not reaped yet, so its id cannot be another's.
+        for signal in signals.wait().filter_map(Signal::from_named_raw) {
+            let _ = match signal {
+                Signal::CHILD => Ok(()),
+                // Ctrl-Z stops both, and `fg` or `bg` then continues both.
+                Signal::TSTP => kill_process(pid, Signal::STOP)
+                    .and_then(|()| kill_process(rustix::process::getpid(), Signal::STOP))
+                    .and_then(|()| kill_process(pid, Signal::CONT)),
+                signal => kill_process(pid, signal),
+            };
+        }
+    }
+}
+
+impl Launcher {
+    pub(super) fn find(pid: u32) -> Result<Self, Failure> {
+        let is_parent = |_: &Process| std::os::unix::process::parent_id() == pid;
+        let process = Process::find(pid).filter(is_parent);
+        Ok(Self { process: process.ok_or_else(|| Failure::new("map was killed as it started"))? })
+    }
+
+    /// Whoever killed the launcher may be waiting for its pipes to close, or have a prompt on its
+    /// terminal by now.
+    pub(super) fn close_streams_if_gone(&self) {
+        if self.process.life() != Life::Dead {
+            return;
+        }
+        if let Ok(null) = File::options().read(true).write(true).open("/dev/null") {
+            let _ = rustix::stdio::dup2_stdin(&null);
+            let _ = rustix::stdio::dup2_stdout(&null);
+            let _ = rustix::stdio::dup2_stderr(&null);
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! The sessions of a project.
+
+mod clean;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use repo_context::Repo;
+use serde::Serialize;
+use state_file::{Env, list_dir};
+
+pub use self::clean::Cleaned;
+use crate::{Counts, Criteria, Session, Warning};
+
+/// Where orchestrators keep their sessions, within a project.
+const PARENTS: [&str; 2] = ["tmp/swarm", "tmp/mux"];
+
+/// The sessions in `tmp/swarm` and `tmp/mux`, of the working directory and of the top of its
+/// worktree. A linked worktree that has no such folder sees the main worktree's.
+#[derive(Clone, Debug)]
+pub struct Sessions {
+    env: Env,
+    working_dir: PathBuf,
+    parents: Vec<PathBuf>,
+}
+
+/// What [`Sessions::list`] found.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct SessionList {
+    /// The one that changed last comes first.
+    pub sessions: Vec<Listed>,
+    /// What could not be read.
+    pub warnings: Vec<Warning>,
+}
+
+/// One session in a list.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Listed {
+    /// Its directory, as it would be typed in the working directory.
+    pub dir: String,
+    /// Whether every worker is done.
+    pub complete: bool,
+    /// Its workers by state.
+    pub counts: Counts,
+    /// How long ago a worker last started or signalled, if any has.
+    pub age_secs: Option<u64>,
+}
+
+impl Sessions {
+    /// Those that are seen from the repository's working directory.
+    pub fn of(env: &Env, repo: &Repo) -> Self {
+        let (top, here) = (repo.worktree(), repo.working_dir());
+        let mut parents = Vec::new();
+        for parent in PARENTS {
+            let shared = repo.store_base(parent, top);
+            // The folder of the main worktree that corresponds to ours, if we use that worktree's.
+            let counterpart = (shared != top).then(|| repo.store_base(parent, here));
+            let bases = [shared, here.to_owned()].into_iter().chain(counterpart);
+            parents.extend(bases.map(|base| base.join(parent)));
+        }
+        parents.sort();
+        parents.dedup();
+        Self { env: env.clone(), working_dir: here.to_owned(), parents }
+    }
+
+    /// Each session once, and an error for each folder that cannot be searched.
+    pub fn find(&self) -> Vec<Result<Session, state_file::Error>> {
+        let (mut sessions, mut errors) = (Vec::new(), Vec::new());
+        for parent in &self.parents {
+            let entries = list_dir(parent).map_err(|error| errors.push(Err(error)));
+            let dirs = entries.into_iter().flatten().map(|entry| entry.path());
+            let found = dirs.filter(|dir| !clean::is_being_removed(dir)).map(|dir| self.at(&dir));
+            sessions.extend(found.filter(|session| session.signals_dir().is_dir()));
+        }
+        let identity = |it: &Session| it.dir().canonicalize().unwrap_or(it.dir().into());
+        sessions.sort_by_cached_key(|session| (identity(session), session.dir().is_symlink()));
+        sessions.dedup_by_key(|session| identity(session));
+        sessions.into_iter().map(Ok).chain(errors).collect()
+    }
+
+    /// The session at this path if there is one, else the one of this name, else the path again.
+    pub fn open(&self, name_or_path: impl AsRef<Path>) -> Session {
+        let at_path = self.at(name_or_path.as_ref());
+        if at_path.signals_dir().is_dir() {
+            return at_path;
+        }
+        let mut found = self.find().into_iter().flatten();
+        found.find(|session| session.dir().ends_with(&name_or_path)).unwrap_or(at_path)
+    }
+
+    /// The counts of each session. One that cannot be read is a warning.
+    pub fn list(&self, now: SystemTime) -> SessionList {
+        let mut list = SessionList::default();
+        for session in self.find() {
+            let status = |session: Session| Ok((session.status(&Criteria::default())?, session));
+            match session.map_err(crate::Error::from).and_then(status) {
+                Ok((status, session)) => {
+                    let latest = status.workers.iter().filter_map(|worker| worker.since).max();
+                    list.sessions.push(Listed {
+                        dir: self.shown(session.dir()),
+                        complete: status.complete,
+                        counts: status.counts,
+                        age_secs: latest
+                            .map(|at| now.duration_since(at).unwrap_or_default().as_secs()),
+                    });
+                }
+                Err(error) => list.warnings.push(Warning(error.to_string())),
+            }
+        }
+        list.sessions.sort_by_key(|session| session.age_secs);
+        list
+    }
+
+    /// Removes each session in which nothing has changed for `older_than`, and nothing runs.
+    ///
+    /// It removes nothing outside a session: no output that is elsewhere, and nothing that a link
+    /// points to. A session that holds a git checkout or a mount is kept.
+    pub fn clean(&self, older_than: Duration, now: SystemTime) -> Cleaned {
+        clean::clean(self, older_than, now, true)
+    }
+
+    /// What [`clean`](Self::clean) would remove.
+    pub fn preview_clean(&self, older_than: Duration, now: SystemTime) -> Cleaned {
+        clean::clean(self, older_than, now, false)
+    }
+
+    fn at(&self, dir: &Path) -> Session {
+        Session::from_env(&self.env, &self.working_dir, dir)
+    }
+
+    fn shown(&self, dir: &Path) -> String {
+        dir.strip_prefix(&self.working_dir).unwrap_or(dir).display().to_string()
+    }
+}
