@@ -1,5 +1,6 @@
 //! Running `git` and `bd`, either of which may be absent or hang.
 
+use std::io::ErrorKind;
 use std::process::Command;
 use std::time::Duration;
 
@@ -33,7 +34,13 @@ pub(crate) fn run(
     let run = Run::new(command).input(Vec::new()).time_limit(limit);
     let finished = match run.capture_stdout(MAX_RECORD_BYTES).capture_stderr(STDERR_BYTES).finish()
     {
-        Err(error) if error.is_not_found() => return Ok(None),
+        // The search of `PATH` ends in "permission denied" if it finds nothing and one of the
+        // directories is closed to this user, as root's are after `sudo -u`.
+        Err(child_run::Error::Start { cause, .. })
+            if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied) =>
+        {
+            return Ok(None);
+        }
         finished => finished?,
     };
 

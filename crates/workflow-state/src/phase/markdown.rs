@@ -158,12 +158,13 @@ impl<'a> Line<'a> {
     /// none, and perhaps in a list or a quotation.
     fn after_typed(&self, name: &str) -> Option<&'a str> {
         let is_list_item = ["- ", "* "].iter().any(|it| self.text.trim_start().starts_with(it));
-        if self.indent() > 3 && !is_list_item {
+        let is_code = self.indent() > 3 || self.text.starts_with('\t');
+        if is_code && !is_list_item {
             return None;
         }
-        let is_markup = |c: char| c.is_ascii_digit() || " >-+*_.)".contains(c);
+        let is_markup = |c: char| c.is_ascii_digit() || c.is_whitespace() || ">-+*_.)".contains(c);
         let (word, rest) = self.text.trim_start_matches(is_markup).split_at_checked(name.len())?;
-        let value = rest.trim_start_matches(['*', '_', ' ']).strip_prefix(':')?;
+        let value = rest.trim_start_matches(['*', '_', ' ', '\u{a0}']).strip_prefix(':')?;
         word.eq_ignore_ascii_case(name).then(|| value.trim_start_matches(['*', '_']))
     }
 
@@ -228,7 +229,9 @@ mod tests {
 
     #[test]
     fn a_typed_label_stays_as_it_was_typed() {
-        for line in ["**Phase: @**", "* __phase__: @", "Phase: @.", "    - *Phase:* @"] {
+        for line in
+            ["**Phase: @**", "* __phase__: @", "Phase: @.", "    - *Phase:* @", "-\u{a0}Phase: @"]
+        {
             let mut text = line.replace('@', "planned");
             assert_eq!(super::phase(&text), Some("planned"));
             let (range, new) = super::set_phase(&text, "done");
