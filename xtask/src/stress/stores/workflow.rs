@@ -72,7 +72,7 @@ pub(super) fn handoff(round: &mut Round) -> Result<()> {
         write.stdin(File::open(notes)?);
         let written = risk(racer, write)?;
         if written.is_yes() {
-            whole(&racer.ok("sidewire handoff latest")?)?;
+            whole(&racer.ok("sidewire handoff show")?)?;
         }
         Ok(written)
     };
@@ -104,7 +104,7 @@ pub(super) fn inflight(round: &mut Round) -> Result<()> {
     Ok(())
 }
 
-/// A caller that is killed before it has signed its mutex holds up the rest for five seconds. So
+/// A caller that is killed before it has written the owner file of its mutex holds up the rest for five seconds. So
 /// each kill ages every mutex by that much, which must not free one whose holder lives.
 #[track_caller]
 fn risk(racer: &mut Racer, call: impl Call) -> Result<Outcome> {
