@@ -16,6 +16,7 @@ mod guards;
 mod help;
 mod interband;
 mod limits;
+mod one_host;
 mod reference;
 mod release;
 mod signal;

@@ -194,6 +194,28 @@ fn of_two_moves_that_exclude_each_other_racers_make_only_one() {
 }
 
 #[test]
+fn under_json_an_answer_by_exit_status_is_printed_too() {
+    let ran = Sandbox::new().sh("
+        for command in 'phase check done executing' 'phase set b done --session s' \
+            'checkpoint clear' 'inflight write a=1' 'telemetry e' 'sentinel claim s' \
+            'sentinel check s' 'throttle s --every 1h' 'mutex release m' 'signal emit message hi'
+        do sidewire $command --json 2>/dev/null; done
+    ");
+    assert_snapshot!(ran, @r#"
+    {"allowed":false}
+    {"from":null,"stored":[],"to":"done"}
+    {"removed":false}
+    {"recorded":1}
+    {"logged":true}
+    {"won":true}
+    {"claimed":true}
+    {"due":false}
+    {"released":false}
+    null
+    "#);
+}
+
+#[test]
 fn check_answers_by_the_table() {
     let table = Sandbox::new().ok("
         phases='brainstorm brainstorm-reviewed strategized planned plan-reviewed executing shipping reflect done'
