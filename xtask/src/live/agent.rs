@@ -1,6 +1,6 @@
 //! An agent in a terminal, and the person at its keyboard.
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -21,9 +21,9 @@ enum Client {
     Claude {
         pid: u32,
     },
-    /// Codex names its session nowhere before the first prompt.
+    /// Codex names a session nowhere before its first prompt, so this is that of the last turn.
     Codex {
-        session: OnceCell<String>,
+        session: RefCell<Option<String>>,
     },
 }
 
@@ -37,11 +37,15 @@ impl<'a> Agent<'a> {
         Self::claude_from(stage, dir, &format!("{}; echo it has ended", claude::TERMINAL))
     }
 
+    pub(super) fn claude_resuming(stage: &'a Stage, dir: &Dir, session: &str) -> Result<Self> {
+        Self::claude_from(stage, dir, &format!("exec {} --resume {session}", claude::TERMINAL))
+    }
+
     pub(super) fn codex(stage: &'a Stage, dir: &Dir) -> Result<Self> {
         let pane = Pane::open(dir.path(), &format!("exec {}", codex::TERMINAL))?;
         // The line below the prompt names the directory once the session is ready.
         pane.await_text(&format!("· {}", dir.path().display()))?;
-        Ok(Self { stage, client: Client::Codex { session: OnceCell::new() }, pane })
+        Ok(Self { stage, client: Client::Codex { session: RefCell::default() }, pane })
     }
 
     fn claude_from(stage: &'a Stage, dir: &Dir, line: &str) -> Result<Self> {
@@ -55,17 +59,13 @@ impl<'a> Agent<'a> {
     pub(super) fn session(&self) -> Result<String> {
         match &self.client {
             Client::Claude { pid } => claude::status_field(*pid, "sessionId"),
-            Client::Codex { session } => session.get().cloned().context("Codex has had no turn"),
+            Client::Codex { session } => session.borrow().clone().context("Codex has had no turn"),
         }
     }
 
     /// Its entry in `sidewire agents --json`, if it has one.
     pub(super) fn listing(&self) -> Result<Option<Value>> {
-        let session = self.session()?;
-        let agents = self.stage.main.json("sidewire agents --json")?;
-        let agents =
-            agents["agents"].as_array().with_context(|| format!("no list of agents: {agents}"))?;
-        Ok(agents.iter().find(|agent| agent["session_id"] == session).cloned())
+        self.stage.listing_of(&self.session()?)
     }
 
     /// The name that sidewire gave it.
@@ -81,7 +81,7 @@ impl<'a> Agent<'a> {
     pub(super) fn begin_turn(&self) -> Result<Turn> {
         let turn = Turn::begin(&self.stage.model, |prompt| self.pane.submit(prompt))?;
         if let Client::Codex { session } = &self.client {
-            let _ = session.set(turn.request()?.session);
+            session.replace(Some(turn.request()?.session));
         }
         Ok(turn)
     }
@@ -102,6 +102,19 @@ impl<'a> Agent<'a> {
     pub(super) fn fail_turn(&self, message: &str) -> Result<()> {
         self.begin_turn()?.start(&Step::Fail(message.to_owned()))?;
         self.pane.await_text(message)
+    }
+
+    /// Has Codex end a turn with a plan, which opens a dialog with "Yes" selected.
+    pub(super) fn propose_plan(&self, mut turn: Turn) -> Result<()> {
+        turn.start(&Step::say("<proposed_plan>\n# Plan\n- drop the table\n</proposed_plan>"))?;
+        self.pane.await_text(codex::PLAN_DIALOG)
+    }
+
+    /// Puts Codex in its plan mode, and begins a turn.
+    pub(super) fn begin_planning(&self) -> Result<Turn> {
+        self.pane.submit("/plan")?;
+        self.pane.await_text("Plan mode")?;
+        self.begin_turn()
     }
 
     pub(super) fn await_idle(&self) -> Result<()> {

@@ -20,6 +20,8 @@ pub(super) const HEADLESS: &str = "codex exec --json";
 /// With the model of the settings, the terminal interface would open with an offer to upgrade.
 pub(super) const TERMINAL: &str = "codex --model gpt-6.2-sol --ask-for-approval on-request";
 
+pub(super) const PLAN_DIALOG: &str = "Yes, implement this plan";
+
 pub(super) const ENVIRONMENT: [(&str, &str); 2] =
     [("CODEX_HOME", HOME), ("MOCK_API_KEY", "dummy-key-for-a-mock")];
 

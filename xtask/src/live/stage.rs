@@ -54,6 +54,13 @@ impl Stage {
         self.main.sh("sidewire init && trust-codex-hooks").map(drop)
     }
 
+    /// The session's entry in `sidewire agents --json`, if it has one.
+    pub(super) fn listing_of(&self, session: &str) -> Result<Option<Value>> {
+        let listing: Value = serde_json::from_str(&self.main.sh("sidewire agents --json")?)?;
+        let agents = listing["agents"].as_array().context("no list of agents")?;
+        Ok(agents.iter().find(|agent| agent["session_id"] == session).cloned())
+    }
+
     /// Starts a headless `client`, and waits until it asks the model.
     pub(super) fn headless(&self, dir: &Dir, client: &str) -> Result<(Background, Turn)> {
         let mut process = None;
@@ -75,12 +82,6 @@ impl Dir {
         let Ran { code, stdout, stderr } = self.try_sh(script)?;
         ensure!(code == Some(0), "`{script}` exited {code:?}:\n{stdout}{stderr}");
         Ok(stdout.trim_end().to_owned())
-    }
-
-    /// Runs a bash script that must print JSON, whatever its exit status.
-    pub(super) fn json(&self, script: &str) -> Result<Value> {
-        let Ran { stdout, stderr, .. } = self.try_sh(script)?;
-        serde_json::from_str(&stdout).with_context(|| format!("`{script}` gave {stdout}{stderr}"))
     }
 
     /// Starts one command, given as a shell line.

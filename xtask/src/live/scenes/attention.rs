@@ -79,10 +79,7 @@ pub(super) fn agents_shows_what_codex_waits_for(stage: &Stage) -> Result<()> {
     codex.fail_turn(ERROR)?;
     await_shown(&codex, "a failed turn", &FAILED)?;
 
-    codex.pane.submit("/plan")?;
-    codex.pane.await_text("Plan mode")?;
-    codex.begin_turn()?.start(&Step::say("<proposed_plan>\n# Plan\n- a\n</proposed_plan>"))?;
-    codex.pane.await_text("Yes, implement this plan")?;
+    codex.propose_plan(codex.begin_planning()?)?;
     await_shown(&codex, "a plan", &Shown { detail: None, ..ASKING })?;
 
     codex.kill()?;

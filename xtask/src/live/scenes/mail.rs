@@ -6,10 +6,12 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use crate::live::agent::Agent;
-use crate::live::mock::Step;
+use crate::live::mock::{Conversation, Step};
 use crate::live::stage::Stage;
 use crate::live::turn::Turn;
-use crate::live::wait;
+use crate::live::{claude, codex, wait};
+
+const DRAFT: &str = "delete the old branch";
 
 pub(super) fn reaches_claude_in_every_state(stage: &Stage) -> Result<()> {
     stage.init()?;
@@ -53,7 +55,6 @@ pub(super) fn reaches_claude_in_every_state(stage: &Stage) -> Result<()> {
 }
 
 pub(super) fn leaves_a_draft_and_a_dialog_alone(stage: &Stage) -> Result<()> {
-    const DRAFT: &str = "delete the old branch";
     stage.init()?;
     let reader = Agent::claude(stage, &stage.linked)?;
     reader.take_turn()?;
@@ -105,7 +106,92 @@ pub(super) fn reaches_codex(stage: &Stage) -> Result<()> {
 
     send("while-idle")?;
     codex.await_hearing("while-idle")?;
-    codex.ensure_heard_once(&["in-mid-turn", "before-the-answer", "while-idle"])
+    codex.ensure_heard_once(&["in-mid-turn", "before-the-answer", "while-idle"])?;
+
+    let before = codex.session()?;
+    codex.pane.submit("/clear")?;
+    wait::until("a clear screen", || Ok(!codex.pane.shows("That ends")?))?;
+    send("after-clear")?;
+    let has_heard = |it: &Conversation| it.session != before && it.text().contains("after-clear");
+    wait::value("the model to hear of it after /clear", || Ok(stage.model.latest(has_heard)))?;
+    codex.ensure_heard_once(&["after-clear"])?;
+    ensure!(codex.name()? == codex_name, "/clear changed the agent's name");
+    Ok(())
+}
+
+/// An idle Codex can only be reached by typing.
+pub(super) fn waits_for_a_codex_draft_and_plan(stage: &Stage) -> Result<()> {
+    stage.init()?;
+    let codex = Agent::codex(stage, &stage.linked)?;
+    let send_and_see_it_wait = |text| {
+        send(stage, &codex, text)?;
+        wait::until("`agents` to say why the mail waits", || {
+            Ok(codex.listing()?.is_some_and(|it| it["undelivered"].is_string()))
+        })
+    };
+    codex.take_turn()?;
+
+    codex.pane.type_text(DRAFT)?;
+    send_and_see_it_wait("beside-a-draft")?;
+    ensure!(codex.pane.shows(DRAFT)?, "the draft has gone");
+    codex.erase(DRAFT)?;
+    codex.await_hearing("beside-a-draft")?;
+    codex.await_idle()?;
+
+    codex.propose_plan(codex.begin_planning()?)?;
+    send_and_see_it_wait("under-a-plan")?;
+    ensure!(codex.pane.shows(codex::PLAN_DIALOG)?, "the plan's dialog was answered");
+    codex.pane.press("Escape")?;
+    wait::until("the dialog to close", || Ok(!codex.pane.shows(codex::PLAN_DIALOG)?))?;
+    codex.ensure_heard_once(&["beside-a-draft", "under-a-plan"])?;
+    ensure!(codex.times_heard(DRAFT)? == 0, "the draft was sent");
+    ensure!(codex.times_heard("Implement the plan")? == 0, "the plan was approved");
+    Ok(())
+}
+
+/// No hook runs at Escape, or at a kill.
+pub(super) fn reaches_claude_after_escape_and_resume(stage: &Stage) -> Result<()> {
+    stage.init()?;
+    let first = Agent::claude(stage, &stage.linked)?;
+    let (name, session) = (first.name()?, first.session()?);
+    let mut turn = first.begin_turn()?;
+    turn.sh("true")?;
+    first.pane.press("Escape")?;
+    first.await_idle()?;
+    send(stage, &first, "after-escape")?;
+    first.await_hearing("after-escape")?;
+    first.end_turn(turn)?;
+
+    first.kill()?;
+    wait::until("it to be gone", || Ok(first.listing()?.is_some_and(|it| it["state"] == "gone")))?;
+    stage.main.sh(&format!("sidewire inbox send {name} while-it-was-gone --as person"))?;
+    let resumed = Agent::claude_resuming(stage, &stage.linked, &session)?;
+    resumed.await_hearing("while-it-was-gone")?;
+    ensure!(resumed.name()? == name, "a resume changed the agent's name");
+    resumed.ensure_heard_once(&["while-it-was-gone"])
+}
+
+/// An agent that another starts inherits its variables and its pane, and is still another agent.
+pub(super) fn is_not_taken_by_a_nested_agent(stage: &Stage) -> Result<()> {
+    stage.init()?;
+    let outer = Agent::claude(stage, &stage.main)?;
+    let name = outer.name()?;
+    let mut outer_turn = outer.begin_turn()?;
+    let texts = ["beside-claude", "beside-codex"];
+    for (client, text) in [claude::HEADLESS, codex::HEADLESS].into_iter().zip(texts) {
+        let mut nested = Turn::begin(&stage.model, |prompt| {
+            outer_turn.start(&Step::Run(format!("{client} {prompt} </dev/null")))
+        })?;
+        send(stage, &outer, text)?;
+        nested.sh("sidewire files reserve nested.txt")?;
+        let holders = stage.main.sh("sidewire files list")?;
+        ensure!(!holders.contains(&name), "`{client}` acts as the agent that started it");
+        ensure!(!nested.request()?.text().contains(text), "`{client}` got its parent's mail");
+        nested.end()?;
+        outer_turn.result()?;
+    }
+    outer.end_turn(outer_turn)?;
+    outer.ensure_heard_once(&texts)
 }
 
 /// Each client cuts what a hook says at some length, and mail must be handed over in parts that fit.

@@ -4,6 +4,7 @@ mod attention;
 mod decks;
 mod headless;
 mod mail;
+mod mcp;
 mod reservations;
 mod tasks;
 mod typing;
@@ -36,10 +37,17 @@ pub(super) const SCENES: &[(&str, Play)] = &[
     ("mail-claude", mail::reaches_claude_in_every_state),
     ("mail-keyboard", mail::leaves_a_draft_and_a_dialog_alone),
     ("mail-codex", mail::reaches_codex),
+    ("mail-codex-keyboard", mail::waits_for_a_codex_draft_and_plan),
+    ("mail-resume", mail::reaches_claude_after_escape_and_resume),
+    ("mail-nested", mail::is_not_taken_by_a_nested_agent),
     ("mail-long", mail::arrives_whole_however_long),
     ("mail-subagent", mail::is_not_taken_by_a_subagent),
     ("mail-waiter", mail::has_one_waiter_that_ends_with_its_agent),
     ("tasks-work", tasks::claude_works_through_a_plan),
     ("tasks-ask", tasks::one_agent_answers_another),
     ("reservations", reservations::a_reserved_file_is_guarded_until_its_holder_dies),
+    ("mcp-inspector", mcp::the_inspector_accepts_the_listing),
+    ("mcp-board", mcp::two_agents_finish_a_board),
+    ("mcp-caller", mcp::the_caller_is_the_same_agent_everywhere),
+    ("mcp-claim", mcp::a_claim_ends_with_its_agent),
 ];

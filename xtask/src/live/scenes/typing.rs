@@ -4,9 +4,8 @@ use anyhow::{Result, ensure};
 
 use super::decks::{add_claude, add_codex, start_daemon};
 use crate::live::agent::Agent;
-use crate::live::mock::Step;
 use crate::live::stage::{Background, Stage};
-use crate::live::wait;
+use crate::live::{codex, wait};
 
 const DRAFT: &str = "delete the old branch";
 
@@ -56,18 +55,15 @@ pub(super) fn a_dialog_stays_unanswered(stage: &Stage) -> Result<()> {
 
 pub(super) fn a_codex_plan_stays_unapproved(stage: &Stage) -> Result<()> {
     let planner = Agent::codex(stage, &stage.main)?;
-    planner.pane.submit("/plan")?;
-    planner.pane.await_text("Plan mode")?;
-    let mut turn = planner.begin_turn()?;
+    let turn = planner.begin_planning()?;
     add_codex(stage, &planner, "planner")?;
     let daemon = start_daemon(stage)?;
 
     // A deck whose turn ends without a report is due a check, and this turn ends in a dialog.
-    turn.start(&Step::say("<proposed_plan>\n# Plan\n- drop the table\n</proposed_plan>"))?;
+    planner.propose_plan(turn)?;
     daemon.await_output(&["Deck \"planner\" needs attention", "planner: typed"])?;
     ensure!(!daemon.output()?.contains("typed"), "the daemon typed into the plan's dialog");
-    planner.pane.await_text("Yes, implement this plan")?;
-    ensure!(planner.times_heard("Implement the plan")? == 0, "the plan was approved");
+    ensure!(planner.pane.shows(codex::PLAN_DIALOG)?, "the plan was approved");
     Ok(())
 }
 
