@@ -97,3 +97,15 @@ fn an_edit_of_another_s_reservation_is_refused_unless_the_store_is_unreadable() 
     let ran = bob.hook("PreToolUse", edit);
     assert!(ran.code == 0 && ran.stdout.is_empty() && ran.stderr.contains("reservations"), "{ran}");
 }
+
+#[test]
+fn a_tool_call_renews_the_agent_s_reservations() {
+    let sandbox = project();
+    let ann = Agent::named(&sandbox, "ann");
+    ann.ok("sidewire files reserve a; touch -t 200001010000 .sidewire/reservations/renewed/ann");
+    let renewed =
+        || sandbox.path(".sidewire/reservations/renewed/ann").metadata().unwrap().modified();
+    let before = renewed().unwrap();
+    ann.told("PostToolUse", json!({}));
+    assert!(renewed().unwrap() > before);
+}

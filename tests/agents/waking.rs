@@ -60,3 +60,20 @@ fn an_idle_agent_with_no_waiter_is_shown_to_have_undelivered_mail() {
     let listed = sandbox.ok(&format!("{SEND}; sidewire agents"));
     assert!(listed.contains("1 unread, waiting because it is idle"), "{listed}");
 }
+
+#[test]
+fn an_idle_dj_is_woken_with_its_alert() {
+    let sandbox = project();
+    let dj = Agent::named(&sandbox, "dj");
+    sandbox.ok(
+        "sidewire deck add dj --dj --session-id s-dj; sidewire deck add w --transcript w.jsonl",
+    );
+    let waiter = dj.waiter();
+    sandbox.write("w.jsonl", "{\"type\":\"assistant\",\"isApiErrorMessage\":true}\n");
+    let _daemon = sandbox.spawn("exec sidewire deck daemon");
+
+    let ran = waiter.finish();
+    assert!(ran.code == 2 && ran.stderr.contains("not from your user"), "{ran}");
+    assert!(ran.stderr.contains("Deck \"w\" hit an error"), "{ran}");
+    assert_eq!(dj.told("Stop", json!({})), "");
+}

@@ -35,8 +35,8 @@
 //! - **Race.** Of a hook, a waiter and a reader that race for a message, one gets it. An agent has
 //!   one waiter, the newest. An agent with unread mail or a claim is never taken off the roster.
 //! - **Kill.** A message is marked as read only after it was written out, so a hook that is killed
-//!   in between repeats it. A waiter's text counts only if the waiter also exits, so one that is
-//!   killed in the instant between marking and exiting leaves a message read that was not shown.
+//!   in between repeats it. But a client heeds only a hook that exits, so one that is killed in the
+//!   instant between marking and exiting leaves a message read that was not shown.
 //!   A killed set-up can be repeated or undone.
 //! - **Power loss.** Names, mail and the set-up are on disk. What an agent was last seen doing is
 //!   not, and its next event restores it.
