@@ -32,6 +32,8 @@ impl Host {
         unshare.args(["--net", "--uts", "--pid", "--mount-proc", "--kill-child"]);
         // As the first process, bash collects the orphans while it reads.
         unshare.args(["bash", "-c", "echo up; read -r"]);
+        // It would complain when we kill the host.
+        unshare.stderr(Stdio::null());
         let mut keeper = Started(unshare.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?);
         let mut lines = BufReader::new(keeper.0.stdout.take().context("no stdout")?).lines();
         ensure!(lines.next().is_some(), "cannot make the namespaces of {name}");

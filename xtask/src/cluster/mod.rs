@@ -34,9 +34,6 @@ const NEEDED: [(&str, &str); 8] = [
     ("faketime", "faketime"),
 ];
 
-/// Guards are in `/tmp` unless a path names them. To stress them, `/tmp` is put on the mount.
-const GUARDS: [&str; 4] = ["sentinel", "throttle", "cache", "mutex"];
-
 /// What these stores keep stays on its host. They are stressed only if they are named, and then
 /// with the home and the signal directory on the mount.
 const LOCAL_STORES: [&str; 4] = ["interband", "signals", "telemetry", "decks"];
@@ -98,7 +95,7 @@ impl Args {
 
     fn stress(&self, hosts: &[Arc<Host>]) -> Result<()> {
         let new_lab = |store: &str| {
-            let is_in_project = !GUARDS.contains(&store) && !LOCAL_STORES.contains(&store);
+            let is_in_project = !LOCAL_STORES.contains(&store);
             network::lab(hosts, if is_in_project { Sharing::Project } else { Sharing::Everything })
         };
         self.plan.run(|store| !LOCAL_STORES.contains(&store), new_lab)

@@ -113,13 +113,11 @@ pub(super) fn run(cluster: &Cluster, survivor: &Arc<Host>) -> Result<()> {
 fn lose(lost: &Arc<Host>, survivor: &Arc<Host>, outage: Outage, work: &Work) -> Result<Duration> {
     let project = Project::new(&[survivor.clone(), lost.clone()])?;
     let logs = || format!("they printed:\n{}{}", project.log(LOST), project.log(SURVIVOR));
-    let has_ticked = |host: &Host| project.note("ticks").contains(&host.name);
     let let_go = |host: &Host| project.write_note(format!("let-go-{}", host.name), "");
     let command = format!("{} {JOB}", work.runner);
 
     project.sh(SURVIVOR, work.setup)?;
-    let first = project.start(LOST, &command)?;
-    eventually("the job starts", || Ok(has_ticked(lost))).with_context(logs)?;
+    let first = project.start_until(LOST, &command, "ticks")?;
     let mut second = project.start(SURVIVOR, &command)?;
     project.sh(LOST, work.last_write.0)?;
 
@@ -127,7 +125,7 @@ fn lose(lost: &Arc<Host>, survivor: &Arc<Host>, outage: Outage, work: &Work) -> 
     let began = Instant::now();
     let is_taken_over = || {
         ensure!(second.0.try_wait()?.is_none(), "the survivor gave up");
-        Ok(has_ticked(survivor))
+        Ok(project.note("ticks").contains(&survivor.name))
     };
     eventually("the job is taken over", is_taken_over).with_context(logs)?;
     let held = began.elapsed();

@@ -47,6 +47,17 @@ impl Project {
         self.hosts[host].run(|| Ok(Started(bash.stdout(Stdio::null()).spawn()?)))
     }
 
+    /// Starts a command, and waits until it has written a line to `note`.
+    pub(super) fn start_until(&self, host: usize, command: &str, note: &str) -> Result<Started> {
+        let mut process = self.start(host, command)?;
+        let has_noted = || {
+            ensure!(process.0.try_wait()?.is_none(), "it ended:\n{}", self.log(host));
+            Ok(self.note(note).contains('\n'))
+        };
+        eventually(&format!("`{command}` is under way"), has_noted)?;
+        Ok(process)
+    }
+
     /// Starts a command on every host, and waits for all to succeed.
     pub(super) fn on_every_host(&self, command: &str) -> Result<()> {
         let started = (0..self.hosts.len()).map(|host| self.start(host, command));

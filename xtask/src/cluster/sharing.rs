@@ -64,8 +64,7 @@ fn each_job_ran_once(project: &Project) -> Result<()> {
 
 fn worker_is_seen_elsewhere(project: &Project) -> Result<()> {
     let job = "sh -c 'echo thinking; echo $$ >$NOTES/pid; exec sleep 600'";
-    let map = project.start(0, &format!("swarm-verify map tmp/swarm/s w -- {job}"))?;
-    eventually("the worker starts", || Ok(project.note("pid").ends_with('\n')))?;
+    let map = project.start_until(0, &format!("swarm-verify map tmp/swarm/s w -- {job}"), "pid")?;
 
     project.expect(1, "swarm-verify status tmp/swarm/s || true", "host1")?;
     project.expect(1, "sidewire status", "host1")?;
@@ -81,8 +80,8 @@ fn worker_is_seen_elsewhere(project: &Project) -> Result<()> {
 fn task_is_seen_elsewhere(project: &Project) -> Result<()> {
     project.sh(0, "sidewire team create t; sidewire task add Job --id job")?;
     let job = "sh -c 'echo >$NOTES/started; exec sleep 60'";
-    let _work = project.start(0, &format!("sidewire task work --as ann -- {job}"))?;
-    eventually("the task starts", || Ok(!project.note("started").is_empty()))?;
+    let _work =
+        project.start_until(0, &format!("sidewire task work --as ann -- {job}"), "started")?;
 
     project.sh(1, "sidewire doctor --fix || true")?;
     project.expect(1, "sidewire task show job", "host1")?;
@@ -91,14 +90,16 @@ fn task_is_seen_elsewhere(project: &Project) -> Result<()> {
 }
 
 fn agent_is_seen_elsewhere(project: &Project) -> Result<()> {
-    // A hook takes the nearest ancestor with a client's name for its agent.
     let event = r#"{"hook_event_name":"SessionStart","session_id":"s1","source":"startup"}"#;
     project.write_note("event", event)?;
-    project.sh(0, "sidewire init --claude; cp $(command -v bash) ~/claude")?;
-    let session = "sidewire hook event <$NOTES/event; echo >$NOTES/started; sleep 60; true";
-    let _agent = project
-        .start(0, &format!("env SIDEWIRE_AGENT=ann CLAUDECODE=1 ~/claude -c '{session}'"))?;
-    eventually("the session starts", || Ok(!project.note("started").is_empty()))?;
+    project.sh(0, "git init --quiet; sidewire init --claude")?;
+    let session =
+        "CLAUDE_PID=$$ sidewire hook event <$NOTES/event; echo >$NOTES/started; sleep 60; true";
+    let _agent = project.start_until(
+        0,
+        &format!("env SIDEWIRE_AGENT=ann bash -c '{session}'"),
+        "started",
+    )?;
 
     project.expect(1, "sidewire agents", "host1")?;
     project.expect(
@@ -110,9 +111,11 @@ fn agent_is_seen_elsewhere(project: &Project) -> Result<()> {
 
 fn guards_hold_everywhere(project: &Project) -> Result<()> {
     let holding = "sh -c 'echo >$NOTES/held; exec sleep 60'";
-    let _holder = project
-        .start(0, &format!("sidewire mutex run ./m -- sidewire lock run ./l -- {holding}"))?;
-    eventually("the guards are held", || Ok(!project.note("held").is_empty()))?;
+    let _holder = project.start_until(
+        0,
+        &format!("sidewire mutex run ./m -- sidewire lock run ./l -- {holding}"),
+        "held",
+    )?;
     project.sh(0, "sidewire sentinel claim ./s; sidewire cache get ./c --ttl 1h -- echo first")?;
 
     project.expect(
@@ -130,7 +133,7 @@ fn clocks_may_differ(project: &Project) -> Result<()> {
     let at = |offset: &str, command: &str| {
         format!("NO_FAKE_STAT=1 faketime --exclude-monotonic -f {offset} {command}")
     };
-    let stamp = at("'2001-01-01 00:00:00'", "interband-write n c k v=1 --dry-run");
+    let stamp = at("'2001-01-01 00:00:00'", "interband-write n c k v=1 --json");
     project.expect(0, &stamp, "2001-").context("faketime cannot set a static program's clock")?;
 
     let set_and_judged = [
