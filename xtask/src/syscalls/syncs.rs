@@ -43,14 +43,20 @@ pub(super) fn check_order<'a>(
 ) -> Result<()> {
     // Files whose bytes, and whose entries in their directories, are only in memory.
     let (mut bytes, mut names) = (BTreeSet::new(), BTreeSet::new());
+    let mut removed: BTreeSet<&Path> = BTreeSet::new();
     let mut last_renamed: Option<&Path> = None;
     let mut changes = 0;
     for effect in effects {
         match effect {
-            Effect::Create(path) | Effect::Remove(path) => {
+            Effect::Create(path) => {
+                changes += usize::from(is_promised(path));
+                names.insert(path);
+            }
+            Effect::Remove(path) => {
                 changes += usize::from(is_promised(path));
                 bytes.remove(path);
                 names.insert(path);
+                removed.insert(path);
             }
             Effect::Write(path) => {
                 changes += usize::from(is_promised(path));
@@ -80,6 +86,10 @@ pub(super) fn check_order<'a>(
             Effect::Sync(path) => {
                 bytes.remove(path);
                 names.retain(|name| name.parent() != Some(path));
+                // With a directory that is gone for good, so is all that was in it.
+                for gone in removed.iter().filter(|gone| gone.parent() == Some(path)) {
+                    names.retain(|name| !name.starts_with(gone));
+                }
             }
         }
     }
@@ -117,6 +127,7 @@ mod tests {
         assert!(check("write d/t, sync d/t, sync d, rename d/t d/f").contains("the directory of"));
         assert!(check("rename d/t d/f, rename e/t e/f, sync d, sync e").contains("before that of"));
         assert!(check("write d/log, sync d").contains("never synced"));
+        assert_eq!(check("remove d/e/f, remove d/e, sync d"), "right");
         assert!(check("remove d/f").contains("the directory of"));
         assert!(check("write d/t").contains("saw nothing"));
     }

@@ -6,7 +6,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Output;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, ensure};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
@@ -45,7 +45,8 @@ enum Fault {
 impl<'a> Trial<'a> {
     pub(super) fn set_up(case: &'a Case, programs: &Path) -> Result<Self> {
         let trial = Self { case, lab: Lab::new(programs)?, scratch: tempfile::tempdir()? };
-        trial.must(&format!("{}\ncp -a .. \"$0/saved\"", case.setup)).context("its set-up")?;
+        let set_up = trial.bash(&format!("{}\ncp -a .. \"$0/saved\"", case.setup))?;
+        ensure!(set_up.status.success(), "its set-up {}", describe(&set_up));
         Ok(trial)
     }
 
@@ -55,7 +56,7 @@ impl<'a> Trial<'a> {
         ensure!(before == self.case.states[0], "before the command the state is {before:?}");
         let old_files = self.files();
         let whole = self.run_traced("")?;
-        ensure!(whole.status.success(), "with no fault it {}", describe(&whole));
+        ensure!(self.is_done(&whole), "with no fault it {}", describe(&whole));
         let (calls, new_files) = (self.traced_calls()?, self.files());
         let after = self.look()?;
         ensure!(self.is_last(&after), "after the command the state is {after:?}");
@@ -117,18 +118,22 @@ impl<'a> Trial<'a> {
         ensure!(self.case.states.contains(&state.as_str()), "it left the state {state:?}");
 
         let has_warned = self.case.may_only_warn && !ran.stderr.is_empty();
-        if ran.status.success() && !self.case.never_fails && !has_warned {
-            ensure!(self.is_last(&state), "it exited 0, but left the state {state:?}");
+        if self.is_done(&ran) && !self.case.never_fails && !has_warned {
+            ensure!(self.is_last(&state), "it reported success, but left the state {state:?}");
             let failed_to_sync =
                 fault == Fault::Error && matches!(call.effect(), Some(Effect::Sync(_)));
             let is_excused = promise == Promise::NotSynced || !ran.stderr.is_empty();
-            ensure!(!failed_to_sync || is_excused, "it exited 0 without a word");
-        } else if !ran.status.success() && !was_killed {
-            let is_expected = ran.status.code() == Some(3) || self.case.runs_a_command;
+            ensure!(
+                !failed_to_sync || is_excused,
+                "it reported success, without a word of the failed sync"
+            );
+        } else if !self.is_done(&ran) && !was_killed {
+            let is_expected = ran.status.code() == Some(3) || self.case.fails_with_any_status;
             ensure!(is_expected && !ran.stderr.is_empty(), "it {}", describe(&ran));
         }
         if !self.is_last(&state) {
-            self.must(&format!("{AGE_MUTEXES}; {}", self.case.command)).context("the next call")?;
+            let next = self.bash(&format!("{AGE_MUTEXES}; {}", self.case.command))?;
+            ensure!(self.is_done(&next), "the next call {}", describe(&next));
             let state = self.look()?;
             ensure!(self.is_last(&state), "the next call left the state {state:?}");
         }
@@ -158,6 +163,10 @@ impl<'a> Trial<'a> {
         Ok(words.join(" "))
     }
 
+    fn is_done(&self, ran: &Output) -> bool {
+        ran.status.code() == Some(self.case.status)
+    }
+
     fn is_last(&self, state: &str) -> bool {
         self.case.states.last() == Some(&state)
     }
@@ -184,21 +193,16 @@ impl<'a> Trial<'a> {
         new: &BTreeMap<PathBuf, bool>,
     ) -> bool {
         let has_bytes = old.get(path) == Some(&true) || new.get(path) == Some(&true);
-        let parent_remains = path.parent().is_some_and(|parent| new.contains_key(parent));
+        // Should a removed directory come back, it is the files in it that matter.
+        let is_removed_dir =
+            !new.contains_key(path) && old.keys().any(|file| file.parent() == Some(path));
         let is_exempt = self.case.unsynced.iter().any(|part| path.to_string_lossy().contains(part));
-        has_bytes && parent_remains && !is_exempt
+        has_bytes && !is_removed_dir && !is_exempt
     }
 
     fn root(&self) -> PathBuf {
         let project = self.lab.path("");
         project.parent().unwrap_or(&project).to_owned()
-    }
-
-    fn must(&self, script: &str) -> Result<()> {
-        match self.bash(script)? {
-            ran if ran.status.success() => Ok(()),
-            ran => bail!("it {}", describe(&ran)),
-        }
     }
 
     /// In the script, `$0` is the scratch directory.

@@ -1,0 +1,101 @@
+//! Each command that writes, with the states that it may leave.
+
+mod agents;
+mod hooks;
+mod teams;
+
+/// Scripts run in a fresh project, as the agent `ann`.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Case {
+    /// What it writes, in the words of the power-loss table.
+    pub(super) data: &'static str,
+    pub(super) setup: &'static str,
+    /// One of our programs with its arguments, and perhaps a file for its stdin.
+    pub(super) command: &'static str,
+    /// A script that prints the store's state. Each run of white space counts as one space.
+    pub(super) look: &'static str,
+    /// The state before the command, any that a command cut short may leave, and the state after.
+    pub(super) states: &'static [&'static str],
+    /// Its exit status once it has written.
+    pub(super) status: i32,
+    /// Parts of the paths in the project that it writes, and that are not promised to last.
+    pub(super) unsynced: &'static [&'static str],
+    /// It exits 0 whatever goes wrong, as a hook must.
+    pub(super) never_fails: bool,
+    /// It may exit 0 with a warning that it could not write, having done the rest of its job.
+    pub(super) may_only_warn: bool,
+    /// A failure need not be status 3: it exits as the command that it runs does, or with a verdict.
+    pub(super) fails_with_any_status: bool,
+}
+
+impl Case {
+    fn new(data: &'static str, setup: &'static str, look: &'static str) -> Self {
+        Self { data, setup, look, ..Self::default() }
+    }
+
+    fn of(self, command: &'static str, states: &'static [&'static str]) -> Self {
+        Self { command, states, ..self }
+    }
+
+    fn looking(self, look: &'static str) -> Self {
+        Self { look, ..self }
+    }
+
+    fn unsynced(self, unsynced: &'static [&'static str]) -> Self {
+        Self { unsynced, ..self }
+    }
+
+    fn exiting(self, status: i32) -> Self {
+        Self { status, ..self }
+    }
+
+    fn never_fails(self) -> Self {
+        Self { never_fails: true, ..self }
+    }
+
+    fn may_only_warn(self) -> Self {
+        Self { may_only_warn: true, ..self }
+    }
+
+    fn fails_with_any_status(self) -> Self {
+        Self { fails_with_any_status: true, ..self }
+    }
+}
+
+pub(super) fn all() -> Vec<Case> {
+    [hooks::all(), teams::all(), agents::all()].concat()
+}
+
+#[cfg(test)]
+mod tests {
+    const READ_ONLY: &str = "agents, checkpoint show, checkpoint validate, completions, deck list, \
+        deck state, deck wait, files check, files list, handoff latest, interband list, \
+        interband path, interband read, interband retention, interband shell, interband watch, \
+        mutex list, phase check, phase get, plugin find, sentinel check, signal latest, \
+        signal tail, status, statusline, swarm check, swarm count, swarm failures, swarm list, \
+        swarm logs, swarm missing, swarm paths, swarm sizes, swarm status, swarm summary, \
+        swarm total-size, swarm wait, task graph, task list, task show, task wait, team list, \
+        team show, team shutdown status, top";
+
+    /// These write only while an agent lives, so they do not fit a case.
+    const LEFT_OUT: &str = "deck daemon, hook wake";
+
+    #[test]
+    fn every_command_has_a_case_or_is_known_not_to_write() {
+        let cases = super::all();
+        let mut unknown = commands("sidewire", &sidewire::programs()[0]);
+        unknown.retain(|command| !cases.iter().any(|case| case.command.starts_with(command)));
+        for listed in READ_ONLY.split(", ").chain(LEFT_OUT.split(", ")) {
+            unknown.retain(|command| *command != format!("sidewire {listed}"));
+        }
+        assert!(unknown.is_empty(), "add a case for each of {unknown:?}, unless it only reads");
+    }
+
+    fn commands(path: &str, command: &clap::Command) -> Vec<String> {
+        if !command.has_subcommands() {
+            return vec![path.to_owned()];
+        }
+        let below = |sub: &clap::Command| commands(&format!("{path} {}", sub.get_name()), sub);
+        command.get_subcommands().flat_map(below).collect()
+    }
+}
