@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
+use serde_json::json;
 
 use crate::build::{cargo, workspace};
 use crate::lab::{Lab, stdout_of};
@@ -111,7 +112,7 @@ fn one_crate(scratch: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Runs both headline commands with the programs in `dir`.
+/// Runs both headline commands and greets the MCP server, with the programs in `dir`.
 fn main_job(dir: &Path) -> Result<Lab> {
     // Or one that is installed on this machine could answer.
     ensure!(dir.join("swarm-verify").is_file(), "there are no programs in {}", dir.display());
@@ -127,7 +128,18 @@ fn main_job(dir: &Path) -> Result<Lab> {
         printed == "completed: 1\nfailed: 0\ntotal_size: 9\npaths: 1\nexecuting\n",
         "{printed}"
     );
+    serves_mcp(&lab)?;
     Ok(lab)
+}
+
+fn serves_mcp(lab: &Lab) -> Result<()> {
+    let client = json!({"name": "installs", "version": "1"});
+    let greeting =
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
+    let request = json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": greeting});
+    let answer = lab.sh(&format!("echo '{request}' | sidewire-mcp"))?;
+    ensure!(answer.contains("serverInfo"), "sidewire-mcp answered {answer:?}");
+    Ok(())
 }
 
 fn cargo_in(dir: &Path) -> Command {

@@ -16,7 +16,6 @@ pub(super) struct Expected {
 }
 
 /// For work whose right answer is "no". Any other command must exit 0.
-#[allow(dead_code)]
 pub(super) fn answers_no(command: Command) -> Expected {
     Expected { command, status: 1 }
 }
