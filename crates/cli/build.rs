@@ -1,21 +1,42 @@
 //! Link options that shorten the start of the release programs. They are here, and not in
 //! `.cargo/config.toml`, because `cargo install --git` does not read that file.
 
-use std::env;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::{env, fs, io};
+
+/// Puts the code that hooks run on a few adjacent pages. `cargo xtask start-order` writes it.
+const START_ORDER: &str = "crates/cli/start-order.ld";
 
 fn main() {
-    println!("cargo::rerun-if-changed=crates/cli/build.rs");
-    let is = |variable, value| env::var(variable).is_ok_and(|found| found == value);
-    if !is("PROFILE", "release") || !is("TARGET", "x86_64-unknown-linux-gnu") {
+    println!("cargo::rerun-if-changed={START_ORDER}");
+    if variable("PROFILE") != "release" || !variable("TARGET").ends_with("-linux-gnu") {
         return;
     }
-    // Whoever chose a linker, or how to link, knows better than we do.
-    let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
-    if env::var_os("RUSTC_LINKER").is_some() || flags.contains("link") {
-        return;
-    }
+    let script = Path::new(&variable("CARGO_MANIFEST_DIR")).join(START_ORDER);
+    let mut options = vec![format!("-T{}", script.display())];
     // At a fixed address, the loader has no pointers to adjust. A static build chooses for itself.
-    if !flags.contains("crt-static") {
-        println!("cargo::rustc-link-arg-bins=-no-pie");
+    if !variable("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {
+        options.push("-no-pie".to_owned());
     }
+    for option in options {
+        if linker_accepts(&option).unwrap_or(false) {
+            println!("cargo::rustc-link-arg-bins={option}");
+        }
+    }
+}
+
+/// Links an empty program. Some linkers, such as mold and gold, cannot read the script.
+fn linker_accepts(option: &str) -> io::Result<bool> {
+    let out_dir = variable("OUT_DIR");
+    fs::write(Path::new(&out_dir).join("probe.rs"), "fn main() {}")?;
+    let mut rustc = Command::new(variable("RUSTC"));
+    rustc.args(["probe.rs", "--target", &variable("TARGET"), &format!("-Clink-arg={option}")]);
+    rustc.args(variable("CARGO_ENCODED_RUSTFLAGS").split_terminator('\x1f'));
+    rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    Ok(rustc.current_dir(out_dir).stderr(Stdio::null()).status()?.success())
+}
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_default()
 }
