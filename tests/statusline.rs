@@ -45,6 +45,16 @@ fn each_layer_that_our_commands_write_hides_the_one_below() {
 }
 
 #[test]
+fn a_release_does_not_read_as_a_reservation() {
+    let lines = Sandbox::new().ok(&format!(
+        "{LINE}
+        sidewire signal emit release src/a.rs; line --layer-only
+        sidewire signal emit release 'released src/b.rs'; line --layer-only"
+    ));
+    assert_eq!(lines, "1 agent | released src/a.rs\n1 agent | released src/b.rs\n");
+}
+
+#[test]
 fn the_shells_files_alone_will_do_and_none_is_changed() {
     let ran = Sandbox::new().sh(&format!(
         r#"{LINE}

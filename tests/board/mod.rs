@@ -1,8 +1,18 @@
 mod doctor;
 mod status;
 mod top;
+mod worktrees;
 
 use crate::sandbox::{Process, Sandbox};
+
+/// Defines `event AGENT EVENT [MORE_JSON]`, which plays a client that runs its hook.
+const EVENT: &str = r#"
+    event() {
+        echo "{\"session_id\":\"$1\",\"hook_event_name\":\"$2\"$3}" |
+            SIDEWIRE_AGENT=$1 sidewire hook event >/dev/null
+    }
+    asks=',"tool_name":"Bash","tool_input":{"command":"npm publish"}'
+"#;
 
 /// A project with everything in use, for as long as the process is kept.
 fn busy() -> (Sandbox, Process) {

@@ -1,7 +1,7 @@
 use insta::assert_snapshot;
 use serde_json::Value;
 
-use super::{busy, inventory, steady};
+use super::{EVENT, busy, inventory, steady};
 use crate::sandbox::Sandbox;
 
 #[test]
@@ -72,4 +72,31 @@ fn a_damaged_file_hides_only_itself_and_no_escape_gets_out() {
     problem: cannot read /home/me/project/.clavain/checkpoint.json: invalid JSON: EOF while parsing an object at line 1 column 1
     signal a: �[2Jhi (Ns ago)
     ");
+}
+
+#[test]
+fn problems_are_listed_most_urgent_first_and_alone_they_decide_the_exit_status() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("sidewire team create shop --as lead; sidewire task add Ship --id ship");
+    assert_eq!(sandbox.sh("sidewire status --problems").to_string(), "");
+
+    sandbox.ok(&format!(
+        "{EVENT}
+        swarm-signal tmp/swarm/s1/.signals/api --status fail --error 'no key'
+        sidewire task claim ship --as lead; sidewire task fail ship --reason 'tests red' --as lead
+        for agent in a{{1..9}}; do event $agent UserPromptSubmit; done
+        TMUX=/s,1,0 TMUX_PANE=%7 event web PermissionRequest \"$asks\""
+    ));
+    assert_snapshot!(sandbox.sh("sidewire status --problems"), @"
+    problem: agent web: needs-attention (permission) in pane %7: Bash: npm publish
+    problem: team shop: task ship has failed: tests red
+      sidewire task retry ship --team shop
+    problem: swarm tmp/swarm/s1: api failed
+      api: no key
+    [exit 1]
+    ");
+    let json: Value = serde_json::from_str(&sandbox.ok("sidewire status --json")).unwrap();
+    let kinds = json["problem_details"].as_array().unwrap().iter().map(|problem| &problem["kind"]);
+    assert_eq!(Vec::from_iter(kinds), ["agent-waiting", "failed-task", "bad-workers"]);
+    assert_eq!(json["problems"][2], "swarm tmp/swarm/s1: api failed");
 }

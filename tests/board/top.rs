@@ -1,6 +1,6 @@
 use insta::assert_snapshot;
 
-use super::{busy, steady};
+use super::{EVENT, busy, steady};
 use crate::sandbox::{Sandbox, eventually};
 use crate::tmux::Tmux;
 
@@ -72,6 +72,36 @@ fn it_fits_80_by_24_follows_changes_and_scrolls() {
      checkpoint iv-7: executing, after plan
      q quit  ↑↓ PgUp PgDn scroll  r refresh         48-53 of 53
     ");
+}
+
+#[test]
+fn whoever_needs_someone_is_on_top_and_enter_goes_to_its_pane_or_shows_a_log() {
+    let sandbox = Sandbox::new();
+    let Some(tmux) = Tmux::start(&sandbox) else { return };
+    let pane = tmux.run("new-session -d -P -F '#{pane_id}' -s agents cat");
+    let other = tmux.run("new-window -P -F '#{pane_id}' -t agents: cat");
+    let in_tmux = "TMUX=$SIDEWIRE_TMP/tmux,1,0 TMUX_PANE";
+    sandbox.ok(&format!(
+        "{EVENT}
+        for agent in a{{10..49}}; do event $agent UserPromptSubmit; done
+        {in_tmux}={pane} event web PermissionRequest \"$asks\"
+        ! swarm-verify run tmp/swarm/s1 api --path x -- sh -c 'printf \"step \\033[2J 1\\n\"; exit 1'"
+    ));
+    start(&sandbox, &tmux, "top");
+    let screen = shown(&tmux, "top", "Needs you");
+    let asking =
+        format!(">agent web: needs-attention (permission) in pane {pane}: Bash: npm publish");
+    assert_eq!(screen.lines().nth(2), Some(&*asking));
+
+    let active = || tmux.run("display -p -t agents: '#{pane_id}'");
+    assert_eq!(active(), other);
+    tmux.run("send-keys -t top: Enter");
+    eventually("its pane is the active one", || active() == pane);
+
+    tmux.run("send-keys -t top: Down Enter");
+    shown(&tmux, "top", "step \u{fffd}[2J 1");
+    tmux.run("send-keys -t top: q");
+    shown(&tmux, "top", ">  api: ");
 }
 
 #[test]

@@ -1,7 +1,6 @@
 use agent_presence::{Agent, Presence, agents_everywhere};
 use clap::Args;
 
-use crate::frame::causes::Cause;
 use crate::frame::{Context, Exit, Outcome, Run, roughly};
 
 #[derive(Args, Debug)]
@@ -10,12 +9,6 @@ pub(crate) struct Agents {
     /// List your agents in every project
     #[arg(long)]
     all: bool,
-}
-
-impl Cause for agent_presence::Error {
-    fn exit(&self) -> Exit {
-        self.kind().into()
-    }
 }
 
 impl Run for Agents {

@@ -1,7 +1,7 @@
 use clap::Args;
 use clap_complete::Shell;
 
-use crate::frame::{Context, Exit, Failure, Outcome, Run};
+use crate::frame::{Context, Exit, Failure, NoJson, Outcome, Run};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!(r#"eval "$(sidewire completions bash)""#))]
@@ -11,6 +11,8 @@ pub(crate) struct Completions {
     /// The program to complete: sidewire, interband-write, swarm-signal or swarm-verify
     #[arg(default_value = "sidewire")]
     program: String,
+    #[command(flatten)]
+    no_json: NoJson,
 }
 
 impl Run for Completions {

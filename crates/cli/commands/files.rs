@@ -5,7 +5,6 @@ use clap::{Args, Subcommand};
 use repo_context::Caller;
 use reservations::{Request, Reservations, Until};
 
-use crate::frame::causes::Cause;
 use crate::frame::{Context, Exit, Failure, ListArgs, Outcome, Run, duration};
 
 #[derive(Args, Debug)]
@@ -89,12 +88,6 @@ struct Check {
     staged: bool,
     #[command(flatten)]
     list: ListArgs,
-}
-
-impl Cause for reservations::Error {
-    fn exit(&self) -> Exit {
-        self.kind().into()
-    }
 }
 
 impl Run for Files {

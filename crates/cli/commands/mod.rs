@@ -94,7 +94,7 @@ fn declare(sidewire: Command, first_word: Option<&OsStr>) -> Command {
         None => sidewire
             .subcommands(commands().map(|entry| entry.command(None)))
             .help_template(help_template())
-            .after_help(example!("sidewire status")),
+            .after_help(example!("sidewire init", "sidewire status")),
     }
 }
 

@@ -36,3 +36,11 @@ impl TimeoutArgs {
         self.timeout.map(|limit| Instant::now() + limit)
     }
 }
+
+// For a command whose output is not its own, or has no JSON form. It takes the place of the global
+// `--json`, which is then still accepted but is not offered.
+#[derive(Args, Debug)]
+pub(crate) struct NoJson {
+    #[arg(long, hide = true)]
+    json: bool,
+}

@@ -7,7 +7,7 @@ macro_rules! example {
     };
 }
 
-pub(crate) mod causes;
+mod causes;
 mod context;
 mod duration;
 mod entry;
@@ -23,7 +23,7 @@ pub(crate) use duration::{duration, roughly};
 pub(crate) use entry::Entry;
 pub(crate) use exit::{Exit, Failure, Outcome};
 pub(crate) use fail_open::{AlwaysOpen, FailOpen};
-pub(crate) use flags::{ListArgs, TimeoutArgs};
+pub(crate) use flags::{ListArgs, NoJson, TimeoutArgs};
 pub(crate) use session::{Session, SessionArgs};
 pub(crate) use wrapped::Wrapped;
 

@@ -44,7 +44,7 @@ mod line;
 pub mod overview;
 mod project;
 
-pub use doctor::{Ailment, Finding, FixError};
+pub use doctor::{Ailment, Checkup, Finding, FixError};
 pub use line::{Layer, Session, StatusLine};
 #[doc(inline)]
 pub use overview::Overview;

@@ -1,14 +1,15 @@
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use repo_context::Repo;
-use state_file::{Env, list_dir};
-use swarm_verify::Session;
+use reservations::Reservations;
+use state_file::Env;
+use swarm_verify::{Session, Sessions};
 use tmp_state::Tmp;
 use workflow_state::Workflow;
 
-/// Where orchestrators keep their sessions, within a project.
-const SWARM_DIRS: [&str; 2] = ["tmp/swarm", "tmp/mux"];
+use crate::{Checkup, Finding, FixError, Overview, doctor, overview};
 
 /// A view gives up on a team's lock well before a writer would.
 const LOCK_WAIT: Duration = Duration::from_secs(1);
@@ -41,35 +42,60 @@ impl Project {
         self
     }
 
-    /// The git top level, else the working directory.
-    pub(crate) fn root(&self) -> &Path {
-        self.repo.worktree()
+    /// Looks at everything. Changes nothing, and cannot fail: what is unreadable is a problem.
+    pub fn overview(&self, now: SystemTime) -> Overview {
+        overview::gather(self, now)
+    }
+
+    /// Examines every store, and changes nothing. What needs a person comes first.
+    pub fn diagnose(&self, now: SystemTime) -> Vec<Finding> {
+        doctor::diagnose(self, now)
+    }
+
+    /// Applies the remedy of a [`fixable`](Finding::fixable) finding, and does nothing for another.
+    ///
+    /// # Errors
+    ///
+    /// If the store cannot be changed.
+    pub fn fix(&self, finding: &Finding) -> Result<(), FixError> {
+        doctor::fix(self, finding)
+    }
+
+    /// Fixes all that is fixable, and then examines the stores again to see what really is fixed.
+    pub fn fix_all(&self, now: SystemTime) -> Checkup {
+        doctor::fix_all(self, now)
+    }
+
+    pub(crate) fn reservations(&self) -> Reservations {
+        Reservations::of(&self.env, &self.repo)
     }
 
     /// Each session once, and an error for each place that cannot be searched.
     pub(crate) fn swarms(&self) -> Vec<Result<Session, state_file::Error>> {
-        let (mut sessions, mut errors): (Vec<_>, _) =
-            (self.other_swarms.iter().map(Session::new).collect(), Vec::new());
-        let mut bases = vec![self.root(), &self.working_dir];
-        bases.dedup();
-        for parent in bases.into_iter().flat_map(|base| SWARM_DIRS.map(|dir| base.join(dir))) {
-            let entries = list_dir(&parent).map_err(|error| errors.push(error));
-            let found = entries.into_iter().flatten().map(|entry| Session::new(entry.path()));
-            sessions.extend(found.filter(|session| session.signals_dir().is_dir()));
-        }
-        let identity =
-            |session: &Session| session.dir().canonicalize().unwrap_or(session.dir().into());
-        sessions.sort_by_cached_key(identity);
-        sessions.dedup_by_key(|session| identity(session));
-        sessions.into_iter().map(Ok).chain(errors.into_iter().map(Err)).collect()
+        let given = self.other_swarms.iter();
+        let given = given.map(|dir| Ok(Session::from_env(&self.env, &self.working_dir, dir)));
+        let mut sessions: Vec<_> =
+            given.chain(Sessions::of(&self.env, &self.repo).find()).collect();
+        let mut seen = HashSet::new();
+        sessions.retain(|found| match found {
+            Ok(session) => {
+                seen.insert(session.dir().canonicalize().unwrap_or(session.dir().into()))
+            }
+            Err(_) => true,
+        });
+        sessions
     }
 
     pub(crate) fn decks(&self) -> deck_monitor::Project {
-        deck_monitor::Project::from_env(&self.env, &self.working_dir)
+        deck_monitor::Project::of_repo(&self.env, &self.repo)
     }
 
     pub(crate) fn teams(&self) -> team_store::Store {
-        team_store::Store::from_env(&self.env, &self.working_dir).lock_timeout(LOCK_WAIT)
+        team_store::Store::of_repo(&self.env, &self.repo).lock_timeout(LOCK_WAIT)
+    }
+
+    pub(crate) fn channels(&self) -> Vec<interband::Channel> {
+        interband::Store::from_env(&self.env).and_then(|store| store.channels()).unwrap_or_default()
     }
 
     pub(crate) fn tmp(&self) -> Tmp {

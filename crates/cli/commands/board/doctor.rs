@@ -1,8 +1,7 @@
 use std::time::SystemTime;
 
 use clap::Args;
-use serde_json::json;
-use status_board::Finding;
+use status_board::{Checkup, Finding};
 
 use super::Scope;
 use crate::frame::{Context, Exit, ListArgs, Outcome, Run};
@@ -10,7 +9,7 @@ use crate::frame::{Context, Exit, ListArgs, Outcome, Run};
 #[derive(Args, Debug)]
 #[command(after_help = example!("sidewire doctor --fix"))]
 pub(crate) struct Doctor {
-    /// Put right what can be without losing data
+    /// Fix what can be fixed without losing data
     #[arg(long)]
     fix: bool,
     #[command(flatten)]
@@ -22,21 +21,20 @@ pub(crate) struct Doctor {
 impl Run for Doctor {
     fn run(self, cx: &mut Context) -> Outcome {
         let project = self.scope.project(cx)?;
-        let (mut fixed, mut findings) = (Vec::new(), project.diagnose(SystemTime::now()));
-        if self.fix {
-            let failures: Vec<_> = findings.iter().filter_map(|it| project.fix(it).err()).collect();
-            cx.warn_each(failures);
-            // Only a second look shows what is really fixed.
-            fixed = std::mem::replace(&mut findings, project.diagnose(SystemTime::now()));
-            fixed.retain(|was| was.fixable && findings.iter().all(|is| is.problem != was.problem));
-        }
+        let checkup = if self.fix {
+            project.fix_all(SystemTime::now())
+        } else {
+            Checkup::from(project.diagnose(SystemTime::now()))
+        };
+        cx.warn_each(&checkup.warnings);
+        let Checkup { findings, fixed, .. } = &checkup;
         if cx.json {
-            cx.out.json(&json!({"findings": findings, "fixed": fixed}));
+            cx.out.json(&checkup);
         } else {
             let line = |found: &Finding| format!("{} ({})", found.problem, found.remedy);
             cx.out.list(findings.iter().map(line), self.list.all);
             cx.out.list(fixed.iter().map(|was| format!("fixed: {}", was.problem)), self.list.all);
-            cx.out.line(last_line(&findings));
+            cx.out.line(last_line(findings));
         }
         Ok(Exit::yes_if(findings.is_empty()))
     }
@@ -50,6 +48,6 @@ fn last_line(findings: &[Finding]) -> String {
     };
     match findings.iter().filter(|found| found.fixable).count() {
         0 => problems,
-        fixable => format!("{problems}; --fix can mend {fixable}"),
+        fixable => format!("{problems}; --fix can fix {fixable}"),
     }
 }

@@ -1,9 +1,12 @@
 //! `status`, `top` and `doctor`: three ways to show the overview.
 
+mod columns;
 mod doctor;
+mod page;
 mod screen;
 mod status;
 mod top;
+mod visit;
 mod wording;
 
 use std::path::PathBuf;

@@ -1,183 +1,118 @@
-//! What `top` shows: a title, one scrolling page, and the keys.
-
-use std::time::Duration;
+//! What `top` draws: a title, one scrolling page with a selection, and the keys.
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout};
-use ratatui::style::{Color, Style, Stylize};
-use ratatui::text::{Line, Span};
+use ratatui::style::{Color, Stylize};
+use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
-use state_file::{printable, shorten};
-use status_board::Overview;
-use swarm_verify::State;
+use state_file::printable;
 
-use super::wording::{self, HOW_TO_START, age};
-use crate::frame::roughly;
+use super::page::{Row, Target};
 
-const NAME_WIDTH: usize = 18;
-const BAR_WIDTH: usize = 16;
-
-/// How many lines a list has that is not the point of the page.
-const MAX_LINES: usize = 10;
-
+/// A page, and the part of it that is in view.
+#[derive(Default)]
 pub(super) struct Screen {
-    pub(super) overview: Overview,
-    /// The time between refreshes.
-    pub(super) pace: Duration,
-    colour: bool,
+    rows: Vec<Row>,
+    /// The row that Enter acts on. It has a target, and is in view.
+    selected: Option<usize>,
     top_line: usize,
-    height: u16,
+    height: usize,
+}
+
+/// The lines above and below the page.
+pub(super) struct Border<'a> {
+    pub(super) title: &'a str,
+    pub(super) title_end: &'a str,
+    pub(super) keys: &'a str,
+    pub(super) colour: bool,
 }
 
 impl Screen {
-    pub(super) fn new(colour: bool) -> Self {
-        Self { overview: Overview::default(), pace: Duration::ZERO, colour, top_line: 0, height: 0 }
+    /// Replaces the page. Rows move as things become urgent, so the selection follows its target,
+    /// and Enter does not lead somewhere that the person did not choose.
+    pub(super) fn set_rows(&mut self, rows: Vec<Row>) {
+        if let (Some(was), Some(target)) = (self.selected, self.target()) {
+            let same = (0..rows.len()).filter(|&at| rows[at].target.as_ref() == Some(target));
+            self.selected = same.min_by_key(|at| at.abs_diff(was));
+        }
+        self.rows = rows;
+    }
+
+    /// Where Enter leads.
+    pub(super) fn target(&self) -> Option<&Target> {
+        self.rows.get(self.selected?)?.target.as_ref()
+    }
+
+    /// Selects the next row in view that has a target, or if there is none scrolls a line.
+    pub(super) fn down(&mut self) {
+        let below = |screen: &Self| screen.selectable().find(|&at| Some(at) > screen.selected);
+        if below(self).is_none() {
+            self.scroll(1);
+        }
+        self.selected = below(self).or(self.selected);
+    }
+
+    /// As [`down`](Self::down), upwards.
+    pub(super) fn up(&mut self) {
+        let above = |screen: &Self| screen.selectable().rfind(|&at| Some(at) < screen.selected);
+        if above(self).is_none() {
+            self.scroll(-1);
+        }
+        self.selected = above(self).or(self.selected);
     }
 
     pub(super) fn scroll(&mut self, lines: isize) {
-        self.top_line = self.top_line.saturating_add_signed(lines);
+        self.top_line = self.top_line.saturating_add_signed(lines).min(self.last_top_line());
     }
 
-    pub(super) fn page(&self) -> isize {
-        self.height.try_into().unwrap_or(isize::MAX)
+    pub(super) fn scroll_pages(&mut self, pages: isize) {
+        self.scroll(pages.saturating_mul(self.height.try_into().unwrap_or(isize::MAX)));
     }
 
-    pub(super) fn draw(&mut self, frame: &mut Frame) {
-        let rows = [Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1)];
-        let [title, body, keys] = Layout::vertical(rows).areas(frame.area());
-        let lines = page(&self.overview);
-        let total = lines.len();
-        self.height = body.height;
-        self.top_line = self.top_line.min(total.saturating_sub(body.height.into()));
-        let last_line = total.min(self.top_line + usize::from(body.height));
+    pub(super) fn is_at_end(&self) -> bool {
+        self.top_line >= self.last_top_line()
+    }
 
-        let name = format!(" sidewire top: {}", printable(&self.overview.project));
+    pub(super) fn draw(&mut self, frame: &mut Frame, border: &Border) {
+        let heights = [Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1)];
+        let [title, body, keys] = Layout::vertical(heights).areas(frame.area());
+        self.height = body.height.into();
+        self.scroll(0);
+        let in_view = self.in_view();
+        let still_in_view = self.selected.filter(|at| in_view.contains(at));
+        self.selected = still_in_view.or_else(|| self.selectable().next());
+
+        let lines = in_view.clone().map(|at| {
+            let mut line = self.rows[at].line.clone();
+            if Some(at) == self.selected {
+                line.spans[0] = ">".into();
+                line = line.bold();
+            }
+            line
+        });
+        frame.render_widget(Paragraph::new(Vec::from_iter(lines)), body);
+        let name = format!(" {}", printable(border.title));
         frame.render_widget(Line::from(name).bold().reversed(), title);
-        frame.render_widget(
-            Line::from(format!("every {} ", roughly(self.pace))).right_aligned(),
-            title,
-        );
-        frame.render_widget(Paragraph::new(&lines[self.top_line..last_line]), body);
-        frame.render_widget(Line::from(" q quit  ↑↓ PgUp PgDn scroll  r refresh").dim(), keys);
-        if total > body.height.into() {
-            let place = format!("{}-{last_line} of {total} ", self.top_line + 1);
+        frame.render_widget(Line::from(border.title_end).right_aligned(), title);
+        frame.render_widget(Line::from(format!(" {}", printable(border.keys))).dim(), keys);
+        if self.rows.len() > self.height {
+            let place = format!(" {}-{} of {} ", in_view.start + 1, in_view.end, self.rows.len());
             frame.render_widget(Line::from(place).right_aligned(), keys);
         }
-        if !self.colour {
+        if !border.colour {
             frame.buffer_mut().content.iter_mut().for_each(|cell| cell.fg = Color::Reset);
         }
     }
-}
 
-fn page(overview: &Overview) -> Vec<Line<'static>> {
-    if overview.is_empty() {
-        return HOW_TO_START.map(Line::from).into();
+    fn in_view(&self) -> std::ops::Range<usize> {
+        self.top_line..self.rows.len().min(self.top_line + self.height)
     }
-    let problems = overview.problems.iter().map(|problem| text(problem).red().into());
-    let signals = overview.signals.iter().map(|signal| {
-        let icon = Span::from(cell(&signal.icon, 7)).cyan();
-        row(&signal.agent, icon, signal.age_secs, &signal.text)
-    });
-    let notes = wording::notes(overview).concat().into_iter().map(|note| text(&note).into());
-    let sections: [(_, Vec<Line>); 5] = [
-        ("Problems", problems.collect()),
-        ("Progress", progress(overview)),
-        ("Agents", agents(overview)),
-        ("Signals", signals.take(MAX_LINES).collect()),
-        ("Also", notes.collect()),
-    ];
-    let mut page = Vec::new();
-    for (heading, lines) in sections.into_iter().filter(|(_, lines)| !lines.is_empty()) {
-        page.push(Line::from(heading).bold());
-        page.extend(
-            lines.into_iter().map(|line| Line::from_iter([" ".into()].into_iter().chain(line))),
-        );
+
+    fn selectable(&self) -> impl DoubleEndedIterator<Item = usize> {
+        self.in_view().filter(|&at| self.rows[at].target.is_some())
     }
-    page
-}
 
-fn progress(overview: &Overview) -> Vec<Line<'static>> {
-    let swarms = overview.swarms.iter().map(|swarm| {
-        let counts = swarm.counts;
-        let parts = [counts.done, counts.bad(), counts.running, counts.missing];
-        bar(swarm.dir.trim_start_matches("tmp/"), parts, &counts.to_string())
-    });
-    let teams = overview.teams.iter().map(|team| {
-        let parts = [team.completed, 0, team.in_progress.len(), team.ready + team.blocked];
-        bar(&format!("tasks/{}", team.name), parts, &wording::tasks(team))
-    });
-    swarms.chain(teams).collect()
-}
-
-/// `parts` are how many went well, went badly, are under way and are yet to start.
-fn bar(name: &str, parts: [usize; 4], counts: &str) -> Line<'static> {
-    let looks = [("█", Color::Green), ("▚", Color::Red), ("▒", Color::Yellow), ("·", Color::Reset)];
-    let total = parts.iter().sum::<usize>();
-    // Each part that exists gets a cell, so that one failure in a thousand shows.
-    let spare = BAR_WIDTH - parts.iter().filter(|part| **part > 0).count();
-    let (mut counted, mut drawn) = (0, 0);
-    let mut spans = vec![Span::from(cell(name, NAME_WIDTH))];
-    for (part, (symbol, colour)) in parts.into_iter().zip(looks).filter(|(part, _)| *part > 0) {
-        counted += part;
-        let share = counted * spare / total - drawn;
-        drawn += share;
-        spans.push(Span::styled(symbol.repeat(1 + share), Style::new().fg(colour)));
+    fn last_top_line(&self) -> usize {
+        self.rows.len().saturating_sub(self.height)
     }
-    spans.extend((total == 0).then(|| "·".repeat(BAR_WIDTH).into()));
-    spans.push(format!(" {counts}").into());
-    spans.into()
-}
-
-fn agents(overview: &Overview) -> Vec<Line<'static>> {
-    let state = |state: &str, colour| Span::styled(cell(state, 15), Style::new().fg(colour));
-    let decks = overview.decks.iter().map(|deck| {
-        let colour = match deck.state {
-            _ if deck.needs_someone() => Color::Red,
-            deck_monitor::State::Working => Color::Yellow,
-            _ => Color::Green,
-        };
-        let role = if deck.dj { "dj" } else { "deck" };
-        let detail = deck.reason.map_or(role.to_owned(), |reason| format!("{role}: {reason}"));
-        row(&deck.name, state(&wording::deck_state(deck), colour), deck.age_secs, &detail)
-    });
-    let dispatches = overview.dispatches.iter().filter(|dispatch| dispatch.alive).map(|dispatch| {
-        let detail = format!("dispatch: turn {}", dispatch.turns);
-        row(
-            &dispatch.name,
-            state(&dispatch.activity, Color::Yellow),
-            Some(dispatch.age_secs),
-            &detail,
-        )
-    });
-    let owners = overview.teams.iter().flat_map(|team| &team.in_progress).map(|task| {
-        let (owner, detail) =
-            (task.owner.as_deref().unwrap_or("?"), format!("task: {}", task.title));
-        row(owner, state("in progress", Color::Yellow), task.age_secs, &detail)
-    });
-    let workers = overview.swarms.iter().flat_map(|swarm| {
-        let session = swarm.dir.rsplit('/').next().unwrap_or_default();
-        swarm.workers.iter().map(move |worker| {
-            let (colour, detail) = match worker.state {
-                State::Running => (Color::Yellow, session.to_owned()),
-                State::Missing => (Color::Reset, session.to_owned()),
-                _ => (Color::Red, format!("{session}: {}", worker.reason)),
-            };
-            row(&worker.name, state(&worker.state.to_string(), colour), worker.age_secs, &detail)
-        })
-    });
-    decks.chain(dispatches).chain(owners).chain(workers).collect()
-}
-
-fn row(name: &str, state: Span<'static>, seconds: Option<u64>, detail: &str) -> Line<'static> {
-    let age = format!("{:>3}  ", age(seconds));
-    vec![cell(name, NAME_WIDTH).into(), state, age.dim(), text(detail)].into()
-}
-
-/// Text cut or padded to a column, and a space.
-fn cell(stored: &str, width: usize) -> String {
-    format!("{:width$} ", shorten(&printable(stored), width))
-}
-
-fn text(stored: &str) -> Span<'static> {
-    printable(stored).into_owned().into()
 }

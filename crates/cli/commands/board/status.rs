@@ -10,10 +10,14 @@ use crate::frame::{Context, Exit, ListArgs, Outcome, Run};
 
 /// How many lines each part has without `--all`.
 const MAX_LINES: usize = 8;
+const MAX_PROBLEMS: usize = 20;
 
 #[derive(Args, Debug)]
-#[command(after_help = example!("sidewire status"))]
+#[command(after_help = example!("sidewire status", "sidewire status --problems --json"))]
 pub(crate) struct Status {
+    /// Print only what needs someone, and exit 1 if there is any
+    #[arg(long)]
+    problems: bool,
     #[command(flatten)]
     scope: Scope,
     #[command(flatten)]
@@ -22,8 +26,17 @@ pub(crate) struct Status {
 
 impl Run for Status {
     fn run(self, cx: &mut Context) -> Outcome {
-        print(&self.scope.project(cx)?.overview(SystemTime::now()), self.list.all, cx);
-        Ok(Exit::Yes)
+        let overview = self.scope.project(cx)?.overview(SystemTime::now());
+        if !self.problems {
+            print(&overview, self.list.all, cx);
+            return Ok(Exit::Yes);
+        }
+        if cx.json {
+            cx.out.json(&overview.only_problems());
+        } else {
+            print_problems(&overview, self.list.all, cx);
+        }
+        Ok(Exit::yes_if(overview.problems.is_empty()))
     }
 }
 
@@ -34,33 +47,64 @@ pub(super) fn print(overview: &Overview, all: bool, cx: &mut Context) {
     if overview.is_empty() {
         return cx.out.list(HOW_TO_START, true);
     }
+    print_problems(overview, all, cx);
     for part in parts(overview).into_iter().chain(wording::notes(overview)) {
         cx.out.first(if all { usize::MAX } else { MAX_LINES }, part);
     }
 }
 
-fn parts(overview: &Overview) -> [Vec<String>; 6] {
-    let problems = overview.problems.iter().map(|problem| format!("problem: {problem}"));
+fn print_problems(overview: &Overview, all: bool, cx: &mut Context) {
+    let shown = if all { usize::MAX } else { MAX_PROBLEMS };
+    for problem in overview.problem_details.iter().take(shown) {
+        cx.out.line(format_args!("problem: {problem}"));
+        problem.remedy.iter().for_each(|remedy| cx.out.line(format_args!("  {remedy}")));
+        for worker in wording::worst_workers(problem, overview) {
+            cx.out.line(format_args!("  {}: {}", worker.name, worker.reason));
+        }
+    }
+    cx.out.first(0, overview.problems.iter().skip(shown));
+}
+
+fn parts(overview: &Overview) -> [Vec<String>; 8] {
     let swarms =
         overview.swarms.iter().map(|s| format!("swarm {}: {}{}", s.dir, s.counts, ago(s.age_secs)));
     let decks = overview.decks.iter().map(|deck| {
         let role = if deck.dj { "dj" } else { "deck" };
-        format!("{role} {}: {}{}", deck.name, wording::deck_state(deck), ago(deck.age_secs))
+        let state = wording::agent_state(deck.state, deck.stalled);
+        format!("{role} {}: {state}{}", deck.name, ago(deck.age_secs))
+    });
+    let agents = overview.agents_without_a_deck().map(|agent| {
+        let state = wording::agent_state(agent.state, agent.stalled);
+        let ago = ago(agent.age.map(|age| age.as_secs()));
+        format!("agent {}: {state}{ago}, {}", agent.name, wording::whereabouts(agent))
     });
     let teams =
         overview.teams.iter().map(|team| format!("tasks {}: {}", team.name, wording::tasks(team)));
     let running = overview.dispatches.iter().filter(|dispatch| dispatch.alive);
     let running = running
         .map(|d| format!("dispatch {}: {}, for {}", d.name, d.activity, wording::age(d.age_secs)));
-    let mut agents = HashSet::new();
-    let latest = overview.signals.iter().filter(|signal| agents.insert(&signal.agent));
+    let mut senders = HashSet::new();
+    let latest = overview.signals.iter().filter(|signal| senders.insert(&signal.agent));
     let latest = latest.map(|s| format!("signal {}: {}{}", s.agent, s.text, ago(s.age_secs)));
     [
-        problems.collect(),
         swarms.collect(),
         decks.collect(),
+        agents.collect(),
         teams.collect(),
+        wording::reservations(overview).iter().map(|held| format!("file {held}")).collect(),
+        on_other_hosts(overview),
         running.collect(),
         latest.collect(),
     ]
+}
+
+fn on_other_hosts(overview: &Overview) -> Vec<String> {
+    let tasks = overview.teams.iter().flat_map(|team| &team.in_progress);
+    let tasks =
+        tasks.filter_map(|it| Some(format!("task {}: running on {}", it.id, it.host.as_ref()?)));
+    let workers = overview.swarms.iter().flat_map(|swarm| &swarm.workers);
+    let workers = workers.filter_map(|it| {
+        Some(format!("worker {}: {} on {}", it.name, it.state, it.host.as_ref()?))
+    });
+    tasks.chain(workers).collect()
 }

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use status_board::overview::{Deck, Overview, Team};
+use status_board::overview::{Agent, DeckState, Overview, Problem, Team, Worker, WorkerState};
 
 use crate::frame::roughly;
 
 pub(super) const HOW_TO_START: [&str; 4] = [
     "Nothing is in use here yet. To start, try one of these, or sidewire --help:",
-    "  swarm-verify run tmp/swarm/s1 w1 --path w1.md -- sh -c 'echo ok > w1.md'",
-    "  sidewire team create demo --as lead",
+    "  sidewire init",
+    "  swarm-verify map tmp/swarm/s1 w1 --stdout '{name}.md' -- echo ok",
     "  sidewire signal emit message hello --agent a1",
 ];
 
@@ -22,13 +22,43 @@ pub(super) fn ago(seconds: impl Into<Option<u64>>) -> String {
     seconds.into().map(|seconds| format!(" ({} ago)", age(seconds))).unwrap_or_default()
 }
 
-pub(super) fn deck_state(deck: &Deck) -> String {
-    if deck.stalled { "stalled".to_owned() } else { deck.state.to_string() }
+pub(super) fn agent_state(state: DeckState, stalled: bool) -> String {
+    if stalled { "stalled".to_owned() } else { state.to_string() }
+}
+
+/// As `in shop-fix`, the name of its worktree, and `on HOST` if that is another.
+pub(super) fn whereabouts(agent: &Agent) -> String {
+    let worktree = agent.worktree.as_deref().and_then(|dir| dir.file_name());
+    let worktree = worktree.map_or("?".into(), |name| name.to_string_lossy());
+    format!("in {worktree}{}", on_host(agent.host.as_ref()))
+}
+
+/// As ` on HOST`, or nothing.
+pub(super) fn on_host(host: Option<&String>) -> String {
+    host.map(|host| format!(" on {host}")).unwrap_or_default()
+}
+
+/// The workers whose errors are shown under a swarm's problem.
+pub(super) fn worst_workers<'a>(
+    problem: &'a Problem,
+    overview: &'a Overview,
+) -> impl Iterator<Item = &'a Worker> {
+    let swarm = overview.swarms.iter().filter(|swarm| problem.swarm.as_ref() == Some(&swarm.dir));
+    let is_bad = |it: &&Worker| !matches!(it.state, WorkerState::Running | WorkerState::Missing);
+    swarm.flat_map(|swarm| &swarm.workers).filter(is_bad).take(3)
+}
+
+pub(super) fn reservations(overview: &Overview) -> Vec<String> {
+    overview.reservations.iter().map(ToString::to_string).collect()
 }
 
 pub(super) fn tasks(team: &Team) -> String {
-    let open =
-        [(team.in_progress.len(), "claimed"), (team.ready, "ready"), (team.blocked, "blocked")];
+    let open = [
+        (team.failed, "failed"),
+        (team.in_progress.len(), "claimed"),
+        (team.ready, "ready"),
+        (team.blocked, "blocked"),
+    ];
     let open =
         open.iter().filter(|(count, _)| *count > 0).map(|(n, state)| format!(", {n} {state}"));
     format!("{} completed{}", team.completed, open.collect::<String>())

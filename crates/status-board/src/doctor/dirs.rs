@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 use rustix::fs::Access;
 use state_file::list_dir;
 
-use super::{Ailment, Cure, Finding};
+use super::{Ailment, Finding, Fix};
 use crate::Project;
 
 const TEMP_PREFIXES: [&str; 2] = [state_file::TEMP_PREFIX, interband::TEMP_PREFIX];
@@ -17,69 +17,74 @@ const TEMP_PREFIXES: [&str; 2] = [state_file::TEMP_PREFIX, interband::TEMP_PREFI
 /// No write takes this long.
 const TEMP_LIFETIME: Duration = Duration::from_hours(1);
 
-impl Project {
-    pub(super) fn unwritable_dirs(&self) -> Vec<Finding> {
-        let movable = self.movable_dirs().into_iter();
-        let movable =
-            movable.map(|(dir, variable)| (dir, format!("allow that, or set {variable}")));
-        let used = self.dirs_in_use().into_iter().map(|dir| (dir, "allow that".to_owned()));
-        let finding = |(dir, remedy): (PathBuf, _)| {
-            let problem = format!("cannot write to {}: {}", self.shown(&dir), obstacle(&dir)?);
-            Some(Finding::new(Ailment::UnwritableDirectory, problem, remedy))
-        };
-        movable.chain(used).filter_map(finding).collect()
-    }
+pub(super) fn unwritable(project: &Project) -> Vec<Finding> {
+    let movable = movable_dirs(project).into_iter();
+    let movable = movable.map(|(dir, variable)| (dir, format!("allow that, or set {variable}")));
+    let used = dirs_in_use(project).into_iter().map(|dir| (dir, "allow that".to_owned()));
+    let finding = |(dir, remedy): (PathBuf, _)| {
+        let problem = format!("cannot write to {}: {}", project.shown(&dir), obstacle(&dir)?);
+        Some(Finding::new(Ailment::UnwritableDirectory, problem, remedy))
+    };
+    movable.chain(used).filter_map(finding).collect()
+}
 
-    pub(super) fn abandoned_temporary_files(&self, now: SystemTime) -> Vec<Finding> {
-        let is_abandoned = |entry: &DirEntry| {
-            let name = entry.file_name();
-            TEMP_PREFIXES
-                .iter()
-                .any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes()))
-                && entry.metadata().is_ok_and(|file| {
-                    let age = file.modified().ok().and_then(|at| now.duration_since(at).ok());
-                    let is_ours = file.uid() == rustix::process::geteuid().as_raw();
-                    is_ours && !file.is_dir() && age > Some(TEMP_LIFETIME)
-                })
-        };
-        let finding = |entry: DirEntry| {
-            let problem = format!("{} was left by a killed writer", self.shown(&entry.path()));
-            let finding = Finding::new(Ailment::AbandonedTemporaryFile, problem, "remove it");
-            finding.cured_by(Cure::RemoveFile(entry.path()))
-        };
-        let entries = self.dirs_in_use().into_iter().flat_map(|dir| list_dir(&dir)).flatten();
-        entries.filter(is_abandoned).map(finding).collect()
-    }
+pub(super) fn abandoned_temporary_files(project: &Project, now: SystemTime) -> Vec<Finding> {
+    let finding = |entry: DirEntry| {
+        let problem = format!("{} was left by a killed writer", project.shown(&entry.path()));
+        let finding = Finding::new(Ailment::AbandonedTemporaryFile, problem, "remove it");
+        finding.fixed_by(Fix::RemoveFile(entry.path()))
+    };
+    let entries = dirs_in_use(project).into_iter().flat_map(|dir| list_dir(&dir)).flatten();
+    entries.filter(|entry| is_abandoned(entry, now)).map(finding).collect()
+}
 
-    /// The stores that hooks create on first use, each with the variable that moves it.
-    fn movable_dirs(&self) -> Vec<(PathBuf, &'static str)> {
-        let interband = interband::Store::from_env(&self.env).map(|store| store.root().to_owned());
-        let dirs = [
-            (Some(self.tmp().dir().to_owned()), "SIDEWIRE_TMP"),
-            (interband.ok(), "INTERBAND_ROOT"),
-            (signal_writer::signal_dir(&self.env).ok(), "INTERLOCK_SIGNAL_DIR"),
-        ];
-        dirs.into_iter().filter_map(|(dir, variable)| Some((dir?, variable))).collect()
+fn is_abandoned(entry: &DirEntry, now: SystemTime) -> bool {
+    let name = entry.file_name();
+    if !TEMP_PREFIXES.iter().any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes())) {
+        return false;
     }
+    let Ok(file) = entry.metadata() else { return false };
+    let age = file.modified().ok().and_then(|at| now.duration_since(at).ok());
+    let is_ours = file.uid() == rustix::process::geteuid().as_raw();
+    is_ours && !file.is_dir() && age.is_some_and(|age| age > TEMP_LIFETIME)
+}
 
-    /// The directories that exist and that we write to.
-    fn dirs_in_use(&self) -> BTreeSet<PathBuf> {
-        let (workflow, teams, decks) = (self.workflow(), self.teams(), self.decks());
-        let mut dirs =
-            BTreeSet::from([self.tmp().dir().to_owned(), workflow.dir().join("scratch")]);
-        dirs.extend(workflow.checkpoint_path().parent().map(Path::to_owned));
-        dirs.extend([".booth", ".booth/sidewire", ".claude"].map(|dir| decks.root().join(dir)));
-        dirs.extend(["docs/brainstorms", "docs/plans"].map(|dir| self.root().join(dir)));
-        dirs.extend(self.channels().iter().map(|channel| channel.dir().to_owned()));
-        dirs.extend(self.swarms().iter().flatten().map(|session| session.signals_dir().to_owned()));
-        for team in teams.teams().unwrap_or_default() {
-            let [config, tasks] =
-                ["teams", "tasks"].map(|dir| teams.root().join(dir).join(team.name().as_str()));
-            dirs.extend([config.join("inboxes"), config, tasks]);
-        }
-        dirs.retain(|dir| dir.exists());
-        dirs
+/// The stores that hooks create on first use, each with the variable that moves it.
+fn movable_dirs(project: &Project) -> Vec<(PathBuf, &'static str)> {
+    let interband = interband::Store::from_env(&project.env).map(|store| store.root().to_owned());
+    let dirs = [
+        (Some(project.tmp().dir().to_owned()), "SIDEWIRE_TMP"),
+        (interband.ok(), "INTERBAND_ROOT"),
+        (signal_writer::signal_dir(&project.env).ok(), "INTERLOCK_SIGNAL_DIR"),
+    ];
+    dirs.into_iter().filter_map(|(dir, variable)| Some((dir?, variable))).collect()
+}
+
+/// The directories that exist and that we write to.
+fn dirs_in_use(project: &Project) -> BTreeSet<PathBuf> {
+    let (workflow, teams, decks) = (project.workflow(), project.teams(), project.decks());
+    let mut dirs = BTreeSet::from([project.tmp().dir().to_owned(), workflow.dir().join("scratch")]);
+    dirs.extend(workflow.checkpoint_path().parent().map(Path::to_owned));
+    dirs.extend([".booth", ".booth/sidewire", ".claude"].map(|dir| decks.root().join(dir)));
+    dirs.extend(["docs/brainstorms", "docs/plans"].map(|dir| project.repo.worktree().join(dir)));
+    dirs.extend(project.channels().iter().map(|channel| channel.dir().to_owned()));
+    dirs.extend(project.swarms().iter().flatten().map(|session| session.signals_dir().to_owned()));
+    for team in teams.teams().unwrap_or_default() {
+        let [config, tasks] =
+            ["teams", "tasks"].map(|dir| teams.root().join(dir).join(team.name().as_str()));
+        dirs.extend([team.inboxes_dir(), config, tasks]);
     }
+    let state_dir = project.repo.state_dir();
+    dirs.extend(
+        list_dir(&state_dir)
+            .into_iter()
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(|it| it.is_dir()),
+    );
+    dirs.insert(state_dir);
+    dirs.retain(|dir| dir.exists());
+    dirs
 }
 
 /// Why no file can be made in `dir`, or `dir` itself if it is absent.

@@ -1,20 +1,23 @@
-//! What killed processes and damaged files have left, and which of it can safely be put right.
+//! What killed processes and damaged files have left, and which of it can safely be fixed.
 
 mod checks;
 mod dirs;
+mod mounts;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
 use serde::Serialize;
 
 use crate::Project;
+use crate::overview::ProblemKind;
 
 /// Something that is wrong, and what to do about it.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
-    /// Its sort.
+    /// What kind of finding it is.
     pub kind: Ailment,
     /// What is wrong, and where.
     pub problem: String,
@@ -23,10 +26,22 @@ pub struct Finding {
     /// Whether [`Project::fix`] can do that, which is so only if no data can be lost.
     pub fixable: bool,
     #[serde(skip)]
-    cure: Option<Cure>,
+    fix: Option<Fix>,
 }
 
-/// The sorts of [`Finding`].
+/// What a doctor found, and what it fixed. It serialises as `sidewire doctor --json`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Checkup {
+    /// What is wrong now.
+    pub findings: Vec<Finding>,
+    /// What was wrong before the fixes, and no longer is.
+    pub fixed: Vec<Finding>,
+    /// Why each fix that failed did so.
+    pub warnings: Vec<String>,
+}
+
+/// The kinds of [`Finding`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -51,6 +66,18 @@ pub enum Ailment {
     DeadDispatch,
     /// A writer was killed before it could put a file in place.
     AbandonedTemporaryFile,
+    /// A task is claimed by an agent or a process that has gone.
+    OwnerGone,
+    /// A store's lock could not be had in time.
+    LockHeld,
+    /// A deck's report has a status that we do not know.
+    ReportIgnored,
+    /// A worktree has a store of its own, so it does not see the repository's.
+    SeparateStore,
+    /// The project is on a shared file system on which sidewire is not tested.
+    UntestedFileSystem,
+    /// The project is on a shared file system whose locks do not reach other hosts.
+    LocalLocks,
 }
 
 /// Why a fix failed.
@@ -59,50 +86,60 @@ pub enum Ailment {
 pub struct FixError(Box<dyn std::error::Error + Send + Sync>);
 
 #[derive(Clone, Debug)]
-enum Cure {
+enum Fix {
     RemoveFile(PathBuf),
     FreeMutex(tmp_state::Mutex),
     ForgetDeadDispatches,
-    RepairBoard(team_store::Team),
+    RepairTeam(team_store::Team),
+    RewriteReservations,
 }
 
-impl Project {
-    /// Examines every store, and changes nothing. What needs a person comes first.
-    pub fn diagnose(&self, now: SystemTime) -> Vec<Finding> {
-        let (overview, unreadable) = self.gather(now);
-        let mut findings = self.unwritable_dirs();
-        findings.extend(unreadable.into_iter().map(Finding::unreadable));
-        findings.extend(self.invalid_envelopes());
-        findings.extend(self.broken_boards());
-        if !overview.decks.is_empty() {
-            findings.extend(self.unheard_decks());
+pub(crate) fn diagnose(project: &Project, now: SystemTime) -> Vec<Finding> {
+    let overview = project.overview(now);
+    let mut findings = Vec::from_iter(mounts::check(project.repo.root()));
+    findings.extend(dirs::unwritable(project));
+    findings.extend(checks::teams(project));
+    findings.extend(checks::reservations(project));
+    let by_stores = findings.len();
+    for problem in &overview.problem_details {
+        // A store that has reported the same file has given a better remedy.
+        let is_known = findings[..by_stores].iter().any(|it| it.problem.contains(&problem.text));
+        if problem.kind == ProblemKind::UnreadableFile && !is_known {
+            findings.push(Finding::unreadable(problem));
         }
-        findings.extend(self.dead_locks());
-        findings.extend(checks::dead_dispatches(&overview));
-        findings.extend(self.abandoned_temporary_files(now));
-
-        // Two checks may stumble over one file.
-        let mut seen = std::collections::HashSet::new();
-        findings.retain(|finding| seen.insert(finding.problem.clone()));
-        findings.sort_by_key(|finding| finding.fixable);
-        findings
     }
+    findings.extend(checks::invalid_envelopes(project));
+    findings.extend(checks::decks(project));
+    findings.extend(checks::separate_stores(project));
+    findings.extend(checks::dead_locks(project));
+    findings.extend(checks::dead_dispatches(&overview));
+    findings.extend(dirs::abandoned_temporary_files(project, now));
 
-    /// Applies the remedy of a [`fixable`](Finding::fixable) finding, and does nothing for another.
-    pub fn fix(&self, finding: &Finding) -> Result<(), FixError> {
-        let apply = |cure: &Cure| -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
-            match cure {
-                Cure::RemoveFile(path) => _ = state_file::Writer::unsynced().remove(path)?,
-                Cure::FreeMutex(mutex) => _ = mutex.remove_abandoned()?,
-                Cure::ForgetDeadDispatches => {
-                    let mut removals = self.workflow().remove_dead_dispatches().into_iter();
-                    removals.try_for_each(|removal| removal.map(drop))?;
-                }
-                Cure::RepairBoard(team) => _ = team.board().repair()?,
-            }
-            Ok(())
-        };
-        finding.cure.iter().try_for_each(apply).map_err(FixError)
+    // Two checks may stumble over one file.
+    let mut seen = HashSet::new();
+    findings.retain(|finding| seen.insert(finding.problem.clone()));
+    findings.sort_by_key(|finding| finding.fixable);
+    findings
+}
+
+pub(crate) fn fix(project: &Project, finding: &Finding) -> Result<(), FixError> {
+    finding.fix.iter().try_for_each(|fix| fix.apply(project)).map_err(FixError)
+}
+
+pub(crate) fn fix_all(project: &Project, now: SystemTime) -> Checkup {
+    let mut fixed = diagnose(project, now);
+    fixed.retain(|finding| finding.fixable);
+    let failures = fixed.iter().filter_map(|finding| fix(project, finding).err());
+    let warnings = failures.map(|failure| failure.to_string()).collect();
+    let findings = diagnose(project, now);
+    fixed.retain(|before| findings.iter().all(|after| after.problem != before.problem));
+    Checkup { findings, fixed, warnings }
+}
+
+/// A check-up in which nothing was fixed.
+impl From<Vec<Finding>> for Checkup {
+    fn from(findings: Vec<Finding>) -> Self {
+        Self { findings, fixed: Vec::new(), warnings: Vec::new() }
     }
 }
 
@@ -113,15 +150,33 @@ impl Finding {
             problem: problem.to_string(),
             remedy: remedy.into(),
             fixable: false,
-            cure: None,
+            fix: None,
         }
     }
 
     fn unreadable(cause: impl ToString) -> Self {
-        Self::new(Ailment::UnreadableFile, cause, "mend it by hand, or move it away")
+        Self::new(Ailment::UnreadableFile, cause, "correct the file, or move it away")
     }
 
-    fn cured_by(self, cure: Cure) -> Self {
-        Self { fixable: true, cure: Some(cure), ..self }
+    fn fixed_by(self, fix: impl Into<Option<Fix>>) -> Self {
+        let fix = fix.into();
+        Self { fixable: fix.is_some(), fix, ..self }
+    }
+}
+
+impl Fix {
+    fn apply(&self, project: &Project) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+        match self {
+            Self::RemoveFile(path) => _ = state_file::Writer::unsynced().remove(path)?,
+            Self::FreeMutex(mutex) => _ = mutex.remove_abandoned()?,
+            Self::ForgetDeadDispatches => {
+                for removal in project.workflow().remove_dead_dispatches() {
+                    removal?;
+                }
+            }
+            Self::RepairTeam(team) => _ = team.fix()?,
+            Self::RewriteReservations => project.reservations().fix()?,
+        }
+        Ok(())
     }
 }

@@ -1,34 +1,49 @@
 //! This agent's last signal, and how many agents share its project.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
-use interband::{Key, Store};
-use signal_writer::{Project, agent_id, project_slug};
+use interband::{Channel, Key, Store};
+use repo_context::{Caller, Repo};
+use signal_writer::{Log, Project, agent_name, signal_dir};
 use state_file::{Env, file_safe};
 
-use super::Layer;
+use super::{Layer, Session};
 
-pub(super) fn layer(env: &Env, project_dir: &Path) -> Option<Layer> {
-    let agent = agent_id(env)?;
-    let slug = project_slug(env, project_dir);
-    let logs = Project::from_env(env, project_dir).ok();
-    let mirror = Store::from_env(env).and_then(|s| s.channel("interlock", "coordination")).ok();
+pub(super) fn layer(env: &Env, session: &Session, repo: &Repo) -> Option<Layer> {
+    let session_id = session.id.as_ref().map(|id| id.as_str());
+    let agent = agent_name(&Caller::new(env, repo).in_session(session_id)).ok()??;
+    let logs = Project::of_repo(env, signal_dir(env).ok()?, repo).ok()?;
+    let log = logs.log(&agent).ok()?;
+    let mirror = Store::from_env(env).and_then(|it| it.channel("interlock", "coordination")).ok();
 
-    let mirrored = || {
-        let key = Key::parse(&format!("{slug}-{agent}")).ok()?;
-        mirror.as_ref()?.read(&key).ok()??.envelope.payload().text("text")
-    };
-    let logged = || Some(logs.as_ref()?.log(&agent).ok()?.latest().ok()??.text().to_owned());
-    let text = mirrored().or_else(logged)?;
+    let mirrored = mirror.as_ref().and_then(|mirror| last_in_mirror(mirror, &log));
+    let (icon, mut text) = mirrored.or_else(|| last_in_log(&log))?;
+    // The line shows no icon, and the text of a release may be nothing but the paths.
+    if icon == "unlock" && !["releas", "expire"].iter().any(|word| text.contains(word)) {
+        text.insert_str(0, "released ");
+    }
 
     // An agent may have either file or both. The mirror spells its name with safe characters.
-    let prefix = file_safe(&slug) + "-";
-    let with_mirror = mirror.iter().flat_map(|channel| channel.keys()).flatten();
-    let with_log = logs.iter().flat_map(Project::agents).flatten();
-    let agents: BTreeSet<_> = with_mirror
-        .filter_map(|key| key.as_str().strip_prefix(&prefix).map(str::to_owned))
-        .chain(with_log.chain([agent]).map(|agent| file_safe(&agent)))
-        .collect();
+    let prefix = file_safe(log.name().strip_suffix(&agent)?);
+    let keys = mirror.iter().flat_map(|channel| channel.keys()).flatten();
+    let with_mirror = keys.filter_map(|key| Some(key.as_str().strip_prefix(&prefix)?.to_owned()));
+    // The mirror of a namesake repository's agent has the same prefix, and a log that is not ours.
+    let is_ours =
+        |name: &String| logs.log(name).is_ok_and(|log| file_safe(log.name()).starts_with(&prefix));
+    let with_log = logs.agents().into_iter().flatten().chain([agent]);
+    let agents: BTreeSet<_> =
+        with_mirror.filter(is_ours).chain(with_log.map(|name| file_safe(&name))).collect();
     Some(Layer::Coordination { agents: agents.len(), text })
+}
+
+/// The icon and the text of the agent's last signal.
+fn last_in_mirror(mirror: &Channel, log: &Log) -> Option<(String, String)> {
+    let stored = mirror.read(&Key::parse(log.name()).ok()?).ok()??;
+    let payload = stored.envelope.payload();
+    Some((payload.text("icon").unwrap_or_default(), payload.text("text")?))
+}
+
+fn last_in_log(log: &Log) -> Option<(String, String)> {
+    let signal = log.latest().ok()??;
+    Some((signal.icon().to_owned(), signal.text().to_owned()))
 }

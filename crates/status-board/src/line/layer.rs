@@ -1,6 +1,7 @@
 use std::fmt;
 use std::time::SystemTime;
 
+use repo_context::Repo;
 use serde::Serialize;
 use state_file::Env;
 use workflow_state::{Progress, SessionBead, Workflow};
@@ -20,7 +21,7 @@ pub enum Layer {
         /// What its agent is doing.
         activity: String,
     },
-    /// This agent has sent a signal: `N agents | TEXT`.
+    /// This agent has sent a signal: `2 agents | TEXT`.
     #[non_exhaustive]
     Coordination {
         /// The project's agents, this one included.
@@ -48,7 +49,12 @@ pub enum Layer {
 
 impl Layer {
     /// Reads no source beyond the first that answers.
-    pub(super) fn first(env: &Env, session: &Session, now: SystemTime) -> Option<Self> {
+    pub(super) fn first(
+        env: &Env,
+        session: &Session,
+        repo: &Repo,
+        now: SystemTime,
+    ) -> Option<Self> {
         let dir = &session.project_dir;
         let workflow = Workflow::from_env(env, dir);
         let dispatch = || {
@@ -64,7 +70,7 @@ impl Layer {
             || Some(Self::Workflow { skill: skill::last_in(session.transcript.as_ref()?)? });
         let clodex = || dir.join(".claude/clodex-toggle.flag").exists().then_some(Self::Clodex);
 
-        let coordination = || coordination::layer(env, dir);
+        let coordination = || coordination::layer(env, session, repo);
         dispatch().or_else(coordination).or_else(bead).or_else(skill).or_else(clodex)
     }
 }

@@ -37,11 +37,18 @@ impl StatusLine {
     /// left out.
     pub fn gather(env: &Env, session: &Session, now: SystemTime) -> Self {
         let dir = &session.project_dir;
+        let project = Repo::find(env, dir);
+        let has_moved = session.current_dir != *dir;
+        let branch = if has_moved {
+            Repo::find(env, &session.current_dir).branch()
+        } else {
+            project.branch()
+        };
         Self {
             model: session.model.clone().unwrap_or_else(|| "Claude".to_owned()),
             project: dir.file_name().unwrap_or(dir.as_os_str()).to_string_lossy().into_owned(),
-            branch: Repo::find(env, &session.current_dir).branch(),
-            layer: Layer::first(env, session, now),
+            branch,
+            layer: Layer::first(env, session, &project, now),
         }
     }
 }

@@ -1,14 +1,18 @@
 //! Reads each store. What cannot be read is noted, and hides only itself.
 
+use std::collections::HashSet;
 use std::fmt::Display;
+use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use agent_presence::Presence;
 use deck_monitor::{AlertLog, DeckGlance, Timings};
 use swarm_verify::{Criteria, State};
 use team_store::Status;
 
 use super::{
-    Checkpoint, Deck, Dispatch, Mutex, Overview, Phase, Signal, Swarm, Task, Team, Worker,
+    Agent, Checkpoint, Deck, DeckState, Dispatch, Mutex, Overview, Pane, Phase, Problem,
+    ProblemKind, Reservation, Signal, Swarm, Task, Team, Worker, problem,
 };
 use crate::Project;
 
@@ -18,39 +22,55 @@ const SIGNAL_LIFETIME: Duration = Duration::from_hours(24);
 struct Gatherer<'a> {
     project: &'a Project,
     now: SystemTime,
-    unreadable: Vec<String>,
+    /// What the stores have reported, and what could not be read.
+    problems: Vec<Problem>,
 }
 
-impl Project {
-    /// Looks at everything. Changes nothing, and cannot fail: what is unreadable is a problem.
-    pub fn overview(&self, now: SystemTime) -> Overview {
-        let (mut overview, unreadable) = self.gather(now);
-        overview.problems = overview.troubles();
-        overview.problems.extend(unreadable);
-        overview
-    }
-
-    /// The parts, and a sentence for each file that could not be read.
-    pub(crate) fn gather(&self, now: SystemTime) -> (Overview, Vec<String>) {
-        let mut look = Gatherer { project: self, now, unreadable: Vec::new() };
-        let overview = Overview {
-            project: self.root().file_name().unwrap_or_default().to_string_lossy().into_owned(),
-            problems: Vec::new(),
-            swarms: look.swarms(),
-            decks: look.decks(),
-            undelivered_alerts: look.alerts().unwrap_or(0),
-            teams: look.teams(),
-            mutexes: look.mutexes(),
-            signals: look.signals().unwrap_or_default(),
-            dispatches: look.dispatches(),
-            phases: look.phases(),
-            checkpoint: look.checkpoint(),
-        };
-        (overview, look.unreadable)
-    }
+pub(crate) fn gather(project: &Project, now: SystemTime) -> Overview {
+    let mut gatherer = Gatherer { project, now, problems: Vec::new() };
+    let mut overview = Overview {
+        project: project.repo.name(),
+        problems: Vec::new(),
+        problem_details: Vec::new(),
+        agents: gatherer.agents(),
+        reservations: gatherer.reservations(),
+        swarms: gatherer.swarms(),
+        decks: gatherer.decks(),
+        undelivered_alerts: gatherer.alerts().unwrap_or(0),
+        teams: gatherer.teams(),
+        mutexes: gatherer.mutexes(),
+        signals: gatherer.signals().unwrap_or_default(),
+        dispatches: gatherer.dispatches(),
+        phases: gatherer.phases(),
+        checkpoint: gatherer.checkpoint(),
+    };
+    let mut problems = problem::find(&overview);
+    problems.extend(gatherer.problems);
+    problems.sort_by_key(|problem| problem.kind);
+    // Two stores may stumble over one file.
+    let mut seen = HashSet::new();
+    problems.retain(|problem| seen.insert(problem.to_string()));
+    overview.problems = problems.iter().map(Problem::to_string).collect();
+    overview.problem_details = problems;
+    overview
 }
 
 impl Gatherer<'_> {
+    fn agents(&mut self) -> Vec<Agent> {
+        let listing = Presence::new(&self.project.env, &self.project.repo).agents();
+        let listing = self.note(listing).unwrap_or_default();
+        self.note_all(listing.warnings);
+        listing.agents
+    }
+
+    fn reservations(&mut self) -> Vec<Reservation> {
+        let Some(listing) = self.note(self.project.reservations().list()) else {
+            return Vec::new();
+        };
+        self.note_all(listing.warnings);
+        listing.reservations
+    }
+
     fn swarms(&mut self) -> Vec<Swarm> {
         let sessions = self.project.swarms().into_iter();
         let mut swarms: Vec<_> = sessions.filter_map(|found| self.swarm(found)).collect();
@@ -66,6 +86,8 @@ impl Gatherer<'_> {
         let age_secs = self.age(status.workers.iter().filter_map(|worker| worker.since).max());
         let open = status.workers.into_iter().filter(|worker| worker.state != State::Done);
         let workers = open.map(|worker| Worker {
+            host: if_another(worker.host.as_deref()),
+            log: if_present(session.log(&worker.name).path()),
             name: worker.name.to_string(),
             state: worker.state,
             reason: worker.reason.unwrap_or_default(),
@@ -77,8 +99,17 @@ impl Gatherer<'_> {
 
     fn decks(&mut self) -> Vec<Deck> {
         let glances = self.note(self.project.decks().glances(self.now, &Timings::default()));
-        let row = |DeckGlance { deck, glance, .. }| {
+        let row = |DeckGlance { deck, glance, detail, waiting, .. }| {
             let glance = self.note(glance).unwrap_or_default();
+            let pane = deck.pane.filter(|_| glance.status.state != DeckState::Gone);
+            let pane = pane.map(|pane| Pane { id: pane.id, socket: pane.socket });
+            if waiting.is_some() {
+                let what =
+                    if deck.dj { "alerts wait for the DJ" } else { "a check waits for deck" };
+                let problem =
+                    Problem::new(ProblemKind::Undelivered, format!("{what} {}", deck.name));
+                self.problems.push(Problem { detail: waiting, pane: pane.clone(), ..problem });
+            }
             Deck {
                 name: deck.name.to_string(),
                 dj: deck.dj,
@@ -86,6 +117,9 @@ impl Gatherer<'_> {
                 reason: glance.status.reason,
                 stalled: glance.stalled,
                 age_secs: glance.age.map(|age| age.as_secs()),
+                detail,
+                session_id: deck.session_id.map(|id| id.to_string()),
+                pane,
             }
         };
         glances.into_iter().flatten().map(row).collect()
@@ -104,12 +138,16 @@ impl Gatherer<'_> {
 
     fn team(&mut self, stored: &team_store::Team) -> Team {
         let mut team = Team { name: stored.name().to_string(), ..Team::default() };
-        if let Some(listing) = self.note(stored.board().list()) {
-            self.note_all(listing.damaged);
+        let health = stored.health();
+        self.problems.extend(health.problems.into_iter().filter_map(|it| team_problem(stored, it)));
+        if let Some(listing) = health.listing {
             for card in listing.cards {
                 match card.task.status {
                     Status::Completed => team.completed += 1,
+                    _ if card.task.has_failed() => team.failed += 1,
                     Status::InProgress => team.in_progress.push(Task {
+                        host: if_another(card.holder.as_ref().and_then(|it| it.host())),
+                        log: if_present(&stored.board().log_path(&card.task.id)),
                         id: card.task.id.to_string(),
                         age_secs: self.age(card.task.claimed_at.map(SystemTime::from)),
                         title: card.task.title,
@@ -132,13 +170,9 @@ impl Gatherer<'_> {
         let mutexes = self.note(tmp.all_mutexes()).unwrap_or_default();
         let row = |mutex: tmp_state::Mutex| {
             let holder = self.note(mutex.holder())??;
+            let name = mutex.path().strip_prefix(tmp.dir()).unwrap_or(mutex.path());
             Some(Mutex {
-                name: mutex
-                    .path()
-                    .strip_prefix(tmp.dir())
-                    .unwrap_or(mutex.path())
-                    .display()
-                    .to_string(),
+                name: name.display().to_string(),
                 holder: holder.to_string(),
                 verdict: holder.verdict,
                 age_secs: holder.age.as_secs(),
@@ -148,8 +182,9 @@ impl Gatherer<'_> {
     }
 
     fn signals(&mut self) -> Option<Vec<Signal>> {
-        let Project { env, working_dir, .. } = self.project;
-        let logs = signal_writer::Project::from_env(env, working_dir).ok()?;
+        let Project { env, repo, .. } = self.project;
+        let dir = signal_writer::signal_dir(env).ok()?;
+        let logs = signal_writer::Project::of_repo(env, dir, repo).ok()?;
         let mut signals = Vec::new();
         for agent in self.note(logs.agents())? {
             let recent = self.note(logs.log(&agent).and_then(|log| log.recent(SIGNALS_PER_AGENT)));
@@ -160,7 +195,7 @@ impl Gatherer<'_> {
                 age_secs: self.age(signal.time()),
             }));
         }
-        signals.retain(|signal| signal.age_secs < Some(SIGNAL_LIFETIME.as_secs()));
+        signals.retain(|signal| signal.age_secs.is_none_or(|age| age < SIGNAL_LIFETIME.as_secs()));
         signals.sort_by_key(|signal| signal.age_secs);
         Some(signals)
     }
@@ -199,11 +234,36 @@ impl Gatherer<'_> {
         Some(self.now.duration_since(since?).unwrap_or_default().as_secs())
     }
 
+    /// The value, or `None` once its error is recorded as a problem.
     fn note<T>(&mut self, read: Result<T, impl Display>) -> Option<T> {
         read.map_err(|cause| self.note_all([cause])).ok()
     }
 
     fn note_all(&mut self, causes: impl IntoIterator<Item = impl Display>) {
-        self.unreadable.extend(causes.into_iter().map(|cause| cause.to_string()));
+        let unreadable = |cause| Problem::new(ProblemKind::UnreadableFile, cause);
+        self.problems.extend(causes.into_iter().map(unreadable));
     }
+}
+
+/// `None` for those that hold nobody up, which are left to the doctor.
+fn team_problem(team: &team_store::Team, found: team_store::Problem) -> Option<Problem> {
+    use team_store::ProblemKind as Theirs;
+    let kind = match found.kind {
+        Theirs::OpenQuestion => ProblemKind::OpenQuestion,
+        Theirs::FailedTask => ProblemKind::FailedTask,
+        Theirs::OwnerGone => ProblemKind::OwnerGone,
+        Theirs::LockHeld => ProblemKind::LockHeld,
+        Theirs::Unreadable => return Some(Problem::new(ProblemKind::UnreadableFile, found.text)),
+        _ => return None,
+    };
+    let log = found.task.and_then(|task| if_present(&team.board().log_path(&task)));
+    Some(Problem { remedy: Some(found.remedy), log, ..Problem::new(kind, found.text) })
+}
+
+fn if_another(host: Option<&str>) -> Option<String> {
+    host.filter(|host| *host != liveness::host_name()).map(str::to_owned)
+}
+
+fn if_present(file: &Path) -> Option<String> {
+    file.exists().then(|| file.display().to_string())
 }

@@ -3,11 +3,18 @@
 //! It serialises as `sidewire status --json`. Text is as it was stored, control characters and all.
 
 mod gather;
-mod problems;
+mod problem;
+
+use std::path::PathBuf;
 
 use serde::Serialize;
 
-pub use deck_monitor::{Reason as DeckReason, State as DeckState};
+pub(crate) use gather::gather;
+
+pub use agent_presence::Agent;
+pub use deck_monitor::{PaneId, Reason as DeckReason, State as DeckState};
+pub use problem::{Problem, ProblemKind};
+pub use reservations::Reservation;
 pub use swarm_verify::{Counts, State as WorkerState};
 pub use tmp_state::Verdict;
 
@@ -17,21 +24,27 @@ pub use tmp_state::Verdict;
 pub struct Overview {
     /// The name of the project's directory.
     pub project: String,
-    /// What needs someone, a sentence each: bad workers, stuck decks, dead holders, damaged files.
+    /// What needs someone, a line each, most urgent first.
     pub problems: Vec<String>,
-    /// Latest first.
+    /// The same problems, each with its kind and its parts.
+    pub problem_details: Vec<Problem>,
+    /// The agents of every worktree, those who need a person first.
+    pub agents: Vec<Agent>,
+    /// The files that agents have reserved.
+    pub reservations: Vec<Reservation>,
+    /// The swarms, latest first.
     pub swarms: Vec<Swarm>,
-    /// In order of registration.
+    /// The decks, in order of registration.
     pub decks: Vec<Deck>,
     /// How many alerts the DJ has yet to get.
     pub undelivered_alerts: usize,
-    /// By name.
+    /// The teams, by name.
     pub teams: Vec<Team>,
-    /// Those of this user, in any project.
+    /// This user's held mutexes, in any project.
     pub mutexes: Vec<Mutex>,
-    /// The last few of each agent within a day, newest first.
+    /// The last few signals of each agent within a day, newest first.
     pub signals: Vec<Signal>,
-    /// Those of this user, in any project.
+    /// This user's dispatches, in any project.
     pub dispatches: Vec<Dispatch>,
     /// The bead of each of this user's sessions within a day, newest first.
     pub phases: Vec<Phase>,
@@ -51,7 +64,7 @@ pub struct Swarm {
     pub counts: Counts,
     /// The workers that are not done.
     pub workers: Vec<Worker>,
-    /// Since a worker last started or signalled.
+    /// The time since a worker last started or signalled.
     pub age_secs: Option<u64>,
 }
 
@@ -63,10 +76,14 @@ pub struct Worker {
     pub name: String,
     /// What is true of it.
     pub state: WorkerState,
-    /// Why.
+    /// Why it is in that state.
     pub reason: String,
-    /// Since it started or signalled.
+    /// The time since it started or signalled.
     pub age_secs: Option<u64>,
+    /// The host that it runs on, if that is another.
+    pub host: Option<String>,
+    /// The path of its log, if it has one.
+    pub log: Option<String>,
 }
 
 /// A monitored agent.
@@ -79,12 +96,29 @@ pub struct Deck {
     pub dj: bool,
     /// What it is doing.
     pub state: DeckState,
-    /// Why.
+    /// Why it is in that state.
     pub reason: Option<DeckReason>,
     /// Whether it is working, and has long been silent.
     pub stalled: bool,
-    /// Since its transcript last grew.
+    /// The time since its transcript last grew.
     pub age_secs: Option<u64>,
+    /// Its question or error, or the tool that awaits permission.
+    pub detail: Option<String>,
+    /// Its agent's session.
+    pub session_id: Option<String>,
+    /// Where its agent is.
+    pub pane: Option<Pane>,
+}
+
+/// The tmux pane of an agent that runs on this host.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Pane {
+    /// The pane, such as `%3`.
+    pub id: PaneId,
+    /// The socket of its server, if that is known.
+    #[serde(skip_serializing_if = "is_absent_or_not_text")]
+    pub socket: Option<PathBuf>,
 }
 
 /// A team's tasks and mail.
@@ -101,6 +135,8 @@ pub struct Team {
     pub ready: usize,
     /// How many wait for others.
     pub blocked: usize,
+    /// How many have failed, and wait for a retry.
+    pub failed: usize,
     /// The number of unread messages of each member who has some.
     pub unread: std::collections::BTreeMap<String, usize>,
 }
@@ -115,8 +151,12 @@ pub struct Task {
     pub title: String,
     /// Who has it.
     pub owner: Option<String>,
-    /// Since it was claimed.
+    /// The time since it was claimed.
     pub age_secs: Option<u64>,
+    /// The host that it runs on, if that is another.
+    pub host: Option<String>,
+    /// The path of its log, if it has one.
+    pub log: Option<String>,
 }
 
 /// A held mutex.
@@ -129,7 +169,7 @@ pub struct Mutex {
     pub holder: String,
     /// Whether they are still there.
     pub verdict: Verdict,
-    /// Since it was taken or refreshed.
+    /// The time since it was taken or refreshed.
     pub age_secs: u64,
 }
 
@@ -143,7 +183,7 @@ pub struct Signal {
     pub icon: String,
     /// What it says.
     pub text: String,
-    /// Since it was sent.
+    /// The time since it was sent.
     pub age_secs: Option<u64>,
 }
 
@@ -161,7 +201,7 @@ pub struct Dispatch {
     pub activity: String,
     /// The turns that it has begun.
     pub turns: u64,
-    /// Since it started.
+    /// The time since it started.
     pub age_secs: u64,
 }
 
@@ -175,7 +215,7 @@ pub struct Phase {
     pub phase: String,
     /// The session.
     pub session: String,
-    /// Since it moved.
+    /// The time since it moved.
     pub age_secs: u64,
 }
 
@@ -187,7 +227,7 @@ pub struct Checkpoint {
     pub bead: String,
     /// Its phase.
     pub phase: String,
-    /// In order of completion.
+    /// Its steps that are done, in order.
     pub completed_steps: Vec<String>,
 }
 
@@ -196,6 +236,8 @@ impl Overview {
     pub fn is_empty(&self) -> bool {
         let lists = [
             self.problems.len(),
+            self.agents.len(),
+            self.reservations.len(),
             self.swarms.len(),
             self.decks.len(),
             self.undelivered_alerts,
@@ -207,18 +249,45 @@ impl Overview {
         ];
         lists.iter().all(|&length| length == 0) && self.checkpoint.is_none()
     }
+
+    /// The agents that are not also listed as decks.
+    pub fn agents_without_a_deck(&self) -> impl Iterator<Item = &Agent> {
+        let is_a_deck = |id| self.decks.iter().any(|deck| deck.session_id.as_ref() == Some(id));
+        self.agents.iter().filter(move |agent| !is_a_deck(&agent.session_id))
+    }
+
+    /// The JSON of `status --problems`: the two lists of problems, and nothing else.
+    pub fn only_problems(&self) -> impl Serialize {
+        serde_json::json!({"problems": self.problems, "problem_details": self.problem_details})
+    }
+}
+
+impl Pane {
+    /// Where `agent` is. Once it has gone, or on another host, that id may be anything's.
+    pub fn of_agent(agent: &Agent) -> Option<Self> {
+        if agent.host.is_some() || agent.state == DeckState::Gone {
+            return None;
+        }
+        Some(Self { id: agent.pane.as_ref()?.parse().ok()?, socket: agent.tmux_socket.clone() })
+    }
 }
 
 impl Team {
     /// How many readable tasks it has.
     pub fn tasks(&self) -> usize {
-        self.completed + self.in_progress.len() + self.ready + self.blocked
+        self.completed + self.in_progress.len() + self.ready + self.blocked + self.failed
     }
 }
 
 impl Deck {
-    /// Whether it has failed, has asked for someone, or has stalled.
+    /// Whether it has failed, has asked for someone, has stalled or has gone.
     pub fn needs_someone(&self) -> bool {
-        self.stalled || matches!(self.state, DeckState::Error | DeckState::NeedsAttention)
+        self.stalled
+            || matches!(self.state, DeckState::Error | DeckState::NeedsAttention | DeckState::Gone)
     }
+}
+
+/// JSON cannot hold a path that is not UTF-8.
+fn is_absent_or_not_text(path: &Option<PathBuf>) -> bool {
+    path.as_ref().is_none_or(|path| path.to_str().is_none())
 }

@@ -1,0 +1,79 @@
+//! Where Enter leads in `top`: an agent's tmux pane, or a job's log.
+
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use state_file::{Env, Reader};
+use status_board::overview::Pane;
+
+use super::columns::wrap;
+use super::page::Row;
+
+/// How much of the end of a log is shown.
+const LOG_TAIL_BYTES: u64 = 64 << 10;
+
+/// Makes `pane` the active one of its tmux session.
+pub(super) fn select(pane: &Pane) -> io::Result<()> {
+    let id = pane.id.to_string();
+    let mut tmux = tmux(pane);
+    run(tmux.args(["select-window", "-t", &id, ";", "select-pane", "-t", &id]).stdin(Stdio::null()))
+}
+
+/// Whether this process runs under the tmux server that has `pane`.
+pub(super) fn is_on_our_server(pane: &Pane, env: &Env) -> bool {
+    // `$TMUX` is `SOCKET,PID,SESSION`.
+    let Some(ours) = env.text("TMUX") else { return false };
+    let our_socket = Path::new(ours.rsplitn(3, ',').last().unwrap_or_default());
+    pane.socket
+        .as_deref()
+        .is_none_or(|its| its.canonicalize().ok() == our_socket.canonicalize().ok())
+}
+
+/// Takes the tmux client that shows us to the session of `pane`.
+pub(super) fn switch_to(pane: &Pane) -> io::Result<()> {
+    run(tmux(pane).args(["switch-client", "-t", &pane.id.to_string()]).stdin(Stdio::null()))
+}
+
+/// Shows the session of `pane` on our terminal, until the person detaches from it.
+pub(super) fn attach_to(pane: &Pane) -> io::Result<()> {
+    let mut tmux = tmux(pane);
+    tmux.args(["attach-session", "-t", &pane.id.to_string()]).env_remove("TMUX");
+    run(tmux.stdin(Stdio::inherit()).stdout(Stdio::inherit()))
+}
+
+/// The end of a log, or a line that says why it cannot be shown.
+pub(super) fn log_rows(path: &Path, width: usize) -> Vec<Row> {
+    let text = match read_tail(path) {
+        Ok(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
+        Err(cause) => cause.to_string(),
+    };
+    text.lines().flat_map(|line| wrap(line, width, usize::MAX)).map(Row::plain).collect()
+}
+
+fn read_tail(path: &Path) -> Result<Vec<u8>, state_file::Error> {
+    let failed = |cause| state_file::Error::io("read", path, cause);
+    let opened = Reader::bulk().open(path)?;
+    let (file, found) = opened.ok_or_else(|| failed(io::ErrorKind::NotFound.into()))?;
+    let start = found.len().saturating_sub(LOG_TAIL_BYTES);
+    let mut bytes = vec![0; (found.len() - start) as usize];
+    file.read_exact_at(&mut bytes, start).map_err(failed)?;
+    Ok(bytes)
+}
+
+fn tmux(pane: &Pane) -> Command {
+    let mut tmux = Command::new("tmux");
+    if let Some(socket) = &pane.socket {
+        tmux.arg("-S").arg(socket);
+    }
+    tmux
+}
+
+fn run(tmux: &mut Command) -> io::Result<()> {
+    let ran = tmux.output()?;
+    if ran.status.success() {
+        return Ok(());
+    }
+    Err(io::Error::other(String::from_utf8_lossy(&ran.stderr).trim().to_owned()))
+}
