@@ -128,3 +128,35 @@ fn wait_exits_by_how_the_agent_stopped() {
     assert_eq!(by_name.finish().to_string(), "idle answered\n");
     assert_eq!(by_path.finish().to_string(), "needs-attention marker\n[exit 1]\n");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_record_over_1_mib_gives_its_state_without_a_detail() {
+    for (numbers, detail) in [(500_000, Value::from("quota")), (530_000, Value::Null)] {
+        let sandbox = Sandbox::new();
+        let padding = "0,".repeat(numbers);
+        let record =
+            format!(r#"{{"type":"turn.failed","error":{{"message":"quota"}},"x":[{padding}0]}}"#);
+        sandbox.record("a", &[&record]);
+        let printed = sandbox.ok("ulimit -v 262144; sidewire deck state a.jsonl --json");
+        let state: Value = serde_json::from_str(&printed).unwrap();
+        assert_eq!((&state["reason"], &state["detail"]), (&"failed".into(), &detail));
+    }
+}
+
+#[test]
+fn add_remove_and_show_print_json_and_the_old_flag_works() {
+    let ran = Sandbox::new().sh("
+        sidewire deck add a --session-id s1 --json
+        sidewire deck show a --json | grep -o '\"session_id\":\"s1\"'
+        sidewire deck remove a --json
+        sidewire deck show a
+    ");
+    assert_snapshot!(ran, @r#"
+    {"added":"a"}
+    "session_id":"s1"
+    {"removed":"a"}
+    [stderr] sidewire: there is no deck "a"
+    [exit 1]
+    "#);
+}

@@ -31,6 +31,7 @@ fn an_alert_stays_until_it_has_been_printed() {
                 .success()
         );
     }
+    assert_eq!(sandbox.sh("sidewire deck alerts >&-").code, 3);
     assert_eq!(sandbox.stop_hook("stranger"), None);
     let printed =
         sandbox.ok("for flag in --peek '' '' --json; do sidewire deck alerts $flag; done");

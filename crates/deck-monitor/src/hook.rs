@@ -128,36 +128,53 @@ impl Sender<'_> {
     fn update(&self, deck: &mut Deck) {
         let is_new_session = deck.session_id.as_ref().is_some_and(|id| *id != self.session_id);
         deck.session_id = Some(self.session_id.clone());
-        // A second client may resume the session while the deck's own still runs.
-        if let Some(process) = self.process
-            && deck.process.as_ref().is_none_or(|known| !known.is_same_as(process))
-            && (is_new_session || deck.process.as_ref().is_none_or(|it| it.life() != Life::Alive))
-        {
-            deck.process = Some(process.clone());
-        }
-        if self.process.is_none() && self.event.kind == EventKind::SessionStart {
-            deck.process.take_if(|known| known.life() == Life::Dead);
-        }
-
-        // An unreadable transcript must not keep alerts from the DJ. The daemon reports it.
-        let end = |deck: &Deck| {
-            let transcript = Session::of_deck(self.project, deck, &[]).open_transcript().ok()??;
-            Mark::at_end(&transcript).ok()
-        };
-        if self.transcript.is_some() && !is_same_file(deck.transcript.as_deref(), self.transcript) {
-            let was_found_by_id = deck.transcript.is_none() && !is_new_session;
-            deck.transcript = self.transcript.map(Path::to_owned);
-            if !was_found_by_id || deck.history.is_none() {
-                deck.stopped = None;
-                deck.history =
-                    if self.event.kind == EventKind::SessionStart { end(deck) } else { None };
-            }
-        }
+        self.update_process(deck, is_new_session);
+        self.update_transcript(deck, is_new_session);
         if self.event.kind == EventKind::Stop {
-            deck.stopped = end(deck);
+            deck.stopped = self.end_of_transcript(deck);
             let earlier = if self.event.stop_hook_active { deck.stops_in_a_row } else { 0 };
             deck.stops_in_a_row = earlier.saturating_add(1);
         }
+    }
+
+    fn update_process(&self, deck: &mut Deck, is_new_session: bool) {
+        match (&deck.process, self.process) {
+            (Some(known), Some(ours)) if known.is_same_as(ours) => {}
+            // A second client has resumed the session while the deck's own still runs.
+            (Some(known), Some(_)) if !is_new_session && known.life() == Life::Alive => {}
+            (_, Some(ours)) => deck.process = Some(ours.clone()),
+            // The agent was started again, in a process that we cannot see.
+            (Some(known), None)
+                if self.event.kind == EventKind::SessionStart && known.life() == Life::Dead =>
+            {
+                deck.process = None;
+            }
+            (_, None) => {}
+        }
+    }
+
+    fn update_transcript(&self, deck: &mut Deck, is_new_session: bool) {
+        if self.transcript.is_none() || is_same_file(deck.transcript.as_deref(), self.transcript) {
+            return;
+        }
+        // The deck had already found this file by its session id, and marked a place in it.
+        let is_known_file = deck.transcript.is_none() && !is_new_session && deck.history.is_some();
+        deck.transcript = self.transcript.map(Path::to_owned);
+        if is_known_file {
+            return;
+        }
+        deck.stopped = None;
+        deck.history = match self.event.kind {
+            EventKind::SessionStart => self.end_of_transcript(deck),
+            _ => None,
+        };
+    }
+
+    /// An unreadable transcript is no error here, as it must not keep alerts from the DJ. The daemon
+    /// reports it.
+    fn end_of_transcript(&self, deck: &Deck) -> Option<Mark> {
+        let transcript = Session::of_deck(self.project, deck, &[]).open_transcript().ok()??;
+        Mark::at_end(&transcript).ok()
     }
 }
 

@@ -20,7 +20,7 @@ impl Run for Alerts {
         } else {
             let delivery = log.take()?;
             print(delivery.undelivered(), cx);
-            cx.out.flush()?;
+            cx.out.deliver()?;
             delivery.confirm()?;
         }
         Ok(Exit::Yes)

@@ -108,11 +108,8 @@ impl Followed {
         let mut news = news.unwrap_or_default();
         reconcile(&mut news.statuses, &assessment, progress);
         let is_known = transcript.is_some() || status.state != State::Unknown;
-        if is_known
-            && (has_grown
-                || !news.statuses.is_empty()
-                || status.is_change_from(&progress.reactor.status()))
-        {
+        let is_change = status.is_change_from(&progress.reactor.status());
+        if is_known && (has_grown || is_change || !news.statuses.is_empty()) {
             news.statuses.push(status);
         }
         self.look_again_in(assessment.unconfirmed_for(now));

@@ -4,13 +4,15 @@ use std::time::{Duration, SystemTime};
 
 use deck_monitor::agent_hooks::{Activity, Client, Doing, StatusFile};
 use deck_monitor::{Daemon, Env, Error, Notice, Process, Project, Repo, Session, Timings, Until};
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
 use repo_context::{Newcomer, Seen};
 use serde_json::json;
 use tempfile::TempDir;
 use until::Cancel;
 
 use crate::records::*;
-use crate::{append, deck, project};
+use crate::{append, deck, project, seeded};
 
 fn env(home: &TempDir) -> Env {
     Env::from_iter([("HOME", home.path())])
@@ -149,4 +151,20 @@ fn a_wait_is_cancelled_from_another_thread() {
         cancel.cancel();
         assert!(matches!(waiting.join().unwrap(), Err(Error::Cancelled)));
     });
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 128, ..seeded() })]
+
+    #[test]
+    fn a_detail_is_one_short_printable_line(text in "(?s).{0,300}", record in select(ALL), at: Index) {
+        let said = json!({"type": "assistant", "message": {"content": format!("[NEEDS ATTENTION]{text}")}});
+        let shown = with_status_file(&[&said.to_string()], "idle");
+        let detail = shown.strip_prefix("needs-attention marker: ").unwrap();
+        prop_assert!(detail.chars().count() <= 200 && !detail.contains(char::is_control));
+
+        let cut: String = record.chars().take(at.index(record.len() + 1)).collect();
+        let shown = with_status_file(&[record, &cut], "waiting:permission prompt");
+        prop_assert!(shown.starts_with("needs-attention"));
+    }
 }
