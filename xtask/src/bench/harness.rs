@@ -138,7 +138,7 @@ impl Bench {
         Ok(())
     }
 
-    fn figure(&mut self, work: &str, measured: f64, target: f64, unit: &str) {
+    pub(super) fn figure(&mut self, work: &str, measured: f64, target: f64, unit: &str) {
         let digits = if measured < 10.0 { 2 } else { 1 };
         let target = self.judge(measured, target, unit);
         println!("| {work} | {measured:.digits$}{unit} | | | {target} |");

@@ -5,6 +5,7 @@ mod measure;
 
 mod board;
 mod decks;
+mod drain;
 mod files;
 mod guards;
 mod messages;
@@ -26,6 +27,7 @@ const TOPICS: &[(&str, Topic)] = &[
     ("messages", messages::run),
     ("swarm", swarm::run),
     ("teams", teams::run),
+    ("drain", drain::run),
     ("files", files::run),
     ("decks", decks::run),
     ("guards", guards::run),

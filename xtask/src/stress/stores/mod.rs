@@ -7,6 +7,7 @@ mod interband;
 mod logs;
 mod reservations;
 mod swarm;
+mod task_work;
 mod tasks;
 mod workflow;
 
@@ -28,6 +29,8 @@ pub(super) const STORES: &[(&str, Play)] = &[
     ("handoff", workflow::handoff),
     ("inflight", workflow::inflight),
     ("tasks", tasks::play),
+    ("task-work", task_work::work),
+    ("task-import", task_work::import),
     ("inboxes", inboxes::play),
     ("reservations", reservations::play),
     ("decks", decks::play),
