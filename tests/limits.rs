@@ -83,6 +83,12 @@ fn endless_stdin_is_refused() {
         "sidewire handoff write",
         "sidewire inbox send a - --as a",
         "sidewire inbox broadcast - --as b",
+        "sidewire inbox ask a - --as a",
+        "sidewire inbox ask a go --plan - --as a",
+        "sidewire inbox reply q - --as a",
+        "sidewire task import -",
+        "sidewire task complete x --force --result -",
+        "sidewire task fail x --force --reason -",
     ];
     for command in HOOK_TAKERS.iter().chain(&others) {
         check(&sandbox, &[(&format!("{command} </dev/zero"), 3, "limit")]);
@@ -166,6 +172,47 @@ fn a_record_has_at_most_1_mib() {
     check(&sandbox, &[(send, 0, "a: xxx")]);
     sandbox.write("input", "x".repeat(RECORD));
     check(&sandbox, &[(send, 3, "limit")]);
+}
+
+#[test]
+fn a_plan_has_at_most_8_mib_and_so_many_tasks_and_dependencies() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(TEAM);
+    let tasks = |count: usize| String::from_iter((1..=count).map(|n| format!("- [ ] T{n}: w\n")));
+    let many = format!("- [ ] w\n{}", format!("  after: {}\n", "a,".repeat(100_000)).repeat(20));
+    let plans = [
+        (tasks(20_000), 0, "20000 new"),
+        (tasks(20_001), 3, "at most 20000 tasks"),
+        (many, 3, "at most 200000 dependencies"),
+        (
+            tasks(1000) + &"- [ ] w (after: T1-T1000)\n".repeat(201),
+            3,
+            "at most 200000 dependencies",
+        ),
+        ("x".repeat((8 << 20) + 1), 3, "over the limit"),
+    ];
+    for (plan, code, words) in plans {
+        sandbox.write("plan", plan);
+        check(&sandbox, &[("sidewire task import plan --dry-run", code, words)]);
+    }
+}
+
+#[test]
+fn results_and_old_mail_are_read_up_to_64_mib() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(TEAM);
+    sandbox.write("result", "x".repeat(RECORD));
+    sandbox.ok(r#"{ for n in {1..65}; do echo "- [ ] T$n: w"; done; echo '- [ ] all: w (after: T1-T65)'; } |
+            sidewire task import -
+        for n in {1..65}; do sidewire task complete T$n --force --result - < result; done > /dev/null"#);
+    check(&sandbox, &[("sidewire task show all --inputs", 3, "over the limit")]);
+
+    let text = "x".repeat(RECORD - 200);
+    let line = |n| json!({"from": n, "to": "a", "message": text, "timestamp": TIME, "read": true});
+    let history = String::from_iter((0..70).map(|n| format!("{}\n", line(n.to_string()))));
+    sandbox.write(&INBOX.replace("a.json", ".a.history-v1.jsonl"), history);
+    check(&sandbox, &[("sidewire inbox read --include-read --as a | wc -l", 0, "64")]);
+    check(&sandbox, &[("sidewire inbox compact --as a", 0, "moved 70")]);
 }
 
 #[test]

@@ -61,7 +61,7 @@ fn a_plan_that_cannot_stand_is_refused_with_its_line() {
     [3]
     sidewire: stdin:2: invalid JSON: key must be a string at line 2 column 1
     [3]
-    sidewire: stdin: it holds no task, such as a line "- [ ] Build it"
+    sidewire: stdin: it holds no task: give lines such as "- [ ] Build it", or JSON with nothing before it
     [3]
     sidewire: absent.md: there is no such file
     [3]

@@ -141,8 +141,9 @@ fn a_worker_that_waits_takes_over_from_one_that_is_killed() {
     let mut other = sandbox.spawn("exec sidewire task work -- true");
     assert_eq!(other.line(), "completed b");
     worker.signal(Signal::KILL);
-    assert_eq!(other.line(), "completed a");
-    assert_eq!(other.finish().code, 0);
+    let ran = other.finish();
+    assert!(ran.code == 0 && ran.stdout.contains("completed a\n"), "{ran}");
+    assert!(ran.stdout.contains("the holder of a has gone"), "{ran}");
 }
 
 #[test]

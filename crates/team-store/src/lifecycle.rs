@@ -36,6 +36,8 @@ pub(crate) fn remove(team: &Team) -> Result<(), Error> {
             let removed = if is_dir { fs::remove_dir_all(&path) } else { fs::remove_file(&path) };
             removed.map_err(|cause| state_file::Error::io("remove", path, cause))?;
         }
+        // This syncs the folder too, so that a power loss cannot bring the data back.
+        WRITER.sync(&dir.join(LOCK_FILE))?;
     }
     WRITER.remove(&team.config_path())?;
     for dir in [&team.tasks_dir, &team.dir] {

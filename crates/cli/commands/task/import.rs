@@ -29,9 +29,10 @@ pub(super) struct Import {
 impl Import {
     pub(super) fn run(self, board: Board<'_>, cx: &mut Context) -> Outcome {
         let outline = match &self.file {
-            Some(path) if path.as_os_str() == "-" => {
-                Outline::parse(&decode(&cx.stdin(Reader::bulk(), "a plan")?), "stdin")?
-            }
+            Some(path) if path.as_os_str() == "-" => Outline::parse(
+                &decode(&cx.stdin(Reader::up_to(Outline::MAX_BYTES), "a plan")?),
+                "stdin",
+            )?,
             Some(path) => Outline::read(path)?,
             None => Outline::from_claude(&cx.env, self.from_claude.flatten().as_deref())?,
         };

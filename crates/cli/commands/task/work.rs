@@ -96,6 +96,10 @@ impl Screen<'_> {
                     card.reason.unwrap_or_default().replace('\n', "\n  ")
                 )
             }
+            Progress::Reclaimed(task) => {
+                let outcome = if task.has_failed() { "has failed" } else { "is free again" };
+                format!("the holder of {} has gone, so it {outcome}", task.id)
+            }
             Progress::Lost(id) => format!("{id} is no longer ours, so its command was stopped"),
             _ => return,
         };

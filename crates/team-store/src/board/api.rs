@@ -221,12 +221,17 @@ impl<'a> Board<'a> {
         change(self.team, |folder, now| progress::retry(folder, folder.find(id)?, now))
     }
 
-    /// Makes a claimed task pending again, whoever has it.
+    /// Makes a claimed task pending again, whoever has it. What a killed worker's command left
+    /// running is ended first.
     ///
     /// # Errors
     /// Refuses a task that is pending, failed or completed.
     pub fn release(&self, id: &TaskId) -> Result<Task, Error> {
-        change(self.team, |folder, now| progress::release(folder, folder.find(id)?, now))
+        let reclaimed = transaction::reclaim(self.team)?;
+        change(self.team, |folder, now| match folder.find(id)? {
+            task if reclaimed.contains(&task) && !task.has_failed() => Ok((Plan::default(), task)),
+            task => progress::release(folder, task, now),
+        })
     }
 
     /// Releases everything that an agent has claimed, and lists those tasks.

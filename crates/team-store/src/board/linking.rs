@@ -7,15 +7,12 @@ use state_file::Name;
 
 use super::cycle;
 use super::folder::Folder;
-use crate::outline::Item;
 use crate::outline::references::{References, Target};
+use crate::outline::{Item, limit_dependencies};
 use crate::{Error, Refusal, Task, TaskId};
 
 /// How many bytes of a title go into the id that is made from it.
 const SLUG_BYTES: usize = 40;
-
-/// The most dependencies that one plan may have in all.
-const MAX_EDGES: usize = 1_000_000;
 
 /// The readable tasks on the board.
 pub(super) type Stored<'a> = HashMap<&'a TaskId, &'a Task>;
@@ -108,21 +105,18 @@ pub(super) fn find_edges<'a>(
             let inherited = edges[whole].iter().filter(|(other, _)| !is_part_of(other, whole));
             dependencies.extend(inherited.map(|(other, place)| (other.clone(), *place)));
         }
+        count += dependencies.len();
+        limit_dependencies(count, &item.place)?;
         for (text, place) in &item.after {
             for target in references.resolve(text, &by_id).map_err(|why| unsound(place, why))? {
+                count += 1;
+                limit_dependencies(count, place)?;
                 let other = match target {
                     Target::Item(at) => ids[at].clone(),
                     Target::Outside(other) => other,
                 };
                 dependencies.insert(other, place.as_str());
             }
-        }
-        count += dependencies.len();
-        if count > MAX_EDGES {
-            return Err(unsound(
-                &item.place,
-                format_args!("a plan may have at most {MAX_EDGES} dependencies"),
-            ));
         }
         edges.insert(id, dependencies);
     }

@@ -34,6 +34,10 @@ const MIN_FILES_TO_SKIP_SCANS: usize = 500;
 /// it costs to read. Scans then take the same small share of the time on a board of any size.
 const BELIEVED_PER_FILE: Duration = Duration::from_micros(200);
 
+/// Where reading is slower than that, as on a shared mount, the order is believed for this many times
+/// as long as the scan took.
+const BELIEVED_PER_SCAN: u32 = 10;
+
 /// No hint is believed for longer than this, for any purpose.
 const MAX_AGE: Duration = Duration::from_secs(30);
 
@@ -50,6 +54,7 @@ type Stamp = (u64, [i64; 4]);
 pub(super) struct Queue {
     stamp: Option<Stamp>,
     scanned_at: SystemTime,
+    scan_took: Duration,
     files: usize,
     /// The first of the ready tasks, in order.
     ready: Vec<Place>,
@@ -109,6 +114,7 @@ impl Queue {
         Ok(Self {
             stamp: None,
             scanned_at,
+            scan_took: scanned_at.elapsed().unwrap_or_default(),
             files: listing.cards.len() + listing.damaged.len(),
             ready,
             has_more: false,
@@ -197,10 +203,12 @@ impl Queue {
         }
     }
 
-    /// Whether the scan was within the last 0.1 s for 1,000 tasks, or the last 1.9 s for 10,000.
+    /// Whether the order is still believed: on a local disk, for 0.1 s at 1,000 tasks and for 1.9 s
+    /// at 10,000.
     fn is_recent(&self) -> bool {
-        let files = self.files.saturating_sub(MIN_FILES_TO_SKIP_SCANS);
-        self.is_younger_than(BELIEVED_PER_FILE.saturating_mul(files.try_into().unwrap_or(u32::MAX)))
+        let Some(files) = self.files.checked_sub(MIN_FILES_TO_SKIP_SCANS) else { return false };
+        let by_size = BELIEVED_PER_FILE.saturating_mul(files.try_into().unwrap_or(u32::MAX));
+        self.is_younger_than(by_size.max(self.scan_took.saturating_mul(BELIEVED_PER_SCAN)))
     }
 
     /// A scan that is dated in the future, by another host's clock, is of unknown age.

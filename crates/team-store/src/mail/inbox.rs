@@ -252,7 +252,12 @@ fn without_read<'a>(
         if !message.read {
             return Ok(Some(message));
         }
-        lines.extend([&serde_json::to_string(&message)?, "\n"]);
+        let line = serde_json::to_string(&message)? + "\n";
+        if lines.capacity() - lines.len() < line.len() {
+            // Doubling would take twice the size of a full inbox.
+            lines.reserve_exact(line.len() + lines.len() / 8);
+        }
+        lines.push_str(&line);
         Ok(None)
     };
     let rest = file.rewrite(take_if_read, new)?;

@@ -6,7 +6,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use state_file::{MAX_RECORD_BYTES, parse_json, replace_lone_surrogates};
 
-use super::{Item, priority, push, unreadable};
+use super::{Item, limit_dependencies, priority, push, unreadable};
 use crate::Error;
 
 const TITLE_KEYS: [&str; 5] = ["title", "subject", "name", "task", "content"];
@@ -37,7 +37,7 @@ pub(super) fn parse(text: &str, name: &str, first_line: usize) -> Result<Vec<Ite
         tasks: Vec<&'a RawValue>,
     }
     let text = replace_lone_surrogates(text);
-    let mut items = Vec::new();
+    let (mut items, mut dependencies) = (Vec::new(), 0);
     let (mut line, mut counted_to) = (first_line, 0);
     for value in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
         let value = value.map_err(|cause| {
@@ -57,7 +57,10 @@ pub(super) fn parse(text: &str, name: &str, first_line: usize) -> Result<Vec<Ite
                 return Err(unreadable(&place, "a task may have at most 1 MiB"));
             }
             let entry = parse_json(entry.get()).map_err(|cause| unreadable(&place, cause))?;
-            push(&mut items, item(&entry, &place)?)?;
+            let item = item(&entry, &place)?;
+            dependencies += item.after.len();
+            limit_dependencies(dependencies, &place)?;
+            push(&mut items, item)?;
         }
     }
     Ok(items)

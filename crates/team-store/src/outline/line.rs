@@ -1,6 +1,6 @@
 //! What one line of a Markdown plan says of its task: `api: Design it (after: a, b; priority: high)`.
 
-use super::{Item, priority};
+use super::{Item, limit_dependencies, priority};
 use crate::Error;
 
 /// Words that introduce dependencies even without a colon, as in `(depends on a)`.
@@ -74,6 +74,7 @@ pub(super) fn is_number(text: &str) -> bool {
 fn apply(item: &mut Item, text: &str, place: &str) -> Result<bool, Error> {
     let mut key = None;
     for part in text.split([',', ';', '|']) {
+        limit_dependencies(item.after.len(), place)?;
         let value = match setting(part.trim()) {
             Some((new_key, value)) => {
                 key = Some(new_key);
@@ -163,8 +164,9 @@ fn without_trailing_settings<'a>(
 ) -> Result<&'a str, Error> {
     for (space, _) in text.match_indices(' ') {
         let (title, rest) = (&text[..space], &text[space + 1..]);
-        let Some((_, value)) = setting(&rest[..rest.floor_char_boundary(200)]) else { continue };
-        let key = rest.split(value).next().unwrap_or_default();
+        let start = &rest[..rest.floor_char_boundary(200)];
+        let Some((_, value)) = setting(start) else { continue };
+        let key = start.strip_suffix(value).unwrap_or_default();
         let is_set_off = title.ends_with(['-', '–', '—', '|', '·']);
         let is_phrase = strip_word(rest, "after").is_none() && title.ends_with([',', ';', '.']);
         if (key.trim_end().ends_with(':') || is_set_off || is_phrase) && apply(item, rest, place)? {

@@ -1,6 +1,6 @@
 //! A plan as a Markdown list: which lines are tasks, and which belong to a task.
 
-use super::{Item, line, push, unreadable};
+use super::{Item, limit_dependencies, line, push, unreadable};
 use crate::{Error, TaskId};
 
 /// A line that starts with a bullet, a number or a checkbox.
@@ -27,10 +27,15 @@ pub(super) fn parse(text: &str, name: &str, first_line: usize) -> Result<Vec<Ite
     let has_boxes = lines(text, first_line).any(|line| matches!(list_line(&line), Some(Some(_))));
 
     let mut items = Vec::<Item>::new();
+    let mut dependencies = 0;
     // The items that a line may be inside, outermost first: each one's indent and position.
     let mut open: Vec<(usize, usize)> = Vec::new();
     for line in lines(text, first_line) {
         let place = || format!("{name}:{}", line.number);
+        let at_place = |error| match error {
+            Error::UnreadablePlan { .. } => error,
+            cause => unreadable(&place(), cause),
+        };
         if !line.text.is_empty() {
             open.retain(|&(indent, _)| indent < line.indent);
         }
@@ -40,24 +45,26 @@ pub(super) fn parse(text: &str, name: &str, first_line: usize) -> Result<Vec<Ite
             |it: &&ListLine<'_>| if has_boxes { it.is_ticked.is_some() } else { inside.is_none() };
 
         if let Some(listed) = listed.as_ref().filter(is_task) {
-            let mut item =
-                line::item(listed.text, &place()).map_err(|e| unreadable(&place(), e))?;
+            let mut item = line::item(listed.text, &place()).map_err(at_place)?;
             item.number = item.number.or(listed.number.map(str::to_owned));
             item.is_done = listed.is_ticked == Some(true);
             item.parent = inside.map(|(_, at)| at);
+            dependencies += item.after.len();
             open.push((line.indent, items.len()));
             push(&mut items, item)?;
         } else if let Some((indent, at)) = inside {
+            let listed_before = items[at].after.len();
             let words = listed.map_or(line.text, |it| it.text);
             let is_setting = !line.is_code
-                && line::apply_settings(&mut items[at], words, &place())
-                    .map_err(|e| unreadable(&place(), e))?;
+                && line::apply_settings(&mut items[at], words, &place()).map_err(at_place)?;
+            dependencies += items[at].after.len() - listed_before;
             if !is_setting {
                 let description = items[at].description.get_or_insert_default();
                 let deeper = " ".repeat(line.indent.saturating_sub(indent + 2));
                 description.extend([&deeper, line.text, "\n"]);
             }
         }
+        limit_dependencies(dependencies, name)?;
     }
     for item in &mut items {
         let description = item.description.take().map(|text| text.trim().to_owned());

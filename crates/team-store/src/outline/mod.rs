@@ -12,8 +12,9 @@ use state_file::{Env, Reader};
 
 use crate::{Error, Priority, TaskId};
 
-/// The most tasks that one plan may have.
-const MAX_ITEMS: usize = 100_000;
+/// The most tasks, and dependencies in all, that one plan may have.
+const MAX_ITEMS: usize = 20_000;
+const MAX_DEPENDENCIES: usize = 200_000;
 
 /// A list of tasks that is not on a board yet. Its tasks may name each other in any order.
 ///
@@ -48,6 +49,9 @@ pub(crate) struct Item {
 }
 
 impl Outline {
+    /// The size of the largest plan that is read.
+    pub const MAX_BYTES: usize = 8 << 20;
+
     /// Reads a Markdown checklist or JSON, whichever `text` is. Errors call it `name`.
     ///
     /// # Errors
@@ -62,10 +66,10 @@ impl Outline {
     /// As [`parse`](Self::parse), from a file in any usual encoding.
     ///
     /// # Errors
-    /// Also if the file is missing, unreadable or over 64 MiB.
+    /// Also if the file is missing, unreadable or over 8 MiB.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let name = path.display().to_string();
-        let text = Reader::bulk().text(path)?;
+        let text = Reader::up_to(Self::MAX_BYTES).text(path)?;
         Self::parse(&text.ok_or_else(|| unreadable(&name, "there is no such file"))?, &name)
     }
 
@@ -81,7 +85,8 @@ impl Outline {
 
     fn of(items: Vec<Item>, name: &str) -> Result<Self, Error> {
         if items.is_empty() {
-            return Err(unreadable(name, "it holds no task, such as a line \"- [ ] Build it\""));
+            let wanted = "lines such as \"- [ ] Build it\", or JSON with nothing before it";
+            return Err(unreadable(name, format_args!("it holds no task: give {wanted}")));
         }
         Ok(Self { items })
     }
@@ -108,6 +113,15 @@ fn push(items: &mut Vec<Item>, item: Item) -> Result<(), Error> {
         return Err(unreadable(&item.place, format!("a plan may have at most {MAX_ITEMS} tasks")));
     }
     items.push(item);
+    Ok(())
+}
+
+/// Fails if `count` dependencies are too many for one plan.
+pub(crate) fn limit_dependencies(count: usize, place: &str) -> Result<(), Error> {
+    if count > MAX_DEPENDENCIES {
+        let problem = format!("a plan may have at most {MAX_DEPENDENCIES} dependencies");
+        return Err(unreadable(place, problem));
+    }
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Item;
+use super::{Item, MAX_DEPENDENCIES};
 use crate::TaskId;
 
 /// What a reference was found to mean.
@@ -58,6 +58,10 @@ impl References {
                     None => {
                         targets.extend(self.range(word)?.ok_or_else(unknown)?.map(Target::Item))
                     }
+                }
+                if targets.len() > MAX_DEPENDENCIES {
+                    // The caller refuses so many.
+                    return Ok(targets);
                 }
             }
         }

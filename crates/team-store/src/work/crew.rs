@@ -72,7 +72,7 @@ pub(super) fn run(
         let mut next_look = Instant::now();
         loop {
             if next_look <= Instant::now() {
-                tell(Progress::Running(crew.look_around()));
+                crew.look_around().into_iter().for_each(&mut tell);
                 next_look = Instant::now() + LOOK_EVERY;
             }
             match inbox.recv_timeout(next_look.saturating_duration_since(Instant::now())) {
@@ -100,7 +100,7 @@ pub(super) fn run(
 
 impl Crew<'_> {
     fn take_tasks(&self, news: &Sender<Progress>) -> Result<(), Error> {
-        while let Some((task, slot)) = self.next_task()? {
+        while let Some((task, slot)) = self.next_task(news)? {
             let stop = Cancel::new();
             locked(&self.running).insert(task.id.clone(), (task.clone(), stop.clone()));
             Job { crew: self, task, slot, stop, news }.see_through()?;
@@ -115,7 +115,10 @@ impl Crew<'_> {
     }
 
     /// Waits for a task, and claims it. `None` means that there will be no more.
-    fn next_task(&self) -> Result<Option<(Task, job_runner::Hold)>, Error> {
+    fn next_task(
+        &self,
+        news: &Sender<Progress>,
+    ) -> Result<Option<(Task, job_runner::Hold)>, Error> {
         let until = Until::forever().or_cancelled(&self.no_more_tasks);
         let mut last_answer = locked(&self.search);
         if last_answer.is_some() || self.pace.wait(&until).is_err() {
@@ -123,7 +126,7 @@ impl Crew<'_> {
         }
         let mut slot = None;
         let try_next = |team: &Team, freshness| {
-            self.reclaim_if_due(team)?;
+            self.reclaim_if_due(team)?.into_iter().for_each(|progress| drop(news.send(progress)));
             let mut take_slot = |task: &Task| {
                 free(slot.take());
                 slot = slots::take(team.folder(), &task.id)?;
@@ -147,8 +150,8 @@ impl Crew<'_> {
     }
 
     /// Stops the commands of tasks that are no longer ours, and frees the tasks of killed workers if
-    /// we have room for one. Returns the tasks in hand.
-    fn look_around(&self) -> Vec<TaskId> {
+    /// we have room for one. Returns what there is to tell.
+    fn look_around(&self) -> Vec<Progress> {
         let running = locked(&self.running).clone();
         for (id, (claimed, stop)) in &running {
             let stored = self.team.folder().read(id);
@@ -157,25 +160,23 @@ impl Crew<'_> {
             }
         }
         let until = Until::after(LOOK_EVERY).or_cancelled(&self.no_more_tasks);
+        let mut news = Vec::new();
         if running.len() < self.worker.jobs {
             // The thread that waits for a task makes the same call, and reports what goes wrong.
-            let _ = self.reclaim_if_due(&self.team.until(&until));
+            news = self.reclaim_if_due(&self.team.until(&until)).unwrap_or_default();
         }
-        running.into_keys().collect()
+        news.push(Progress::Running(running.into_keys().collect()));
+        news
     }
 
-    fn reclaim_if_due(&self, team: &Team) -> Result<(), Error> {
+    fn reclaim_if_due(&self, team: &Team) -> Result<Vec<Progress>, Error> {
         let mut last = locked(&self.last_reclaim);
         if last.is_some_and(|time| time.elapsed() < LOOK_EVERY) {
-            return Ok(());
+            return Ok(Vec::new());
         }
         *last = Some(Instant::now());
-        for task in board::reclaim(team)? {
-            let outcome = if task.has_failed() { "has failed" } else { "is free again" };
-            team.store
-                .warn(format_args!("the holder of task {} has gone, so it {outcome}", task.id));
-        }
-        Ok(())
+        drop(last);
+        Ok(board::reclaim(team)?.into_iter().map(Box::new).map(Progress::Reclaimed).collect())
     }
 }
 

@@ -1,6 +1,9 @@
 //! One claimed task, from its first attempt until it is completed, failed or given back.
 
 use std::ffi::OsStr;
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
 use std::process::Command;
 use std::sync::mpsc::Sender;
 
@@ -57,7 +60,7 @@ impl Job<'_> {
         let mut attempts = briefing.card.attempts;
         loop {
             attempts = attempts.saturating_add(1);
-            let outcome = self.run(format!("{briefing}\n"), attempts)?;
+            let outcome = self.run(&format!("{briefing}\n"), attempts)?;
             if outcome.is_cancelled() {
                 return Ok(None);
             }
@@ -87,7 +90,7 @@ impl Job<'_> {
         }
     }
 
-    fn run(&mut self, input: String, number: u32) -> Result<Outcome, Error> {
+    fn run(&mut self, input: &str, number: u32) -> Result<Outcome, Error> {
         let Crew { worker, team, .. } = self.crew;
         let id = &self.task.id;
         let values = [("{id}", OsStr::new(id.as_str()))];
@@ -99,7 +102,8 @@ impl Job<'_> {
             command.current_dir(dir);
         }
         let log = Log::at(team.board().log_path(id));
-        let attempt = Attempt::new(command).with(|run| run.input(input.into_bytes()));
+        let input = nameless_file(&team.folder().ours(""), input)?;
+        let attempt = Attempt::new(command).with(|run| run.stdin(input));
         let attempt = attempt.timeout(worker.timeout).log(&log, format!("attempt {number}"));
         let outcome = self.slot.run(attempt, &self.stop)?;
         team.store.warn_each(&outcome.log_problem);
@@ -145,6 +149,16 @@ impl Job<'_> {
     fn token(&self) -> String {
         self.task.claim_token().unwrap_or_default()
     }
+}
+
+/// A file in `dir` that holds `text`, ready to be read. A pipe would not do for a command's input:
+/// if the worker were killed while filling it, the command would go to work on half a task.
+fn nameless_file(dir: &Path, text: &str) -> Result<File, Error> {
+    let file = tempfile::tempfile_in(dir).and_then(|file| {
+        file.write_all_at(text.as_bytes(), 0)?;
+        Ok(file)
+    });
+    Ok(file.map_err(|cause| state_file::Error::io("write a task's input in", dir, cause))?)
 }
 
 /// Completes the task, with `result` unless its command has completed it with one of its own.

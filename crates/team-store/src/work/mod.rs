@@ -12,7 +12,7 @@ use liveness::Process;
 use serde::Serialize;
 use until::Cancel;
 
-use crate::{AgentId, Card, Completion, Error, Stuck, TaskId, Team};
+use crate::{AgentId, Card, Completion, Error, Stuck, Task, TaskId, Team};
 
 /// Claims tasks, runs a command for each, and completes or fails it.
 ///
@@ -57,6 +57,8 @@ pub enum Progress {
     Failed(Box<Card>),
     /// A task was taken from this worker, as by a release, and its command has been stopped.
     Lost(TaskId),
+    /// The holder of this task has gone, so it is pending again or has had its last attempt.
+    Reclaimed(Box<Task>),
     /// This comes a few times a second, with the tasks that are in this worker's hands.
     Running(Vec<TaskId>),
 }

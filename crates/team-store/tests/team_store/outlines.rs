@@ -34,6 +34,7 @@ fn an_id_and_dependencies_may_be_written_in_many_ways() {
         "-[ ] [T3] Ship it _(after T1 T2)_",
         "- [ ] `T3` - Ship it, depends on T1-T2.",
         "- [ ] Ship it (id: T3; needs: [T1, T2])",
+        "- [ ] T3: Ship it after:T1,T2",
         "☐ T3. Ship it. After: First, second",
         "- [ ] **T3: Ship it**\n\t- **Depends on:** T1, and T2",
         "- [ ] Ship it\n  id: T3\n\n  Requires: #T1\n  Requires: task T2",
