@@ -3,6 +3,7 @@
 mod harness;
 mod measure;
 
+mod agents;
 mod board;
 mod decks;
 mod drain;
@@ -29,6 +30,7 @@ const TOPICS: &[(&str, Topic)] = &[
     ("teams", teams::run),
     ("drain", drain::run),
     ("files", files::run),
+    ("agents", agents::run),
     ("decks", decks::run),
     ("guards", guards::run),
     ("workflow", workflow::run),

@@ -1,5 +1,6 @@
 //! What the racers do to each store, and what must hold.
 
+mod agents;
 mod decks;
 mod guards;
 mod inboxes;
@@ -33,5 +34,6 @@ pub(super) const STORES: &[(&str, Play)] = &[
     ("task-import", task_work::import),
     ("inboxes", inboxes::play),
     ("reservations", reservations::play),
+    ("agents", agents::play),
     ("decks", decks::play),
 ];
