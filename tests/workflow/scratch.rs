@@ -82,6 +82,7 @@ fn agents_in_flight_stay_on_record_until_they_have_been_printed() {
     sandbox.ok("sidewire inflight write a1=review");
     let full_disk = "trap '' XFSZ; ulimit -f 0; sidewire inflight take >out";
     assert_eq!(sandbox.sh(full_disk).code, 3);
+    assert_eq!(sandbox.sh("sidewire inflight take >&-").code, 3);
     assert!(sandbox.ok("sidewire inflight take").contains("review"));
     assert_eq!(sandbox.sh("sidewire inflight take").code, 1);
 }

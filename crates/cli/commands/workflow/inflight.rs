@@ -51,7 +51,7 @@ impl Run for Inflight {
             Command::Take => {
                 let Some(held) = open(cx)?.hold_inflight()? else { return Ok(Exit::No) };
                 cx.out.json(held.record());
-                cx.out.flush()?;
+                cx.out.deliver()?;
                 held.remove()?;
             }
         }

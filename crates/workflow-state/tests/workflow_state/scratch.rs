@@ -3,7 +3,7 @@ use std::path::Path;
 
 use chrono::{DateTime, Utc};
 use proptest::prelude::*;
-use workflow_state::{Agent, Workflow};
+use workflow_state::{Agent, Cancel, ErrorKind, Until, Workflow};
 
 use crate::{Site, noon, seeded};
 
@@ -52,6 +52,22 @@ fn notes_saved_in_place_of_the_link_are_kept() {
     hand_off(&site.workflow(), "new");
     assert_eq!(site.read(&format!("{DIR}/handoff-2026-02-17T1200-unknown.md")), "typed");
     assert_eq!(site.read(&format!("{DIR}/handoff-latest.md")), "new");
+}
+
+#[test]
+fn a_cancelled_wait_for_a_held_record_takes_nothing() {
+    let site = Site::new();
+    site.workflow().write_inflight(vec![Agent::new("a1", "review")], noon()).unwrap();
+    let held = site.workflow().hold_inflight().unwrap().unwrap();
+
+    let cancel = Cancel::new();
+    let workflow = site.workflow().until(&Until::forever().or_cancelled(&cancel));
+    let waiter = std::thread::spawn(move || workflow.take_inflight());
+    cancel.cancel();
+    assert_eq!(waiter.join().unwrap().unwrap_err().kind(), ErrorKind::Cancelled);
+
+    drop(held);
+    assert!(site.workflow().take_inflight().unwrap().is_some());
 }
 
 proptest! {
