@@ -43,6 +43,19 @@ const STORES: &[Store] = &[
         check: "sidewire swarm status s >/dev/null; sidewire swarm paths s",
     },
     Store {
+        name: "a swarm map that every racer starts",
+        prepare: "true",
+        race: "sidewire swarm map jobs a b c d --stdout 'out/{name}' -- sh -c 'echo ran >>runs; echo findings' {}",
+        check: "cat runs",
+    },
+    Store {
+        name: "agents",
+        prepare: "true",
+        race: r#"printf '{"session_id":"s%s","hook_event_name":"UserPromptSubmit"}' $N |
+                 SIDEWIRE_AGENT=agent$N sidewire hook event 2>&1"#,
+        check: "sidewire agents | grep -o 'agent[0-9]' | sort -u",
+    },
+    Store {
         name: "decks",
         prepare: "touch t.jsonl; sidewire deck add first --transcript t.jsonl",
         race: "touch t$N.jsonl; sidewire deck add deck$N --transcript t$N.jsonl",
