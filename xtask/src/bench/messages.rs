@@ -11,6 +11,6 @@ pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
     in_bash.args([include_str!("envelope.sh"), "envelope.sh", "s1", "iv-1", "executing"]);
     bench.ratio("the same in bash and jq", in_bash, ("`true`", lab.command("true")), None)?;
 
-    let emit = lab.command("sidewire signal emit reserve src/*.go --agent a1");
+    let emit = lab.command("sidewire signal emit reserve src/*.go --as a1");
     bench.hook_call("`signal emit`", lab, emit)
 }

@@ -29,6 +29,6 @@ fn write(key: &str, mark: &str) -> String {
 }
 
 fn read(racer: &mut Racer, key: &str) -> Result<String> {
-    let text = racer.ok(&format!("sidewire interband read stress pages {key} --field page"))?;
+    let text = racer.ok(&format!("sidewire interband show stress pages {key} --field page"))?;
     whole(&text).map(str::to_owned)
 }

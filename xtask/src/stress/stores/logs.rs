@@ -16,12 +16,12 @@ pub(super) fn signals(round: &mut Round) -> Result<()> {
     let log = round.lab.path("../signals/project-a.jsonl");
     fs::create_dir(round.lab.path("../signals"))?;
     fs::write(&log, " ".repeat(ROTATE_AT - room) + "\n")?;
-    let emit = |mark: &str| format!("sidewire signal emit message {mark} --agent a");
+    let emit = |mark: &str| format!("sidewire signal emit message {mark} --as a");
 
     let emits = round.steps(8, |racer, mark| {
         let emitted = racer.risk(emit(mark))?;
         if emitted.is_yes() {
-            racer.ok("sidewire signal latest --agent a")?;
+            racer.ok("sidewire signal show --as a")?;
         }
         Ok(emitted)
     })?;
@@ -29,9 +29,9 @@ pub(super) fn signals(round: &mut Round) -> Result<()> {
 
     round.race(|racer| racer.ok(&emit(&racer.mark(99))))?;
     let mut last = round.alone();
-    let latest: Value = serde_json::from_str(&last.ok("sidewire signal latest --agent a --json")?)?;
+    let latest: Value = serde_json::from_str(&last.ok("sidewire signal show --as a --json")?)?;
     let mirror =
-        last.ok("sidewire interband read interlock coordination project-a --field text")?;
+        last.ok("sidewire interband show interlock coordination project-a --field text")?;
     ensure!(latest["text"] == mirror.trim(), "write lost: the mirror has {mirror}, not {latest}");
     Ok(())
 }
