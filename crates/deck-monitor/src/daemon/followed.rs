@@ -184,6 +184,10 @@ impl Followed {
 /// reactor observed that call as new work, it would take the same prompt for a second one. And of
 /// two prompts in quick succession, the transcript may not yet have the work between them.
 fn reconcile(statuses: &mut Vec<Status>, assessment: &Assessment, progress: &mut Progress) {
+    // A new transcript has no signal at first, which is no news if something else tells the state.
+    if assessment.glance.status.state != State::Unknown {
+        statuses.retain(|status| status.state != State::Unknown);
+    }
     let began = assessment.prompt_began();
     let earlier = std::mem::replace(&mut progress.prompt_began, began);
     if began.is_some() && began == earlier {
