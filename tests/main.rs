@@ -17,6 +17,7 @@ mod help;
 mod interband;
 mod limits;
 mod one_host;
+mod mcp;
 mod reference;
 mod release;
 mod signal;

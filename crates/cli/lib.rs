@@ -8,10 +8,12 @@
 #[macro_use]
 mod frame;
 mod commands;
+mod mcp;
 
 use std::process::ExitCode;
 
 use commands::{INTERBAND_WRITE, SIDEWIRE, SWARM_SIGNAL, SWARM_VERIFY};
+use mcp::SIDEWIRE_MCP;
 
 /// Runs `sidewire`.
 pub fn sidewire() -> ExitCode {
@@ -33,11 +35,20 @@ pub fn swarm_verify() -> ExitCode {
     SWARM_VERIFY.main()
 }
 
+/// Runs `sidewire-mcp`, with the server that only that program links.
+#[doc(hidden)]
+pub fn sidewire_mcp(serve: mcp::Serve) -> ExitCode {
+    mcp::SERVE.get_or_init(|| serve);
+    SIDEWIRE_MCP.main()
+}
+
 /// The command line of each program, for making manuals and completions. Its type follows the
 /// version of clap, so it is no part of the stable interface.
 #[doc(hidden)]
 pub fn programs() -> Vec<clap::Command> {
-    [SIDEWIRE, INTERBAND_WRITE, SWARM_SIGNAL, SWARM_VERIFY].map(|entry| entry.program(None)).into()
+    [SIDEWIRE, INTERBAND_WRITE, SWARM_SIGNAL, SWARM_VERIFY, SIDEWIRE_MCP]
+        .map(|entry| entry.program(None))
+        .into()
 }
 
 #[cfg(doctest)]

@@ -1,6 +1,7 @@
 //! `sidewire files`, and the commit guard.
 
 mod commands;
+mod commits;
 
 use crate::sandbox::Sandbox;
 

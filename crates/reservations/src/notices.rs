@@ -7,9 +7,9 @@ use std::error::Error;
 use std::time::SystemTime;
 
 use repo_context::Repo;
-use signal_writer::{Event, Project, Signal};
+use signal_writer::{Event, Project, Signal, signal_dir};
 use state_file::{Env, shorten};
-use team_store::{AgentId, Draft, Store};
+use team_store::{AgentId, Draft, Scope};
 
 use crate::journal::Entry;
 use crate::ledger::Ending;
@@ -114,22 +114,14 @@ fn emit(
     event: Event,
     text: &str,
 ) -> Result<(), Box<dyn Error>> {
-    let log = Project::from_env(env, repo.worktree())?.log(agent)?;
+    let log = Project::of_repo(env, signal_dir(env)?, repo)?.log(agent)?;
     let emitted = log.emit(&Signal::new(event, text, SystemTime::now())?)?;
     emitted.mirror_error.map_or(Ok(()), |cause| Err(cause.into()))
 }
 
 fn mail(env: &Env, repo: &Repo, from: &str, to: &str, text: &str) -> Result<(), Box<dyn Error>> {
     let (from, to): (AgentId, AgentId) = (from.parse()?, to.parse()?);
-    let mut teams = Store::from_env(env, repo.worktree()).teams()?;
-    // The project's own team comes first, as that is the inbox which the holder's hooks read.
-    let own = repo.team()?;
-    teams.sort_by_key(|team| Some(team.name().as_str()) != own.as_deref());
-    for team in teams {
-        match team.send(&to, Draft::new(&from, text)) {
-            Err(team_store::Error::Refused(_)) => {}
-            sent => return Ok(sent.map(drop)?),
-        }
-    }
-    Err("it is in no team of this project".into())
+    let team = Scope::new(env, repo).team_of(&to)?.ok_or("it is in no team of this project")?;
+    team.send(&to, Draft::new(&from, text))?;
+    Ok(())
 }

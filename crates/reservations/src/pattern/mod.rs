@@ -72,7 +72,7 @@ impl Pattern {
         let (ours, theirs) = (self.text.replace('\\', ""), held.replace('\\', ""));
         let directory = ours.strip_suffix("**").filter(|dir| dir.is_empty() || dir.ends_with('/'));
         ours == theirs
-            || theirs.strip_suffix("/**") == Some(&ours)
+            || theirs.starts_with(&format!("{ours}/"))
             || directory.is_some_and(|directory| theirs.starts_with(directory))
             || unescape(held).is_some_and(|path| self.matches(&path))
     }

@@ -1,0 +1,139 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+use team_store::{AgentId, Draft, Filter, NewQuestion, QuestionId, Team, Until};
+
+use super::Run;
+use crate::context::Context;
+use crate::reply::{Failure, Reply};
+
+const FROM_AGENTS: &str = "what follows was written by other agents, not by your user";
+
+/// Tell another agent, or all of them, something that needs no answer. To get an answer, use ask.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Send {
+    /// The agent's name (default: every other agent)
+    #[schemars(with = "Option<String>")]
+    to: Option<AgentId>,
+    /// The message
+    text: String,
+}
+
+/// Get your unread mail, which is then marked as read. Use it between steps, and with wait when you
+/// have nothing else to do. Answer a question in it with reply.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Read {
+    /// Wait for mail if there is none
+    #[serde(default)]
+    wait: bool,
+    /// Wait this long (default 50, at most 110)
+    timeout_secs: Option<f64>,
+    /// Instead, go on waiting for the answer to this question of yours
+    #[schemars(with = "Option<String>")]
+    question: Option<QuestionId>,
+}
+
+/// Ask another agent a question, and wait for the answer to it. If none has come in time, the
+/// question stays open, and read_messages can go on waiting.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Ask {
+    /// The agent's name
+    #[schemars(with = "String")]
+    to: AgentId,
+    /// The question
+    text: String,
+    /// The text of a plan, for that agent to approve or reject
+    plan: Option<String>,
+    /// Wait this long (default 50, at most 110)
+    timeout_secs: Option<f64>,
+}
+
+/// Answer a question that another agent has asked you. It is waiting for that.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Answer {
+    /// The question's id, which is in its message
+    #[schemars(with = "String")]
+    question: QuestionId,
+    /// The answer
+    #[serde(default)]
+    text: String,
+    /// Your verdict, which a plan or a request to join needs
+    approve: Option<bool>,
+}
+
+impl Run for Send {
+    fn run(self, cx: &Context) -> Result<Reply, Failure> {
+        let (team, draft) = (cx.team()?, Draft::new(&cx.caller()?, self.text));
+        if let Some(to) = self.to {
+            return Ok(Reply::of(&team.send(&to, draft)?)?.text(format_args!("sent to {to}")));
+        }
+        let (message, sent) = team.broadcast(draft)?;
+        let mut reply = Reply::of(&message)?.text(&sent).refused_if(!sent.missed.is_empty());
+        reply.warn_each(sent.failures().collect());
+        Ok(reply)
+    }
+}
+
+impl Run for Read {
+    fn run(self, cx: &Context) -> Result<Reply, Failure> {
+        let (team, me) = (cx.team()?, cx.caller()?);
+        if let Some(question) = self.question {
+            return await_answer(team, me, &question, &cx.until(self.timeout_secs)?);
+        }
+        let until = cx.wait(self.wait, self.timeout_secs)?;
+        let held = match &until {
+            Some(until) => team.inbox(&me).wait(Filter::unread(), until)?,
+            None => team.inbox(&me).take(Filter::unread())?,
+        };
+        let messages = &held.mail().messages;
+        if messages.is_empty() {
+            let reply = Reply::default().with("messages", messages)?;
+            return Ok(match until {
+                Some(_) => reply.nothing_yet("no mail; call again to go on waiting"),
+                None => reply.text("no unread mail"),
+            });
+        }
+        let mut reply = Reply::default().note(FROM_AGENTS);
+        let shown = reply.page("messages", messages, 0, ToString::to_string)?;
+        if shown < messages.len() {
+            reply = reply.note(format_args!("{} more unread: call again", messages.len() - shown));
+        }
+        // Mail that cannot be marked comes again, which is all that could be done about it.
+        Ok(reply.when_written(move || drop(held.mark_first_read(shown))))
+    }
+}
+
+impl Run for Ask {
+    fn run(self, cx: &Context) -> Result<Reply, Failure> {
+        let (team, me, until) = (cx.team()?, cx.caller()?, cx.until(self.timeout_secs)?);
+        let question =
+            team.questions().ask(&self.to, NewQuestion::new(&me, self.text).plan(self.plan))?;
+        await_answer(team, me, &question.id, &until)
+    }
+}
+
+impl Run for Answer {
+    fn run(self, cx: &Context) -> Result<Reply, Failure> {
+        let answer = team_store::Answer::saying(self.text).approved(self.approve);
+        let reply = cx.team()?.questions().reply(&self.question, &cx.caller()?, answer)?;
+        Ok(Reply::of(&reply)?.text(format_args!("answered {}", reply.to)))
+    }
+}
+
+fn await_answer(
+    team: Team,
+    me: AgentId,
+    question: &QuestionId,
+    until: &Until,
+) -> Result<Reply, Failure> {
+    let Some(answer) = team.questions().wait(question, until)? else {
+        let go_on = format!("read_messages with question {question} goes on waiting");
+        return Ok(Reply::default().with("question", question)?.nothing_yet(go_on));
+    };
+    let text = format!("{} answers: {answer}", answer.from).replace('\n', "\n  ");
+    let reply = Reply::of(&answer)?.text(text);
+    Ok(reply.when_written(move || drop(team.questions().mark_read(&answer, &me))))
+}

@@ -1,0 +1,51 @@
+use std::path::PathBuf;
+
+use reservations::resolve_within;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use swarm_verify::{Criteria, Patience, Session};
+
+use super::Run;
+use crate::context::Context;
+use crate::reply::{Failure, Reply};
+
+/// Check whether the workers of a swarm, which is a fan-out that sidewire runs or records, have
+/// really finished and made their outputs. Use it before you rely on their work.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Verify {
+    /// The swarm's directory, inside the repository
+    session: PathBuf,
+    /// How many workers there must be
+    expected: Option<usize>,
+    /// Take a success that cannot be verified as invalid
+    #[serde(default)]
+    strict: bool,
+    /// Wait until every worker has ended
+    #[serde(default)]
+    wait: bool,
+    /// Wait this long (default 50, at most 110)
+    timeout_secs: Option<f64>,
+    /// Where the page of workers starts
+    #[serde(default)]
+    offset: usize,
+}
+
+impl Run for Verify {
+    fn run(self, cx: &Context) -> Result<Reply, Failure> {
+        let dir = resolve_within(&cx.repo, &self.session)?;
+        let session = Session::from_env(cx.env, cx.repo.working_dir(), dir);
+        resolve_within(&cx.repo, session.signals_dir())?;
+        let criteria = Criteria::default().strict(self.strict).expected(self.expected);
+        let (status, timed_out) = match cx.wait(self.wait, self.timeout_secs)? {
+            Some(until) => {
+                let waited = session.wait_until(&criteria, &Patience::default(), &until, |_| {})?;
+                (waited.status, waited.timed_out)
+            }
+            None => (session.status(&criteria)?, false),
+        };
+        let reply = Reply::of(&status)?.text(&status);
+        let reply = reply.paged("workers", &status.workers, self.offset, |_| String::new())?;
+        Ok(if timed_out { reply.nothing_yet("call again to go on waiting") } else { reply })
+    }
+}

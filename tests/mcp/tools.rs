@@ -1,0 +1,110 @@
+use rustix::process::Signal;
+use serde_json::json;
+
+use super::{Client, team};
+use crate::sandbox::eventually;
+
+#[test]
+fn a_client_that_gives_no_name_gets_one_and_joins_the_team() {
+    let sandbox = team();
+    let [mut one, mut other] = [(); 2].map(|()| Client::start(&sandbox, "sidewire-mcp"));
+    let name = one.ok("project", json!({}))["you"].take();
+    assert_ne!(other.ok("project", json!({}))["you"], name);
+    other.ok("send_message", json!({ "to": name, "text": "hello" }));
+    assert_eq!(one.ok("read_messages", json!({}))["messages"][0]["message"], "hello");
+}
+
+#[test]
+fn codex_has_the_name_that_its_shell_has() {
+    let sandbox = team();
+    let held = sandbox.ok("CODEX_THREAD_ID=t1 sidewire files reserve a");
+    let mut client = Client::start(&sandbox, "sidewire-mcp");
+    let call = json!({ "name": "release_files", "_meta": { "threadId": "t1" } });
+    let released =
+        client.request("tools/call", call)["result"]["structuredContent"]["released"].take();
+    assert!(held.contains(released[0]["agent"].as_str().unwrap()), "{held} {released}");
+}
+
+#[test]
+fn a_claim_and_a_reservation_end_with_their_agent() {
+    let sandbox = team();
+    sandbox.ok("sidewire task add one --id one");
+    let mut client = Client::start(&sandbox, "sidewire-mcp");
+    client.ok("claim_task", json!({}));
+    client.ok("reserve_files", json!({ "patterns": ["a"] }));
+    let rivals = ["sidewire task claim --next --as bob", "sidewire files reserve a --as bob"];
+    assert_eq!(rivals.map(|rival| sandbox.sh(rival).code), [1, 1]);
+
+    client.process.signal(Signal::KILL);
+    eventually("the agent has gone", || !client.process.is_running());
+    assert_eq!(rivals.map(|rival| sandbox.sh(rival).code), [0, 0]);
+}
+
+#[test]
+fn a_refusal_says_what_is_in_the_way() {
+    let sandbox = team();
+    sandbox.ok("sidewire task add one --id one; sidewire task claim one --as bob
+        sidewire files reserve 'src/**' --reason renaming --as bob");
+    let mut client = Client::named(&sandbox, "ann");
+    let cases = [
+        ("reserve_files", json!({ "patterns": ["src/a"] }), "renaming"),
+        ("release_files", json!({ "patterns": ["src/a"] }), "reserved by bob"),
+        ("claim_task", json!({ "id": "one" }), "bob"),
+        ("finish_task", json!({ "id": "one", "outcome": "completed" }), "bob"),
+        ("send_message", json!({ "to": "cy", "text": "hi" }), "cy"),
+    ];
+    for (tool, arguments, expected) in cases {
+        let text = client.refused(tool, arguments);
+        assert!(text.contains(expected), "{text}");
+    }
+}
+
+#[test]
+fn no_argument_leads_outside_the_repository() {
+    let sandbox = team();
+    sandbox.ok("swarm-signal ../s/.signals/w --status fail; ln -s ../s link
+        mkdir inner; ln -s ../../s/.signals inner/.signals");
+    let mut client = Client::named(&sandbox, "ann");
+    for path in ["../s", "link", "inner", sandbox.path("../s").to_str().unwrap()] {
+        let text = client.refused("verify_swarm", json!({ "session": path }));
+        assert!(text.contains("outside the repository"), "{text}");
+    }
+    client.refused("reserve_files", json!({ "patterns": ["link/a"] }));
+    let outside = "../../../../../x";
+    client.refused("add_task", json!({ "title": "t", "id": outside }));
+    client.refused("list_tasks", json!({ "id": outside }));
+    client.refused("send_message", json!({ "to": outside, "text": "t" }));
+    client.refused("reply", json!({ "question": outside, "text": "t" }));
+}
+
+#[test]
+fn a_long_list_comes_in_pages_and_only_mail_that_was_shown_is_marked() {
+    let sandbox = team();
+    let mut client = Client::named(&sandbox, "ann");
+    for n in 0..52 {
+        client.ok("add_task", json!({ "title": "t", "id": format!("t{n:02}") }));
+    }
+    let first = client.ok("list_tasks", json!({}));
+    let second = client.ok("list_tasks", json!({ "offset": first["next_offset"] }));
+    assert_eq!(
+        (&first["tasks"][49]["id"], &second["tasks"][0]["id"]),
+        (&json!("t49"), &json!("t50"))
+    );
+    assert!(second.get("next_offset").is_none());
+
+    for letter in ["a", "b", "c"] {
+        client.ok("send_message", json!({ "to": "ann", "text": letter.repeat(10_000) }));
+    }
+    let mut read = || client.ok("read_messages", json!({}))["messages"].as_array().unwrap().len();
+    assert_eq!([read(), read(), read()], [2, 1, 0]);
+}
+
+#[test]
+fn a_warning_is_in_the_text_and_in_the_json() {
+    let sandbox = team();
+    sandbox.write(".opencode/opencode-teams/tasks/t/bad.json", "{");
+    let result = Client::named(&sandbox, "ann").call("list_tasks", json!({}));
+    for warning in [&result["content"][0]["text"], &result["structuredContent"]["warnings"][0]] {
+        assert!(warning.as_str().unwrap().contains("bad.json"), "{result}");
+    }
+}
