@@ -9,6 +9,7 @@ mod decks;
 mod drain;
 mod files;
 mod guards;
+mod mcp;
 mod messages;
 mod swarm;
 mod teams;
@@ -31,6 +32,7 @@ const TOPICS: &[(&str, Topic)] = &[
     ("drain", drain::run),
     ("files", files::run),
     ("agents", agents::run),
+    ("mcp", mcp::run),
     ("decks", decks::run),
     ("guards", guards::run),
     ("workflow", workflow::run),
