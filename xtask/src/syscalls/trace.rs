@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-/// The options whose output [`parse`] reads. They follow threads, leave other programs alone, give
-/// the path of each descriptor, and keep each call on one line.
+/// The options whose output [`parse`] reads. They follow threads and children, give the path of
+/// each descriptor, and keep each call on one line.
 pub(super) const OPTIONS: &str =
-    "--follow-forks --detach-on=execve -y --string-limit=0 --status=!detached --quiet=all";
+    "--follow-forks -y --string-limit=0 --status=!detached --quiet=attach,personality";
 
 /// One system call that a program made.
 #[derive(Debug, PartialEq)]

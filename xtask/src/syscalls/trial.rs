@@ -129,7 +129,11 @@ impl<'a> Trial<'a> {
             );
         } else if !self.is_done(&ran) && !was_killed {
             let is_expected = ran.status.code() == Some(3) || self.case.fails_with_any_status;
-            ensure!(is_expected && !ran.stderr.is_empty(), "it {}", describe(&ran));
+            // strace counts each thread's calls apart, so a fault can strike the message too.
+            let is_silenced =
+                |line: &str| line.contains("write(2<") && !line.ends_with(char::is_numeric);
+            let has_said_why = !ran.stderr.is_empty() || trace.lines().any(is_silenced);
+            ensure!(is_expected && has_said_why, "it {}", describe(&ran));
         }
         if !self.is_last(&state) {
             let next = self.bash(&format!("{AGE_MUTEXES}; {}", self.case.command))?;
@@ -137,15 +141,16 @@ impl<'a> Trial<'a> {
             let state = self.look()?;
             ensure!(self.is_last(&state), "the next call left the state {state:?}");
         }
-        Ok(was_killed || trace.contains("(INJECTED)"))
+        Ok(trace.contains("killed by SIGKILL") || trace.contains("(INJECTED)"))
     }
 
     /// Puts the files back as the set-up left them, and runs the command under strace.
     fn run_traced(&self, injection: &str) -> Result<Output> {
         let (options, command) = (trace::OPTIONS, self.case.command);
+        let reach = if self.case.restarts_itself { "" } else { "--detach-on=execve" };
         self.bash(&format!(
             r#"cd ..; rm -rf ./*; cp -a "$0/saved/." .; cd project
-            exec timeout 1m strace {options} {injection} -o "$0/trace" {command}"#
+            exec timeout 1m strace {options} {reach} {injection} -o "$0/trace" {command}"#
         ))
     }
 

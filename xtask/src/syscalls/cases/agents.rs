@@ -40,8 +40,8 @@ fn swarms() -> Vec<Case> {
                 "sidewire swarm map s w --stdout w.md -- echo findings",
                 &["missing", "dead", "failed", "done"],
             )
+            .restarts_itself()
             .fails_with_any_status(),
-        mapped.of("sidewire swarm cancel s w", &["missing", "failed"]),
         finished.of("sidewire swarm clean --older-than 0", &["w.done", ""]),
     ]
 }

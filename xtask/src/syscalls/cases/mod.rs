@@ -18,6 +18,8 @@ pub(super) struct Case {
     pub(super) states: &'static [&'static str],
     /// Its exit status once it has written.
     pub(super) status: i32,
+    /// It does its work in a second copy of itself, so the programs that it starts are struck too.
+    pub(super) restarts_itself: bool,
     /// Parts of the paths in the project that it writes, and that are not promised to last.
     pub(super) unsynced: &'static [&'static str],
     /// It exits 0 whatever goes wrong, as a hook must.
@@ -49,6 +51,10 @@ impl Case {
         Self { status, ..self }
     }
 
+    fn restarts_itself(self) -> Self {
+        Self { restarts_itself: true, ..self }
+    }
+
     fn never_fails(self) -> Self {
         Self { never_fails: true, ..self }
     }
@@ -78,7 +84,7 @@ mod tests {
         team show, team shutdown status, top";
 
     /// These write only while an agent lives, so they do not fit a case.
-    const LEFT_OUT: &str = "deck daemon, hook wake";
+    const LEFT_OUT: &str = "deck daemon, hook wake, swarm cancel";
 
     #[test]
     fn every_command_has_a_case_or_is_known_not_to_write() {

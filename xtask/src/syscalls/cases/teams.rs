@@ -74,7 +74,8 @@ fn tasks() -> Vec<Case> {
     let unlinked = Case::new(
         "tasks",
         r#"sidewire team create t; sidewire task add A --id a
-        echo '{"id":"b","title":"B","status":"pending","dependencies":["a"]}' >.opencode/opencode-teams/tasks/t/b.json"#,
+        echo '{"id":"b","title":"B","status":"pending","dependencies":["a"],
+            "createdAt":"2026-01-01T00:00:00.000Z"}' >.opencode/opencode-teams/tasks/t/b.json"#,
         "jq -r '.blocks[]' .opencode/*/tasks/t/a.json",
     );
     vec![
