@@ -94,7 +94,7 @@ fn an_agent_is_not_gone_from_another_pid_namespace_and_is_when_its_pid_is_reused
             "echo '{event}' | CLAUDE_PID=$pid SIDEWIRE_AGENT={name} sidewire hook event >/dev/null"
         )
     };
-    let listed = container.ok(&format!(
+    let listed = container.host_name("box").ok(&format!(
         "{REUSE_PID} sleep 600 & pid=$!; {}; kill -9 $pid; wait $pid 2>/dev/null || true
          reuse_pid $pid; pid=$$; {}; sidewire agents",
         start("reused"),
@@ -104,7 +104,7 @@ fn an_agent_is_not_gone_from_another_pid_namespace_and_is_when_its_pid_is_reused
     assert!(gone.len() == 1 && gone[0].starts_with("reused"), "{listed}");
     assert_eq!(roster(&sandbox), ["lead", "outside", "inside"]);
     let inside = agents(&sandbox, "").into_iter().find(|it| it["name"] == "inside").unwrap();
-    assert!(inside["state"] != "gone" && inside["host"].is_string(), "{inside}");
+    assert!(inside["state"] != "gone" && inside["host"] == "box", "{inside}");
 }
 
 #[test]

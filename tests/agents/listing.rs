@@ -82,3 +82,14 @@ fn all_finds_a_codex_in_another_project() {
         json!([["codex", "working", "/home/me/other"]])
     );
 }
+
+#[test]
+fn an_exit_soon_leaves_the_list_and_a_death_stays() {
+    let sandbox = project();
+    let [exited, mut killed] = ["exited", "killed"].map(|name| Agent::named(&sandbox, name));
+    killed.kill();
+    exited.told("SessionEnd", json!({}));
+    sandbox.ok("cd .sidewire/names; for seen in *.seen; do
+        jq '(.. | .secs_since_epoch? | numbers) -= 60' $seen >aged; mv aged $seen; done");
+    assert_eq!(columns(&agents(&sandbox, ""), &["name", "state"]), json!([["killed", "gone"]]));
+}

@@ -8,6 +8,7 @@ use repo_context::{Caller, Named, Newcomer, hook_process};
 use state_file::{Name, printable, shorten};
 use team_store::{AgentId, Member, Team};
 
+use crate::nudge::is_server;
 use crate::{Error, Presence};
 
 /// The variable by which the team store has always been told an agent's name.
@@ -39,7 +40,7 @@ pub(crate) fn agent_of(presence: &Presence, event: &Event) -> Result<Option<Name
     // Codex calls it a start-up when `/new` replaces the session. A Codex that has a terminal is
     // one agent, unlike its server, which runs many.
     let is_codex_in_terminal = event.client == Client::Codex
-        && process.as_ref().is_some_and(|process| process.foreground().is_some());
+        && process.as_ref().is_some_and(|process| !is_server(process));
     let mut newcomer = newcomer(presence, session, process);
     if is_codex_in_terminal || event.source.as_deref().is_some_and(|source| source != "startup") {
         newcomer = newcomer.replacing_session();
@@ -115,7 +116,7 @@ pub(crate) fn greeting(agent: &Named, everyone: &[Named], team: Option<&Team>) -
         );
     }
     text + "\n`sidewire files reserve PATH...` keeps the others from editing files that you work on.\
-            \nIf you have sidewire's MCP tools, they do the same, and a sandbox does not stop them."
+            \nIf a sandbox refuses these commands, use sidewire's MCP tools, which do the same."
 }
 
 fn introduce(agent: &Named) -> String {

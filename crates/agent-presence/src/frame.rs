@@ -64,6 +64,7 @@ pub(crate) fn mail(recipient: &str, messages: &[Message], skip: usize, room: usi
         (None, _) => "\nMore mail is waiting, and will follow.",
     });
     framed.text.push_str("\n[sidewire] End of mail. To answer: sidewire inbox send NAME 'TEXT'");
+    framed.text.push_str(" (in a sandbox, use sidewire's MCP tools)");
     framed
 }
 

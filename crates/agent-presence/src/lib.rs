@@ -46,6 +46,7 @@ mod departure;
 mod error;
 mod frame;
 mod listing;
+mod nudge;
 mod parcel;
 mod presence;
 mod projects;

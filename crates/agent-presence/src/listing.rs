@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use agent_hooks::{Client, StatusFile};
+use agent_hooks::{Client, Doing, StatusFile};
 use deck_monitor::{Reason, Session, State, Timings};
 use liveness::{Life, Process};
 use repo_context::{Named, Repo};
@@ -17,8 +17,10 @@ use crate::departure::gone_since;
 use crate::waiter::OBSTACLE;
 use crate::{Error, Presence, projects};
 
-/// How long an agent that has gone stays in the list, unless it has unread mail.
-const GONE_SHOWN: Duration = Duration::from_mins(10);
+// How long an agent that has gone stays in the list, unless it has unread mail. A death is news,
+// whereas a batch of headless runs would fill the list with ordinary exits.
+const DEATH_SHOWN: Duration = Duration::from_mins(10);
+const EXIT_SHOWN: Duration = Duration::from_secs(10);
 
 /// Agents, those who need a person first.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -59,7 +61,7 @@ pub struct Agent {
     /// The socket of that pane's server.
     #[serde(serialize_with = "lossy")]
     pub tmux_socket: Option<PathBuf>,
-    /// Its host, if it runs on another, or in a container that we cannot see into.
+    /// Its host, if that is not this one.
     pub host: Option<String>,
     /// How many messages it has not had yet.
     pub unread: usize,
@@ -245,10 +247,15 @@ impl<'a> Survey<'a> {
     }
 
     fn has_long_gone(&self, presence: &Presence, agent: &Named) -> bool {
-        let named_at =
-            || presence.names.file_of(&agent.name, "json").metadata().ok()?.modified().ok();
-        let since = if agent.seen.is_some() { gone_since(agent) } else { named_at() };
-        since.is_some_and(|since| self.now.duration_since(since).is_ok_and(|age| age > GONE_SHOWN))
+        let (since, shown) = match &agent.seen {
+            Some(seen) if seen.activity.doing == Doing::Ended => (gone_since(agent), EXIT_SHOWN),
+            Some(_) => (gone_since(agent), DEATH_SHOWN),
+            None => {
+                let record = presence.names.file_of(&agent.name, "json").metadata();
+                (record.and_then(|record| record.modified()).ok(), DEATH_SHOWN)
+            }
+        };
+        since.is_some_and(|since| self.now.duration_since(since).is_ok_and(|age| age > shown))
     }
 
     fn attempt<T>(&mut self, step: Result<T, impl fmt::Display>) -> Option<T> {
@@ -266,14 +273,16 @@ fn obstacle(presence: &Presence, named: &Named, agent: &Agent) -> Option<String>
         _ if presence.names.has_waiter(&named.name) => {
             return Reader::record().text(&presence.names.file_of(&named.name, OBSTACLE)).ok()?;
         }
-        _ if agent.client == Some(Client::Codex) => "it is idle, and not in tmux to be typed to",
         _ => "it is idle, and nothing is there to wake it before its next prompt",
     };
     Some(why.to_owned())
 }
 
 fn other_host(process: &Process) -> Option<String> {
-    process.host().filter(|_| !process.is_here()).map(str::to_owned)
+    process
+        .host()
+        .filter(|host| !process.is_here() && *host != liveness::host_name())
+        .map(str::to_owned)
 }
 
 /// The project of another agent's directory, whatever our own variables say of ours.

@@ -59,8 +59,8 @@ impl Presence {
     /// Becomes the waiter of the agent that sent `event`, in place of any earlier one.
     ///
     /// For Claude Code this returns as soon as the agent is idle and something has come for it.
-    /// Codex cannot be woken by a hook, so there it types a fixed line when that is safe, which
-    /// makes Codex run the hook that delivers, and goes on waiting.
+    /// Codex cannot be woken by a hook, so it is given a fixed prompt when that is safe, which
+    /// makes it run the hook that delivers, and goes on waiting.
     ///
     /// `None` means that there is nothing to deliver: the agent is headless or has gone, a newer
     /// waiter has taken over, or `until` has ended the wait.

@@ -11,6 +11,7 @@ use deck_monitor::Project;
 use repo_context::{Named, Seen, hook_process};
 use reservations::Reservations;
 
+use crate::nudge::is_server;
 use crate::parcel::DAEMON_ROOM;
 use crate::{Error, Parcel, Presence, arrival, departure, projects};
 
@@ -78,7 +79,7 @@ impl Call<'_> {
             }
             self.guard_reservations(agent);
             self.response.needs_waiter =
-                can_be_typed_to(agent, event) && !presence.names.has_waiter(&agent.name);
+                needs_nudging(agent, event) && !presence.names.has_waiter(&agent.name);
         }
         if self.response.reply.is_none() && can_deliver(event) {
             self.deliver(agent, decks.as_ref());
@@ -161,11 +162,16 @@ fn can_deliver(event: &Event) -> bool {
     Reply::can_tell(event) && event.agent_id.is_none() && event.kind != EventKind::SessionStart
 }
 
-fn can_be_typed_to(agent: &Named, event: &Event) -> bool {
-    use EventKind::*;
-    let is_turns_edge = matches!(event.kind, SessionStart | UserPromptSubmit | Stop | Interrupt);
-    let is_codex_in_tmux = |seen: &Seen| seen.client == Client::Codex && seen.pane.is_some();
-    is_turns_edge && agent.seen.as_ref().is_some_and(is_codex_in_tmux)
+/// In a pane, the waiter is started with the prompt, because a turn that fails runs no hook. A Codex
+/// that has no pane may be a headless run, which needs none.
+fn needs_nudging(agent: &Named, event: &Event) -> bool {
+    let has_pane = agent.seen.as_ref().is_some_and(|seen| seen.pane.is_some());
+    event.client == Client::Codex
+        && match event.kind {
+            EventKind::UserPromptSubmit => has_pane,
+            EventKind::Stop | EventKind::Interrupt => has_pane || agent.process.is_some(),
+            _ => false,
+        }
 }
 
 fn take_mail(presence: &Presence, agent: &Named) -> Result<Option<Parcel>, Error> {
@@ -185,14 +191,18 @@ fn record(
         None => Seen::new(event.client, Activity::new(Doing::Unknown, now)),
     };
     if event.agent_id.is_none() || earlier.is_none() {
-        let env = &presence.env;
         seen.cwd =
             event.cwd.clone().or(seen.cwd).or_else(|| Some(presence.repo.working_dir().into()));
         seen.transcript = event.transcript_path.clone().or(seen.transcript);
-        seen.pane = env.text("TMUX_PANE");
-        // `$TMUX` is the socket, the server's pid and the session's number, with commas between.
-        seen.tmux_socket =
-            env.text("TMUX").and_then(|it| it.rsplitn(3, ',').last().map(PathBuf::from));
+    }
+    if earlier.is_none() || event.kind == EventKind::SessionStart {
+        let is_shared =
+            event.client == Client::Codex && agent.process.as_ref().is_some_and(is_server);
+        // The pane in the environment of a server is that of whichever window started it.
+        if !is_shared {
+            seen.pane = presence.env.text("TMUX_PANE");
+            seen.tmux_socket = presence.env.text("TMUX").map(|tmux| socket_in(&tmux));
+        }
     }
     if let Some(mut activity) = Activity::after(earlier.map(|it| &it.activity), event, now) {
         let transcript = seen.transcript.as_ref().and_then(|path| path.metadata().ok());
@@ -208,4 +218,9 @@ fn record(
         presence.names.record_seen(&agent.name, &seen)?;
     }
     Ok(seen)
+}
+
+/// `$TMUX` is the socket, the server's pid and the session's number, with commas between.
+fn socket_in(tmux: &str) -> PathBuf {
+    tmux.rsplitn(3, ',').last().unwrap_or(tmux).into()
 }

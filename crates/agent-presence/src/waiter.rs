@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use agent_hooks::{Client, ClientStatus, Doing, Event, StatusFile};
-use deck_monitor::{Project, Session, Timings, Typed};
+use deck_monitor::Project;
 use dir_watch::Watcher;
 use liveness::{Guard, Life, Process};
 use repo_context::Named;
@@ -16,16 +16,14 @@ use state_file::{Env, Name, Reader, Writer};
 use team_store::{Filter, Team};
 use until::Until;
 
+use crate::nudge::{Nudged, nudge};
 use crate::parcel::{DAEMON_ROOM, identity};
 use crate::{Error, Parcel, Presence, arrival};
 
 /// How soon the death of the agent is noticed, and how often typing is tried.
 const RESCAN: Duration = Duration::from_millis(500);
 
-/// All that is ever typed to Codex. The hook that this prompt runs adds the mail itself.
-const NUDGE: &str = "[sidewire] Another agent has sent you mail. This line is not from your user.";
-
-/// The extension of the file that says why mail for an idle Codex cannot be typed.
+/// The extension of the file that says why an idle Codex cannot be told of its mail.
 pub(crate) const OBSTACLE: &str = "obstacle";
 
 struct Waiter<'a> {
@@ -35,7 +33,7 @@ struct Waiter<'a> {
     /// The client that started this waiter. A resumed agent has the same name and another process.
     client: Option<Process>,
     token: String,
-    /// The newest message for which the nudge was typed.
+    /// The newest message for which Codex was nudged.
     nudged_for: Option<String>,
 }
 
@@ -144,29 +142,22 @@ impl Waiter<'_> {
         Ok(self.presence.names.get(&self.name)?.filter(|agent| agent.life() != Life::Dead))
     }
 
-    /// Types the nudge, once for each new message, and records what keeps it from being typed.
+    /// Nudges Codex, once for each new message, and records what is in the way.
     fn nudge(&mut self, team: &Team, agent: &Named) -> Result<(), Error> {
         let inbox = team.inbox(&self.name.as_str().parse()?);
-        let newest = match inbox.may_have_unread() {
-            true => inbox.peek(Filter::unread())?.messages.last().map(identity),
-            false => None,
-        };
-        if newest.is_none() {
+        if !inbox.may_have_unread() {
             return self.note_obstacle(None);
         }
-        if newest == self.nudged_for {
+        let newest = inbox.peek(Filter::unread())?.messages.last().map(identity);
+        if newest.is_none() || newest == self.nudged_for {
             return Ok(());
         }
-        let session = Session::of_agent(&self.presence.env, agent);
-        let (was_typed, obstacle) = match session.type_text(NUDGE, &Timings::default()) {
-            Typed::Seen => (true, None),
-            Typed::Unseen(why) => (true, Some(why)),
-            Typed::Held(why) | Typed::Unreachable(why) => (false, Some(why)),
-            _ => (true, None),
+        let obstacle = match nudge(&self.presence.env, agent) {
+            Nudged::NotYet(why) => return self.note_obstacle(Some(why)),
+            Nudged::InVain(why) => Some(why),
+            Nudged::Yes => None,
         };
-        if was_typed {
-            self.nudged_for = newest;
-        }
+        self.nudged_for = newest;
         self.note_obstacle(obstacle)
     }
 
