@@ -20,6 +20,7 @@ pub(super) const STORES: &[(&str, Play)] = &[
     ("telemetry", logs::telemetry),
     ("swarm-signal", swarm::signals),
     ("swarm-run", swarm::runs),
+    ("swarm-map", swarm::maps),
     ("sentinel", guards::sentinel),
     ("throttle", guards::throttle),
     ("cache", guards::cache),

@@ -1,6 +1,7 @@
-//! A worker always has one whole signal, one live `run` at most, and a true state after a kill.
+//! A worker always has one whole signal, one attempt at a time, and a true state after a kill.
 
 use std::fs;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use serde_json::Value;
@@ -28,15 +29,48 @@ pub(super) fn signals(round: &mut Round) -> Result<()> {
 }
 
 pub(super) fn runs(round: &mut Round) -> Result<()> {
-    fs::write(round.lab.path("shared.md"), "findings")?;
-    let shared = round.steps(4, |racer, mark| {
+    round.steps(4, |racer, mark| {
         rerun_own_worker(racer, mark)?;
-        run(racer, "shared", &holder(mark))
+        run(racer, "shared", &format!("{}; echo {mark} >shared.md", holder(mark)))
     })?;
-    // The command of a killed `run` may live on beside the next, so only the others must not meet.
-    let was_watched = |note: &&str| shared.iter().any(|(mark, run)| mark == note && run.is_yes());
+    // This ends whatever a killed `run` has left, so that the notes are final.
+    round.alone().call("swarm-verify cancel s")?;
     let notes = fs::read_to_string(round.lab.path("holders.log")).unwrap_or_default();
-    one_at_a_time(notes.lines().filter(was_watched))
+    one_at_a_time(notes.lines())
+}
+
+/// However often `map` is killed and started again, each input is run exactly once.
+pub(super) fn maps(round: &mut Round) -> Result<()> {
+    // One job in the second session kills its supervisor. That loses the exit statuses of the
+    // attempts under way, so they are repeated, but never while they still run.
+    const JOB: &str = "echo $$ >>$1/$2; sleep 0.005
+        test $1 = twice && test $2 = c && mkdir killed 2>/dev/null && kill -9 $PPID && sleep 0.05
+        echo $$ >>$1/$2; echo findings";
+    const INPUTS: &str = "a b c d e f g h";
+    fs::write(round.lab.path("job.sh"), JOB)?;
+    let map = |session| {
+        let flags = format!("-j 2 --stdout {session}/{{name}}.md");
+        format!("swarm-verify map {session} {INPUTS} {flags} -- sh job.sh {session} {{}}")
+    };
+    let expecting_a_kill = format!("{} 2>/dev/null || exit 1", map("twice"));
+    round.race(|racer| {
+        for _ in 0..4 {
+            racer.kill_within(Duration::from_millis(40), map("once"))?;
+        }
+        racer.ok(&map("once"))?;
+        racer.call(racer.lab.bash(&expecting_a_kill))
+    })?;
+    let again = round.lab.bash(&expecting_a_kill);
+    let resumed = round.alone().call(again)?;
+    ensure!(resumed.is_yes(), "map did not resume: {resumed:?}");
+
+    for input in INPUTS.split(' ') {
+        let notes = |session: &str| fs::read_to_string(round.lab.path(session).join(input));
+        let once = notes("once")?;
+        ensure!(once.lines().count() == 2, "{input} was not run exactly once: {once:?}");
+        one_at_a_time(notes("twice")?.lines())?;
+    }
+    Ok(())
 }
 
 /// Each attempt makes the output longer, so an earlier attempt's signal would show as `invalid`.
@@ -48,7 +82,8 @@ fn rerun_own_worker(racer: &mut Racer, mark: &str) -> Result<()> {
         Outcome::Yes(_) => &["done"],
         Outcome::Killed(output) if output.contains(mark) => &["done", "dead"],
         Outcome::Killed(_) => &["done", "dead", "missing"],
-        Outcome::No(_) => &[],
+        // The command of a `run` that was killed just as it started it has not ended yet.
+        Outcome::No(_) => &["dead"],
     };
     ensure!(possible.iter().any(|state| worker["state"] == *state), "{worker} after {ran:?}");
     Ok(())
