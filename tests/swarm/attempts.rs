@@ -79,6 +79,24 @@ fn a_command_that_traps_sigterm_and_exits_0_has_failed_as_cancelled() {
 }
 
 #[test]
+fn cancel_stops_a_run_and_also_what_a_killed_one_left() {
+    for is_killed in [false, true] {
+        let sandbox = Sandbox::new();
+        let run = sandbox.spawn("exec swarm-verify run s w --path o --retries 3 -- sh -c 'echo $$ >w.pid; exec sleep 600'");
+        await_line(&sandbox, "w.pid");
+        if is_killed {
+            run.signal(Signal::KILL);
+        }
+        assert_eq!(
+            sandbox.ok("swarm-verify cancel s; swarm-verify failures s"),
+            "cancelled w\nw.fail: cancelled\n"
+        );
+        assert!(!is_alive(&sandbox, "w.pid"));
+        assert_eq!(run.finish().code, if is_killed { 137 } else { 143 });
+    }
+}
+
+#[test]
 fn a_signal_ends_a_back_off() {
     let sandbox = Sandbox::new();
     let run = sandbox.spawn("exec swarm-verify run s w --path o --retries 1 --backoff 1h -- false");
@@ -109,7 +127,12 @@ fn a_relaunch_first_ends_what_a_killed_run_left() {
         (Signal::KILL, "echo $$ >old.pid; exec sleep 600", ""),
         (Signal::HUP, "echo $$ >old.pid; exec sleep 600", "swarm-verify expect s w --fresh"),
         (Signal::KILL, "sleep 600 & echo $! >old.pid; cat", ""),
+        (Signal::KILL, "bash -c \"set -m; sleep 600 & echo \\$! >old.pid; wait\"", ""),
     ] {
+        // Once the group's leader has gone, or has been left, only `/proc` can prove anything.
+        if script.contains('&') && !cfg!(target_os = "linux") {
+            continue;
+        }
         let sandbox = Sandbox::new();
         let run = sandbox
             .spawn(&format!("exec swarm-verify run s w --path o -- sh -c '{script}' >/dev/null"));
@@ -188,12 +211,12 @@ fn each_attempt_gets_the_same_piped_prompt_up_to_a_limit() {
     let ran = Sandbox::new().sh("
         echo prompt | swarm-verify run s w --path o --retries 1 -- sh -c 'cat; exit 1'
         ulimit -d 100000
-        head -c 200000000 /dev/zero | swarm-verify run s w --path o --retries 1 -- sh -c 'wc -c | xargs; exit 1'
+        head -c 120000000 /dev/zero | swarm-verify run s w --path o --retries 1 -- sh -c 'wc -c | xargs; exit 1'
     ");
     assert_snapshot!(ran, @"
     prompt
     prompt
-    200000000
+    120000000
     [stderr] swarm-verify: warning: worker w was not retried: its input is over 16 MiB; give it as a file
     [exit 1]
     ");

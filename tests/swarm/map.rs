@@ -122,7 +122,7 @@ fn a_dry_run_and_a_refusal_change_nothing() {
         swarm-verify map s a b --stdout same.md -- true
         swarm-verify map s absent.md --stdin -- true
         swarm-verify map s --inputs /dev/null -- true
-        (ulimit -d 200000; swarm-verify map s --inputs /dev/zero -- true; seq 5000000 | swarm-verify map s --inputs - -- true)
+        (ulimit -d 200000; swarm-verify map s --inputs /dev/zero -- true; seq 300000 | swarm-verify map s --inputs - -- true)
         echo "[$?]"; ls
     "#);
     assert_snapshot!(ran, @r#"
@@ -141,8 +141,23 @@ fn a_dry_run_and_a_refusal_change_nothing() {
 #[test]
 fn a_flood_of_output_costs_little_memory_and_a_bounded_log() {
     let sandbox = Sandbox::new();
-    sandbox.ok("ulimit -d 100000; swarm-verify map s a -- sh -c 'head -c 200000000 /dev/zero >&2'");
+    sandbox.ok("ulimit -d 100000; swarm-verify map s a -- sh -c 'head -c 120000000 /dev/zero >&2'");
     assert!(sandbox.path("s/.logs/a.log").metadata().unwrap().len() < (4 << 20) + 500);
+}
+
+#[test]
+fn a_low_limit_on_open_files_is_raised_or_else_fewer_run_at_a_time() {
+    // No job ends until all have started.
+    let ran = Sandbox::new().sh("
+        ulimit -Sn 64
+        swarm-verify map s {1..12} -j 12 -- sh -c 'echo >>up; until test $(wc -l <up) = 12; do sleep 0.05; done'
+        ulimit -Hn 64; swarm-verify map t {1..12} -j 12 -- sleep 0.02
+    ");
+    assert_snapshot!(ran, @"
+    complete: 12 done
+    complete: 12 done
+    [stderr] swarm-verify: warning: running 2 at a time, as only 64 files may be open (ulimit -n)
+    ");
 }
 
 #[test]

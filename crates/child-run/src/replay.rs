@@ -9,12 +9,16 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 
 use crate::relay::is_transient;
 
+/// Lending goes a page at a time, which is slow. A program that has read this much wants it all.
+const MAX_LENT_BYTES: usize = 1 << 16;
+
 /// An input, such as the caller's own stdin, that each [run](crate::Run::input_from) reads from
 /// the start.
 ///
 /// A file is rewound. What comes from a pipe is passed on as it arrives, and is kept up to a limit.
 /// On Linux only the bytes that a program really reads are taken out of a pipe, so the rest is
-/// still there for a shell's `while read` loop. A terminal gives no input.
+/// still there for a shell's `while read` loop, unless it reads over 64 KiB.
+/// A terminal gives no input.
 #[derive(Debug)]
 pub struct Replay {
     source: File,
@@ -87,7 +91,8 @@ impl Replay {
         let moved = if self.fed < self.kept.len() {
             stdin.write(&self.kept[self.fed..]).inspect(|written| self.fed += written)
         } else if is_ready(PollFd::new(&self.source, PollFlags::IN)) {
-            match lend(&self.source, stdin) {
+            let is_known_reader = self.is_over_limit || self.kept.len() >= MAX_LENT_BYTES;
+            match lend(&self.source, stdin, is_known_reader) {
                 Some(lent) => lent.inspect(|lent| self.lent = *lent),
                 None => self.keep(1 << 16),
             }
@@ -134,15 +139,20 @@ fn is_ready(descriptor: PollFd<'_>) -> bool {
     rustix::event::poll(&mut [descriptor], Some(&Timespec::default())) == Ok(1)
 }
 
-/// Copies bytes from one pipe to another, and leaves them in the first. `None` if that cannot be done.
+/// Copies bytes from one pipe to another, and leaves them in the first. `None` if that cannot be
+/// done, or need not be because the program `is_known_reader` of its whole input.
 ///
 /// The program's pipe is shrunk to one page first. It then has room again only when the program
 /// has read all that was lent, which is how the caller learns of that.
 #[cfg(target_os = "linux")]
-fn lend(source: &File, stdin: &ChildStdin) -> Option<io::Result<usize>> {
+fn lend(source: &File, stdin: &ChildStdin, is_known_reader: bool) -> Option<io::Result<usize>> {
     use rustix::io::Errno;
     use rustix::pipe::{SpliceFlags, fcntl_getpipe_size, fcntl_setpipe_size, tee};
 
+    if is_known_reader {
+        let _ = fcntl_setpipe_size(stdin, MAX_LENT_BYTES);
+        return None;
+    }
     fcntl_getpipe_size(source).ok()?;
     // Bytes that were kept from an earlier run may still be unread. Then the pipe cannot shrink, or
     // is full once it has, and either way the program does read its input.
@@ -154,6 +164,6 @@ fn lend(source: &File, stdin: &ChildStdin) -> Option<io::Result<usize>> {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn lend(_: &File, _: &ChildStdin) -> Option<io::Result<usize>> {
+fn lend(_: &File, _: &ChildStdin, _: bool) -> Option<io::Result<usize>> {
     None
 }

@@ -1,6 +1,7 @@
 //! `.NAME.run`: who holds a slot, and which process group they have started.
 
 use std::path::Path;
+use std::sync::OnceLock;
 use std::time::SystemTime;
 
 use liveness::{Life, Process};
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use state_file::Reader;
 
-use crate::Error;
+use crate::{Error, group};
 
 const VERSION: u32 = 1;
 
@@ -24,6 +25,8 @@ pub(crate) struct Record {
     /// Random, and so different for each time that the slot is taken.
     pub(crate) token: String,
     holder: Option<Process>,
+    /// The holder's login session, which its commands are in unless they leave it.
+    session: Option<u32>,
     /// The first process of `group`, which tells it from a later group with the same id. It is
     /// absent if that process had already ended when it was to be recorded.
     pub(crate) leader: Option<Process>,
@@ -40,13 +43,26 @@ pub struct Holder {
 
 impl Record {
     pub(crate) fn of_this_process() -> Self {
+        // Read once, as a pool takes thousands of slots. The pid shows if we have forked since.
+        static OURSELVES: OnceLock<(Process, Option<u32>)> = OnceLock::new();
+        let look = || (Process::current(), group::session());
+        let (holder, session) = match OURSELVES.get_or_init(look) {
+            known if known.0.pid() == std::process::id() => known.clone(),
+            _ => look(),
+        };
         Self {
             version: VERSION,
-            pid: std::process::id(),
+            pid: holder.pid(),
             token: format!("{:016x}", fastrand::u64(..)),
-            holder: Some(Process::current()),
+            holder: Some(holder),
+            session,
             ..Self::default()
         }
+    }
+
+    /// The holder's login session, if its id was given out in our PID namespace.
+    pub(crate) fn local_session(&self) -> Option<u32> {
+        self.session.filter(|_| self.holder.as_ref().is_some_and(Process::is_here))
     }
 
     /// The leader of `group`, if that id was given out in our PID namespace.

@@ -159,6 +159,13 @@ impl Slot {
                 group::end(&leader);
             }
         }
+        // The holder may have been killed before it could record its command, and that command may
+        // have made further groups, as `timeout` does.
+        if let Some(session) = holder.record.local_session()
+            && inherited.is_held()?
+        {
+            group::leaders_holding(&self.record, session).iter().for_each(group::end);
+        }
         // The first release recorded only the id, which proves nothing.
         let unproven =
             holder.record.group.filter(|id| holder.record.version == 0 && group::exists(*id));

@@ -63,6 +63,7 @@ impl Run for Logs {
     fn run(self, cx: &mut Context) -> Outcome {
         let mut log = self.session.open().read_log(&self.worker)?;
         let mut is_empty = true;
+        let mut unprinted = Vec::new();
         loop {
             let until = if self.follow {
                 Until::at(cx.out.keep_following()?)
@@ -74,16 +75,15 @@ impl Run for Logs {
                 break;
             }
             is_empty &= bytes.is_empty();
-            let text = String::from_utf8_lossy(&bytes);
-            if cx.json {
-                text.lines().for_each(|line| cx.out.json(&json!({ "line": line })));
-            } else if cx.out.is_terminal() {
-                text.lines().for_each(|line| cx.out.line(line));
-            } else {
-                cx.out.raw(&bytes);
+            unprinted.extend(bytes);
+            // As JSON, a log that is not followed is one object.
+            if !unprinted.is_empty() && (self.follow || !cx.json) {
+                print_log(&self.worker, &std::mem::take(&mut unprinted), cx);
             }
         }
-        if is_empty {
+        if cx.json && (is_empty || !self.follow) {
+            print_log(&self.worker, &unprinted, cx);
+        } else if is_empty {
             cx.tell(format_args!("worker {} has printed nothing", self.worker));
         }
         Ok(Exit::Yes)
@@ -148,5 +148,16 @@ impl Run for Clean {
             cx.out.list(cleaned.removed.iter().map(|dir| format!("{verb} {dir}")), true);
         }
         Ok(if cleaned.errors.is_empty() { Exit::Yes } else { Exit::Failed })
+    }
+}
+
+fn print_log(worker: &Name, bytes: &[u8], cx: &mut Context) {
+    let text = String::from_utf8_lossy(bytes);
+    if cx.json {
+        cx.out.json(&json!({ "worker": worker, "text": text }));
+    } else if cx.out.is_terminal() {
+        text.lines().for_each(|line| cx.out.line(line));
+    } else {
+        cx.out.raw(bytes);
     }
 }

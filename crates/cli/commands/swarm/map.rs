@@ -10,7 +10,7 @@ use swarm_verify::{Plan, Progress, Step};
 
 use super::launch::AttemptArgs;
 use super::{SessionDir, supervisor, verdict};
-use crate::commands::jobs::{Bar, StopSignals};
+use crate::commands::jobs::{Bar, StopSignals, make_room_for};
 use crate::frame::{Context, Exit, Failure, ListArgs, Outcome, Run, Wrapped, duration, roughly};
 
 #[derive(Args, Debug)]
@@ -97,7 +97,7 @@ impl Map {
         let command = self.wrapped.command();
         let words = [command.get_program()].into_iter().chain(command.get_args());
         let map = swarm_verify::Map::new(words, inputs)
-            .at_once(self.jobs)
+            .at_once(make_room_for(self.jobs, cx))
             .feed_stdin(self.stdin)
             .fail_fast(self.fail_fast)
             .policy(self.attempts.policy(self.backoff));

@@ -83,6 +83,9 @@ impl Plan {
                     shown(input)
                 )));
             }
+            if !is_file && input.as_bytes().last().is_some_and(|byte| b" \t".contains(byte)) {
+                warnings.push(Warning(format!("{} ends in a space, which is kept", shown(input))));
+            }
             if seen.insert(input) {
                 inputs.push((input.as_os_str(), is_file));
             } else {

@@ -119,6 +119,7 @@ fn a_failure_is_one_however_it_was_typed() {
         ("path: o\nstatus: timeout\n", "status: timeout"),
         ("path: o\n**Status:** Blocked on review\n", "status: Blocked on review"),
         ("path: o\nstatus: not done\n", "status: not done"),
+        ("path: o\nerror: none\nsuccess: false\n", "none success: false"),
         ("path: o\nresult: failure\n", "failure"),
     ];
     for (text, reason) in failures {
@@ -180,7 +181,11 @@ fn a_stream_that_the_command_was_given_is_honoured() {
         command.stderr(std::fs::File::create(&path).unwrap());
         command
     };
-    scratch.session.run_with(&Job::new(name("w"), "o"), command, Supervision::default()).unwrap();
+    let (shown, writer) = std::io::pipe().unwrap();
+    let supervision =
+        Supervision::default().output_to(writer.try_clone().unwrap().into(), writer.into());
+    scratch.session.run_with(&Job::new(name("w"), "o"), command, supervision).unwrap();
+    assert_eq!(std::io::read_to_string(shown).unwrap(), "logged\n");
     assert_eq!(std::fs::read_to_string(path).unwrap(), "mine\n");
     let log = std::fs::read_to_string(scratch.session.log(&name("w")).path()).unwrap();
     assert!(log.contains("\nlogged\n") && !log.contains("mine"), "{log}");
