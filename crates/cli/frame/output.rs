@@ -85,9 +85,15 @@ impl Output {
 
     /// One line of compact JSON.
     pub(crate) fn json(&mut self, value: &impl Serialize) {
-        match serde_json::to_string(value) {
-            Ok(json) => self.text(&json),
-            Err(cause) => self.error = Some(cause.into()),
+        if self.is_terminal() {
+            match serde_json::to_string(value) {
+                Ok(json) => self.line(json),
+                Err(cause) => self.error = Some(cause.into()),
+            }
+        } else if self.error.is_none() {
+            // A whole inbox may be in it, so it is not first copied into a string.
+            self.error = serde_json::to_writer(&mut self.stdout, value).err().map(Into::into);
+            self.raw(b"\n");
         }
     }
 
