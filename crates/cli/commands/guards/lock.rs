@@ -3,7 +3,7 @@ use std::os::fd::AsFd;
 use clap::{Args, Subcommand, ValueEnum};
 
 use super::{run_holding, tmp_for};
-use crate::frame::{Context, Outcome, Run, SessionArgs, TimeoutArgs, Wrapped};
+use crate::frame::{Context, NoJson, Outcome, Run, SessionArgs, TimeoutArgs, Wrapped};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!("sidewire lock run build.lock -- echo 'one at a time'"))]
@@ -36,6 +36,8 @@ struct Hold {
     session: SessionArgs,
     #[command(flatten)]
     wrapped: Wrapped,
+    #[command(flatten)]
+    no_json: NoJson,
 }
 
 #[derive(ValueEnum, Clone, Copy, Debug)]

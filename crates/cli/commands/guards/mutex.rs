@@ -8,7 +8,7 @@ use tmp_state::{Holder, Release, Wait};
 
 use super::{NameArgs, Named, answer, run_holding, tmp_for};
 use crate::frame::{
-    Context, Exit, ListArgs, Outcome, Run, SessionArgs, Wrapped, duration, roughly,
+    Context, Exit, ListArgs, NoJson, Outcome, Run, SessionArgs, Wrapped, duration, roughly,
 };
 
 #[derive(Args, Debug)]
@@ -40,6 +40,8 @@ struct Hold {
     wait: WaitArgs,
     #[command(flatten)]
     wrapped: Wrapped,
+    #[command(flatten)]
+    no_json: NoJson,
 }
 
 #[derive(Args, Debug)]

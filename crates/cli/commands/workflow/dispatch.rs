@@ -11,7 +11,7 @@ use clap::{Args, Subcommand};
 use workflow_state::{Error, Tracker};
 
 use super::open_with_input;
-use crate::frame::{Context, Exit, Failure, Outcome, Run, SessionArgs};
+use crate::frame::{Context, Exit, Failure, NoJson, Outcome, Run, SessionArgs};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!(
@@ -46,6 +46,8 @@ struct Track {
     summary: Option<PathBuf>,
     #[command(flatten)]
     session: SessionArgs,
+    #[command(flatten)]
+    no_json: NoJson,
 }
 
 impl Run for Dispatch {
