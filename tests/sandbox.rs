@@ -6,6 +6,7 @@ use std::io::{BufRead, BufReader, Read, Seek};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal};
@@ -13,6 +14,15 @@ use tempfile::TempDir;
 
 /// Far longer than anything takes. It turns a hang into a failure, and measures nothing.
 const PATIENCE: Duration = Duration::from_secs(120);
+
+/// Under `nohup`, or in the background, these signals are ignored, and our programs would inherit
+/// that. A signal that has a handler here is back to its default in a child.
+static DEFAULT_SIGNALS: LazyLock<()> = LazyLock::new(|| {
+    for signal in [Signal::HUP, Signal::INT] {
+        let always = Arc::new(true.into());
+        signal_hook::flag::register_conditional_default(signal.as_raw(), always).unwrap();
+    }
+});
 
 /// In output, its root is dropped: paths read `/home/me/project/…` and `/tmp/…`.
 pub(crate) struct Sandbox {
@@ -38,6 +48,7 @@ pub(crate) struct Process {
 
 impl Sandbox {
     pub(crate) fn new() -> Self {
+        LazyLock::force(&DEFAULT_SIGNALS);
         let dir = tempfile::tempdir().unwrap();
         let sandbox = Self { root: dir.path().canonicalize().unwrap(), _dir: dir };
         fs::create_dir_all(sandbox.path(".git")).unwrap();
