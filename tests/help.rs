@@ -19,8 +19,10 @@ const ENDLESS: &[(&str, &str)] = &[
 
 /// Commands that exit 0 whatever goes wrong.
 const ALWAYS_OPEN: &[&str] = &[
+    "sidewire hook event",
     "sidewire hook session-start",
     "sidewire hook stop",
+    "sidewire hook wake",
     "sidewire statusline",
     "sidewire telemetry",
 ];

@@ -4,7 +4,7 @@ use super::{busy, steady};
 use crate::sandbox::Sandbox;
 
 #[test]
-fn fix_mends_what_kills_leave_and_keeps_all_data_and_all_that_lives() {
+fn fix_removes_what_kills_leave_and_keeps_all_data_and_all_that_lives() {
     let (sandbox, _live) = busy();
     sandbox.ok(r#"
         cd $SIDEWIRE_TMP
@@ -23,9 +23,9 @@ fn fix_mends_what_kills_leave_and_keeps_all_data_and_all_that_lives() {
     let report =
         |flag| steady(&sandbox, &sandbox.sh(&format!("sidewire doctor {flag}")).to_string());
     assert_snapshot!(report("--fix"), @r#"
-    cannot read /home/me/project/.opencode/opencode-teams/tasks/shop/torn.json: invalid JSON: EOF while parsing an object at line 2 column 0 (mend it by hand, or move it away)
+    cannot read /home/me/project/.opencode/opencode-teams/tasks/shop/torn.json: invalid JSON: EOF while parsing an object at line 2 column 0 (correct the file, or move it away)
     cannot read /home/me/.interband/interphase/bead/newer.json: field "version" is "2.0", but must be a string that starts with "1." (write it again, or remove it)
-    team shop: task orphan waits for nowhere, which does not exist (sidewire task update orphan --not-after nowhere --team shop)
+    team shop: task orphan waits for nowhere, which does not exist (sidewire task update orphan --team shop --not-after nowhere)
     there are decks, and .claude/settings.json has no Stop or SessionStart hook of ours (sidewire hook install)
     there are decks, and no daemon to raise their alerts (sidewire deck daemon)
     fixed: team shop: task seed lists a completed dependency
@@ -57,8 +57,8 @@ fn without_fix_it_says_what_fix_would_do() {
     assert_snapshot!(ran, @r#"
     cannot write to /home/me/.interband: /home/me/.interband is not a directory (allow that, or set INTERBAND_ROOT)
     /tmp/sprint-lock-1 was abandoned by an unnamed owner (remove it, as its next taker would)
-    2 problems; --fix can mend 1
-    {"findings":[{"fixable":false,"kind":"unwritable-directory","problem":"cannot write to /home/me/.interband: /home/me/.interband is not a directory","remedy":"allow that, or set INTERBAND_ROOT"},{"fixable":true,"kind":"dead-lock","problem":"/tmp/sprint-lock-1 was abandoned by an unnamed owner","remedy":"remove it, as its next taker would"}],"fixed":[]}
+    2 problems; --fix can fix 1
+    {"findings":[{"fixable":false,"kind":"unwritable-directory","problem":"cannot write to /home/me/.interband: /home/me/.interband is not a directory","remedy":"allow that, or set INTERBAND_ROOT"},{"fixable":true,"kind":"dead-lock","problem":"/tmp/sprint-lock-1 was abandoned by an unnamed owner","remedy":"remove it, as its next taker would"}],"fixed":[],"warnings":[]}
     [exit 1]
     "#);
 }

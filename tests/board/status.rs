@@ -13,7 +13,7 @@ fn with_nothing_in_use_it_says_how_to_start_and_that_works() {
     sandbox.ok(advice.split_once('\n').unwrap().1);
     assert_snapshot!(steady(&sandbox, &sandbox.ok("sidewire status")), @"
     swarm tmp/swarm/s1: 1 done (Ns ago)
-    tasks demo: 0 completed
+    tasks project: 0 completed
     signal a1: hello (Ns ago)
     ");
 }
@@ -30,6 +30,8 @@ fn every_part_is_shown_with_problems_first_and_nothing_is_changed() {
     assert_snapshot!(steady(&sandbox, &text), @"
     problem: deck billing: needs-attention (question)
     problem: swarm tmp/swarm/audit: auth failed; docs invalid
+      auth: exit status 1: 429 rate limit
+      docs: claims docs.md, which does not exist
     swarm tmp/swarm/audit: 5 done, 1 failed, 1 invalid, 1 running (Ns ago)
     dj lead: idle (Ns ago)
     deck checkout: working (Ns ago)

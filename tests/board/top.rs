@@ -31,18 +31,21 @@ fn it_fits_80_by_24_follows_changes_and_scrolls() {
     start(&sandbox, &tmux, "top");
     let steady = |screen: String| steady(&sandbox, screen.split_once('\n').unwrap().1);
     assert_snapshot!(steady(shown(&tmux, "top", "q quit")), @"
-    Problems
+    Needs you
      deck billing: needs-attention (question)
      swarm tmp/swarm/audit: auth failed; docs invalid
+    >  auth: exit status 1: 429 rate limit
+       docs: claims docs.md, which does not exist
     Progress
      swarm/audit        █████████▚▚▚▚▒▒▒ 5 done, 1 failed, 1 invalid, 1 running
      tasks/shop         ████▒▒▒▒········ 1 completed, 1 claimed, 1 ready, 1 blocked
     Agents
-     lead               idle             Ns  dj: turn-ended
-     checkout           working          Ns  deck
      billing            needs-attention  Ns  deck: question
-     review             thinking         Ns  dispatch: turn 1
+     checkout           working          Ns  deck
+     lead               idle             Ns  dj: turn-ended
+    Work
      builder            in progress      Ns  task: Write the migration
+     review             thinking         Ns  dispatch: turn 1
      auth               failed           Ns  audit: exit status 1: 429 rate limit
      db                 running          Ns  audit
      docs               invalid          Ns  audit: claims docs.md, which does not e
@@ -50,27 +53,24 @@ fn it_fits_80_by_24_follows_changes_and_scrolls() {
      builder            lock     Ns  reserved db/migrations/*
     Also
      mail shop/builder: 1 unread
-     mutex sprint-lock-iv-7: held by pid N
-     phase iv-7: executing (Ns ago)
-     checkpoint iv-7: executing, after plan
-     q quit  ↑↓ PgUp PgDn scroll  r refresh
+     q quit  ↑↓ select  Enter pane or log  PgUp PgDn scroll              1-22 of 25
     ");
 
     sandbox.ok("swarm-verify expect tmp/swarm/next w{10..39}");
-    shown(&tmux, "top", "1-22 of 53");
+    shown(&tmux, "top", "1-22 of 56");
     tmux.run("send-keys -t top PageDown j");
-    shown(&tmux, "top", "24-45 of 53");
-    tmux.run("resize-window -t top -x 60 -y 8");
-    shown(&tmux, "top", "24-29 of 53");
+    shown(&tmux, "top", "24-45 of 56");
+    tmux.run("resize-window -t top -x 76 -y 8");
+    shown(&tmux, "top", "24-29 of 56");
     tmux.run("send-keys -t top G");
-    assert_snapshot!(steady(shown(&tmux, "top", "48-53 of 53")), @"
+    assert_snapshot!(steady(shown(&tmux, "top", "51-56 of 56")), @"
      builder            lock     Ns  reserved db/migrations/*
     Also
      mail shop/builder: 1 unread
      mutex sprint-lock-iv-7: held by pid N
      phase iv-7: executing (Ns ago)
      checkpoint iv-7: executing, after plan
-     q quit  ↑↓ PgUp PgDn scroll  r refresh         48-53 of 53
+     q quit  ↑↓ select  Enter pane or log  PgUp PgDn scroll         51-56 of 56
     ");
 }
 

@@ -29,7 +29,7 @@ impl Run for Doctor {
         cx.warn_each(&checkup.warnings);
         let Checkup { findings, fixed, .. } = &checkup;
         if cx.json {
-            cx.out.json(&checkup);
+            cx.out.json(&serde_json::json!(checkup));
         } else {
             let line = |found: &Finding| format!("{} ({})", found.problem, found.remedy);
             cx.out.list(findings.iter().map(line), self.list.all);

@@ -143,7 +143,8 @@ fn agents(overview: &Overview) -> Vec<Row> {
         add(&deck.name, (deck.state, deck.stalled), deck.age_secs, detail, deck.pane.clone());
     }
     for agent in overview.agents_without_a_deck() {
-        let (seconds, detail) = (agent.age.map(|age| age.as_secs()), wording::whereabouts(agent));
+        let seconds = agent.age.map(|age| age.as_secs());
+        let detail = wording::whereabouts(agent).trim_start().to_owned();
         add(&agent.name, (agent.state, agent.stalled), seconds, detail, Pane::of_agent(agent));
     }
     rows.sort_by_key(|(rank, _)| *rank);

@@ -76,7 +76,7 @@ fn parts(overview: &Overview) -> [Vec<String>; 8] {
     let agents = overview.agents_without_a_deck().map(|agent| {
         let state = wording::agent_state(agent.state, agent.stalled);
         let ago = ago(agent.age.map(|age| age.as_secs()));
-        format!("agent {}: {state}{ago}, {}", agent.name, wording::whereabouts(agent))
+        format!("agent {}: {state}{}{ago}", agent.name, wording::whereabouts(agent))
     });
     let teams =
         overview.teams.iter().map(|team| format!("tasks {}: {}", team.name, wording::tasks(team)));

@@ -10,7 +10,7 @@ pub(super) const HOW_TO_START: [&str; 4] = [
     "Nothing is in use here yet. To start, try one of these, or sidewire --help:",
     "  sidewire init",
     "  swarm-verify map tmp/swarm/s1 w1 --stdout '{name}.md' -- echo ok",
-    "  sidewire signal emit message hello --agent a1",
+    "  sidewire signal emit message hello --as a1",
 ];
 
 pub(super) fn age(seconds: impl Into<Option<u64>>) -> String {
@@ -26,11 +26,11 @@ pub(super) fn agent_state(state: DeckState, stalled: bool) -> String {
     if stalled { "stalled".to_owned() } else { state.to_string() }
 }
 
-/// As `in shop-fix`, the name of its worktree, and `on HOST` if that is another.
+/// As ` in shop-fix on HOST`: its worktree if that is known, and its host if that is another.
 pub(super) fn whereabouts(agent: &Agent) -> String {
     let worktree = agent.worktree.as_deref().and_then(|dir| dir.file_name());
-    let worktree = worktree.map_or("?".into(), |name| name.to_string_lossy());
-    format!("in {worktree}{}", on_host(agent.host.as_ref()))
+    let worktree = worktree.map(|name| format!(" in {}", name.display())).unwrap_or_default();
+    worktree + &on_host(agent.host.as_ref())
 }
 
 /// As ` on HOST`, or nothing.

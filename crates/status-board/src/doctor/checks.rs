@@ -28,9 +28,8 @@ pub(super) fn teams(project: &Project) -> Vec<Finding> {
                 ProblemKind::OwnerGone => Ailment::OwnerGone,
                 ProblemKind::LockHeld => Ailment::LockHeld,
                 ProblemKind::BrokenDependency => Ailment::BrokenDependency,
-                ProblemKind::Unreadable => Ailment::UnreadableFile,
                 ProblemKind::Untidy => Ailment::UnfinishedCascade,
-                // Questions and failed tasks are the team's work, and not damage.
+                // The overview has the unreadable files. Questions and failed tasks are no damage.
                 _ => continue,
             };
             let fix = problem.is_fixable().then(|| Fix::RepairTeam(team.clone()));
@@ -57,7 +56,8 @@ pub(super) fn decks(project: &Project) -> Vec<Finding> {
             ProblemKind::ReportIgnored => Ailment::ReportIgnored,
             _ => return None,
         };
-        Some(Finding::new(kind, problem.text, problem.remedy))
+        let here = format!(" {}/", project.working_dir.display());
+        Some(Finding::new(kind, problem.text.replace(&here, " "), problem.remedy))
     };
     match project.decks().problems() {
         Ok(problems) => problems.into_iter().filter_map(finding).collect(),

@@ -118,7 +118,7 @@ pub(crate) fn diagnose(project: &Project, now: SystemTime) -> Vec<Finding> {
     // Two checks may stumble over one file.
     let mut seen = HashSet::new();
     findings.retain(|finding| seen.insert(finding.problem.clone()));
-    findings.sort_by_key(|finding| finding.fixable);
+    findings.sort_by_key(|finding| (finding.fixable, finding.kind as u8));
     findings
 }
 

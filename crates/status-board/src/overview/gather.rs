@@ -253,7 +253,11 @@ fn team_problem(team: &team_store::Team, found: team_store::Problem) -> Option<P
         Theirs::FailedTask => ProblemKind::FailedTask,
         Theirs::OwnerGone => ProblemKind::OwnerGone,
         Theirs::LockHeld => ProblemKind::LockHeld,
-        Theirs::Unreadable => return Some(Problem::new(ProblemKind::UnreadableFile, found.text)),
+        Theirs::Unreadable => {
+            // The file's path already says which team it belongs to.
+            let text = found.text.trim_start_matches(&format!("team {}: ", team.name()));
+            return Some(Problem::new(ProblemKind::UnreadableFile, text));
+        }
         _ => return None,
     };
     let log = found.task.and_then(|task| if_present(&team.board().log_path(&task)));
