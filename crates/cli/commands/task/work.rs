@@ -1,11 +1,12 @@
 use std::collections::HashSet;
 use std::ffi::OsString;
+use std::num::NonZero;
 use std::time::{Duration, Instant};
 
 use clap::{Args, value_parser};
 use team_store::{Error, Progress, Scope, State, TaskId, Team, Until, Worker};
 
-use crate::commands::jobs::{Bar, StopSignals};
+use crate::commands::jobs::{Bar, StopSignals, make_room_for};
 use crate::frame::{Context, Exit, Failure, Outcome, duration, roughly};
 
 #[derive(Args, Debug)]
@@ -54,7 +55,9 @@ impl Work {
         };
         let mut words = self.command.into_iter();
         let worker = Worker::new(words.next().unwrap_or_default(), words).named(me);
-        let worker = worker.jobs(self.jobs.into()).attempts(self.attempts);
+        let jobs = NonZero::new(usize::from(self.jobs));
+        let jobs = jobs.map_or(1, |jobs| make_room_for(jobs, cx).get());
+        let worker = worker.jobs(jobs).attempts(self.attempts);
         let worker = worker.backoff(self.backoff).timeout(self.timeout);
 
         let signals = StopSignals::install()?;
