@@ -80,16 +80,6 @@ impl Sessions {
         sessions.into_iter().map(Ok).chain(errors).collect()
     }
 
-    /// The session at this path if there is one, else the one of this name, else the path again.
-    pub fn open(&self, name_or_path: impl AsRef<Path>) -> Session {
-        let at_path = self.at(name_or_path.as_ref());
-        if at_path.signals_dir().is_dir() {
-            return at_path;
-        }
-        let mut found = self.find().into_iter().flatten();
-        found.find(|session| session.dir().ends_with(&name_or_path)).unwrap_or(at_path)
-    }
-
     /// The counts of each session. One that cannot be read is a warning.
     pub fn list(&self, now: SystemTime) -> SessionList {
         let mut list = SessionList::default();
