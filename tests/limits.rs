@@ -25,7 +25,7 @@ const NAME_TAKERS: &[&str] = &[
     "sidewire interband read n c $NAME",
     "swarm-signal s/.signals/$NAME --status fail",
     "swarm-verify expect s $NAME",
-    "swarm-verify run s $NAME --path .git -- true",
+    "swarm-verify run s $NAME --stdout out.md -- echo findings",
     "sidewire signal emit message hi --project p --agent ${NAME#xx}",
     "sidewire sentinel claim $NAME",
     "sidewire throttle $NAME --every 0",

@@ -50,11 +50,13 @@ impl Baseline {
         match (killed, last) {
             (Some((_, Some(before))), _) if before.is_unchanged(output) => before.stale,
             (Some((_, Some(_))), _) => Stale::Leftover,
-            (Some((holder, None)), _) if holder.has_started() => Stale::Leftover,
+            (Some((holder, None)), _) if holder.has_started() => Stale::Refused,
             (_, Some(claim)) => match claim.run.as_ref().and_then(|run| run.stale) {
                 Some(stale) => stale,
                 None if claim.verdict == Verdict::Completed => Stale::Earlier,
-                None => Stale::Leftover,
+                None if claim.run.is_some() => Stale::Leftover,
+                // Nobody watched the attempt that failed, so it may or may not have written this.
+                None => Stale::Refused,
             },
             (_, None) => Stale::Earlier,
         }

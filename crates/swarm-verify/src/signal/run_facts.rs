@@ -31,7 +31,8 @@ pub(crate) enum Stale {
     Earlier,
     /// A failed attempt wrote it.
     Leftover,
-    /// A new one was asked for, by `expect --fresh` or by `map`.
+    /// A new one was asked for, by `expect --fresh` or by `map`, or a failed attempt may have
+    /// written it.
     Refused,
 }
 
