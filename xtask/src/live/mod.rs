@@ -56,10 +56,7 @@ impl Args {
         }
         ensure!(cfg!(target_os = "linux"), "the live tests need the namespaces of Linux");
         let scenes = select(&self.scenes)?;
-        let programs = match &self.programs {
-            Some(dir) => dir.canonicalize().with_context(|| dir.display().to_string())?,
-            None => Build::Debug.programs()?,
-        };
+        let programs = Build::Debug.programs_unless(self.programs)?;
         let clients = clients::install()?;
         match &self.shell {
             Some(script) => run_shell(&Isolation::new(&clients, &programs)?, script.as_deref()),

@@ -59,20 +59,20 @@ pub(super) fn hooks_do_not_slow_claude_down(stage: &Stage) -> Result<()> {
     let script = Script::named("quick");
     script.push(&Step::Run("true".into()))?;
     script.push(&Step::say("done"))?;
-    // The fastest of several runs is the one that the machine's other work disturbed least.
-    let fastest = || -> Result<Duration> {
-        let mut fastest = Duration::MAX;
-        for _ in 0..5 {
-            let started = Instant::now();
-            stage.main.sh(&format!("{} {}", claude::HEADLESS, script.prompt()))?;
-            fastest = fastest.min(started.elapsed());
-        }
-        Ok(fastest)
+    stage.init()?;
+    stage.main.sh("git init --quiet ../plain")?;
+    let time_in = |dir: &str| -> Result<Duration> {
+        let started = Instant::now();
+        stage.main.sh(&format!("cd {dir} && {} {}", claude::HEADLESS, script.prompt()))?;
+        Ok(started.elapsed())
     };
 
-    let without = fastest()?;
-    stage.init()?;
-    let with = fastest()?;
+    // The two take turns, so that both meet the same load. The fastest run was disturbed least.
+    let (mut without, mut with) = (Duration::MAX, Duration::MAX);
+    for _ in 0..4 {
+        without = without.min(time_in("../plain")?);
+        with = with.min(time_in(".")?);
+    }
     println!("  `claude -p`: {} ms, and {} ms after `init`", without.as_millis(), with.as_millis());
     let hooks_ran = stage.model.latest(|it| it.text().contains("sidewire inbox send")).is_some();
     ensure!(hooks_ran, "no hook introduced the agent");
