@@ -15,11 +15,12 @@ jobs:
       matrix:
         os: [ubuntu-latest, macos-latest]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable && rustup default stable
       - run: .ci/run
+      - run: cargo xtask dist
       - uses: actions/upload-artifact@v4
         with:
           name: sidewire-${{ matrix.os }}

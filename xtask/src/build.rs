@@ -15,6 +15,8 @@ pub(crate) enum Build {
     Release,
     /// As they are shipped: on Linux, static.
     Dist,
+    /// Linked as they are shipped, but quick to make.
+    UnoptimisedDist,
 }
 
 impl Build {
@@ -32,8 +34,11 @@ impl Build {
     pub(crate) fn programs(self) -> Result<PathBuf> {
         let mut cargo = cargo();
         cargo.args(["build", "--locked", "--package", "sidewire", "--bins"]);
-        cargo.args((self != Self::Debug).then_some("--release"));
-        if self == Self::Dist {
+        cargo.args(matches!(self, Self::Release | Self::Dist).then_some("--release"));
+        if self == Self::UnoptimisedDist {
+            cargo.env("CARGO_PROFILE_DEV_DEBUG", "false");
+        }
+        if matches!(self, Self::Dist | Self::UnoptimisedDist) {
             // With a target named, the flag does not reach procedural macros, which cannot be static.
             cargo.args(["--target", &host()?]);
             if cfg!(target_os = "linux") {

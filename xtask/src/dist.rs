@@ -17,9 +17,15 @@ const COMPLETIONS: [(&str, &str); 3] = [
     ("zsh", "zsh/site-functions/_@"),
 ];
 
-/// Builds an archive, laid out as a prefix such as `/usr/local` is, with a checksum beside it.
-pub(crate) fn archive() -> Result<PathBuf> {
-    let programs = Build::Dist.programs()?;
+pub(crate) fn run() -> Result<()> {
+    println!("{}", archive(Build::Dist, &workspace().join("target/dist"))?.display());
+    Ok(())
+}
+
+/// Builds an archive in `dir`, laid out as a prefix such as `/usr/local` is, with a checksum
+/// beside it.
+pub(crate) fn archive(build: Build, dir: &Path) -> Result<PathBuf> {
+    let programs = build.programs()?;
     let name = format!("sidewire-{}-{}", env!("CARGO_PKG_VERSION"), host()?);
     let staging = tempfile::tempdir()?;
     let prefix = staging.path().join(&name);
@@ -47,7 +53,7 @@ pub(crate) fn archive() -> Result<PathBuf> {
     }
 
     let file = format!("{name}.tar.gz");
-    let archive = made(workspace().join("target/dist"))?.join(&file);
+    let archive = made(dir)?.join(&file);
     stdout_of(Command::new("tar").arg("-czf").arg(&archive).arg(&name).current_dir(&staging))?;
     let checksum = Sha256::digest(fs::read(&archive)?);
     fs::write(archive.with_added_extension("sha256"), format!("{checksum:x}  {file}\n"))?;

@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use crate::build::{cargo, workspace};
+use crate::build::{Build, cargo, workspace};
 use crate::lab::{Lab, stdout_of};
 
 type Way = fn(&Path) -> Result<()>;
@@ -37,7 +37,7 @@ pub(crate) fn run() -> Result<()> {
 }
 
 fn archive(scratch: &Path) -> Result<()> {
-    let archive = crate::dist::archive()?;
+    let archive = crate::dist::archive(Build::UnoptimisedDist, scratch)?;
     let mut verify = Command::new("shasum");
     verify.args(["-a", "256", "-c"]).arg(archive.with_added_extension("sha256"));
     stdout_of(verify.current_dir(archive.parent().unwrap_or(scratch)))?;

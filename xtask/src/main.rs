@@ -53,7 +53,7 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(args) => args.run(),
         Task::Cluster(args) => args.run(),
         Task::Demo => demo::run(),
-        Task::Dist => dist::archive().map(|archive| println!("{}", archive.display())),
+        Task::Dist => dist::run(),
         Task::Fixtures(args) => args.run(),
         Task::Installs => installs::run(),
         Task::Live(args) => args.run(),
