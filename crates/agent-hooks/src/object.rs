@@ -23,7 +23,7 @@ const KEYS: &[&str] = &[
     // The status line's input.
     "current_dir", "display_name", "model", "project_dir", "workspace",
     // Status files.
-    "kind", "name", "pid", "pidDomain", "procStart", "sessionId", "status", "statusUpdatedAt",
+    "name", "pid", "pidDomain", "procStart", "sessionId", "status", "statusUpdatedAt",
     "tmux", "waitingFor",
 ];
 

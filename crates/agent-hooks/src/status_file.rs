@@ -26,8 +26,6 @@ pub struct StatusFile {
     pub cwd: Option<PathBuf>,
     /// The name by which Claude Code knows the session.
     pub name: Option<String>,
-    /// Whether it has a terminal interface.
-    pub is_interactive: bool,
     /// Its tmux pane, such as `%3`.
     pub pane: Option<String>,
     /// What it is doing.
@@ -97,7 +95,6 @@ impl StatusFile {
             session_id: object.text("sessionId")?,
             cwd: object.path("cwd"),
             name: object.text("name"),
-            is_interactive: object.text("kind").is_none_or(|kind| kind == "interactive"),
             pane,
             status: status_in(&object),
             since: since.and_then(|since| SystemTime::UNIX_EPOCH.checked_add(since)),

@@ -55,11 +55,6 @@ impl Scopes {
         hook.is_run_by(&groups)
     }
 
-    /// The first file that runs the hook by itself.
-    pub fn file_with(&self, hook: &Hook) -> Option<&Path> {
-        self.files.iter().find(|file| file.has_hook(hook)).map(Settings::path)
-    }
-
     /// The value that is in force for these keys, and the file that sets it.
     pub fn get(&self, keys: &[&str]) -> Option<(Value, &Path)> {
         self.files.iter().find_map(|file| Some((file.get(keys)?, file.path())))

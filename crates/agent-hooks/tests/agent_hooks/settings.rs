@@ -131,7 +131,6 @@ fn a_hook_is_found_in_every_scope() {
 
         write(&at(file), with_stop(json!({"command": "sidewire hook stop"})));
         assert!(scopes().has_hook(&stop()), "{file}");
-        assert_eq!(scopes().file_with(&stop()), Some(at(file).as_path()));
     }
 }
 
