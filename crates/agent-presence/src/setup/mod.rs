@@ -185,8 +185,12 @@ impl Setup {
         let guard = CommitGuard::of(&self.repo);
         if let Some(git_dir) = self.repo.common_git_dir().filter(|_| self.clients.is_empty()) {
             let was_there = if self.is_dry_run { guard.is_installed() } else { guard.uninstall() };
-            if was_there? {
-                summary.changes.push(Change::removed("the commit guard", git_dir));
+            match was_there {
+                Ok(true) => summary.changes.push(Change::removed("the commit guard", git_dir)),
+                Ok(false) => {}
+                Err(error) => {
+                    summary.left_to_do.push(format!("A commit guard may remain: {error}."));
+                }
             }
         }
         Ok(summary)
