@@ -127,7 +127,7 @@ fn serve_decks(kind: EventKind, cx: &mut Context) -> Outcome {
     if let Some(handover) = Project::serve_hook(&cx.env, &cx.working_dir()?, &event)? {
         cx.warn_each(handover.warnings());
         cx.out.json(&Reply::block(handover.text()));
-        cx.out.flush()?;
+        cx.out.deliver()?;
         handover.confirm()?;
     }
     Ok(Exit::Yes)

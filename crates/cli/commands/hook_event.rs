@@ -49,7 +49,7 @@ impl Run for Serve {
         }
         if let Some(reply) = &response.reply {
             cx.out.json(reply);
-            cx.out.flush()?;
+            cx.out.deliver()?;
         }
         response.confirm()?;
         Ok(Exit::Yes)
