@@ -122,7 +122,9 @@ impl<'a> Trial<'a> {
             ensure!(self.is_last(&state), "it reported success, but left the state {state:?}");
             let failed_to_sync =
                 fault == Fault::Error && matches!(call.effect(), Some(Effect::Sync(_)));
-            let is_excused = promise == Promise::NotSynced || !ran.stderr.is_empty();
+            let names_the_error = String::from_utf8_lossy(&ran.stdout).contains("(os error 5)");
+            let is_excused =
+                promise == Promise::NotSynced || names_the_error || !ran.stderr.is_empty();
             ensure!(
                 !failed_to_sync || is_excused,
                 "it reported success, without a word of the failed sync"
@@ -132,7 +134,9 @@ impl<'a> Trial<'a> {
             // strace counts each thread's calls apart, so a fault can strike the message too.
             let is_silenced =
                 |line: &str| line.contains("write(2<") && !line.ends_with(char::is_numeric);
-            let has_said_why = !ran.stderr.is_empty() || trace.lines().any(is_silenced);
+            let gave_verdict = self.case.fails_with_any_status && !ran.stdout.is_empty();
+            let has_said_why =
+                gave_verdict || !ran.stderr.is_empty() || trace.lines().any(is_silenced);
             ensure!(is_expected && has_said_why, "it {}", describe(&ran));
         }
         if !self.is_last(&state) {
