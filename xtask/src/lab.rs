@@ -81,6 +81,10 @@ impl Lab {
             .try_for_each(|dir| Ok(std::fs::create_dir_all(self.private.join(dir))?))
     }
 
+    pub(crate) fn has_hosts(&self) -> bool {
+        !self.hosts.is_empty()
+    }
+
     /// Does `work` where the project is: on its first host, if it has hosts.
     pub(crate) fn visit<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         match self.hosts.first() {

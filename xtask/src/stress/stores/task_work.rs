@@ -10,6 +10,8 @@ use serde_json::{Value, json};
 use crate::stress::{Outcome, Racer, Round};
 
 const TASKS: usize = 200;
+/// A call on a shared mount takes many times as long.
+const TASKS_ACROSS_HOSTS: usize = 24;
 const WORKTREES: usize = 4;
 
 /// Keeps its input under the time of its claim, and puts that time in its result. `lock run` exits
@@ -30,7 +32,8 @@ const WORKER: &str = "exec sidewire task work -j 4 --attempts 1000000 --backoff 
 pub(super) fn work(round: &mut Round) -> Result<()> {
     let mut alone = round.alone();
     let mut needs = BTreeMap::new();
-    for n in 0..TASKS {
+    let tasks = if alone.lab.has_hosts() { TASKS_ACROSS_HOSTS } else { TASKS };
+    for n in 0..tasks {
         let earlier = (0..n.min(3)).map(|_| format!("t{}", alone.rng.usize(..n)));
         needs.insert(format!("t{n}"), BTreeSet::from_iter(earlier));
     }

@@ -75,9 +75,9 @@ pub(super) fn all() -> Vec<Case> {
 #[cfg(test)]
 mod tests {
     const READ_ONLY: &str = "agents, checkpoint show, checkpoint validate, completions, deck list, \
-        deck state, deck wait, files check, files list, handoff latest, interband list, \
-        interband path, interband read, interband retention, interband shell, interband watch, \
-        mutex list, phase check, phase get, plugin find, sentinel check, signal latest, \
+        deck show, deck state, deck wait, files check, files list, handoff show, interband list, \
+        interband path, interband retention, interband shell, interband show, interband watch, \
+        mutex list, phase check, phase show, plugin find, sentinel check, signal show, \
         signal tail, status, statusline, swarm check, swarm count, swarm failures, swarm list, \
         swarm logs, swarm missing, swarm paths, swarm sizes, swarm status, swarm summary, \
         swarm total-size, swarm wait, task graph, task list, task show, task wait, team list, \
