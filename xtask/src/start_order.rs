@@ -14,7 +14,7 @@ use crate::build::{cargo, workspace};
 use crate::lab::{Lab, stdout_of};
 
 const SET_UP: &str = r#"
-    swarm-verify expect s api; swarm-signal s/.signals/api --path x --size 1
+    echo >x; swarm-verify expect s api; swarm-signal s/.signals/api --status success --path x --size 1
     sidewire init --claude; sidewire files reserve 'src/**' --as ann
     event() { echo "{\"session_id\":\"s\",\"cwd\":\"$PWD\",\"hook_event_name\":$1}"; }
     event '"SessionStart"' | sidewire hook event
@@ -28,7 +28,7 @@ const CALLS: [&str; 8] = [
     "interband-write interphase bead s id=iv-1 phase=executing --session s",
     "sidewire signal emit reserve src --agent a",
     "swarm-verify summary s",
-    "swarm-signal s/.signals/api --path x --size 1",
+    "swarm-signal s/.signals/api --status success --path x --size 1",
     "sidewire hook event <done.json",
     "sidewire hook event <edit.json",
     "sidewire statusline <done.json",
