@@ -1,7 +1,7 @@
 use clap::Args;
 use clap_complete::Shell;
 
-use crate::frame::{Context, Exit, Failure, NoJson, Outcome, Run};
+use crate::frame::{Context, Exit, Failure, Outcome, Run};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!(r#"eval "$(sidewire completions bash)""#))]
@@ -11,8 +11,9 @@ pub(crate) struct Completions {
     /// The program to complete: sidewire, interband-write, swarm-signal or swarm-verify
     #[arg(default_value = "sidewire")]
     program: String,
-    #[command(flatten)]
-    no_json: NoJson,
+    // A script has no JSON form. This takes the place of the global flag, which the help then omits.
+    #[arg(long, hide = true)]
+    json: bool,
 }
 
 impl Run for Completions {

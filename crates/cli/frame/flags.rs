@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use clap::Args;
+use clap::{Arg, Args};
 use locks::Wait;
 
 use super::duration;
@@ -37,10 +37,8 @@ impl TimeoutArgs {
     }
 }
 
-// For a command whose output is not its own, or has no JSON form. It takes the place of the global
-// `--json`, which is then still accepted but is not offered.
-#[derive(Args, Debug)]
-pub(crate) struct NoJson {
-    #[arg(long, hide = true)]
-    json: bool,
+/// For a subcommand that passes another program's output through. It still accepts `--json`, but
+/// its help does not offer it.
+pub(crate) fn hide_json(arg: Arg) -> Arg {
+    if arg.get_id() == "json" { arg.hide(true) } else { arg }
 }

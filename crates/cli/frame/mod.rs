@@ -23,7 +23,7 @@ pub(crate) use duration::{duration, roughly};
 pub(crate) use entry::Entry;
 pub(crate) use exit::{Exit, Failure, Outcome};
 pub(crate) use fail_open::{AlwaysOpen, FailOpen};
-pub(crate) use flags::{ListArgs, NoJson, TimeoutArgs};
+pub(crate) use flags::{ListArgs, TimeoutArgs, hide_json};
 pub(crate) use session::{Session, SessionArgs};
 pub(crate) use wrapped::Wrapped;
 

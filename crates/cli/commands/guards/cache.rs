@@ -4,7 +4,7 @@ use clap::{Args, Subcommand};
 use tmp_state::Lookup;
 
 use super::{NameArgs, Named, finish, report_removal};
-use crate::frame::{Context, Exit, NoJson, Outcome, Run, TimeoutArgs, Wrapped, duration};
+use crate::frame::{Context, Exit, Outcome, Run, TimeoutArgs, Wrapped, duration, hide_json};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!("sidewire cache get 'files-{project}.cache' --ttl 60s -- ls"))]
@@ -25,6 +25,7 @@ enum Command {
 
 #[derive(Args, Debug)]
 #[command(after_help = example!("sidewire cache get 'files-{project}.cache' --ttl 60s -- ls"))]
+#[command(mut_args(hide_json))]
 struct Get {
     #[command(flatten)]
     name: NameArgs,
@@ -35,8 +36,6 @@ struct Get {
     timeout: TimeoutArgs,
     #[command(flatten)]
     wrapped: Wrapped,
-    #[command(flatten)]
-    no_json: NoJson,
 }
 
 impl Run for Cache {

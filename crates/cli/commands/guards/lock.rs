@@ -3,7 +3,7 @@ use std::os::fd::AsFd;
 use clap::{Args, Subcommand, ValueEnum};
 
 use super::{run_holding, tmp_for};
-use crate::frame::{Context, NoJson, Outcome, Run, SessionArgs, TimeoutArgs, Wrapped};
+use crate::frame::{Context, Outcome, Run, SessionArgs, TimeoutArgs, Wrapped, hide_json};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!("sidewire lock run build.lock -- echo 'one at a time'"))]
@@ -21,6 +21,7 @@ enum Command {
 
 #[derive(Args, Debug)]
 #[command(after_help = example!("sidewire lock run build.lock --timeout 30s -- echo 'one at a time'"))]
+#[command(mut_args(hide_json))]
 struct Hold {
     /// The file to lock, which is made if need be ({session}, {project} and {repo} are replaced)
     file: String,
@@ -36,8 +37,6 @@ struct Hold {
     session: SessionArgs,
     #[command(flatten)]
     wrapped: Wrapped,
-    #[command(flatten)]
-    no_json: NoJson,
 }
 
 #[derive(ValueEnum, Clone, Copy, Debug)]

@@ -8,7 +8,7 @@ use tmp_state::{Holder, Release, Wait};
 
 use super::{NameArgs, Named, answer, run_holding, tmp_for};
 use crate::frame::{
-    Context, Exit, ListArgs, NoJson, Outcome, Run, SessionArgs, Wrapped, duration, roughly,
+    Context, Exit, ListArgs, Outcome, Run, SessionArgs, Wrapped, duration, hide_json, roughly,
 };
 
 #[derive(Args, Debug)]
@@ -33,6 +33,7 @@ enum Command {
 
 #[derive(Args, Debug)]
 #[command(after_help = example!("sidewire mutex run sprint-lock-7 -- echo 'one at a time'"))]
+#[command(mut_args(hide_json))]
 struct Hold {
     #[command(flatten)]
     name: NameArgs,
@@ -40,8 +41,6 @@ struct Hold {
     wait: WaitArgs,
     #[command(flatten)]
     wrapped: Wrapped,
-    #[command(flatten)]
-    no_json: NoJson,
 }
 
 #[derive(Args, Debug)]

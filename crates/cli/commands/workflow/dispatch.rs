@@ -11,7 +11,7 @@ use clap::{Args, Subcommand};
 use workflow_state::{Error, Tracker};
 
 use super::open_with_input;
-use crate::frame::{Context, Exit, Failure, NoJson, Outcome, Run, SessionArgs};
+use crate::frame::{Context, Exit, Failure, Outcome, Run, SessionArgs, hide_json};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!(
@@ -34,6 +34,7 @@ enum Command {
     r#"echo '{"type":"turn.started"}' | sidewire dispatch track --name vet --summary vet.txt"#,
 ))]
 #[command(mut_arg("hook", super::hidden))]
+#[command(mut_args(hide_json))]
 struct Track {
     /// What the status line calls it
     #[arg(long)]
@@ -46,8 +47,6 @@ struct Track {
     summary: Option<PathBuf>,
     #[command(flatten)]
     session: SessionArgs,
-    #[command(flatten)]
-    no_json: NoJson,
 }
 
 impl Run for Dispatch {
