@@ -67,12 +67,15 @@ pub(super) fn hooks_do_not_slow_claude_down(stage: &Stage) -> Result<()> {
         Ok(started.elapsed())
     };
 
-    // The two take turns, so that both meet the same load. The fastest run was disturbed least.
-    let (mut without, mut with) = (Duration::MAX, Duration::MAX);
-    for _ in 0..4 {
-        without = without.min(time_in("../plain")?);
-        with = with.min(time_in(".")?);
+    // The machine's load may change at any moment, so a run is compared only with the one just
+    // before it, and the pair with the median ratio decides.
+    let mut pairs = Vec::new();
+    for _ in 0..5 {
+        pairs.push((time_in("../plain")?, time_in(".")?));
     }
+    let ratio = |(without, with): &(Duration, Duration)| with.div_duration_f64(*without);
+    pairs.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
+    let (without, with) = pairs[pairs.len() / 2];
     println!("  `claude -p`: {} ms, and {} ms after `init`", without.as_millis(), with.as_millis());
     let hooks_ran = stage.model.latest(|it| it.text().contains("sidewire inbox send")).is_some();
     ensure!(hooks_ran, "no hook introduced the agent");
