@@ -5,7 +5,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::panic::Location;
-use std::process::Command;
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -20,6 +20,10 @@ pub(super) const PATIENCE: Duration = Duration::from_mins(1);
 
 /// No kill is delayed for longer than this.
 const HIGHEST_LIMIT: Duration = Duration::from_secs(1);
+
+/// On a shared mount of a busy machine, the queue for a lock can outlast a call's time limit. Such
+/// a call has changed nothing, and is made again. A lock that is stuck still fails the run.
+const LOCK_RETRIES: usize = 3;
 
 /// One of the callers of a store.
 pub(super) struct Racer<'a> {
@@ -109,24 +113,15 @@ impl<'a> Racer<'a> {
 
     fn run(&mut self, mut command: Command, kill_after: Option<Duration>) -> Result<Outcome> {
         let what: String = describe(&command).chars().take(200).collect();
-        // Sockets, because unlike pipes they can time out.
-        let ((stdout, its_stdout), (stderr, its_stderr)) =
-            (UnixStream::pair()?, UnixStream::pair()?);
-        command.stdout(OwnedFd::from(its_stdout)).stderr(OwnedFd::from(its_stderr));
-        let mut process = Started(command.process_group(0).spawn().context(what.clone())?);
-        drop(command);
-
-        if let Some(delay) = kill_after {
-            std::thread::sleep(delay);
-            // What it started either dies with it or lives on. It is not reaped, so the id is its.
-            let kill = if self.rng.bool() { kill_process_group } else { kill_process };
-            let _ = kill(Pid::from_child(&process.0), Signal::KILL);
+        let mut ended = self.run_once(&mut command, &what, kill_after)?;
+        for _ in 0..LOCK_RETRIES {
+            if !(self.lab.has_hosts() && ended.gave_up_on_a_lock()) {
+                break;
+            }
+            ended = self.run_once(&mut command, &what, kill_after)?;
         }
-        let hung = || format!("{what} hangs");
-        let (stdout, stderr) =
-            (drain(stdout).with_context(hung)?, drain(stderr).with_context(hung)?);
-        let status = process.0.wait()?;
 
+        let Ended { status, stdout, stderr } = ended;
         let outcome = match (status.code(), status.signal()) {
             (Some(0), _) => Outcome::Yes(stdout),
             (Some(1), _) => Outcome::No(stdout),
@@ -138,6 +133,44 @@ impl<'a> Racer<'a> {
         tally.calls += 1;
         tally.kills += usize::from(outcome.is_killed());
         Ok(outcome)
+    }
+
+    fn run_once(
+        &mut self,
+        command: &mut Command,
+        what: &str,
+        kill_after: Option<Duration>,
+    ) -> Result<Ended> {
+        // Sockets, because unlike pipes they can time out.
+        let ((stdout, its_stdout), (stderr, its_stderr)) =
+            (UnixStream::pair()?, UnixStream::pair()?);
+        command.stdout(OwnedFd::from(its_stdout)).stderr(OwnedFd::from(its_stderr));
+        let mut process = Started(command.process_group(0).spawn().context(what.to_owned())?);
+        // This closes our copies of its ends.
+        command.stdout(Stdio::null()).stderr(Stdio::null());
+
+        if let Some(delay) = kill_after {
+            std::thread::sleep(delay);
+            // What it started either dies with it or lives on. It is not reaped, so the id is its.
+            let kill = if self.rng.bool() { kill_process_group } else { kill_process };
+            let _ = kill(Pid::from_child(&process.0), Signal::KILL);
+        }
+        let hung = || format!("{what} hangs");
+        let (stdout, stderr) =
+            (drain(stdout).with_context(hung)?, drain(stderr).with_context(hung)?);
+        Ok(Ended { status: process.0.wait()?, stdout, stderr })
+    }
+}
+
+struct Ended {
+    status: ExitStatus,
+    stdout: String,
+    stderr: String,
+}
+
+impl Ended {
+    fn gave_up_on_a_lock(&self) -> bool {
+        self.status.code() == Some(124) && self.stderr.contains("cannot lock")
     }
 }
 
