@@ -4,12 +4,12 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use locks::{Lock, Wait};
+use locks::Wait;
 use state_file::{Name, Reader, shorten};
 
 use super::places::Place;
 use super::{Claim, Files, Places, Rank, Verdict};
-use crate::signal::{Outcome, RunFacts, without_remark};
+use crate::signal::{Outcome, RunFacts, removal_lock, without_remark};
 use crate::{Fields, Warning, fresh};
 
 /// The claim of an expected worker, as its files are now.
@@ -87,8 +87,8 @@ fn newer(places: &Places, place: &Arc<Place>, name: &Name, listed: Files) -> Opt
         // The listed file has vanished, so a writer is at work. Writers only remove a signal while
         // they hold this lock, so under it the look cannot miss both files.
         _ => {
-            let _no_removals =
-                Lock::directory(&place.dir).shared().acquire(Wait::UpTo(Duration::from_secs(1)));
+            let lock = removal_lock(&place.dir).existing().shared();
+            let _no_removals = lock.acquire(Wait::UpTo(Duration::from_secs(1)));
             look(Files::EITHER)
         }
     })

@@ -12,7 +12,7 @@ pub(crate) use outcome::Outcome;
 pub(crate) use run_facts::{RunFacts, Stale};
 pub use text::Signal;
 pub use write::Written;
-pub(crate) use write::{Trace, write, write_with};
+pub(crate) use write::{Trace, removal_lock, write, write_with};
 
 /// A reader takes the lines after `error` for more of the error, until a standard key comes. So
 /// where extra fields would follow `error`, a line with this key is written in between.

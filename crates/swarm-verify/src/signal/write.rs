@@ -111,12 +111,22 @@ pub(crate) fn write_with(
     put(&path, text.as_bytes())?;
     if opposite.is_file() {
         // Two writers that each removed the other's signal would leave none.
-        let _turn = Lock::directory(session.signals_dir()).acquire(LOCK_WAIT)?;
+        let _turn = removal_lock(session.signals_dir()).acquire(LOCK_WAIT)?;
         if path.exists() {
             WRITER.remove(&opposite)?;
         }
     }
     Ok(path)
+}
+
+/// What a writer holds while it removes a signal from `dir`. A lock on the directory leaves no
+/// file behind, but on a shared mount it would exclude only this host.
+pub(crate) fn removal_lock(dir: &Path) -> Lock {
+    if locks::is_remote(dir) {
+        Lock::flock(dir.join(".removal-lock"))
+    } else {
+        Lock::directory(dir)
+    }
 }
 
 /// Where the file system ignores case, the signal of `API` would replace that of `api`.
