@@ -37,7 +37,7 @@ fn fill(lab: &Lab, count: usize) -> Result<()> {
     lab.sh(&format!(
         "cd {count}
         for ((n = 0; n < {count}; n++)); do
-            kinds=(\"src/module_$n/file.rs\" \"lib/part_$n/**\" \"**/generated_$n.rs\")
+            kinds=(\"src/module_$n/file.rs\" \"lib/part_$n/**\" \"gen/**/generated_$n.rs\")
             sidewire files reserve \"${{kinds[n % 3]}}\" --reason \"task $n\" --as agent-$((n % {AGENTS})) --ttl 2h
         done >/dev/null
         CLAUDE_CODE_SESSION_ID=editor sidewire files reserve src/mine.rs --ttl 2h"
