@@ -293,3 +293,26 @@ fn a_mistyped_command_and_the_action_that_is_left_out_are_explained() {
     let gate = sandbox.sh("swarm-verify s --action gate");
     assert!(gate.code == 3 && gate.stderr.contains("gate is left out"), "{gate}");
 }
+
+#[test]
+fn an_attempt_that_is_rejected_before_its_check_is_never_done() {
+    let ran = Sandbox::new().sh(r#"
+        junk='echo junk >"$SIDEWIRE_OUTPUT"'
+        {
+            swarm-verify map s mapped --stdout 'o/{name}' --check false -- sh -c "$junk"
+            swarm-verify run s ran --stdout o/ran --check false -- sh -c "$junk"
+            swarm-verify map s empty --path {} --check false -- touch {}
+            swarm-verify map s folder --path {} -- mkdir {}
+            swarm-verify map s allowed --path {} --allow-empty -- mkdir {}
+            swarm-verify run s plain --path plain -- mkdir plain
+        } &>/dev/null
+        swarm-verify status s --allow-empty
+    "#);
+    assert_snapshot!(ran, @"
+    failed mapped, ran: its stdout is empty; for a command that writes its output, use --path (fix the cause, then run it again)
+    invalid empty: claims empty, which is empty (run it again)
+    invalid folder: claims folder, in which this attempt wrote nothing (run it again)
+    incomplete: 2 done, 2 failed, 2 invalid
+    [exit 1]
+    ");
+}

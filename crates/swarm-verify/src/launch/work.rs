@@ -121,7 +121,8 @@ impl Work<'_> {
             Judged::SignalledFailure => return Ok(hold.confirm()?),
             Judged::Succeeded => Signal::default(),
             Judged::NoOutput => {
-                if self.insists_on_output && facts.stale == Some(Stale::Earlier) {
+                // Whatever is at the path, now or later, was not accepted and was never checked.
+                if self.insists_on_output && facts.stale != Some(Stale::Leftover) {
                     facts.stale = Some(Stale::Refused);
                 }
                 Signal::default()
@@ -203,6 +204,12 @@ impl Work<'_> {
             if self.insists_on_output {
                 let _ = log.note(&format!("attempt {number} is rejected: its output {fault}"));
             }
+            let is_written =
+                |at: &PathBuf| at.exists() && !baseline.is_some_and(|was| was.is_unchanged(at));
+            if is_stdout && output.as_ref().is_some_and(is_written) {
+                let why = "its stdout is empty; for a command that writes its output, use --path";
+                return Ok((Judged::Failed(why.to_owned()), outcome));
+            }
             return Ok((Judged::NoOutput, outcome));
         }
         if let Some(line) = &self.policy.check {
@@ -250,10 +257,13 @@ impl Work<'_> {
             Ok(_) if baseline.is_some_and(|was| was.is_unchanged(output)) => {
                 Some("was not written")
             }
-            Ok(found) if found.len() == 0 && !found.is_dir() && !self.policy.allow_empty => {
-                Some("is empty")
+            Ok(_) if self.policy.allow_empty => None,
+            // A plain `run` only reports, and `status` accepts any directory.
+            Ok(found) if found.is_dir() => {
+                let is_empty = || fs::read_dir(output).is_ok_and(|mut list| list.next().is_none());
+                (self.insists_on_output && is_empty()).then_some("is empty")
             }
-            Ok(_) => None,
+            Ok(found) => (found.len() == 0).then_some("is empty"),
         }
     }
 

@@ -125,11 +125,16 @@ fn output_fault(
     worker.output_id = Some((found.dev(), found.ino()));
 
     let untouched = || Some((format!("claims {path}, which this attempt did not write"), RERUN));
+    let empty = || Some((format!("claims {path}, which is empty"), RERUN));
     let mut warn = |cause: &str| worker.warnings.push(Warning::about(path.as_ref(), cause));
     match claim.run.as_ref().and_then(|run| run.stale) {
         Some(Stale::Leftover) => {
             return Some((format!("claims {path}, which a failed attempt left"), RERUN));
         }
+        Some(Stale::Refused) if found.is_dir() => {
+            return Some((format!("claims {path}, in which this attempt wrote nothing"), RERUN));
+        }
+        Some(Stale::Refused) if size == 0 => return empty(),
         Some(Stale::Refused) => return untouched(),
         Some(Stale::Earlier) if criteria.strict => return untouched(),
         Some(Stale::Earlier) => {
@@ -145,9 +150,7 @@ fn output_fault(
             Some(("its status is not a success".to_owned(), RESIGNAL))
         }
         _ if found.is_dir() => None,
-        _ if size == 0 && !criteria.allow_empty => {
-            Some((format!("claims {path}, which is empty"), RERUN))
-        }
+        _ if size == 0 && !criteria.allow_empty => empty(),
         Some(claimed) if claimed != size => {
             Some((format!("claims {claimed} bytes, {path} has {size}"), RESIGNAL))
         }
