@@ -1,11 +1,13 @@
 //! Ending a process group whose leader is not, or no longer, our child.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::Duration;
 
 use liveness::{Life, Process};
+use rustix::fs::OFlags;
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal};
 use until::Until;
@@ -48,33 +50,63 @@ pub(crate) fn has_open(leader: &Process, file: &Path) -> bool {
 /// The group leaders that have inherited the lock on `file`, and are still in the login session
 /// `session`. One that has left it, such as a tmux server, may serve others by now.
 pub(crate) fn leaders_holding(file: &Path, session: u32) -> Vec<Process> {
-    let Some(wanted) = identity(file) else { return Vec::new() };
-    let is_leader_in_session = |pid: &u32| group_and_session(*pid) == Some((*pid, session));
-    let holds_lock = |pid: &u32| {
-        descriptors(*pid).any(|descriptor| {
-            let info = Path::new(&format!("/proc/{pid}/fdinfo")).join(descriptor.file_name());
-            fs::read_to_string(info).is_ok_and(|info| info.contains("\nlock:"))
-                && identity(&descriptor.path()) == Some(wanted)
-        })
-    };
-    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    pids.filter(is_leader_in_session).filter(holds_lock).filter_map(Process::find).collect()
+    groups_holding(file, |pid, ids| ids.group == pid && ids.session == session)
+}
+
+/// The groups, in our login session, of the processes that have our own lock on `file`.
+pub(crate) fn heirs_of(file: &Path) -> Vec<Process> {
+    let Some(ours) = ids_of(std::process::id()) else { return Vec::new() };
+    groups_holding(file, |_, ids| ids.group != ours.group && ids.session == ours.session)
 }
 
 /// The login session of this process, where there is a `/proc`.
 pub(crate) fn session() -> Option<u32> {
-    Some(group_and_session(std::process::id())?.1)
+    Some(ids_of(std::process::id())?.session)
 }
 
-/// The system calls for these are not used, because in a container either id may be 0, which their
+struct Ids {
+    parent: u32,
+    group: u32,
+    session: u32,
+}
+
+/// The leader of each group in which a process that `is_wanted` has the lock on `file`.
+fn groups_holding(file: &Path, is_wanted: impl Fn(u32, &Ids) -> bool) -> Vec<Process> {
+    let Some(wanted) = identity(file) else { return Vec::new() };
+    let holds_lock = |pid: u32, is_our_child: bool| {
+        descriptors(pid).any(|descriptor| {
+            let info = Path::new(&format!("/proc/{pid}/fdinfo")).join(descriptor.file_name());
+            let info = fs::read_to_string(info).unwrap_or_default();
+            // A command that another thread is starting has all our descriptors until its `exec`,
+            // and already has its own group. It belongs to another job.
+            let is_passing = is_our_child && closes_on_exec(&info);
+            info.contains("\nlock:") && !is_passing && identity(&descriptor.path()) == Some(wanted)
+        })
+    };
+    let group_if_holding = |pid| {
+        let ids = ids_of(pid).filter(|ids| is_wanted(pid, ids))?;
+        holds_lock(pid, ids.parent == std::process::id()).then_some(ids.group)
+    };
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let groups: BTreeSet<_> = pids.filter_map(group_if_holding).collect();
+    groups.into_iter().map(|id| Process::find(id).unwrap_or(Process::with_pid(id))).collect()
+}
+
+fn closes_on_exec(fdinfo: &str) -> bool {
+    let flags = fdinfo.lines().find_map(|line| line.strip_prefix("flags:"));
+    let flags = flags.and_then(|octal| u32::from_str_radix(octal.trim(), 8).ok());
+    flags.is_some_and(|flags| flags & OFlags::CLOEXEC.bits() != 0)
+}
+
+/// The system calls for these are not used, because in a container any id may be 0, which their
 /// safe wrappers cannot return.
-fn group_and_session(pid: u32) -> Option<(u32, u32)> {
+fn ids_of(pid: u32) -> Option<Ids> {
     let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
     // The fields follow the program's name, which may itself hold spaces and brackets.
     let fields = str::from_utf8(stat.rsplit(|byte| *byte == b')').next()?).ok()?;
-    let mut ids = fields.split_ascii_whitespace().skip(2).map(str::parse);
-    Some((ids.next()?.ok()?, ids.next()?.ok()?))
+    let mut ids = fields.split_ascii_whitespace().skip(1).map(str::parse);
+    Some(Ids { parent: ids.next()?.ok()?, group: ids.next()?.ok()?, session: ids.next()?.ok()? })
 }
 
 fn descriptors(pid: u32) -> impl Iterator<Item = fs::DirEntry> {

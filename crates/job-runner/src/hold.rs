@@ -27,6 +27,8 @@ pub struct Hold {
     predecessor: Option<Holder>,
     /// The leaders of the groups that still had members when their commands ended.
     leftovers: Vec<Process>,
+    /// Whether a command has run since leftovers were last ended.
+    may_have_leftovers: bool,
     is_cancelled: bool,
     is_on_shared_mount: bool,
     /// The lock on the record, which commands inherit. It is dropped before the slot's own.
@@ -52,6 +54,7 @@ impl Hold {
             written: 0,
             predecessor,
             leftovers: Vec::new(),
+            may_have_leftovers: false,
             is_cancelled: false,
             record_file,
             _lock: lock,
@@ -82,7 +85,7 @@ impl Hold {
     }
 
     /// Runs one command in a process group of its own, and waits for its end. If it does not
-    /// succeed, the whole group is ended.
+    /// succeed, its [leftovers](Self::end_leftovers) are ended.
     ///
     /// It is stopped, and ends as [`Cancelled`](crate::Ending::Cancelled), if `cancel` is
     /// cancelled, if someone [asks](Slot::request_cancel) for that, or if the slot is lost.
@@ -97,6 +100,7 @@ impl Hold {
             inherited.map_err(|e| state_file::Error::io("use", &self.slot.record, e))?;
         let running = run.cancel_on(cancel).inherit(inherited.as_fd()).start()?;
 
+        self.may_have_leftovers = true;
         let id = running.id();
         let watchdog =
             self.is_on_shared_mount.then(|| Watchdog::start(id, watchdog::STEP)).flatten();
@@ -122,9 +126,15 @@ impl Hold {
 
     /// Ends whatever the commands so far have left in the background. Call this when an attempt
     /// exited 0 and is rejected all the same, so that it cannot disturb the next one.
+    ///
+    /// On Linux that includes further groups that they made, as `timeout` does, though not one that
+    /// has left our login session. Finding those takes a look at every process.
     pub fn end_leftovers(&mut self) {
         for leader in self.leftovers.drain(..) {
             group::end(&leader);
+        }
+        if std::mem::take(&mut self.may_have_leftovers) {
+            group::heirs_of(&self.slot.record).iter().for_each(group::end);
         }
     }
 

@@ -77,6 +77,35 @@ fn what_a_failed_or_rejected_attempt_left_in_the_background_is_ended() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn further_groups_of_a_failed_attempt_are_ended_with_or_without_their_leaders() {
+    for job in ["sleep 600 & echo $!", "(sleep 600 & echo $!)"] {
+        let (_dir, slot) = slot();
+        let attempt = sh(&format!("bash -c 'set -m; {job}; exit 1'"));
+        let outcome = take(&slot).run(attempt, &Cancel::new()).unwrap();
+        let pid = outcome.stdout_tail.trim().parse().unwrap();
+        assert!(liveness::Process::find(pid).is_none(), "{job}");
+    }
+}
+
+#[test]
+fn a_failure_ends_no_job_that_another_thread_is_starting() {
+    let (_dir, slot) = slot();
+    let mut hold = take(&slot);
+    std::thread::scope(|scope| {
+        let others = scope.spawn(|| {
+            let (_dir, slot) = self::slot();
+            let mut hold = take(&slot);
+            (0..300).all(|_| hold.run(sh("true"), &Cancel::new()).unwrap().is_success())
+        });
+        while !others.is_finished() {
+            hold.run(sh("false"), &Cancel::new()).unwrap();
+        }
+        assert!(others.join().unwrap());
+    });
+}
+
+#[test]
 fn a_group_that_is_known_only_by_its_id_is_left_alone_and_blocks_the_slot() {
     let (dir, slot) = slot();
     let mut stranger = Command::new("sleep").arg("600").process_group(0).spawn().unwrap();
