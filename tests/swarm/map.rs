@@ -297,3 +297,27 @@ fn on_a_terminal_a_bar_shows_the_time_left_and_ctrl_c_gives_the_verdict() {
         tmux.screen("m").ends_with("incomplete: 1 done, 1 failed")
     });
 }
+
+#[test]
+fn a_worker_that_is_done_with_another_output_is_run_and_one_with_this_output_is_not() {
+    let ran = Sandbox::new().sh(r#"
+        mkdir o; echo x >typed.md
+        swarm-verify run s other --path old.md -- sh -c 'echo x >old.md'
+        swarm-verify run s same --path ./o/same.md -- sh -c 'echo x >o/same.md'
+        swarm-signal s/.signals/typed --path typed.md --status success >/dev/null
+        swarm-verify map s other same typed --path 'o/{name}.md' --json -- false
+    "#);
+    assert_eq!(states(&ran.stdout), "other=failed same=done typed=failed");
+}
+
+#[test]
+fn a_worker_is_skipped_only_if_it_has_passed_this_check() {
+    let sandbox = Sandbox::new();
+    let map = |check: &str| {
+        let map =
+            format!("swarm-verify map s a --stdout o {check} -- sh -c 'echo a | tee -a starts'");
+        (sandbox.sh(&map).code, starts(&sandbox).matches('a').count())
+    };
+    let checks = ["", "--check true", "--check true", "", "--check false"];
+    assert_eq!(checks.map(map), [(0, 1), (0, 2), (0, 2), (0, 2), (1, 3)]);
+}

@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -14,7 +15,7 @@ use state_file::{Name, shorten};
 
 use super::inputs;
 use super::output::Wanted;
-use crate::claims::{Places, current_claim};
+use crate::claims::{Places, Verdict, current_claim};
 use crate::stamp::Digest;
 use crate::truth::verify;
 use crate::{Claim, Criteria, Error, Map, Session, State, Warning};
@@ -60,7 +61,7 @@ pub struct Planned {
 pub enum Step {
     /// It is not done.
     Run,
-    /// It is done, but for another input or another output than it has now.
+    /// It is done, but for another input, output or check than it has now.
     Redo,
     /// It is done.
     Skip,
@@ -131,15 +132,27 @@ impl Planned {
         content.unwrap_or_else(|| Digest::of(self.input.as_bytes())).hex()
     }
 
-    /// Whether a signal is about this very input and output. One that `map` did not write says
-    /// nothing of its input, and is believed.
-    pub(super) fn is_subject_of(&self, claim: &Claim, session: &Session) -> bool {
-        let Some(input) = claim.run.as_ref().and_then(|run| run.input.as_ref()) else {
+    /// Whether a signal is about this very input, output and check. One that `map` did not write
+    /// says nothing of its input, and is believed in that.
+    pub(super) fn is_subject_of(&self, claim: &Claim, places: &Places, map: &Map) -> bool {
+        let input = claim.run.as_ref().and_then(|run| run.input.as_ref());
+        if input.is_none() && claim.verdict != Verdict::Completed {
             return true;
+        }
+        let check = claim.run.as_ref().and_then(|run| run.check.as_ref());
+        map.policy.check_digest().is_none_or(|ours| check == Some(&ours))
+            && self.has_output_of(claim, places)
+            && input.is_none_or(|input| *input == self.input_digest(&places.session))
+    }
+
+    /// Files are compared where there are any, since one path may be spelled in many ways.
+    fn has_output_of(&self, claim: &Claim, places: &Places) -> bool {
+        let Some(output) = &self.output else { return true };
+        let Some(claimed) = places.outputs.stat_claimed(claim) else {
+            return claim.output() == Some(&output.to_string_lossy());
         };
-        let output = self.output.as_ref().map(|output| output.to_string_lossy());
-        (output.is_none() || output.as_deref() == claim.output())
-            && *input == self.input_digest(session)
+        let ours = places.session.working_dir.join(output).metadata();
+        ours.is_ok_and(|ours| (ours.dev(), ours.ino()) == (claimed.dev(), claimed.ino()))
     }
 
     fn fill(&self, template: impl AsRef<OsStr>) -> OsString {
@@ -155,7 +168,7 @@ impl Planned {
         self.step = match claim {
             _ if matches!(slot, SlotState::Held(_)) => Step::Await,
             Some(claim) if is_done(places, &claim, map, self.was_taken) => {
-                if self.is_subject_of(&claim, &places.session) { Step::Skip } else { Step::Redo }
+                if self.is_subject_of(&claim, places, map) { Step::Skip } else { Step::Redo }
             }
             _ => Step::Run,
         };
@@ -179,12 +192,11 @@ impl fmt::Display for Step {
 pub(super) fn is_done(places: &Places, claim: &Claim, map: &Map, was_killed: bool) -> bool {
     let is_trusted = match &claim.run {
         Some(run) => run.stale.is_none() && (run.input.is_some() || !was_killed),
-        None => !was_killed && map.policy.check.is_none(),
+        None => !was_killed,
     };
     let criteria = Criteria::default().allow_empty(map.policy.allow_empty);
     is_trusted
         && !claim.is_of_another_trace
-        && (map.output.is_none() || claim.output().is_some())
         && verify(places, claim.clone(), &criteria).state == State::Done
 }
 

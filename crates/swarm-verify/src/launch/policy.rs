@@ -1,5 +1,8 @@
 use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
+
+use crate::stamp::Digest;
 
 /// How a worker's attempts are limited, judged and repeated. The default is one attempt, with no
 /// time limit and no check.
@@ -38,5 +41,9 @@ impl Policy {
     /// Whether an attempt that makes an empty output has succeeded.
     pub fn allow_empty(self, allow_empty: bool) -> Self {
         Self { allow_empty, ..self }
+    }
+
+    pub(super) fn check_digest(&self) -> Option<String> {
+        self.check.as_ref().map(|line| Digest::of(line.as_bytes()).hex())
     }
 }

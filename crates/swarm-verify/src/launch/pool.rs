@@ -136,8 +136,8 @@ impl<'a> Pool<'a> {
         }
     }
 
-    /// Makes the outputs' folders, and forgets the signals of inputs that have changed. Were we
-    /// stopped before their turn, those workers would otherwise pass for done.
+    /// Makes the outputs' folders, and forgets the signals of workers that are to be redone. Were
+    /// we stopped before their turn, those would otherwise pass for done.
     fn prepare(&self, workers: &[Planned]) -> Result<(), Error> {
         let outputs = workers.iter().filter_map(|worker| worker.output.as_deref());
         for folder in outputs.filter_map(|output| output.parent()).collect::<BTreeSet<_>>() {
@@ -239,7 +239,7 @@ impl<'a> Pool<'a> {
     /// The worker's state, if it is done, or has failed for good since we began.
     fn result_of(&self, worker: &Planned, was_killed: bool) -> Option<State> {
         let claim = current_claim(&self.places, &worker.name)?;
-        if !worker.is_subject_of(&claim, self.session) {
+        if !worker.is_subject_of(&claim, &self.places, self.map) {
             return None;
         }
         if is_done(&self.places, &claim, self.map, was_killed) {

@@ -117,6 +117,7 @@ impl Work<'_> {
         trace_id: Option<String>,
     ) -> Result<(), Error> {
         facts.stale = tried.stale;
+        facts.check = self.policy.check_digest();
         let mut signal = match &tried.result {
             Judged::SignalledFailure => return Ok(hold.confirm()?),
             Judged::Succeeded => Signal::default(),

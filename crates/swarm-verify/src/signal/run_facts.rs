@@ -19,6 +19,8 @@ pub(crate) struct RunFacts {
     pub(crate) stale: Option<Stale>,
     /// The digest of the input that `map` gave it.
     pub(crate) input: Option<String>,
+    /// The digest of the check that an attempt had to pass.
+    pub(crate) check: Option<String>,
     /// Its `map` was stopped, so that another `map` should run it again.
     pub(crate) is_interrupted: bool,
 }
@@ -50,6 +52,7 @@ impl RunFacts {
                 _ => Stale::Refused,
             }),
             input: fields.get("run_input").map(str::to_owned),
+            check: fields.get("run_check").map(str::to_owned),
             is_interrupted: fields.get("run_interrupted").is_some(),
         })
     }
@@ -66,6 +69,7 @@ impl RunFacts {
             ("run_path_hex", self.exact_path.as_deref().and_then(hex_unless_utf8)),
             ("run_stale", stale.map(str::to_owned)),
             ("run_input", self.input.clone()),
+            ("run_check", self.check.clone()),
             ("run_interrupted", self.is_interrupted.then(|| "true".to_owned())),
         ];
         let mut given = fields.into_iter().filter_map(|(key, value)| Some((key, value?)));
