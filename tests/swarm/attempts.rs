@@ -316,3 +316,15 @@ fn an_attempt_that_is_rejected_before_its_check_is_never_done() {
     [exit 1]
     ");
 }
+
+#[test]
+fn a_command_s_own_success_does_not_stand_in_for_a_check_that_never_ran() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("swarm-verify map s a --path o --check false -- sh -c '
+        echo junk >o; swarm-signal s/.signals/a --path o --status success
+        until grep -q \"group.:[0-9]\" s/.signals/.a.run; do sleep 0.01; done
+        kill -9 $PPID; exec sleep 600'");
+    assert_eq!(states_now(&sandbox), "a=dead");
+    sandbox.ok("swarm-verify cancel s");
+    assert_eq!(states_now(&sandbox), "a=failed");
+}

@@ -10,6 +10,7 @@ use serde::Serialize;
 use state_file::{Name, Reader};
 use until::{Stopped, Until};
 
+use super::is_unchecked;
 use crate::claims::{Listing, Places, current_claim};
 use crate::session::WRITER;
 use crate::truth::{known_worker, verify};
@@ -110,8 +111,9 @@ fn cancel_one(
         }
     };
     let places = Places::proper(session);
-    let last =
-        current_claim(&places, name).map(|claim| verify(&places, claim, &Criteria::default()));
+    let last = current_claim(&places, name)
+        .filter(|claim| !hold.predecessor().is_some_and(|killed| is_unchecked(claim, killed)))
+        .map(|claim| verify(&places, claim, &Criteria::default()));
     if last.as_ref().is_none_or(|worker| worker.state != State::Done) {
         let error = match last.and_then(|worker| worker.error.or(worker.reason)) {
             Some(earlier) => format!("cancelled, after {}", state_file::shorten(&earlier, 4096)),

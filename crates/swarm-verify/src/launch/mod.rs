@@ -21,3 +21,4 @@ pub(crate) use pool::map;
 pub(crate) use run::run;
 pub use run::{Job, Ran};
 pub use supervision::Supervision;
+pub(crate) use work::is_unchecked;

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use child_run::{Ending, Interrupt};
-use job_runner::{Attempt, Hold, Outcome, Pace};
+use job_runner::{Attempt, Hold, Holder, Outcome, Pace};
 use liveness::{Life, Process};
 use serde::{Deserialize, Serialize};
 use state_file::Name;
@@ -16,7 +16,7 @@ use super::supervision::MAX_REPLAYED_BYTES;
 use crate::claims::{Places, Rank, Verdict, current_claim};
 use crate::session::WRITER;
 use crate::signal::{self, RunFacts, Stale};
-use crate::{Error, Policy, Session, Signal, Supervision, Warning, fresh};
+use crate::{Claim, Error, Policy, Session, Signal, Supervision, Warning, fresh};
 
 /// A worker whose slot is held, and all that its attempts have in common.
 pub(super) struct Work<'a> {
@@ -40,6 +40,15 @@ pub(super) struct Work<'a> {
 pub(super) struct Note {
     pub(super) launcher: Option<Process>,
     output: Option<Baseline>,
+    #[serde(default)]
+    has_check: bool,
+}
+
+/// Whether `claim` is only the command's own word, and the holder was killed before it had checked it.
+pub(crate) fn is_unchecked(claim: &Claim, killed: &Holder) -> bool {
+    claim.verdict == Verdict::Completed
+        && claim.run.is_none()
+        && killed.note::<Note>().is_some_and(|note| note.has_check)
 }
 
 /// How a worker's last attempt went.
@@ -80,7 +89,11 @@ impl Work<'_> {
         loop {
             number = number.saturating_add(1);
             let baseline = self.output().map(|output| Baseline::new(&output, stale));
-            hold.set_note(&Note { launcher: self.launcher.cloned(), output: baseline.clone() })?;
+            hold.set_note(&Note {
+                launcher: self.launcher.cloned(),
+                output: baseline.clone(),
+                has_check: self.policy.check.is_some(),
+            })?;
             fresh::set_aside(self.session, self.name)?;
 
             let (result, outcome) =

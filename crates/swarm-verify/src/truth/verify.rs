@@ -7,6 +7,7 @@ use job_runner::{Holder, SlotState};
 use state_file::Name;
 
 use crate::claims::{Places, Rank, Verdict, current_claim};
+use crate::launch::is_unchecked;
 use crate::signal::Stale;
 use crate::{Claim, Criteria, Error, State, Warning, Worker, fresh};
 
@@ -36,7 +37,9 @@ pub(crate) fn observe(places: &Places, name: &Name, criteria: &Criteria) -> Resu
     };
     Ok(match (killed, claim) {
         (Some(holder), None) => dead(name, &holder),
-        (Some(holder), Some(claim)) if is_of_earlier_attempt(&claim, &holder) => {
+        (Some(holder), Some(claim))
+            if is_of_earlier_attempt(&claim, &holder) || is_unchecked(&claim, &holder) =>
+        {
             dead(name, &holder)
         }
         (_, Some(claim)) => verify(places, claim, criteria),
