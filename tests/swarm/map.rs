@@ -321,3 +321,54 @@ fn a_worker_is_skipped_only_if_it_has_passed_this_check() {
     let checks = ["", "--check true", "--check true", "", "--check false"];
     assert_eq!(checks.map(map), [(0, 1), (0, 2), (0, 2), (0, 2), (1, 3)]);
 }
+
+#[test]
+fn an_input_that_the_command_makes_or_moves_is_run_once() {
+    let printed = Sandbox::new().ok(r#"
+        mkdir done; echo 1 >c.md
+        for _ in 1 2; do
+            swarm-verify map s docs/a.md docs/b.md --path {} -- sh -c 'echo $0 | tee -a starts >$0' {}
+            swarm-verify map t c.md --stdin -- mv {} done/
+        done
+        swarm-verify status s; wc -l <starts | xargs
+    "#);
+    assert_eq!(printed, "complete: 2 done\ncomplete: 1 done\n".repeat(2) + "complete: 2 done\n2\n");
+}
+
+#[test]
+fn an_input_keeps_its_name_and_a_newcomer_does_not_get_it() {
+    let printed = Sandbox::new().ok("
+        mkdir a b; echo a >a/api.md; echo b >b/api.md
+        map() { swarm-verify map s \"$@\" --stdin --stdout 'o/{name}.md' -- tee -a starts; }
+        map a/api.md; cp -r s before
+        map b/api.md --dry-run; diff -r s before
+        map b/api.md; map ./[ab]/api.md; swarm-verify status s; cat o/api.md starts
+    ");
+    assert_snapshot!(printed, @"
+    complete: 1 done
+    run api-da8675: tee -a starts (output o/api-da8675.md)
+    complete: 1 done (not awaited: 1 more with a signal)
+    complete: 2 done
+    complete: 2 done
+    a
+    a
+    b
+    ");
+}
+
+#[test]
+fn racing_maps_give_like_inputs_different_names() {
+    let sandbox = Sandbox::new();
+    let map =
+        "mkdir $N; echo $N >$N/api.md; swarm-verify map s $N/api.md --stdout o/{name} -- cat {}";
+    assert!(sandbox.race(6, map).iter().all(|racer| racer.code == 0));
+    assert_eq!(sandbox.ok("sort o/* | xargs"), sandbox.ok("sort */api.md | xargs"));
+}
+
+#[test]
+fn names_that_a_later_release_recorded_are_refused_and_kept() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s/.signals/.inputs", r#"{"version":2}"#);
+    assert!(sandbox.sh("swarm-verify map s a -- true").stderr.contains("needs a newer sidewire"));
+    assert_eq!(sandbox.read("s/.signals/.inputs"), r#"{"version":2}"#);
+}

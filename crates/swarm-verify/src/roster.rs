@@ -33,12 +33,21 @@ pub(crate) fn add(session: &Session, names: &[Name]) -> Result<(), Error> {
     if with_names(session, names)?.is_none() {
         return Ok(());
     }
-    let (path, lock) = (path(session), session.signals_dir().join(".roster-lock"));
+    update(session, path(session), || with_names(session, names))
+}
+
+/// Under the roster's lock, replaces the file at `path` with `new_text`, if there is any.
+pub(crate) fn update(
+    session: &Session,
+    path: PathBuf,
+    new_text: impl FnOnce() -> Result<Option<String>, Error>,
+) -> Result<(), Error> {
+    let lock = session.signals_dir().join(".roster-lock");
     let turn = Lock::flock(&lock).fenced().acquire(LOCK_WAIT)?;
     let writer = WRITER.fenced(turn.fence());
     // A roster that is a link to a shared list stays one.
     let path = path.canonicalize().unwrap_or(path);
-    let written = with_names(session, names).and_then(|text| match text {
+    let written = new_text().and_then(|text| match text {
         Some(text) => Ok(writer.replace(&path, text.as_bytes())?),
         None => Ok(()),
     });

@@ -50,14 +50,18 @@ pub fn parse_inputs(list: &[u8]) -> Result<Vec<OsString>, Error> {
 
 /// A name for each input, which must all differ. Each comes with whether it is a file.
 ///
-/// Where several would have one name, in any letter case, each gets a suffix made from its whole
-/// input. So a name depends on which inputs there are, and never on their order.
-pub(super) fn names(inputs: &[(&OsStr, bool)]) -> Result<Vec<Name>, state_file::Error> {
+/// Where several would have one name, or one that is `taken`, in any letter case, each gets a suffix
+/// made from its whole input. So a name depends on which inputs there are, and never on their order.
+pub(super) fn names(
+    inputs: &[(&OsStr, bool)],
+    taken: &[&Name],
+) -> Result<Vec<Name>, state_file::Error> {
     let mut names: Vec<_> =
         inputs.iter().map(|(input, is_file)| plain_name(input, *is_file)).collect();
     // A suffixed name may in turn equal another input's. The whole digest settles that.
     for digits in [6, 16] {
-        let clashing = clashing(&names);
+        let clashing =
+            clashing(names.iter().map(String::as_str).chain(taken.iter().map(|it| it.as_str())));
         for (name, (input, _)) in names.iter_mut().zip(inputs) {
             if clashing.contains(&name.to_lowercase()) {
                 *name = format!("{name}-{}", suffix(input, digits));
@@ -67,9 +71,9 @@ pub(super) fn names(inputs: &[(&OsStr, bool)]) -> Result<Vec<Name>, state_file::
     names.into_iter().map(Name::parse_visible).collect()
 }
 
-fn clashing(names: &[String]) -> HashSet<String> {
+fn clashing<'a>(names: impl Iterator<Item = &'a str>) -> HashSet<String> {
     let mut counts: HashMap<_, usize> = HashMap::new();
-    names.iter().for_each(|name| *counts.entry(name.to_lowercase()).or_default() += 1);
+    names.for_each(|name| *counts.entry(name.to_lowercase()).or_default() += 1);
     counts.into_iter().filter(|(_, count)| *count > 1).map(|(name, _)| name).collect()
 }
 
@@ -124,7 +128,8 @@ mod tests {
             ("a/api.md", true),
             ("b/API.md", true),
         ];
-        let names = names(&inputs.map(|(input, is_file)| (OsStr::new(input), is_file))).unwrap();
+        let names =
+            names(&inputs.map(|(input, is_file)| (OsStr::new(input), is_file)), &[]).unwrap();
         let names: Vec<_> = names.iter().map(Name::as_str).collect();
         // A later release must give these very names, or it would not resume our sessions.
         assert_eq!(
@@ -142,11 +147,11 @@ mod tests {
             is_file: bool,
         ) {
             let mut inputs: Vec<_> = inputs.iter().map(|input| (OsStr::new(input), is_file)).collect();
-            let forwards = names(&inputs).unwrap();
+            let forwards = names(&inputs, &[]).unwrap();
             let distinct: HashSet<_> = forwards.iter().map(|name| name.as_str().to_lowercase()).collect();
             prop_assert_eq!(distinct.len(), inputs.len());
             inputs.reverse();
-            prop_assert!(names(&inputs).unwrap().iter().rev().eq(&forwards));
+            prop_assert!(names(&inputs, &[]).unwrap().iter().rev().eq(&forwards));
         }
 
         #[test]

@@ -7,6 +7,7 @@ mod output;
 mod plan;
 mod policy;
 mod pool;
+mod register;
 mod run;
 mod supervision;
 mod work;

@@ -13,9 +13,10 @@ use job_runner::{SlotState, fill};
 use serde::{Serialize, Serializer};
 use state_file::{Name, shorten};
 
-use super::inputs;
 use super::output::Wanted;
+use super::register;
 use crate::claims::{Places, Verdict, current_claim};
+use crate::session::WRITER;
 use crate::stamp::Digest;
 use crate::truth::verify;
 use crate::{Claim, Criteria, Error, Map, Session, State, Warning};
@@ -45,7 +46,7 @@ pub struct Planned {
     #[serde(serialize_with = "lossy_path")]
     pub output: Option<PathBuf>,
     #[serde(skip)]
-    pub(super) is_file: bool,
+    is_file: bool,
     /// When the signal that it had at first was written. Any other is news.
     #[serde(skip)]
     pub(super) signalled: Option<(SystemTime, Option<SystemTime>)>,
@@ -78,22 +79,16 @@ impl Plan {
         let (mut seen, mut inputs, mut warnings) = (HashSet::new(), Vec::new(), Vec::new());
         for input in &map.inputs {
             let is_file = session.working_dir.join(input).is_file();
-            if map.feeds_stdin && !is_file {
-                return Err(Error::Input(format!(
-                    "cannot give {} to stdin: it is not a file",
-                    shown(input)
-                )));
-            }
             if !is_file && input.as_bytes().last().is_some_and(|byte| b" \t".contains(byte)) {
                 warnings.push(Warning(format!("{} ends in a space, which is kept", shown(input))));
             }
-            if seen.insert(input) {
+            if seen.insert(register::key(input)) {
                 inputs.push((input.as_os_str(), is_file));
             } else {
                 warnings.push(Warning(format!("{} is given again, and is run once", shown(input))));
             }
         }
-        let (places, names) = (Places::proper(session), inputs::names(&inputs)?);
+        let (places, names) = (Places::proper(session), register::preview(session, &inputs)?);
         let mut workers = Vec::with_capacity(inputs.len());
         for ((input, is_file), name) in inputs.into_iter().zip(names) {
             let input = input.to_owned();
@@ -108,10 +103,28 @@ impl Plan {
             };
             worker.output = map.output.as_ref().map(|wanted| worker.fill(&wanted.path).into());
             worker.decide(&places, map)?;
+            if map.feeds_stdin && !is_file && matches!(worker.step, Step::Run | Step::Redo) {
+                let input = shown(&worker.input);
+                return Err(Error::Input(format!(
+                    "cannot give {input} to stdin: it is not a file"
+                )));
+            }
             workers.push(worker);
         }
         refuse_shared_outputs(&workers)?;
         Ok(Self { workers, warnings })
+    }
+
+    /// As [`of`](Self::of), and has the session remember the names. A refusal writes nothing.
+    pub(super) fn settle(session: &Session, map: &Map) -> Result<Self, Error> {
+        let plan = Self::of(session, map)?;
+        WRITER.create_dir(session.signals_dir())?;
+        let inputs: Vec<_> = plan.workers.iter().map(|it| (&*it.input, it.is_file)).collect();
+        let names = register::assign(session, &inputs)?;
+        if plan.workers.iter().map(|worker| &worker.name).eq(&names) {
+            return Ok(plan);
+        }
+        Self::of(session, map)
     }
 }
 
@@ -125,11 +138,10 @@ impl Planned {
         Some(Wanted { path: self.output.clone()?, is_stdout: map.output.as_ref()?.is_stdout })
     }
 
-    /// The digest of a file's content, or else of the input itself.
-    pub(super) fn input_digest(&self, session: &Session) -> String {
-        let content = || Digest::of_stream(File::open(session.working_dir.join(&self.input))?);
-        let content = self.is_file.then(content).and_then(Result::ok);
-        content.unwrap_or_else(|| Digest::of(self.input.as_bytes())).hex()
+    /// The digest of the input's content, if it is now a file.
+    pub(super) fn content_digest(&self, session: &Session) -> Option<String> {
+        let path = Some(session.working_dir.join(&self.input)).filter(|path| path.is_file())?;
+        Some(File::open(path).and_then(Digest::of_stream).ok()?.hex())
     }
 
     /// Whether a signal is about this very input, output and check. One that `map` did not write
@@ -140,9 +152,12 @@ impl Planned {
             return true;
         }
         let check = claim.run.as_ref().and_then(|run| run.check.as_ref());
+        // The name already stands for the input, so text, or a file that has gone, has not changed.
+        let is_unchanged =
+            |then: &String| self.content_digest(&places.session).is_none_or(|now| now == *then);
         map.policy.check_digest().is_none_or(|ours| check == Some(&ours))
             && self.has_output_of(claim, places)
-            && input.is_none_or(|input| *input == self.input_digest(&places.session))
+            && input.is_none_or(is_unchanged)
     }
 
     /// Files are compared where there are any, since one path may be spelled in many ways.

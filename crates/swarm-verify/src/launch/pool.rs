@@ -16,6 +16,7 @@ use until::{Cancel, Until};
 
 use super::cancel::{maps_lock, read_request};
 use super::plan::is_done;
+use super::register;
 use super::supervision::Stdin;
 use super::work::{Judged, Note, Work};
 use crate::claims::{Places, Verdict, current_claim};
@@ -66,8 +67,7 @@ pub(crate) fn map(
     mut progress: impl FnMut(&Progress),
 ) -> Result<Status, Error> {
     let old_request = read_request(session);
-    let Plan { workers, warnings } = Plan::of(session, map)?;
-    WRITER.create_dir(session.signals_dir())?;
+    let Plan { workers, warnings } = Plan::settle(session, map)?;
     let _present = maps_lock(session).shared().acquire(Wait::UpTo(Duration::from_mins(1)))?;
     let names: Vec<_> = workers.iter().map(|worker| worker.name.clone()).collect();
     session.expect(&names)?;
@@ -276,12 +276,13 @@ impl<'a> Pool<'a> {
             command.args(words);
             command
         };
-        let mut digest = worker.input_digest(session);
+        let mut digest = worker.content_digest(session);
         let tried = work.attempts(hold, &mut command, &mut supervision)?;
         // Where the input itself is what the command works on, its own edits are no new input.
         if worker.output.as_ref().is_none_or(|output| *output == worker.input) {
-            digest = worker.input_digest(session);
+            digest = worker.content_digest(session).or(digest);
         }
+        let digest = digest.unwrap_or_else(|| register::key(&worker.input));
         let facts = RunFacts { input: Some(digest), ..self.facts.clone() };
         work.signal(hold, &tried, facts, self.trace_id.clone())?;
         tried.warnings.into_iter().for_each(|warning| self.warn(warning));
