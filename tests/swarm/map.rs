@@ -372,3 +372,21 @@ fn names_that_a_later_release_recorded_are_refused_and_kept() {
     assert!(sandbox.sh("swarm-verify map s a -- true").stderr.contains("needs a newer sidewire"));
     assert_eq!(sandbox.read("s/.signals/.inputs"), r#"{"version":2}"#);
 }
+
+#[test]
+fn a_command_s_edit_of_its_input_is_no_change_and_an_input_that_it_never_gets_is_pointed_out() {
+    let ran = Sandbox::new().sh(r#"
+        exec 2>&1; echo code >a.rs
+        for _ in 1 2; do swarm-verify map s a.rs --stdout o -- sh -c 'echo edit | tee -a $0' {}; done
+        cat a.rs; swarm-verify map t a.rs -- cat
+    "#);
+    assert_snapshot!(ran, @"
+    swarm-verify: warning: a.rs: it changed while its worker ran, which is taken for that worker's own edit
+    complete: 1 done
+    complete: 1 done
+    code
+    edit
+    swarm-verify: warning: the command is not given its input file: put {} in it, or use --stdin
+    complete: 1 done
+    ");
+}

@@ -104,4 +104,13 @@ impl Map {
     pub fn on_behalf_of(self, launcher: Process) -> Self {
         Self { launcher: Some(launcher), ..self }
     }
+
+    pub(super) fn has_placeholder(&self) -> bool {
+        self.mentions("{}") || self.mentions("{name}")
+    }
+
+    /// Whether the command has `text` in any of its words.
+    pub(super) fn mentions(&self, text: &str) -> bool {
+        self.command.iter().any(|word| word.to_string_lossy().contains(text))
+    }
 }

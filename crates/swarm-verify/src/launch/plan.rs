@@ -46,7 +46,7 @@ pub struct Planned {
     #[serde(serialize_with = "lossy_path")]
     pub output: Option<PathBuf>,
     #[serde(skip)]
-    is_file: bool,
+    pub(super) is_file: bool,
     /// When the signal that it had at first was written. Any other is news.
     #[serde(skip)]
     pub(super) signalled: Option<(SystemTime, Option<SystemTime>)>,
@@ -87,6 +87,12 @@ impl Plan {
             } else {
                 warnings.push(Warning(format!("{} is given again, and is run once", shown(input))));
             }
+        }
+        let is_passed_on =
+            map.feeds_stdin || map.has_placeholder() || map.mentions("SIDEWIRE_WORKER");
+        if !is_passed_on && inputs.iter().any(|(_, is_file)| *is_file) {
+            let why = "the command is not given its input file: put {} in it, or use --stdin";
+            warnings.push(Warning(why.to_owned()));
         }
         let (places, names) = (Places::proper(session), register::preview(session, &inputs)?);
         let mut workers = Vec::with_capacity(inputs.len());

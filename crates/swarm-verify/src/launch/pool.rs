@@ -276,13 +276,19 @@ impl<'a> Pool<'a> {
             command.args(words);
             command
         };
-        let mut digest = worker.content_digest(session);
-        let tried = work.attempts(hold, &mut command, &mut supervision)?;
-        // Where the input itself is what the command works on, its own edits are no new input.
-        if worker.output.as_ref().is_none_or(|output| *output == worker.input) {
-            digest = worker.content_digest(session).or(digest);
+        let before = worker.is_file.then(|| worker.content_digest(session)).flatten();
+        let mut tried = work.attempts(hold, &mut command, &mut supervision)?;
+        // A command's own edits are no new input. One that only gets the content makes none, so
+        // there a change is somebody else's, and the next `map` must see it.
+        let has_own_output = worker.output.as_ref().is_some_and(|output| *output != worker.input);
+        let only_reads = has_own_output && self.map.feeds_stdin && !self.map.has_placeholder();
+        let after = if only_reads { None } else { worker.content_digest(session) };
+        if has_own_output && before.is_some() && after.is_some() && before != after {
+            let cause =
+                "it changed while its worker ran, which is taken for that worker's own edit";
+            tried.warnings.push(Warning::about(worker.input.as_ref(), cause));
         }
-        let digest = digest.unwrap_or_else(|| register::key(&worker.input));
+        let digest = after.or(before).unwrap_or_else(|| register::key(&worker.input));
         let facts = RunFacts { input: Some(digest), ..self.facts.clone() };
         work.signal(hold, &tried, facts, self.trace_id.clone())?;
         tried.warnings.into_iter().for_each(|warning| self.warn(warning));
