@@ -6,7 +6,7 @@ use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 use state_file::parse_json;
 
-use super::outcome::starts_with_failure;
+use super::outcome::{FAILURE_LINE, announces_failure};
 use super::{Outcome, QUOTES, STANDARD_KEYS, is_blank};
 use crate::Error;
 
@@ -95,8 +95,6 @@ impl<'a> Fields<'a> {
             } else if let Some((key, value)) = pair {
                 in_error = new_key.is_some_and(|key| STANDARD_KEYS[key] == "error");
                 fields.0.push((key.into(), value.into()));
-            } else if starts_with_failure(line) {
-                fields.0.push(("failed".into(), line.into()));
             }
         }
         for (_, value) in &mut fields.0 {
@@ -104,6 +102,10 @@ impl<'a> Fields<'a> {
                 Cow::Borrowed(typed) => unquote(typed),
                 Cow::Owned(typed) => unquote(typed).into_owned().into(),
             };
+        }
+        if fields.get("status").is_none() {
+            let line = text.lines().find(|line| announces_failure(line));
+            fields.0.extend(line.map(|line| (FAILURE_LINE.into(), line.trim().into())));
         }
         fields
     }
@@ -116,7 +118,7 @@ fn unfenced(text: &str) -> &str {
 }
 
 /// The key and the value of a line, without Markdown's bullets and emphasis around the key.
-fn split_line(line: &str) -> Option<(&str, &str)> {
+pub(super) fn split_line(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.split_once(':')?;
     let is_colon_bold = key.contains("**") && !key.trim_end().ends_with("**");
     let value = value.strip_prefix("**").filter(|_| is_colon_bold).unwrap_or(value);

@@ -1,5 +1,6 @@
 //! Whether a signal says that its worker succeeded, in whichever words a model chose.
 
+use super::fields::split_line;
 use crate::Fields;
 
 const SUCCESS: [&str; 7] =
@@ -9,7 +10,7 @@ const SUCCESS: [&str; 7] =
 const PLAIN_FAILURE: [&str; 4] = ["fail", "failed", "failure", "error"];
 
 /// These also say how, so they are worth showing where no error is given.
-const OTHER_FAILURE: [&str; 16] = [
+const OTHER_FAILURE: [&str; 19] = [
     "aborted",
     "blocked",
     "canceled",
@@ -19,22 +20,31 @@ const OTHER_FAILURE: [&str; 16] = [
     "failing",
     "false",
     "fatal",
+    "incomplete",
     "interrupted",
     "killed",
+    "ratelimited",
     "rejected",
     "timed",
     "timedout",
     "timeout",
+    "unfinished",
     "unsuccessful",
 ];
 
 /// Keys whose value is a reason to fail, as in `FAILED: rate limit`.
-const FAILURE_KEYS: [&str; 8] =
-    ["error", "failed", "fail", "failure", "fatal", "blocked", "aborted", "cancelled"];
+const FAILURE_KEYS: [&str; 9] =
+    ["error", "failed", "fail", "failure", "fatal", "blocked", "aborted", "canceled", "cancelled"];
+
+/// Keys whose value may be a verdict, as in `result: failure`.
+const VERDICT_KEYS: [&str; 3] = ["outcome", "result", "state"];
 
 /// Values of those keys that mean that there was none.
 const NOTHING: [&str; 11] =
     ["none", "no", "false", "null", "nil", "n/a", "0", "-", "[]", "{}", "no errors"];
+
+/// The key under which a line that [`announces_failure`] is kept. No line can have it as its own.
+pub(super) const FAILURE_LINE: &str = ":failure";
 
 /// What a signal says of how things went.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,8 +64,7 @@ impl Outcome {
             return failure;
         }
         // `{"status": "completed", "success": false}` is a failure.
-        let flag =
-            |key: &str| fields.get(key).or_else(|| after_error(fields, key)).and_then(as_bool);
+        let flag = |key: &str| as_bool(key, fields.get(key).or_else(|| after_error(fields, key))?);
         if let Some(key) = SUCCESS.into_iter().find(|key| flag(key) == Some(false)) {
             return Self::Failure(Some(format!("{key}: false")));
         }
@@ -69,18 +78,26 @@ impl Outcome {
             .unwrap_or(Self::Unstated)
     }
 
-    /// Goes by the first word, so that `failed (rate limit)` is a failure.
+    /// Goes by the first word where that says anything, so that `failed (rate limit)` is a failure.
     fn of_status(status: &str) -> Self {
-        let mut words = status.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+        let mut words = words(status);
         let (first, second) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
         let is_denial = first.eq_ignore_ascii_case("not") && is_among(second, &SUCCESS);
+        let is_limit =
+            first.eq_ignore_ascii_case("rate") && is_among(second, &["limit", "limited"]);
+        let failure = || Self::Failure(Some(format!("status: {status}")));
         if is_among(first, &PLAIN_FAILURE) {
             Self::Failure(None)
-        } else if is_among(first, &OTHER_FAILURE) || is_denial || status.starts_with(['❌', '✗'])
+        } else if is_among(first, &OTHER_FAILURE)
+            || is_denial
+            || is_limit
+            || status.starts_with(['❌', '✗'])
         {
-            Self::Failure(Some(format!("status: {status}")))
+            failure()
         } else if is_among(first, &SUCCESS) {
             Self::Success
+        } else if status.split([',', ';', ':', '(']).any(ends_with_failed) {
+            failure()
         } else {
             Self::Unclear(status.to_owned())
         }
@@ -88,42 +105,126 @@ impl Outcome {
 
     /// These keys may mean anything beside a status, so they are only asked where there is none.
     fn of_other_keys(fields: &Fields<'_>) -> Option<Self> {
-        let is_reason = |text: &&str| {
-            let first_line = text.lines().next().unwrap_or_default();
-            !is_among(first_line.trim_end().trim_end_matches('.'), &NOTHING)
-        };
-        let is_failure = |text: &&str| matches!(Self::of_status(text), Self::Failure(_));
-        let reason = (FAILURE_KEYS.iter().filter_map(|key| fields.get(key)).find(is_reason))
-            // A quoted key is what is left of JSON that did not parse.
-            .or_else(|| fields.get("\"status\"").filter(is_failure))
-            .or_else(|| {
-                let mut verdicts =
-                    ["outcome", "result", "state"].into_iter().filter_map(|key| fields.get(key));
-                verdicts.find(|text| starts_with_failure(text))
-            })?;
+        let reason = (FAILURE_KEYS
+            .iter()
+            .filter_map(|key| fields.get(key))
+            .find(|it| is_reason(it)))
+        // A quoted key is what is left of JSON that did not parse.
+        .or_else(|| fields.get("\"status\"").filter(|status| is_failed_status(status)))
+        .or_else(|| VERDICT_KEYS.iter().filter_map(|key| fields.get(key)).find(|it| is_verdict(it)))
+        .or_else(|| fields.get(FAILURE_LINE))?;
         Some(Self::Failure(Some(reason.to_owned())))
     }
 }
 
-/// Whether a line is a verdict such as `FAILED`, and not prose such as `Error handling is fine`.
-pub(super) fn starts_with_failure(line: &str) -> bool {
-    let mut words = line.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+/// Whether a line says that the worker failed, in any shape that a signal with no status may have.
+pub(super) fn announces_failure(line: &str) -> bool {
+    // As in `0 failed`.
+    if line.trim_start().starts_with("0 ") {
+        return false;
+    }
+    // What is left out is a list's number, a quotation's mark and the like.
+    let text = line.trim_start_matches(|c: char| !c.is_alphabetic());
+    let Some((key, value)) = split_line(text) else {
+        return is_verdict(line) || assigns_failure(line);
+    };
+    let key = key.trim_end_matches('"');
+    let value = value.trim_matches(|c: char| c.is_whitespace() || matches!(c, '*' | '`' | '"'));
+    if field_says_failure(key, value) || assigns_failure(key) {
+        return true;
+    }
+    let (first, rest) = key.split_once([' ', '(']).unwrap_or((key, ""));
+    let is_shouted = first.chars().all(char::is_uppercase) && starts_with_failure(first);
+    if value.is_empty() {
+        return is_shouted && first != "ERROR";
+    }
+    // `TIMEOUT: 30s` is a setting, and `Failed tests: 2` a count.
+    let is_setting = rest.is_empty() && value.starts_with(char::is_numeric) && !value.contains(' ');
+    let links = ["to", "at", "on", "in", "after", "with", "because", "due", "during"];
+    let goes_on =
+        rest.starts_with('(') || words(rest).next().is_some_and(|it| is_among(it, &links));
+    let is_failure = is_among(key, &FAILURE_KEYS)
+        || is_shouted && !is_setting
+        || first.eq_ignore_ascii_case("failed") && goes_on
+        || ends_with_failed(line.split(':').next().unwrap_or_default());
+    is_failure && is_reason(value)
+}
+
+fn field_says_failure(key: &str, value: &str) -> bool {
+    key.eq_ignore_ascii_case("status") && is_failed_status(value)
+        || key.eq_ignore_ascii_case("success") && as_bool(key, value) == Some(false)
+        || is_among(key, &VERDICT_KEYS) && is_verdict(value)
+}
+
+/// As in `path=a.md status=failed`.
+fn assigns_failure(text: &str) -> bool {
+    let mut pairs = text.split('=').zip(text.split('=').skip(1));
+    pairs.any(|(left, value)| field_says_failure(words(left).last().unwrap_or_default(), value))
+}
+
+fn is_failed_status(status: &str) -> bool {
+    matches!(Outcome::of_status(status), Outcome::Failure(_))
+}
+
+fn is_reason(text: &str) -> bool {
+    let first_line = text.lines().next().unwrap_or_default();
+    !is_among(first_line.trim_end().trim_end_matches('.'), &NOTHING) && !text.starts_with("0 ")
+}
+
+/// Whether text is a verdict such as `FAILED`, and not prose such as `Error handling is fine`.
+fn is_verdict(text: &str) -> bool {
+    starts_with_failure(text) || ends_with_failed(text)
+}
+
+fn starts_with_failure(text: &str) -> bool {
+    let mut words = words(text);
     let first = words.next().unwrap_or_default();
     let stands_out = first.chars().all(char::is_uppercase) || words.next().is_none();
     let is_failure = is_among(first, &PLAIN_FAILURE) || is_among(first, &OTHER_FAILURE);
     is_failure && stands_out || first.eq_ignore_ascii_case("failed")
 }
 
-/// The lines after `error` are read as more of it, though one may be `success: false`.
-fn after_error<'a>(fields: &'a Fields<'_>, key: &str) -> Option<&'a str> {
-    let mut pairs = fields.get("error")?.lines().filter_map(|line| line.split_once(':'));
-    pairs.find(|(found, _)| found.trim().eq_ignore_ascii_case(key)).map(|(_, value)| value.trim())
+/// As `the build failed`, but neither `no tests failed` nor a sentence that happens to end so.
+fn ends_with_failed(text: &str) -> bool {
+    let denials = ["0", "zero", "no", "none", "not", "nothing", "never", "previously"];
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words: Vec<_> = words.take(4).collect();
+    words.len() <= 3
+        && words.last().is_some_and(|last| last.eq_ignore_ascii_case("failed"))
+        && !words.iter().any(|word| is_among(word, &denials))
 }
 
-fn as_bool(value: &str) -> Option<bool> {
-    let value = value.trim_end_matches([',', '.']);
-    let is_true = is_among(value, &["true", "yes"]);
-    (is_true || is_among(value, &["false", "no"])).then_some(is_true)
+/// The lines after `error` are read as more of it, though one may be `success: false`.
+fn after_error<'a>(fields: &'a Fields<'_>, key: &str) -> Option<&'a str> {
+    let mut pairs = fields.get("error")?.lines().filter_map(split_line);
+    pairs.find(|(found, _)| found.eq_ignore_ascii_case(key)).map(|(_, value)| value.trim())
+}
+
+/// A flag may have emphasis and a remark, but `no changes needed` and `no-op` are not `no`.
+fn as_bool(key: &str, value: &str) -> Option<bool> {
+    let value = value.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '[' && c != '{');
+    let (word, rest) =
+        value.split_at(value.find(|c: char| !c.is_alphanumeric()).unwrap_or(value.len()));
+    let goes_on =
+        rest.strip_prefix('-').unwrap_or(rest.trim_start()).starts_with(char::is_alphanumeric);
+    let is_noun =
+        || words(rest).next().is_some_and(|next| is_among(next, &["positive", "positives"]));
+    // Under any other key, a number is a count.
+    let is_digit_flag =
+        is_among(key, &["success", "is_error"]) && !goes_on && !rest.starts_with(['.', '/']);
+    match word.to_ascii_lowercase().as_str() {
+        "true" | "false" if is_noun() => None,
+        "true" => Some(true),
+        "yes" if !goes_on => Some(true),
+        "false" => Some(false),
+        "no" if !goes_on => Some(false),
+        "0" | "1" if is_digit_flag => Some(word == "1"),
+        _ => None,
+    }
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
 }
 
 fn is_among(word: &str, words: &[&str]) -> bool {

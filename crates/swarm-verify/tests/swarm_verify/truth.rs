@@ -134,6 +134,32 @@ fn a_failure_is_one_however_it_was_typed() {
 }
 
 #[test]
+fn a_last_line_is_a_failure_only_if_it_says_so() {
+    let state = |line: &str| {
+        let text = format!("path: o\nsize: 1\n{line}\n");
+        Scratch::with(&[("o", "1"), (".signals/w.done", &text)]).states(&Criteria::default())
+    };
+    let failures = "success: false # tests red|success: false (tests red)|success: **false**|\
+        **Success:** No, tests are red|\"success\":0|{\"success\":0}|success: 0|\
+        FAILED (attempt 2): rate limit|FAILED at 12:30|Failed to finish: rate limit|\
+        TIMEOUT: after 10m|CANCELED: by user|FAILED:|1. status: failed|> status: failed|\
+        error: none\nFAILED: x|error: none\nresult: failure|error: none\n**Success:** no|\
+        failed: 0\nFAILED: x|status=failed|status = \"failed\"|Task failed: rate limit|Task failed.|\
+        status: tests failed|status: 9 passed, 1 failed|status: incomplete|status: rate_limited";
+    for line in failures.split('|') {
+        assert_eq!(state(line), "w=failed", "{line}");
+    }
+    let others = "failed: 0|failed: 0 of 12|failed:|timeout: 30|TIMEOUT: 30s|ERROR:|ERROR: none|\
+        Tests failed: 0|Failed attempts: 1|failed_tests: []|0 failed: all good|ok: 0|success: 0.9|\
+        done: no changes needed|done: no-op|ok: false positives removed|success: true # no errors|\
+        status: no tests failed|status: 9 passed, 0 failed|status: fixed failing tests|\
+        status=success|note: it had status=failed|Fixed the test that failed|error: none\nresult: ok";
+    for line in others.split('|') {
+        assert_eq!(state(line), "w=done", "{line}");
+    }
+}
+
+#[test]
 fn a_success_may_mention_failures_and_dress_its_path() {
     let successes = [
         "path: o\nstatus: success\nfailed: 2\nerror: one retry\n",
