@@ -5,20 +5,25 @@ use insta::assert_snapshot;
 use crate::sandbox::Sandbox;
 
 #[test]
-fn every_worktree_and_folder_lists_the_main_worktree_s_sessions_unless_it_has_its_own() {
-    let printed = Sandbox::new().ok("
+fn every_worktree_and_folder_lists_the_sessions_of_all_worktrees_and_cleans_only_its_own() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("
         rmdir .git; git init -q; git -c user.name=a -c user.email=a@b commit -q --allow-empty -m first
         for tree in ../sibling nested ../own; do git worktree add -q $tree; mkdir $tree/sub; done
-        swarm-verify expect tmp/swarm/one a; swarm-verify expect ../own/tmp/swarm/two a b
-        for dir in . ../sibling ../sibling/sub nested/sub ../own/sub; do (cd $dir; swarm-verify list); done
+        swarm-verify expect tmp/swarm/one a; swarm-verify expect ../own/tmp/swarm/two a
+        echo mine >notes.md; echo 'path: notes.md' >../own/tmp/swarm/two/.signals/a.done
+        find tmp ../own/tmp -exec touch -t 202001010000 {} +
     ");
-    assert_snapshot!(printed, @"
-    tmp/swarm/one  incomplete: 0 done, 1 missing
-    /home/me/project/tmp/swarm/one  incomplete: 0 done, 1 missing
-    /home/me/project/tmp/swarm/one  incomplete: 0 done, 1 missing
-    /home/me/project/tmp/swarm/one  incomplete: 0 done, 1 missing
-    /home/me/own/tmp/swarm/two  incomplete: 0 done, 2 missing
-    ");
+    for dir in [".", "../sibling", "../sibling/sub", "nested/sub", "../own/sub"] {
+        let listed = sandbox.ok(&format!("cd {dir}; swarm-verify list | sed 's,.*/,,; s/ (.*//'"));
+        let both = "one  incomplete: 0 done, 1 missing\ntwo  incomplete: 0 done, 1 invalid\n";
+        assert_eq!(listed, both, "{dir}");
+    }
+    let clean = "swarm-verify clean --older-than 1d --dry-run";
+    assert_eq!(
+        sandbox.ok(&format!("{clean}; cd ../own; {clean}")),
+        "would remove tmp/swarm/one\nwould remove tmp/swarm/two\n"
+    );
 }
 
 #[test]

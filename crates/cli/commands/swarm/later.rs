@@ -26,7 +26,7 @@ enum Commands {
     Cancel(manage::Cancel),
     /// Show this project's sessions, in tmp/swarm and tmp/mux
     List(manage::List),
-    /// Remove those of them that are old, and in which nothing runs
+    /// Remove this worktree's old sessions in which nothing runs
     Clean(manage::Clean),
 }
 

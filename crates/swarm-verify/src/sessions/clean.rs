@@ -58,7 +58,7 @@ pub(super) fn clean(
             cleaned.errors.extend(remove_tree(&unfinished).err().map(|e| Warning(e.to_string())));
         }
     }
-    for session in sessions.find() {
+    for session in sessions.find_with(&[]) {
         let done = session.map_err(Error::from).and_then(|session| {
             let cutoff = file_system_time(session.dir(), now)?.checked_sub(older_than);
             let mut finding =

@@ -15,13 +15,15 @@ use crate::{Counts, Criteria, Session, Warning};
 /// Where orchestrators keep their sessions, within a project.
 const PARENTS: [&str; 2] = ["tmp/swarm", "tmp/mux"];
 
-/// The sessions in `tmp/swarm` and `tmp/mux`, of the working directory and of the top of its
-/// worktree. A linked worktree that has no such folder sees the main worktree's.
+/// The sessions in `tmp/swarm` and `tmp/mux`, of the working directory and of the top of every
+/// worktree of its repository.
 #[derive(Clone, Debug)]
 pub struct Sessions {
     env: Env,
     working_dir: PathBuf,
+    /// The folders that are ours to clean: our worktree's, or where it has none the main one's.
     parents: Vec<PathBuf>,
+    worktrees: Vec<PathBuf>,
 }
 
 /// What [`Sessions::list`] found.
@@ -62,16 +64,31 @@ impl Sessions {
         }
         parents.sort();
         parents.dedup();
-        Self { env: env.clone(), working_dir: here.to_owned(), parents }
+        Self {
+            env: env.clone(),
+            working_dir: here.to_owned(),
+            parents,
+            worktrees: repo.worktrees(),
+        }
     }
 
     /// Each session once, and an error for each folder that cannot be searched.
     pub fn find(&self) -> Vec<Result<Session, state_file::Error>> {
+        self.find_with(&self.worktrees)
+    }
+
+    /// Our own sessions, and those at the top of `worktrees`.
+    fn find_with(&self, worktrees: &[PathBuf]) -> Vec<Result<Session, state_file::Error>> {
+        let ours = self.parents.iter().map(|parent| (parent.clone(), &self.working_dir));
+        // Another worktree's session is judged as it would be there, and not by our files.
+        let theirs = worktrees.iter().flat_map(|top| PARENTS.map(|parent| (top.join(parent), top)));
         let (mut sessions, mut errors) = (Vec::new(), Vec::new());
-        for parent in &self.parents {
-            let entries = list_dir(parent).map_err(|error| errors.push(Err(error)));
+        for (parent, asked_in) in ours.chain(theirs.filter(|(dir, _)| !self.parents.contains(dir)))
+        {
+            let entries = list_dir(&parent).map_err(|error| errors.push(Err(error)));
             let dirs = entries.into_iter().flatten().map(|entry| entry.path());
-            let found = dirs.filter(|dir| !clean::is_being_removed(dir)).map(|dir| self.at(&dir));
+            let dirs = dirs.filter(|dir| !clean::is_being_removed(dir));
+            let found = dirs.map(|dir| Session::from_env(&self.env, asked_in, dir));
             sessions.extend(found.filter(|session| session.signals_dir().is_dir()));
         }
         let identity = |it: &Session| it.dir().canonicalize().unwrap_or(it.dir().into());
@@ -105,6 +122,8 @@ impl Sessions {
 
     /// Removes each session in which nothing has changed for `older_than`, and nothing runs.
     ///
+    /// It leaves other worktrees alone, except that one with no sessions folder uses the main one's.
+    ///
     /// It removes nothing outside a session: no output that is elsewhere, and nothing that a link
     /// points to. A session that holds a git checkout or a mount is kept.
     pub fn clean(&self, older_than: Duration, now: SystemTime) -> Cleaned {
@@ -114,10 +133,6 @@ impl Sessions {
     /// What [`clean`](Self::clean) would remove.
     pub fn preview_clean(&self, older_than: Duration, now: SystemTime) -> Cleaned {
         clean::clean(self, older_than, now, false)
-    }
-
-    fn at(&self, dir: &Path) -> Session {
-        Session::from_env(&self.env, &self.working_dir, dir)
     }
 
     fn shown(&self, dir: &Path) -> String {
