@@ -85,3 +85,17 @@ fn every_command_that_takes_json_prints_it() {
         assert!(!printed.is_empty() && printed.lines().all(is_object), "{command}: {printed}");
     }
 }
+
+#[test]
+fn an_output_that_is_found_only_from_another_worktree_is_doubted() {
+    let ran = Sandbox::new().sh(r"
+        rmdir .git; git init -q; git -c user.name=a -c user.email=a@b commit -q --allow-empty -m first
+        git worktree add -q ../tree; mkdir -p s/.signals; echo x | tee ours.md >../tree/notes.md
+        for name in ours notes; do printf 'path: %s.md\nsize: 2\n' $name >s/.signals/$name.done; done
+        cd ../tree; swarm-verify status ../project/s
+    ");
+    assert_snapshot!(ran, @"
+    complete: 2 done
+    [stderr] swarm-verify: warning: notes.md: it was found in this worktree and not the session's, where the verdict may differ
+    ");
+}

@@ -23,6 +23,8 @@ struct Bases {
     ancestors: Vec<PathBuf>,
     /// Whether the caller is outside the git repository that the session is in.
     is_caller_outside: bool,
+    /// The session's worktree, if the caller is in another.
+    distant_worktree: Option<PathBuf>,
 }
 
 impl Outputs {
@@ -53,7 +55,8 @@ impl Outputs {
         if output.starts_with('/') {
             return fs::metadata(output).ok();
         }
-        let Bases { ancestors, is_caller_outside } = self.bases.get_or_init(|| self.find_bases());
+        let Bases { ancestors, is_caller_outside, .. } =
+            self.bases.get_or_init(|| self.find_bases());
         let from_caller = self.session.working_dir.join(output);
         let is_in_project = || {
             let (real, top) = (from_caller.canonicalize().ok(), ancestors.last());
@@ -62,6 +65,18 @@ impl Outputs {
         let found =
             fs::metadata(&from_caller).ok().filter(|_| !is_caller_outside || is_in_project());
         found.or_else(|| ancestors.iter().find_map(|base| fs::metadata(base.join(output)).ok()))
+    }
+
+    /// Whether a [`search`](Self::search) finds `output` only because the caller is in another
+    /// worktree than the session.
+    pub(crate) fn is_in_other_worktree(&self, output: &str) -> bool {
+        if output.starts_with('/') {
+            return false;
+        }
+        let bases = self.bases.get_or_init(|| self.find_bases());
+        let Some(worktree) = &bases.distant_worktree else { return false };
+        let found = self.session.working_dir.join(output).canonicalize();
+        found.is_ok_and(|found| Repo::find(&Env::empty(), found).worktree() != worktree)
     }
 
     fn find_bases(&self) -> Bases {
@@ -76,10 +91,13 @@ impl Outputs {
                 base.parent().is_none() || home.iter().any(|home| home.starts_with(base));
             *base == dir || !is_too_high && (!has_top || base.starts_with(repo.worktree()))
         };
-        let caller = || Repo::find(&Env::empty(), real_path(&self.session.working_dir));
+        let caller =
+            is_git.then(|| Repo::find(&Env::empty(), real_path(&self.session.working_dir)));
+        let is_distant = |it: &Repo| it.root() == repo.root() && it.worktree() != repo.worktree();
         Bases {
             ancestors: dir.ancestors().take_while(is_within).map(Path::to_owned).collect(),
-            is_caller_outside: is_git && caller().root() != repo.root(),
+            is_caller_outside: caller.as_ref().is_some_and(|caller| caller.root() != repo.root()),
+            distant_worktree: caller.filter(is_distant).map(|_| repo.worktree().to_owned()),
         }
     }
 }

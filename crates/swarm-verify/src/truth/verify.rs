@@ -130,6 +130,9 @@ fn output_fault(
     let untouched = || Some((format!("claims {path}, which this attempt did not write"), RERUN));
     let empty = || Some((format!("claims {path}, which is empty"), RERUN));
     let mut warn = |cause: &str| worker.warnings.push(Warning::about(path.as_ref(), cause));
+    if claim.run.is_none() && claim.workdir.is_none() && places.outputs.is_in_other_worktree(path) {
+        warn("it was found in this worktree and not the session's, where the verdict may differ");
+    }
     match claim.run.as_ref().and_then(|run| run.stale) {
         Some(Stale::Leftover) => {
             return Some((format!("claims {path}, which a failed attempt left"), RERUN));
