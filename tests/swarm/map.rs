@@ -390,3 +390,16 @@ fn a_command_s_edit_of_its_input_is_no_change_and_an_input_that_it_never_gets_is
     complete: 1 done
     ");
 }
+
+#[test]
+fn a_terminal_stops_neither_the_verdict_nor_a_refusal_to_read_it() {
+    let sandbox = Sandbox::new();
+    let Some(tmux) = Tmux::start(&sandbox) else { return };
+    let script = "stty tostop; swarm-verify map s --inputs /dev/stdin -- echo {}; swarm-verify map s a -- true; cat";
+    sandbox.write("map.sh", script);
+    tmux.run("new-session -d -s m 'sh map.sh'");
+    eventually("both have ended", || {
+        let screen = tmux.screen("m");
+        screen.contains("which is a terminal") && screen.ends_with("complete: 1 done")
+    });
+}

@@ -1,5 +1,6 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
+use std::io::IsTerminal;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -70,6 +71,7 @@ impl Run for Map {
             return Ok(Exit::Yes);
         }
         let Some(pid) = self.supervise_for else { return supervisor::start_and_wait() };
+        supervisor::allow_writing_to_the_terminal();
         let launcher = supervisor::Launcher::find(pid)?;
         let map = self.describe(cx)?.on_behalf_of(launcher.process.clone());
         let (signals, bar) = (StopSignals::install()?, Bar::on_a_terminal(cx));
@@ -90,6 +92,13 @@ impl Map {
             Some(path) if path.as_os_str() == "-" => cx.stdin(Reader::bulk(), "the inputs")?,
             Some(path) => {
                 let file = File::open(path).map_err(|e| state_file::Error::io("read", path, e))?;
+                // The supervisor is in the background, where reading a terminal would stop it.
+                if file.is_terminal() {
+                    let path = path.display();
+                    return Err(Failure::new(format!(
+                        "expected the inputs in {path}, which is a terminal"
+                    )));
+                }
                 Reader::bulk().stream(file, path)?
             }
         };

@@ -49,10 +49,19 @@ pub(super) fn start_and_wait() -> Outcome {
                 Signal::TSTP => kill_process(pid, Signal::STOP)
                     .and_then(|()| kill_process(rustix::process::getpid(), Signal::STOP))
                     .and_then(|()| kill_process(pid, Signal::CONT)),
-                signal => kill_process(pid, signal),
+                // A stopped process would not act on it.
+                signal => kill_process(pid, signal).and_then(|()| kill_process(pid, Signal::CONT)),
             };
         }
     }
+}
+
+/// The supervisor's group is not the terminal's foreground one, so after `stty tostop` its first
+/// write would stop it, with no shell to notice. The same holds for its commands, which inherit this.
+#[expect(unsafe_code, reason = "no safe crate that we use can ignore a signal")]
+pub(super) fn allow_writing_to_the_terminal() {
+    // SAFETY: no handler is installed, so no code of ours runs in a signal's context.
+    unsafe { libc::signal(libc::SIGTTOU, libc::SIG_IGN) };
 }
 
 impl Launcher {
