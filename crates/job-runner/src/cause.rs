@@ -9,11 +9,12 @@ use serde_json::Value;
 const MAX_BYTES: usize = 2048;
 
 /// How Claude Code's plain error messages start.
-const PLAIN_ERRORS: [&str; 7] = [
+const PLAIN_ERRORS: [&str; 8] = [
     "API Error",
     "Credit balance is too low",
     "Error: Reached max turns",
     "Execution error",
+    "Failed to authenticate",
     "Invalid API key",
     "Not logged in",
     "Prompt is too long",
@@ -80,7 +81,9 @@ enum Report {
 }
 
 fn agent_report(line: &str) -> Option<Report> {
-    if PLAIN_ERRORS.iter().any(|start| line.starts_with(start)) {
+    // Where the sentence goes on, as in "API Error handling is fine", it is prose.
+    let mut rests = PLAIN_ERRORS.iter().filter_map(|start| line.strip_prefix(start));
+    if rests.any(|rest| !rest.trim_start().starts_with(char::is_alphabetic)) {
         return Some(Report::Failed(line.to_owned()));
     }
     if !line.starts_with(['{', '[']) {
@@ -143,6 +146,12 @@ mod tests {
             ),
             ("You've hit your limit · resets 3pm", "noise\nYou've hit your limit · resets 3pm"),
             ("half a report", "noise"),
+            (
+                "Failed to authenticate. API Error: 401 no",
+                "Failed to authenticate. API Error: 401 no",
+            ),
+            ("API Error handling is reviewed\n", "noise"),
+            ("API Error: 500\nExecution errors are logged\n", "API Error: 500"),
         ];
         for (stdout, cause) in cases {
             assert_eq!(find(stdout, "noise\n", true).unwrap(), cause);
