@@ -54,6 +54,22 @@ fn mail_waits_for_a_dialog_or_a_turn_to_end_even_if_no_hook_says_so() {
 }
 
 #[test]
+fn the_waiter_takes_nothing_while_the_stop_hook_keeps_the_turn_going() {
+    let sandbox = project();
+    let ann = Agent::named(&sandbox, "ann");
+    ann.set_status("busy");
+    ann.told("UserPromptSubmit", json!({}));
+    let waiter = ann.waiter();
+    for n in 0..20 {
+        sandbox.ok(&format!("sidewire inbox send ann mail-{n} --as bob"));
+        let told = ann.told("Stop", json!({}));
+        assert!(told.contains(&format!("| mail-{n}\n")), "{told:?}");
+    }
+    let _newer = ann.waiter();
+    assert_eq!(waiter.finish().to_string(), "");
+}
+
+#[test]
 fn an_idle_agent_with_no_waiter_is_shown_to_have_undelivered_mail() {
     let sandbox = project();
     let _ann = Agent::named(&sandbox, "ann");

@@ -3,11 +3,10 @@
 //! This runs on every tool call of every agent. In the usual case it reads a handful of small
 //! files, takes no lock and writes nothing.
 
-use std::path::PathBuf;
 use std::time::SystemTime;
 
 use agent_hooks::{Activity, Client, Doing, Event, EventKind, Reply};
-use deck_monitor::Project;
+use deck_monitor::{Pane, Project};
 use repo_context::{Named, Seen, hook_process};
 use reservations::Reservations;
 
@@ -63,26 +62,57 @@ struct Call<'a> {
 
 impl Call<'_> {
     fn serve(&mut self) {
-        let Self { presence, event, now, .. } = *self;
-        let mut agent = self.attempt(arrival::agent_of(presence, event)).flatten();
+        let Self { presence, event, .. } = *self;
+        let agent = self.attempt(arrival::agent_of(presence, event)).flatten();
         let decks = Project::with_decks(&presence.env, &presence.repo);
         if let Some(decks) = &decks {
             let process = agent.as_ref().and_then(|agent| agent.process.clone());
             let process = process.or_else(|| hook_process(&presence.env, event));
             self.attempt(decks.note_event(event, process.as_ref(), &presence.env));
         }
-        if let Some(agent) = &mut agent {
-            let is_new = agent.seen.is_none();
-            agent.seen = self.attempt(record(presence, agent, event, now));
-            if is_new || matches!(event.kind, EventKind::SessionStart | EventKind::SessionEnd) {
-                self.update_roster(agent);
-            }
-            self.guard_reservations(agent);
-            self.response.needs_waiter =
-                needs_nudging(agent, event) && !presence.names.has_waiter(&agent.name);
+        match agent {
+            Some(agent) => self.serve_agent(agent, decks.as_ref()),
+            None => self.deliver(None, decks.as_ref()),
         }
-        if self.response.reply.is_none() && can_deliver(event) {
-            self.deliver(agent, decks.as_ref());
+    }
+
+    fn serve_agent(&mut self, mut agent: Named, decks: Option<&Project>) {
+        let Self { presence, event, now, .. } = *self;
+        let (is_new, is_stop) = (agent.seen.is_none(), event.kind == EventKind::Stop);
+        let mut seen = seen_after(presence, &agent, event, now);
+        if is_stop {
+            self.prolong_turn(&agent, &mut seen, decks);
+        }
+        if agent.seen.as_ref() != Some(&seen)
+            && self.attempt(presence.names.record_seen(&agent.name, &seen)).is_none()
+        {
+            // Mail that cannot be marked as read comes again at each Stop. The count of Stops ends
+            // that loop, so a turn is prolonged only if the count could be stored.
+            (self.response.reply, self.response.parcel) = (None, None);
+        }
+        agent.seen = Some(seen);
+
+        if is_new || matches!(event.kind, EventKind::SessionStart | EventKind::SessionEnd) {
+            self.update_roster(&agent);
+        }
+        self.guard_reservations(&agent);
+        self.response.needs_waiter =
+            needs_nudging(&agent, event) && !presence.names.has_waiter(&agent.name);
+        if !is_stop {
+            self.deliver(Some(&agent), decks);
+        }
+    }
+
+    /// Keeps a turn going if there is something to deliver at its end.
+    ///
+    /// This comes before the end is recorded. Otherwise the waiter, which runs beside this hook,
+    /// would see an idle agent and take the oldest mail. We would take the next, and the model would
+    /// read ours first, since the waiter's text is held back until the turn is really over.
+    fn prolong_turn(&mut self, agent: &Named, seen: &mut Seen, decks: Option<&Project>) {
+        let recipient = Some(agent).filter(|_| seen.stops_in_a_row < MAX_STOPS_IN_A_ROW);
+        self.deliver(recipient, decks);
+        if self.response.parcel.is_some() {
+            seen.activity.doing = Doing::Working;
         }
     }
 
@@ -117,43 +147,29 @@ impl Call<'_> {
         }
     }
 
-    /// One reply holds alerts or mail, not both, so that confirming it is one step.
-    fn deliver(&mut self, agent: Option<Named>, decks: Option<&Project>) {
+    /// One reply holds alerts or `recipient`'s mail, not both, so that confirming it is one step.
+    fn deliver(&mut self, recipient: Option<&Named>, decks: Option<&Project>) {
         let Self { presence, event, .. } = *self;
+        if self.response.reply.is_some() || !can_deliver(event) {
+            return;
+        }
         let handover = decks.and_then(|it| self.attempt(it.take_text(event, DAEMON_ROOM))?);
         let damage = handover.iter().flat_map(|it| it.warnings());
         self.response.warnings.extend(damage.map(ToString::to_string));
 
-        let parcel = match (handover, &agent) {
+        let parcel = match (handover, recipient) {
             (Some(handover), _) => Some(Parcel::from_daemon(handover)),
-            (None, Some(agent)) if event.kind != EventKind::Stop || may_prolong_turn(agent) => {
-                self.attempt(take_mail(presence, agent)).flatten()
-            }
-            (None, _) => None,
+            (None, Some(agent)) => self.attempt(take_mail(presence, agent)).flatten(),
+            (None, None) => None,
         };
-        let Some(parcel) = parcel else { return };
-        self.response.reply = Some(Reply::tell(event, parcel.text()));
-        self.response.parcel = Some(parcel);
-
-        if let Some(Named { name, seen: Some(mut seen), .. }) = agent
-            && event.kind == EventKind::Stop
-        {
-            // The turn goes on after all.
-            seen.activity.doing = Doing::Working;
-            self.attempt(presence.names.record_seen(&name, &seen));
-        }
+        self.response.reply = parcel.as_ref().map(|parcel| Reply::tell(event, parcel.text()));
+        self.response.parcel = parcel;
     }
 
     /// Turns the failure of a step into a warning.
     fn attempt<T>(&mut self, step: Result<T, impl std::fmt::Display>) -> Option<T> {
         step.map_err(|error| self.response.warnings.push(error.to_string())).ok()
     }
-}
-
-/// Mail that cannot be marked as read comes again at each Stop. The count ends that loop, so a turn
-/// is prolonged only if the count could be stored.
-fn may_prolong_turn(agent: &Named) -> bool {
-    agent.seen.as_ref().is_some_and(|seen| seen.stops_in_a_row < MAX_STOPS_IN_A_ROW)
 }
 
 /// A subagent must not take its parent's mail. At a session's start no turn follows, so mail is
@@ -178,13 +194,8 @@ fn take_mail(presence: &Presence, agent: &Named) -> Result<Option<Parcel>, Error
     presence.team()?.map_or(Ok(None), |team| Parcel::of_mail(presence, &team, agent))
 }
 
-/// Stores what the event shows of the agent, if that is news, and returns it.
-fn record(
-    presence: &Presence,
-    agent: &Named,
-    event: &Event,
-    now: SystemTime,
-) -> Result<Seen, Error> {
+/// What is known of the agent once this event is taken into account.
+fn seen_after(presence: &Presence, agent: &Named, event: &Event, now: SystemTime) -> Seen {
     let earlier = agent.seen.as_ref();
     let mut seen = match earlier {
         Some(earlier) => earlier.clone(),
@@ -200,8 +211,9 @@ fn record(
             event.client == Client::Codex && agent.process.as_ref().is_some_and(is_server);
         // The pane in the environment of a server is that of whichever window started it.
         if !is_shared {
-            seen.pane = presence.env.text("TMUX_PANE");
-            seen.tmux_socket = presence.env.text("TMUX").map(|tmux| socket_in(&tmux));
+            let pane = Pane::current(&presence.env);
+            seen.pane = pane.as_ref().map(|pane| pane.id.to_string());
+            seen.tmux_socket = pane.and_then(|pane| pane.socket);
         }
     }
     if let Some(mut activity) = Activity::after(earlier.map(|it| &it.activity), event, now) {
@@ -214,13 +226,5 @@ fn record(
         seen.stops_in_a_row = if event.stop_hook_active { so_far } else { 0 };
     }
     seen.missed_since = None;
-    if earlier != Some(&seen) {
-        presence.names.record_seen(&agent.name, &seen)?;
-    }
-    Ok(seen)
-}
-
-/// `$TMUX` is the socket, the server's pid and the session's number, with commas between.
-fn socket_in(tmux: &str) -> PathBuf {
-    tmux.rsplitn(3, ',').last().unwrap_or(tmux).into()
+    seen
 }

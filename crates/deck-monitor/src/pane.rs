@@ -31,7 +31,7 @@ impl Pane {
     }
 
     /// The pane that this process runs in.
-    pub(crate) fn current(env: &Env) -> Option<Self> {
+    pub fn current(env: &Env) -> Option<Self> {
         Some(Self::new(env.text("TMUX_PANE")?.parse().ok()?, None, env))
     }
 

@@ -23,12 +23,8 @@ pub(super) fn select(pane: &Pane) -> io::Result<()> {
 
 /// Whether this process runs under the tmux server that has `pane`.
 pub(super) fn is_on_our_server(pane: &Pane, env: &Env) -> bool {
-    // `$TMUX` is `SOCKET,PID,SESSION`.
-    let Some(ours) = env.text("TMUX") else { return false };
-    let our_socket = Path::new(ours.rsplitn(3, ',').last().unwrap_or_default());
-    pane.socket
-        .as_deref()
-        .is_none_or(|its| its.canonicalize().ok() == our_socket.canonicalize().ok())
+    let Some(ours) = deck_monitor::Pane::new(pane.id, None, env).socket else { return false };
+    pane.socket.as_deref().is_none_or(|its| its.canonicalize().ok() == ours.canonicalize().ok())
 }
 
 /// Takes the tmux client that shows us to the session of `pane`.
