@@ -35,6 +35,5 @@ mod polling;
 mod watcher;
 
 pub use events::Waker;
-pub use locks::is_remote;
 pub use until::{Stopped, Until};
 pub use watcher::{Wake, Watcher};

@@ -48,7 +48,7 @@ impl Hold {
             record.note = predecessor.record.note.clone();
         }
         let mut hold = Self {
-            is_on_shared_mount: dir_watch::is_remote(&slot.record),
+            is_on_shared_mount: locks::is_remote(&slot.record),
             slot,
             record,
             written: 0,

@@ -1,8 +1,9 @@
 use agent_hooks::StatusFile;
 use state_file::Env;
 
+use crate::session::agent_process;
 use crate::session::client_session_id;
-use crate::{Error, Named, Newcomer, Repo, agent_process, session_id};
+use crate::{Error, Named, Newcomer, Repo, session_id};
 
 const AGENT_VARIABLE: &str = "SIDEWIRE_AGENT";
 

@@ -51,5 +51,5 @@ pub use locks::Error as LockError;
 pub use named::{Named, Newcomer, Seen};
 pub use names::Names;
 pub use repo::Repo;
-pub use session::{agent_process, hook_process, session_id};
+pub use session::{hook_process, session_id};
 pub use state_file::{Env, Error as FileError, ErrorKind, Name};

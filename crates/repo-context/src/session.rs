@@ -14,7 +14,7 @@ pub fn session_id(env: &Env) -> Option<String> {
 
 /// The nearest Claude Code or Codex among the ancestors of this process. From inside a sandbox's
 /// PID namespace, none can be seen.
-pub fn agent_process(env: &Env) -> Option<Process> {
+pub(crate) fn agent_process(env: &Env) -> Option<Process> {
     Process::current().ancestors().find(|process| is_claude(process, env) || is_codex(process))
 }
 

@@ -38,7 +38,7 @@
 //!
 //! An ordinary no, such as a lost claim, is an [`Error::Refused`] and changes nothing. A file or a
 //! message that cannot be read is left as it is, and comes back as [`Damage`] beside the results.
-//! That, and all else that a user should hear of, also goes to the store's [`Warnings`].
+//! That, and all else that a user should hear of, is also kept for [`Scope::take_warnings`].
 //!
 //! The `watch` feature adds the calls that block, each of which takes an [`Until`]:
 //! `Board::wait_for_next`, `Board::wait_for`, `Inbox::wait` and `Questions::wait`. The `work`
@@ -107,6 +107,5 @@ pub use store::Store;
 pub use team::Team;
 pub use timestamp::Timestamp;
 pub use until::{Cancel, Until};
-pub use warnings::Warnings;
 #[cfg(feature = "work")]
 pub use work::{Progress, Worked, Worker};

@@ -5,7 +5,8 @@ use std::time::Duration;
 use repo_context::{Caller, Repo};
 use state_file::Env;
 
-use crate::{AgentId, Authority, Error, Member, Refusal, Store, TaskId, Team, Warnings};
+use crate::warnings::Warnings;
+use crate::{AgentId, Authority, Error, Member, Refusal, Store, TaskId, Team};
 
 pub(crate) const TEAM_VARIABLE: &str = "OPENCODE_TEAM_NAME";
 const AGENT_VARIABLE: &str = "OPENCODE_AGENT_ID";
@@ -44,7 +45,7 @@ pub struct Scope {
 impl Scope {
     /// A call that is made in `repo`, with the variables of `env`.
     pub fn new(env: &Env, repo: &Repo) -> Self {
-        let warnings = Warnings::new();
+        let warnings = Warnings::default();
         Self {
             env: env.clone(),
             repo: repo.clone(),

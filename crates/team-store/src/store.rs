@@ -8,7 +8,8 @@ use repo_context::{Names, Repo};
 use state_file::Env;
 
 use crate::locking::Limits;
-use crate::{Error, NewTeam, Refusal, Team, TeamName, Timestamp, Warnings};
+use crate::warnings::Warnings;
+use crate::{Error, NewTeam, Refusal, Team, TeamName, Timestamp};
 
 const PROJECT_MARKERS: &[&str] = &[".git", "package.json", "opencode.json", ".opencode"];
 const IN_PROJECT: &str = ".opencode/opencode-teams";
@@ -60,7 +61,7 @@ impl Store {
 
     /// Sets where the warnings of every call go. By default nobody hears of them.
     #[must_use]
-    pub fn warn_to(self, warnings: &Warnings) -> Self {
+    pub(crate) fn warn_to(self, warnings: &Warnings) -> Self {
         Self { warnings: Some(warnings.clone()), ..self }
     }
 

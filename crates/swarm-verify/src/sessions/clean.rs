@@ -152,7 +152,7 @@ fn remove_tree(dir: &Path) -> Result<(), FileError> {
 
 /// `now`, by the clock that dates the files beside `dir`. On a shared mount that is another host's.
 fn file_system_time(dir: &Path, now: SystemTime) -> Result<SystemTime, FileError> {
-    if !dir_watch::is_remote(dir) {
+    if !locks::is_remote(dir) {
         return Ok(now);
     }
     let probe = dir.with_file_name(format!("{TEMP_PREFIX}clock-{}", std::process::id()));

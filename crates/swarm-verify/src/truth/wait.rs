@@ -85,7 +85,7 @@ pub(crate) fn wait(
     mut progress: impl FnMut(&Counts),
 ) -> Result<Waited, Error> {
     let mut tally = Tally::default();
-    tally.trusts_file_times = !dir_watch::is_remote(session.signals_dir());
+    tally.trusts_file_times = !locks::is_remote(session.signals_dir());
     loop {
         let (started, stopped) = (Instant::now(), until.check().err());
         if stopped == Some(Stopped::Cancelled) {

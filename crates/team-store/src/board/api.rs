@@ -21,7 +21,7 @@ use crate::{
 ///
 /// Wherever a task is named, the start or the end of its id will do if it fits no other. An id that
 /// someone chose is never cut inside a number, and abbreviating it gives a
-/// [warning](crate::Warnings). Only a whole id spares listing the directory.
+/// [warning](crate::Scope::take_warnings). Only a whole id spares listing the directory.
 ///
 /// # Errors
 ///

@@ -7,7 +7,8 @@ use state_file::{Reader, TEMP_PREFIX};
 
 use super::abbreviation;
 use crate::record::Record;
-use crate::{Authority, Card, Damage, Error, Listing, Refusal, Task, TaskId, Warnings};
+use crate::warnings::Warnings;
+use crate::{Authority, Card, Damage, Error, Listing, Refusal, Task, TaskId};
 
 /// The subfolder for what only we keep. Other programs pass over it, as its name starts with a dot.
 const OURS: &str = ".extra";
