@@ -170,3 +170,13 @@ fn two_users_share_every_store_that_is_not_one_users_own() {
     let Some(users) = User::two(&sandbox) else { return };
     share(&sandbox, STORES, |caller, script| users[caller].command(script));
 }
+
+#[test]
+fn one_users_set_up_does_not_keep_another_from_undoing_theirs() {
+    let sandbox = Sandbox::new();
+    let Some([first, second]) = User::two(&sandbox) else { return };
+    sandbox.ok(&first.command("sidewire init --claude"));
+    sandbox.ok(&second.command("sidewire init --claude; chmod 700 ~"));
+    assert!(sandbox.ok(&first.command("sidewire init --undo")).contains("Have the owner of"));
+    assert!(!sandbox.path(".claude").exists());
+}

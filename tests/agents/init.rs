@@ -68,6 +68,19 @@ fn from_a_worktree_it_sets_up_the_whole_repository_and_leaves_no_file_of_its_own
 }
 
 #[test]
+fn undoing_acts_on_the_project_where_it_is_now_and_not_on_the_one_it_was_copied_from() {
+    let sandbox = Sandbox::new();
+    let init = installed_in("bin") + "git init -q; sidewire init --claude";
+    let set_up = sandbox.ok(&format!("{init} >/dev/null; {USER_FILES}"));
+    let undo_in_copy = "cp -a . ../copy; cd ../copy; sidewire init --undo; test ! -e .claude";
+    sandbox.ok(&format!("{undo_in_copy}; rm -rf ../copy"));
+    assert_eq!(sandbox.ok(USER_FILES), set_up);
+
+    sandbox.ok("mv ../project ../moved; cd ../moved; sidewire init --undo; mv ../moved ../project");
+    assert!(!sandbox.path(".claude").exists() && !sandbox.path("/home/me/.claude.json").exists());
+}
+
+#[test]
 fn what_the_user_had_is_neither_doubled_nor_undone() {
     let sandbox = repository();
     let theirs = json!({

@@ -19,7 +19,7 @@ const WAKE_LIMIT: Duration = Duration::from_hours(7 * 24);
 pub(super) fn install(setup: &Setup, summary: &mut Summary) -> Result<Plan, Error> {
     let Setup { env, repo, program, .. } = setup;
     let word = program.shell_word();
-    let mut plan = Plan::installing(receipt_of(repo, Client::ClaudeCode), &word)?;
+    let mut plan = Plan::installing(repo.root(), receipt_of(repo, Client::ClaudeCode), &word)?;
     let server = program.mcp_server();
 
     for root in roots(setup, summary) {

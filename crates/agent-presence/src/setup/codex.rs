@@ -36,7 +36,7 @@ const SERVER_VARIABLES: [&str; 13] = [
 
 pub(super) fn install(setup: &Setup, summary: &mut Summary) -> Result<[Plan; 2], Error> {
     let (home, word) = (setup.config_dir(Client::Codex)?, setup.program.shell_word());
-    let mut shared = Plan::installing(home.join(SHARED_RECEIPT), &word)?;
+    let mut shared = Plan::installing(&home, home.join(SHARED_RECEIPT), &word)?;
     for hook in hooks() {
         shared.add_hook(&home.join("hooks.json"), "Codex's hooks", &hook.program(&word))?;
     }
@@ -55,20 +55,21 @@ pub(super) fn install(setup: &Setup, summary: &mut Summary) -> Result<[Plan; 2],
     if !shared.receipt.projects.contains(&root) {
         shared.receipt.projects.push(root);
     }
-    Ok([shared, Plan::new(own_receipt)?])
+    Ok([shared, Plan::new(setup.repo.root(), own_receipt)?])
 }
 
 pub(super) fn uninstall(setup: &Setup, summary: &mut Summary) -> Result<[Plan; 2], Error> {
-    let path = setup.config_dir(Client::Codex)?.join(SHARED_RECEIPT);
+    let home = setup.config_dir(Client::Codex)?;
+    let path = home.join(SHARED_RECEIPT);
     let own_receipt = receipt_of(&setup.repo, Client::Codex);
-    let mut shared = Plan::new(path.clone())?;
+    let mut shared = Plan::new(&home, path.clone())?;
     let still_relies = |root: &PathBuf| {
         let repo = repo_context::Repo::find(&state_file::Env::empty(), root);
         root != setup.repo.root() && receipt_of(&repo, Client::Codex).exists()
     };
     shared.receipt.projects.retain(still_relies);
     match shared.receipt.projects.first() {
-        None => shared = Plan::undoing(path, summary)?,
+        None => shared = Plan::undoing(&home, path, summary)?,
         Some(_) if !own_receipt.exists() => {}
         Some(other) => {
             summary.changes.push(Change::removed(USE_OF_HOOKS, &setup.repo.state_dir()));
@@ -76,7 +77,7 @@ pub(super) fn uninstall(setup: &Setup, summary: &mut Summary) -> Result<[Plan; 2
             summary.left_to_do.push(note);
         }
     }
-    Ok([shared, Plan::undoing(own_receipt, summary)?])
+    Ok([shared, Plan::undoing(setup.repo.root(), own_receipt, summary)?])
 }
 
 /// Whether appended `text` can go, given what is now `after` it. If it is our table of TOML, a key

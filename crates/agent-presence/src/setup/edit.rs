@@ -30,12 +30,12 @@ struct TextFile {
 }
 
 impl Plan {
-    /// A plan that changes nothing yet.
-    pub(super) fn new(receipt_path: PathBuf) -> Result<Self, Error> {
+    /// A plan that changes nothing yet. `base` is the folder that is set up, and holds the receipt.
+    pub(super) fn new(base: &Path, receipt_path: PathBuf) -> Result<Self, Error> {
         let stored = Receipt::read(&receipt_path)?;
         Ok(Self {
+            receipt: stored.clone().unwrap_or_default().applied_to(base, &receipt_path),
             receipt_path,
-            receipt: stored.clone().unwrap_or_default(),
             stored,
             is_undoing: false,
             settings: BTreeMap::new(),
@@ -45,8 +45,12 @@ impl Plan {
     }
 
     /// A plan for hooks that run `program`. Those of a program that has since moved are taken out.
-    pub(super) fn installing(receipt_path: PathBuf, program: &str) -> Result<Self, Error> {
-        let mut plan = Self::new(receipt_path)?;
+    pub(super) fn installing(
+        base: &Path,
+        receipt_path: PathBuf,
+        program: &str,
+    ) -> Result<Self, Error> {
+        let mut plan = Self::new(base, receipt_path)?;
         if plan.receipt.program != program {
             plan.take_out_all(&mut Summary::default())?;
             plan.changes.clear();
@@ -56,8 +60,12 @@ impl Plan {
     }
 
     /// A plan that takes out all that the receipt lists, and then removes the receipt.
-    pub(super) fn undoing(receipt_path: PathBuf, summary: &mut Summary) -> Result<Self, Error> {
-        let mut plan = Self { is_undoing: true, ..Self::new(receipt_path)? };
+    pub(super) fn undoing(
+        base: &Path,
+        receipt_path: PathBuf,
+        summary: &mut Summary,
+    ) -> Result<Self, Error> {
+        let mut plan = Self { is_undoing: true, ..Self::new(base, receipt_path)? };
         plan.take_out_all(summary)?;
         Ok(plan)
     }
@@ -176,6 +184,11 @@ impl Plan {
     fn take_out_all(&mut self, summary: &mut Summary) -> Result<(), Error> {
         let entries = std::mem::take(&mut self.receipt.entries);
         for Entry { file, what, insertion } in entries.iter().rev() {
+            if !file.starts_with(&self.receipt.base) && is_another_users(file) {
+                let note = format!("Have the owner of {} take {what} out.", file.display());
+                summary.left_to_do.push(note);
+                continue;
+            }
             let was_there = match insertion {
                 Insertion::Json(addition) => self.settings(file)?.undo(addition),
                 Insertion::Text(text) => remove_text(self.bytes(file)?, text),
@@ -191,6 +204,12 @@ impl Plan {
         }
         Ok(())
     }
+}
+
+/// Each user who sets a shared project up adds to the one receipt, and to files in their own home.
+fn is_another_users(file: &Path) -> bool {
+    let opened = std::fs::File::options().read(true).write(true).open(file);
+    opened.is_err_and(|cause| cause.kind() == std::io::ErrorKind::PermissionDenied)
 }
 
 /// Removes appended text, unless what follows it may depend on it.

@@ -175,7 +175,10 @@ impl Setup {
         for &client in &summary.clients.clone() {
             match client {
                 Client::Codex => plans.extend(codex::uninstall(self, &mut summary)?),
-                _ => plans.push(Plan::undoing(receipt_of(&self.repo, client), &mut summary)?),
+                _ => {
+                    let receipt = receipt_of(&self.repo, client);
+                    plans.push(Plan::undoing(self.repo.root(), receipt, &mut summary)?);
+                }
             }
         }
         summary.changes.extend(plans.iter().flat_map(Plan::changes));

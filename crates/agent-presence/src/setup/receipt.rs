@@ -12,6 +12,8 @@ pub(super) const WRITER: Writer = Writer::synced().create_parents(0o777);
 /// All that a set-up has put into the user's files.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Receipt {
+    /// The folder that was set up, which holds the receipt: the project's, or the client's.
+    pub(super) base: PathBuf,
     /// The program that the hooks run.
     pub(super) program: String,
     /// In the order in which they were made.
@@ -58,6 +60,28 @@ impl Receipt {
             return Err(Error::Version { path: path.to_owned(), found: version });
         }
         Ok(Some(file.json::<Versioned<Self>>(path)?.receipt))
+    }
+
+    /// The receipt as it applies to `base`, in which it was found at `path`. That folder may have
+    /// been moved or copied since, and the files in it with it.
+    pub(super) fn applied_to(mut self, base: &Path, path: &Path) -> Self {
+        let old_base = std::mem::replace(&mut self.base, base.to_owned());
+        if old_base == base {
+            return self;
+        }
+        let original = old_base.join(path.strip_prefix(base).unwrap_or(path)).canonicalize();
+        let is_copy = original.is_ok_and(|original| Some(original) != path.canonicalize().ok());
+        // What was put into files outside the folder stays with the original, while there is one.
+        let follow = |file: &mut PathBuf| match file.strip_prefix(&old_base) {
+            Ok(inside) => {
+                *file = base.join(inside);
+                true
+            }
+            Err(_) => !is_copy,
+        };
+        self.entries.retain_mut(|entry| follow(&mut entry.file));
+        self.created.retain_mut(follow);
+        self
     }
 
     pub(super) fn write(&self, path: &Path) -> Result<(), Error> {
