@@ -156,3 +156,12 @@ fn an_alert_is_kept_from_a_stop_whose_block_would_be_ignored() {
     assert_eq!(blocks, [true, false]);
     assert!(sandbox.stop_hook("lead").is_some());
 }
+
+#[test]
+fn outside_git_a_deck_in_the_home_does_not_lead_install_to_the_users_own_settings() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .ok("cd ~; sidewire deck add h --session q; mkdir plain; cd plain; sidewire hook install");
+    assert!(sandbox.path("/home/me/plain/.claude/settings.json").exists());
+    assert!(!sandbox.path("/home/me/.claude").exists());
+}

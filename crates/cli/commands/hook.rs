@@ -93,7 +93,8 @@ impl Run for Install {
         settings.install()?;
         let path = settings.path().to_string_lossy();
         let line = match settings.missing() {
-            [] => format!("both hooks are already in {path}"),
+            [] if settings.path().exists() => format!("both hooks are already in {path}"),
+            [] => "both hooks are already in other settings".to_owned(),
             added => format!("added {} to {path}", added.join(" and ")),
         };
         cx.show(&json!({"path": path, "added": settings.missing()}), line);

@@ -46,7 +46,10 @@ impl Project {
         let own = repo.nearest(&[OWN_DIR]).or_else(|| repo.nearest(&[".booth", ".git"]));
         let own = own.unwrap_or(repo.working_dir());
         let root = repo.store_base(OWN_DIR, own);
-        Self { root, settings_base: own.to_owned(), repo: repo.clone(), env: env.clone() }
+        // The settings in the home are the user's own, for every project.
+        let is_home = env.path("HOME").is_some_and(|home| home == own);
+        let settings_base = if is_home { repo.working_dir() } else { own }.to_owned();
+        Self { root, settings_base, repo: repo.clone(), env: env.clone() }
     }
 
     /// The project that a hook is about. An agent may have left its project's directory, so this is

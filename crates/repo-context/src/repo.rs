@@ -16,6 +16,7 @@ const SETTINGS_FILE: &str = "project.json";
 ///
 /// In git, it is all the worktrees of the nearest repository; a submodule is a project of its own.
 /// Outside git it is the nearest directory that holds `.sidewire/`, else the working directory.
+/// The home counts as such only if it was set up.
 /// `$SIDEWIRE_PROJECT` names it outright.
 #[derive(Clone, Debug)]
 pub struct Repo {
@@ -49,8 +50,18 @@ impl Repo {
         let root = match &checkout {
             Some(checkout) => checkout.root.clone(),
             None => {
-                let holder = working_dir.ancestors().find(|dir| dir.join(STATE_DIR).is_dir());
-                holder.unwrap_or(&working_dir).to_owned()
+                // One command run in the home must not make one project of all that is below it.
+                let home = env.path("HOME");
+                let is_root = |dir: &&Path| {
+                    let state_dir = dir.join(STATE_DIR);
+                    let is_home = Some(*dir) == home.as_deref();
+                    if is_home {
+                        state_dir.join(SETTINGS_FILE).exists()
+                    } else {
+                        state_dir.is_dir()
+                    }
+                };
+                working_dir.ancestors().find(is_root).unwrap_or(&working_dir).to_owned()
             }
         };
         Self { working_dir, root, checkout, is_named_outright: false }

@@ -89,6 +89,10 @@ fn outside_git_the_state_folder_or_a_variable_names_the_project() {
     scratch.assert_found("plain/a/b", "plain", "plain");
     scratch.assert_found("loose/a", "loose/a", "loose/a");
 
+    let in_home = Env::from_iter([("HOME", scratch.0.join("plain"))]);
+    let below_home = scratch.0.join("plain/a");
+    assert_eq!(Repo::find(&in_home, &below_home).root(), below_home);
+
     let env = Env::from_iter([("SIDEWIRE_PROJECT", "../plain")]);
     let named = Repo::find(&env, scratch.0.join("shop"));
     assert_eq!(named.store_base("store", named.worktree()), scratch.0.join("plain"));
