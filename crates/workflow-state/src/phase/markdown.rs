@@ -13,6 +13,9 @@ const EMPHASIS: [char; 3] = ['*', '_', '`'];
 /// After a value that is not a known phase, a note starts at the first of these.
 const NOTE_STARTS: [&str; 8] = [" —", " –", " - ", " (", " |", " <!--", ",", ";"];
 
+/// What a typed label may follow on its line.
+const FIELD_MARKS: [&str; 4] = ["|", " · ", "[x] ", "[X] "];
+
 /// What people write on a bead line before there is a bead. `N/A` starts with the second.
 const NO_BEAD: [&str; 3] = ["none", "n", "tbd"];
 
@@ -155,7 +158,7 @@ impl<'a> Line<'a> {
     }
 
     /// What follows `name` and a colon, however a person may have typed them: with any emphasis or
-    /// none, and perhaps in a list or a quotation.
+    /// none, perhaps in a list or a quotation, and perhaps after a check box or another field.
     fn after_typed(&self, name: &str) -> Option<&'a str> {
         let is_list_item = ["- ", "* "].iter().any(|it| self.text.trim_start().starts_with(it));
         let is_code = self.indent() > 3 || self.text.starts_with('\t');
@@ -163,9 +166,14 @@ impl<'a> Line<'a> {
             return None;
         }
         let is_markup = |c: char| c.is_ascii_digit() || c.is_whitespace() || ">-+*_.)".contains(c);
-        let (word, rest) = self.text.trim_start_matches(is_markup).split_at_checked(name.len())?;
-        let value = rest.trim_start_matches(['*', '_', ' ', '\u{a0}']).strip_prefix(':')?;
-        word.eq_ignore_ascii_case(name).then(|| value.trim_start_matches(['*', '_']))
+        let value_in = |field: &'a str| {
+            let (word, rest) = field.trim_start_matches(is_markup).split_at_checked(name.len())?;
+            let value = rest.trim_start_matches(['*', '_', ' ', '\u{a0}']).strip_prefix(':')?;
+            word.eq_ignore_ascii_case(name).then(|| value.trim_start_matches(['*', '_']))
+        };
+        let after_each = |mark| self.text.match_indices(mark).map(|(at, it)| at + it.len());
+        let mut field_starts = [0].into_iter().chain(FIELD_MARKS.into_iter().flat_map(after_each));
+        field_starts.find_map(|start| value_in(&self.text[start..]))
     }
 
     /// The value of a phase line that is not in the exact form. Plans also have lines such as
@@ -229,9 +237,15 @@ mod tests {
 
     #[test]
     fn a_typed_label_stays_as_it_was_typed() {
-        for line in
-            ["**Phase: @**", "* __phase__: @", "Phase: @.", "    - *Phase:* @", "-\u{a0}Phase: @"]
-        {
+        for line in [
+            "**Phase: @**",
+            "* __phase__: @",
+            "Phase: @.",
+            "    - *Phase:* @",
+            "-\u{a0}Phase: @",
+            "**Bead:** i | **Phase:** @ | v2",
+            "- [x] **Phase:** @",
+        ] {
             let mut text = line.replace('@', "planned");
             assert_eq!(super::phase(&text), Some("planned"));
             let (range, new) = super::set_phase(&text, "done");
