@@ -58,6 +58,9 @@ fn claude_code_is_listed_with_no_set_up_and_nothing_is_written() {
     );
     assert_eq!(agents(&sandbox, "--all").len(), 3);
     assert!(!sandbox.path(".sidewire").exists());
+
+    sandbox.ok(r#"sed -i.old '/title-s1/s/At":[0-9]*/At":1/' ~/.claude/sessions/*"#);
+    assert_eq!(columns(&agents(&sandbox, ""), &["name"]), json!([["title-s2"]]));
 }
 
 #[test]

@@ -17,6 +17,10 @@ use crate::departure::gone_since;
 use crate::waiter::OBSTACLE;
 use crate::{Error, Presence, projects};
 
+/// How long a killed agent that ran no hook is listed, counted from the last change of its state.
+/// Nothing records when it died, and it may have been idle for hours by then.
+const LEFT_FILE_SHOWN: Duration = Duration::from_hours(24);
+
 // How long an agent that has gone stays in the list, unless it has unread mail. A death is news,
 // whereas a batch of headless runs would fill the list with ordinary exits.
 const DEATH_SHOWN: Duration = Duration::from_mins(10);
@@ -189,7 +193,10 @@ impl<'a> Survey<'a> {
         files.sort_by_cached_key(|file| file.process().life() == Life::Dead);
         let mut sessions = BTreeSet::new();
         for file in &files {
-            if !sessions.insert(&file.session_id) && file.process().life() == Life::Dead {
+            let is_second = !sessions.insert(&file.session_id);
+            let age = file.since.and_then(|since| self.now.duration_since(since).ok());
+            let is_old = age.is_some_and(|age| age > LEFT_FILE_SHOWN);
+            if (is_second || is_old) && file.process().life() == Life::Dead {
                 continue;
             }
             let name = file.name.clone().unwrap_or_else(|| format!("claude-{}", file.pid));
