@@ -48,10 +48,12 @@ fn each_layer_that_our_commands_write_hides_the_one_below() {
 fn a_release_does_not_read_as_a_reservation() {
     let lines = Sandbox::new().ok(&format!(
         "{LINE}
-        sidewire signal emit release src/a.rs; line --layer-only
+        sidewire signal emit release scripts/release.sh; line --layer-only
+        sidewire signal emit release 'lost a.rs to bob'; line --layer-only
         sidewire signal emit release 'released src/b.rs'; line --layer-only"
     ));
-    assert_eq!(lines, "1 agent | released src/a.rs\n1 agent | released src/b.rs\n");
+    let texts = ["released scripts/release.sh", "lost a.rs to bob", "released src/b.rs"];
+    assert_eq!(lines, texts.map(|text| format!("1 agent | {text}\n")).concat());
 }
 
 #[test]

@@ -62,3 +62,13 @@ fn without_fix_it_says_what_fix_would_do() {
     [exit 1]
     "#);
 }
+
+#[test]
+fn an_old_mutex_whose_owner_is_out_of_sight_is_left_alone() {
+    let said = Sandbox::new().ok(r#"
+        lock=$SIDEWIRE_TMP/sprint-lock-far; mkdir $lock
+        echo '{"pid":1,"host":"another-host"}' >$lock/owner.json; touch -t 202001010000 $lock
+        sidewire status --problems; sidewire doctor --fix; sidewire status
+    "#);
+    assert!(said.starts_with("no problems\nmutex sprint-lock-far: held by"), "{said}");
+}

@@ -102,3 +102,20 @@ fn problems_are_listed_most_urgent_first_and_alone_they_decide_the_exit_status()
     assert_eq!(Vec::from_iter(kinds), ["agent-waiting", "failed-task", "bad-workers"]);
     assert_eq!(json["problems"][2], "swarm tmp/swarm/s1: api failed");
 }
+
+#[test]
+fn a_working_agent_is_not_cut_for_idle_ones() {
+    let said = Sandbox::new().ok(&format!(
+        "{EVENT} for agent in a{{1..9}}; do event $agent Stop; done
+        event z UserPromptSubmit; sidewire status"
+    ));
+    assert!(said.starts_with("agent z: working"), "{said}");
+}
+
+#[test]
+fn a_deck_that_reports_a_failure_is_a_problem() {
+    let ran = Sandbox::new().sh("
+        sidewire deck add w --session q >/dev/null; mkdir -p .booth/reports
+        printf -- '---\\nstatus: FAIL\\n---\\n' >.booth/reports/w.md; sidewire status --problems");
+    assert!(ran.stdout.starts_with("problem: deck w reports FAIL\n") && ran.code == 1, "{ran}");
+}

@@ -84,11 +84,12 @@ fn whoever_needs_someone_is_on_top_and_enter_goes_to_its_pane_or_shows_a_log() {
     sandbox.ok(&format!(
         "{EVENT}
         for agent in a{{10..49}}; do event $agent UserPromptSubmit; done
-        {in_tmux}={pane} event web PermissionRequest \"$asks\"
-        ! swarm-verify run tmp/swarm/s1 api --path x -- sh -c 'printf \"step \\033[2J 1\\n\"; exit 1'"
+        ! swarm-verify run tmp/swarm/s1 api --path x -- sh -c 'printf \"  \\033[1;31mstep\\033[m \\033[2J 1\\n\"; exit 1'"
     ));
     start(&sandbox, &tmux, "top");
-    let screen = shown(&tmux, "top", "Needs you");
+    shown(&tmux, "top", ">  api: ");
+    sandbox.ok(&format!("{EVENT} {in_tmux}={pane} event web PermissionRequest \"$asks\""));
+    let screen = shown(&tmux, "top", "npm publish");
     let asking =
         format!(">agent web: needs-attention (permission) in pane {pane}: Bash: npm publish");
     assert_eq!(screen.lines().nth(2), Some(&*asking));
@@ -99,7 +100,7 @@ fn whoever_needs_someone_is_on_top_and_enter_goes_to_its_pane_or_shows_a_log() {
     eventually("its pane is the active one", || active() == pane);
 
     tmux.run("send-keys -t top: Down Enter");
-    shown(&tmux, "top", "step \u{fffd}[2J 1");
+    shown(&tmux, "top", "\n  step \u{fffd}[2J 1");
     tmux.run("send-keys -t top: q");
     shown(&tmux, "top", ">  api: ");
 }

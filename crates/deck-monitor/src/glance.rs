@@ -6,6 +6,7 @@ use serde::{Serialize, Serializer};
 use state_file::Name;
 
 use crate::daemon::waiting_texts;
+use crate::report::ReportFile;
 use crate::{Deck, Error, PaneId, Project, Session, State, Status, Timings};
 
 /// How an agent is doing. It needs no daemon.
@@ -36,6 +37,8 @@ pub struct DeckGlance {
     pub detail: Option<String>,
     /// Why the daemon holds back a check or the alerts from it, if it does.
     pub waiting: Option<String>,
+    /// The status of its report, if that says that the work failed.
+    pub reported_failure: Option<&'static str>,
 }
 
 pub(crate) fn at_all(
@@ -55,7 +58,8 @@ pub(crate) fn at_all(
                 Ok(assessment) => (Ok(assessment.glance), assessment.detail),
                 Err(error) => (Err(error), None),
             };
-        DeckGlance { glance, detail, waiting: waiting.remove(&deck.name), deck }
+        let reported_failure = ReportFile::read(project, &deck).ok().and_then(|it| it.failure);
+        DeckGlance { glance, detail, waiting: waiting.remove(&deck.name), reported_failure, deck }
     };
     Ok(decks.into_iter().map(look).collect())
 }
@@ -87,7 +91,7 @@ impl Serialize for DeckGlance {
             detail: Option<&'a str>,
             waiting: Option<&'a str>,
         }
-        let Self { deck, glance, detail, waiting } = self;
+        let Self { deck, glance, detail, waiting, .. } = self;
         let row = Row {
             name: &deck.name,
             dj: deck.dj,

@@ -16,13 +16,14 @@ pub(super) fn cell(stored: &str, width: usize) -> String {
 /// Text in at most `max_lines` lines of `width` columns, broken at spaces where there are any.
 pub(super) fn wrap(stored: &str, width: usize, max_lines: usize) -> Vec<String> {
     let text = printable(stored);
-    let (mut lines, mut rest) = (Vec::new(), text.trim());
+    let (mut lines, mut rest) = (Vec::new(), text.trim_end());
     while lines.len() + 1 < max_lines {
         let fitting = start_that_fits(rest, width);
         if fitting.len() == rest.len() {
             break;
         }
-        let line = fitting.rsplit_once(' ').map_or(fitting, |(words, _)| words);
+        let words = fitting.rsplit_once(' ').map(|(words, _)| words);
+        let line = words.filter(|words| !words.trim_start().is_empty()).unwrap_or(fitting);
         lines.push(line.to_owned());
         rest = rest[line.len()..].trim_start();
     }
@@ -87,5 +88,6 @@ mod tests {
     fn a_long_text_is_broken_at_spaces_and_then_cut() {
         assert_eq!(wrap("one two three", 9, 3), ["one two", "three"]);
         assert_eq!(wrap("abcdefghij k", 4, 2), ["abcd", "efg…"]);
+        assert_eq!(wrap("  abcd", 4, 2), ["  ab", "cd"]);
     }
 }

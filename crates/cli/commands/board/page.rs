@@ -6,10 +6,10 @@ use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 use state_file::printable;
 use status_board::Overview;
-use status_board::overview::{DeckState, Pane, Problem, Swarm, Worker, WorkerState};
+use status_board::overview::{Pane, Problem, Swarm, Worker, WorkerState};
 
 use super::columns::{bar, cell, wrap};
-use super::wording::{self, HOW_TO_START, age, on_host};
+use super::wording::{self, HOW_TO_START, Urgency, age, on_host};
 
 const NAME_WIDTH: usize = 18;
 const STATE_WIDTH: usize = 15;
@@ -104,7 +104,8 @@ fn problem(problem: &Problem, overview: &Overview, width: usize) -> Vec<Row> {
 fn swarm_bar(swarm: &Swarm) -> Row {
     let counts = swarm.counts;
     let parts = [counts.done, counts.bad(), counts.running, counts.missing];
-    named_bar(swarm.dir.trim_start_matches("tmp/"), parts, &counts.to_string())
+    let name = swarm.dir.rsplit_once("tmp/").map_or(swarm.dir.as_str(), |(_, below)| below);
+    named_bar(name, parts, &counts.to_string())
 }
 
 fn team_bars(overview: &Overview) -> impl Iterator<Item = Row> {
@@ -125,12 +126,12 @@ fn named_bar(name: &str, parts: [usize; 4], counts: &str) -> Row {
 fn agents(overview: &Overview) -> Vec<Row> {
     let mut rows = Vec::new();
     let mut add = |name: &str, (state, stalled), seconds, detail: String, pane: Option<Pane>| {
-        let (rank, colour) = match state {
-            DeckState::NeedsAttention | DeckState::Error => (0, Color::Red),
-            _ if stalled => (0, Color::Red),
-            DeckState::Working => (1, Color::Yellow),
-            DeckState::Gone => (3, Color::Reset),
-            _ => (2, Color::Green),
+        let rank = Urgency::of(state, stalled);
+        let colour = match rank {
+            Urgency::Stuck => Color::Red,
+            Urgency::Working => Color::Yellow,
+            Urgency::Idle => Color::Green,
+            Urgency::Gone => Color::Reset,
         };
         let state = state_cell(&wording::agent_state(state, stalled), colour);
         let place = pane.as_ref().map(|pane| format!("{} ", pane.id)).unwrap_or_default();

@@ -15,6 +15,8 @@ pub(super) struct Screen {
     rows: Vec<Row>,
     /// The row that Enter acts on. It has a target, and is in view.
     selected: Option<usize>,
+    /// Whether the person has moved the selection.
+    is_chosen: bool,
     top_line: usize,
     height: usize,
 }
@@ -28,9 +30,10 @@ pub(super) struct Border<'a> {
 }
 
 impl Screen {
-    /// Replaces the page. Rows move as things become urgent, so the selection follows its target,
-    /// and Enter does not lead somewhere that the person did not choose.
+    /// Replaces the page. Rows move as things become urgent, so a selection that the person has
+    /// made follows its target. Until they make one, it is on the most urgent row.
     pub(super) fn set_rows(&mut self, rows: Vec<Row>) {
+        self.selected = self.selected.filter(|_| self.is_chosen);
         if let (Some(was), Some(target)) = (self.selected, self.target()) {
             let same = (0..rows.len()).filter(|&at| rows[at].target.as_ref() == Some(target));
             self.selected = same.min_by_key(|at| at.abs_diff(was));
@@ -50,6 +53,7 @@ impl Screen {
             self.scroll(1);
         }
         self.selected = below(self).or(self.selected);
+        self.is_chosen = true;
     }
 
     /// As [`down`](Self::down), upwards.
@@ -59,6 +63,7 @@ impl Screen {
             self.scroll(-1);
         }
         self.selected = above(self).or(self.selected);
+        self.is_chosen = true;
     }
 
     pub(super) fn scroll(&mut self, lines: isize) {

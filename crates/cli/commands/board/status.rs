@@ -5,7 +5,7 @@ use clap::Args;
 use status_board::Overview;
 
 use super::Scope;
-use super::wording::{self, HOW_TO_START, ago};
+use super::wording::{self, HOW_TO_START, Urgency, ago};
 use crate::frame::{Context, Exit, ListArgs, Outcome, Run};
 
 /// How many lines each part has without `--all`.
@@ -73,7 +73,9 @@ fn parts(overview: &Overview) -> [Vec<String>; 8] {
         let state = wording::agent_state(deck.state, deck.stalled);
         format!("{role} {}: {state}{}", deck.name, ago(deck.age_secs))
     });
-    let agents = overview.agents_without_a_deck().map(|agent| {
+    let mut agents: Vec<_> = overview.agents_without_a_deck().collect();
+    agents.sort_by_key(|agent| Urgency::of(agent.state, agent.stalled));
+    let agents = agents.into_iter().map(|agent| {
         let state = wording::agent_state(agent.state, agent.stalled);
         let ago = ago(agent.age.map(|age| age.as_secs()));
         format!("agent {}: {state}{}{ago}", agent.name, wording::whereabouts(agent))

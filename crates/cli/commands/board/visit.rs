@@ -42,10 +42,23 @@ pub(super) fn attach_to(pane: &Pane) -> io::Result<()> {
 /// The end of a log, or a line that says why it cannot be shown.
 pub(super) fn log_rows(path: &Path, width: usize) -> Vec<Row> {
     let text = match read_tail(path) {
-        Ok(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
+        Ok(bytes) => without_colours(&String::from_utf8_lossy(&bytes)),
         Err(cause) => cause.to_string(),
     };
     text.lines().flat_map(|line| wrap(line, width, usize::MAX)).map(Row::plain).collect()
+}
+
+/// Drops the sequences that set a colour. Any other is left, to be shown as harmless text.
+fn without_colours(text: &str) -> String {
+    let mut parts = text.split("\x1b[");
+    let mut plain = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        match part.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix('m') {
+            Some(rest) => plain.push_str(rest),
+            None => plain.extend(["\x1b[", part]),
+        }
+    }
+    plain
 }
 
 fn read_tail(path: &Path) -> Result<Vec<u8>, state_file::Error> {

@@ -13,6 +13,27 @@ pub(super) const HOW_TO_START: [&str; 4] = [
     "  sidewire signal emit message hello --as a1",
 ];
 
+/// The order in which agents are listed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Urgency {
+    Stuck,
+    Working,
+    Idle,
+    Gone,
+}
+
+impl Urgency {
+    pub(super) fn of(state: DeckState, stalled: bool) -> Self {
+        match state {
+            DeckState::NeedsAttention | DeckState::Error => Self::Stuck,
+            _ if stalled => Self::Stuck,
+            DeckState::Working => Self::Working,
+            DeckState::Gone => Self::Gone,
+            _ => Self::Idle,
+        }
+    }
+}
+
 pub(super) fn age(seconds: impl Into<Option<u64>>) -> String {
     seconds.into().map(|seconds| roughly(Duration::from_secs(seconds))).unwrap_or_default()
 }
@@ -71,7 +92,7 @@ pub(super) fn notes(overview: &Overview) -> [Vec<String>; 5] {
     let mail = overview.teams.iter().flat_map(|team| {
         team.unread.iter().map(|(member, n)| format!("mail {}/{member}: {n} unread", team.name))
     });
-    let held = overview.mutexes.iter().filter(|mutex| !mutex.verdict.is_abandoned());
+    let held = overview.mutexes.iter().filter(|mutex| !mutex.abandoned);
     let held = held.map(|mutex| format!("mutex {}: held by {}", mutex.name, mutex.holder));
     let phases =
         overview.phases.iter().map(|p| format!("phase {}: {}{}", p.bead, p.phase, ago(p.age_secs)));

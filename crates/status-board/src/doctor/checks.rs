@@ -86,7 +86,7 @@ pub(super) fn separate_stores(project: &Project) -> Vec<Finding> {
 
 pub(super) fn dead_locks(project: &Project) -> impl Iterator<Item = Finding> {
     project.tmp().all_mutexes().into_iter().flatten().filter_map(|mutex| {
-        let holder = mutex.holder().ok()?.filter(|holder| holder.verdict.is_abandoned())?;
+        let holder = mutex.holder().ok()?.filter(crate::overview::is_surely_abandoned)?;
         let problem = format!("{} was abandoned by {holder}", mutex.path().display());
         let finding =
             Finding::new(Ailment::DeadLock, problem, "remove it, as its next taker would");

@@ -19,7 +19,8 @@ pub(super) fn layer(env: &Env, session: &Session, repo: &Repo) -> Option<Layer> 
     let mirrored = mirror.as_ref().and_then(|mirror| last_in_mirror(mirror, &log));
     let (icon, mut text) = mirrored.or_else(|| last_in_log(&log))?;
     // The line shows no icon, and the text of a release may be nothing but the paths.
-    if icon == "unlock" && !["releas", "expire"].iter().any(|word| text.contains(word)) {
+    let says_so = ["released ", "lost ", "expired "].iter().any(|word| text.starts_with(word));
+    if icon == "unlock" && !says_so {
         text.insert_str(0, "released ");
     }
 

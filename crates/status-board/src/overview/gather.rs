@@ -99,7 +99,7 @@ impl Gatherer<'_> {
 
     fn decks(&mut self) -> Vec<Deck> {
         let glances = self.note(self.project.decks().glances(self.now, &Timings::default()));
-        let row = |DeckGlance { deck, glance, detail, waiting, .. }| {
+        let row = |DeckGlance { deck, glance, detail, waiting, reported_failure, .. }| {
             let glance = self.note(glance).unwrap_or_default();
             let pane = deck.pane.filter(|_| glance.status.state != DeckState::Gone);
             let pane = pane.map(|pane| Pane { id: pane.id, socket: pane.socket });
@@ -109,6 +109,17 @@ impl Gatherer<'_> {
                 let problem =
                     Problem::new(ProblemKind::Undelivered, format!("{what} {}", deck.name));
                 self.problems.push(Problem { detail: waiting, pane: pane.clone(), ..problem });
+            }
+            // One that is at work again may be putting it right.
+            if let Some(status) = reported_failure
+                && glance.status.state != DeckState::Working
+            {
+                let name = &deck.name;
+                let remedy =
+                    format!("read .booth/reports/{name}.md, then sidewire deck remove {name}");
+                let problem =
+                    Problem::new(ProblemKind::AgentFailed, format!("deck {name} reports {status}"));
+                self.problems.push(Problem { remedy: Some(remedy), pane: pane.clone(), ..problem });
             }
             Deck {
                 name: deck.name.to_string(),
@@ -175,6 +186,7 @@ impl Gatherer<'_> {
                 name: name.display().to_string(),
                 holder: holder.to_string(),
                 verdict: holder.verdict,
+                abandoned: is_surely_abandoned(&holder),
                 age_secs: holder.age.as_secs(),
             })
         };
@@ -270,4 +282,10 @@ fn if_another(host: Option<&str>) -> Option<String> {
 
 fn if_present(file: &Path) -> Option<String> {
     file.exists().then(|| file.display().to_string())
+}
+
+/// As [`Mutex::abandoned`].
+pub(crate) fn is_surely_abandoned(holder: &tmp_state::Holder) -> bool {
+    use tmp_state::Verdict::{Dead, Stale};
+    holder.verdict == Dead || holder.verdict == Stale && holder.owner.is_none()
 }

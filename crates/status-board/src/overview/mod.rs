@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-pub(crate) use gather::gather;
+pub(crate) use gather::{gather, is_surely_abandoned};
 
 pub use agent_presence::Agent;
 pub use deck_monitor::{PaneId, Reason as DeckReason, State as DeckState};
@@ -169,6 +169,9 @@ pub struct Mutex {
     pub holder: String,
     /// Whether they are still there.
     pub verdict: Verdict,
+    /// Whether its owner has gone or was never on record. A stale one whose owner is in another
+    /// container or on another host may still be in use.
+    pub abandoned: bool,
     /// The time since it was taken or refreshed.
     pub age_secs: u64,
 }

@@ -39,7 +39,7 @@ pub enum ProblemKind {
     AgentWaiting,
     /// A question that was sent by mail has no reply yet.
     OpenQuestion,
-    /// An agent's turn has failed, or it is retrying.
+    /// An agent's turn has failed or is being retried, or its report says that the work failed.
     AgentFailed,
     /// An agent that was being followed has been killed.
     AgentGone,
@@ -96,7 +96,7 @@ pub(super) fn find(overview: &Overview) -> Vec<Problem> {
     problems.extend(overview.agents.iter().filter_map(undelivered_mail));
     problems.extend(overview.swarms.iter().filter_map(of_swarm));
     problems.extend(overview.teams.iter().filter_map(of_team));
-    for mutex in overview.mutexes.iter().filter(|mutex| mutex.verdict.is_abandoned()) {
+    for mutex in overview.mutexes.iter().filter(|mutex| mutex.abandoned) {
         let text = format!("mutex {} was abandoned by {}", mutex.name, mutex.holder);
         problems.push(Problem::new(ProblemKind::DeadLock, text));
     }
@@ -148,7 +148,9 @@ fn undelivered_mail(agent: &Agent) -> Option<Problem> {
     let text = format!("mail waits for agent {}", agent.name);
     let detail = Some(agent.undelivered.clone()?);
     let pane = Pane::of_agent(agent);
-    Some(Problem { detail, pane, ..Problem::new(ProblemKind::Undelivered, text) })
+    let has_gone = agent.state == DeckState::Gone;
+    let remedy = has_gone.then(|| format!("resume it, or sidewire inbox read --as {}", agent.name));
+    Some(Problem { detail, pane, remedy, ..Problem::new(ProblemKind::Undelivered, text) })
 }
 
 fn of_swarm(swarm: &Swarm) -> Option<Problem> {
