@@ -22,7 +22,7 @@ fn the_team_is_named_or_is_the_only_one() {
     "), @r#"
     sidewire: there is no team in ROOT
     [1]
-    sidewire: no agent id: give --as or set OPENCODE_AGENT_ID
+    sidewire: no agent id: give --as or set OPENCODE_AGENT_ID or SIDEWIRE_AGENT
     [3]
     error: invalid value 'no spaces' for '<NAME>': "no spaces" is not a team name: use letters, digits, _ and -
 

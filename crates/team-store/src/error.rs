@@ -57,7 +57,7 @@ pub enum Error {
     #[error("there are several teams: {}", some_of(.0))]
     AmbiguousTeam(Vec<TeamName>),
     /// The call needs to know who makes it, and nothing says so.
-    #[error("no agent id: give --as or set OPENCODE_AGENT_ID")]
+    #[error("no agent id: give --as or set OPENCODE_AGENT_ID or SIDEWIRE_AGENT")]
     NoCaller,
     /// The repository, or the caller's name in it, could not be found out.
     #[error(transparent)]
