@@ -66,7 +66,9 @@ fn worker_is_seen_elsewhere(project: &Project) -> Result<()> {
     let job = "sh -c 'echo thinking; echo $$ >$NOTES/pid; exec sleep 600'";
     let map = project.start_until(0, &format!("swarm-verify map tmp/swarm/s w -- {job}"), "pid")?;
 
-    project.expect(1, "swarm-verify status tmp/swarm/s || true", "host1")?;
+    // The supervisor is still adding the job to its record, which reaches other hosts a moment later.
+    let status = || project.sh(1, "swarm-verify status tmp/swarm/s || true");
+    eventually("`status` names the worker's host", || Ok(status()?.contains("host1")))?;
     project.expect(1, "sidewire status", "host1")?;
     let logs = || project.sh(2, "swarm-verify logs tmp/swarm/s w");
     eventually("the log has the worker's output", || Ok(logs()?.contains("thinking")))?;
