@@ -13,6 +13,9 @@ use crate::lab::Lab;
 const BUDGET: Duration = Duration::from_secs(3);
 const ROUNDS: std::ops::RangeInclusive<usize> = 9..=1000;
 
+/// Work that takes many seconds varies little, so past this time three rounds will do.
+const LONG_BUDGET: Duration = Duration::from_secs(30);
+
 /// Ten times the work may cost this many times as much: caches hold less of it, and sorts grow.
 const TENFOLD: f64 = 12.0;
 
@@ -83,6 +86,9 @@ impl Bench {
         while a.len() < *ROUNDS.start() || a.len() < *ROUNDS.end() && started.elapsed() < BUDGET {
             a.push(ours.once()?);
             b.push(baseline.once()?);
+            if a.len() >= 3 && started.elapsed() > LONG_BUDGET {
+                break;
+            }
         }
         self.compare(work, median(a), (name, median(b)), target);
         Ok(())
