@@ -4,7 +4,7 @@
 //! the fewer such stretches a call touches, the sooner it ends. The list holds patterns, so as the
 //! code changes it only grows less useful, and never wrong.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 
@@ -34,6 +34,10 @@ const CALLS: [&str; 8] = [
     "sidewire statusline <done.json",
 ];
 
+/// A pattern also matches each other instance of a generic function. Past this many bytes of those,
+/// it costs less to leave the instance that runs where it is.
+const MAX_UNUSED_BYTES: u64 = 24 << 10;
+
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Use the release programs in this directory, which must not be stripped, and build none
@@ -49,8 +53,8 @@ impl Args {
         script += "SECTIONS { .text.start : {\n*crt1.o(.text) *crtbegin*.o(.text)\n";
         let mut seen = BTreeSet::new();
         for call in CALLS {
-            let functions = functions_run_by(call, &lab)?;
-            let new = functions.into_iter().filter(|pattern| seen.insert(pattern.clone()));
+            let patterns = patterns_for_call(call, &lab)?;
+            let new = patterns.into_iter().filter(|pattern| seen.insert(pattern.clone()));
             script.extend(new.map(|pattern| format!("*(.text*.{pattern})\n")));
         }
         script += "} } INSERT BEFORE .init;\n";
@@ -61,9 +65,27 @@ impl Args {
 fn build() -> Result<PathBuf> {
     let target = workspace().join("target/start-order");
     let mut cargo = cargo();
-    cargo.args(["build", "--locked", "--release", "--config=profile.release.strip=false"]);
+    cargo.args(["build", "--locked", "--release"]);
+    cargo.arg("--config=profile.release.package.sidewire.strip=false");
     stdout_of(cargo.arg("--target-dir").arg(&target))?;
     Ok(target.join("release"))
+}
+
+fn patterns_for_call(call: &str, lab: &Lab) -> Result<BTreeSet<String>> {
+    let run = functions_run_by(call, lab)?;
+    let program = call.split(' ').next().unwrap_or_default();
+    let mut unused_bytes = BTreeMap::<String, u64>::new();
+    for line in lab.sh(&format!("nm --print-size \"$(command -v {program})\""))?.lines() {
+        if let [_, size, "t" | "T", symbol] = line.split(' ').collect::<Vec<_>>()[..]
+            && let Some(pattern) = pattern_for(symbol).filter(|_| !run.contains(symbol))
+        {
+            *unused_bytes.entry(pattern).or_default() += u64::from_str_radix(size, 16)?;
+        }
+    }
+    let mut patterns: BTreeSet<_> = run.iter().filter_map(|symbol| pattern_for(symbol)).collect();
+    ensure!(patterns.len() > 10, "{call} ran no function that has a name: is it stripped?");
+    patterns.retain(|it| unused_bytes.get(it).is_none_or(|bytes| *bytes <= MAX_UNUSED_BYTES));
+    Ok(patterns)
 }
 
 fn functions_run_by(call: &str, lab: &Lab) -> Result<BTreeSet<String>> {
@@ -72,9 +94,7 @@ fn functions_run_by(call: &str, lab: &Lab) -> Result<BTreeSet<String>> {
     lab.sh(&format!("{call}; {callgrind} --callgrind-out-file=profile {call}"))?;
     let profile = fs::read_to_string(lab.path("profile"))?;
     let symbols = profile.lines().filter_map(|line| line.strip_prefix("fn=")?.split('\'').next());
-    let patterns: BTreeSet<_> = symbols.filter_map(pattern_for).collect();
-    ensure!(patterns.len() > 10, "{call} ran no function that has a name: is it stripped?");
-    Ok(patterns)
+    Ok(symbols.map(str::to_owned).collect())
 }
 
 /// A symbol of Rust's without its hashes, which differ from build to build.

@@ -75,7 +75,8 @@ pub fn replace_lone_surrogates(json: &str) -> Cow<'_, str> {
 
 fn is_too_deep(json: &[u8]) -> bool {
     // Most records have too few brackets to matter, and counting them is far cheaper than lexing.
-    if memchr::memchr2_iter(b'[', b'{', json).nth(MAX_JSON_DEPTH).is_none() {
+    // `memchr` would first ask what the processor can do, which takes 50 µs in a virtual machine.
+    if json.iter().filter(|byte| matches!(byte, b'[' | b'{')).count() <= MAX_JSON_DEPTH {
         return false;
     }
     let (mut depth, mut in_string, mut escaped) = (0_usize, false, false);
