@@ -11,7 +11,10 @@ fn a_plan_is_added_whole_and_only_once() {
         try task list
         try task import plan.md
         try task import plan.md
-        printf -- '- [ ] Lint it\n- [ ] build: Compile it\n- [ ] test: Test it (after: lint it)' | try task import -
+        printf -- '- [ ] Lint it\n- [ ] build: Compile it\n- [ ] test: Test it (after: lint it)' > plan.md
+        try task import plan.md
+        sidewire task update build --title 'Compile it' > /dev/null
+        try task import plan.md
         try task list
         try task repair --dry-run
     "), @r#"
@@ -24,13 +27,14 @@ fn a_plan_is_added_whole_and_only_once() {
     build: Build it (completed)
     imported 3 new, 0 already on the board
     imported 0 new, 3 already on the board
-    sidewire: warning: stdin:2: not added, as the board has a task build: "Build it"
+    sidewire: plan.md:2: the board has a task build with another title, "Build it"; if this is the same task, make the titles agree (`sidewire task update build --title`), else give it another id or import into another team
+    [1]
     lint-it: Lint it
     imported 1 new, 2 already on the board
     ship-it [blocked] Ship it (waits for test)
     test [blocked] Test it (waits for lint-it)
     lint-it [ready] Lint it
-    build [completed] Build it
+    build [completed] Compile it
     nothing to repair
     "#);
 }

@@ -14,7 +14,7 @@ use super::linking::{Stored, assign_ids, find_edges, refuse_cycle};
 use super::notes::Notes;
 use super::plan::Plan;
 use crate::outline::Item;
-use crate::{Error, Outline, Status, Task, TaskId, Timestamp, record};
+use crate::{Error, Outline, Refusal, Status, Task, TaskId, Timestamp, record};
 
 const JOURNAL: &str = "import";
 
@@ -51,6 +51,7 @@ pub(super) fn import(
     let stored: Stored<'_> = listing.tasks().map(|task| (&task.id, task)).collect();
     let items = outline.items.as_slice();
     let ids = assign_ids(folder, items, &stored)?;
+    refuse_other_titles(items, &ids, &stored)?;
     let edges = find_edges(items, &ids, &stored)?;
     refuse_cycle(&edges, &stored)?;
 
@@ -70,8 +71,7 @@ pub(super) fn import(
             }
             Some(task) => {
                 existing.push(id.clone());
-                warn_of_another_title(folder, item, task);
-                task.title == item.title && task.status == Status::Pending
+                task.status == Status::Pending
             }
         };
         if takes_dependencies {
@@ -162,9 +162,19 @@ fn new_task(item: &Item, id: &TaskId, created_at: Timestamp) -> Result<Task, Err
     Ok(task)
 }
 
-fn warn_of_another_title(folder: Folder<'_>, item: &Item, task: &Task) {
-    if task.title != item.title {
-        let (place, id, title) = (&item.place, &task.id, state_file::shorten(&task.title, 60));
-        folder.warn(format_args!("{place}: not added, as the board has a task {id}: \"{title}\""));
+/// Many plans have a `T1`. To take a new one for the old would lose it, and would let what waits for
+/// it start as soon as the old one is completed.
+fn refuse_other_titles(items: &[Item], ids: &[TaskId], stored: &Stored<'_>) -> Result<(), Error> {
+    for (item, id) in items.iter().zip(ids) {
+        if let Some(task) = stored.get(id).filter(|task| task.title != item.title) {
+            let title = state_file::shorten(&task.title, 60);
+            let problem = format!(
+                "the board has a task {id} with another title, \"{title}\"; if this is the same \
+                 task, make the titles agree (`sidewire task update {id} --title`), else give it \
+                 another id or import into another team"
+            );
+            return Err(Refusal::UnsoundPlan { place: item.place.clone(), problem }.into());
+        }
     }
+    Ok(())
 }
