@@ -4,19 +4,24 @@
 //! the *journal*, and from then on the import counts as made. If it is killed after that, the next
 //! call on the board finds the journal and finishes the work before it does its own.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
 use super::folder::Folder;
-use super::linking::{Stored, assign_ids, find_edges, refuse_cycle};
+use super::linking::{Edges, Stored, assign_ids, find_edges, refuse_cycle};
 use super::notes::Notes;
 use super::plan::Plan;
 use crate::outline::Item;
+use crate::outline::references::References;
 use crate::{Error, Outline, Refusal, Status, Task, TaskId, Timestamp, record};
 
 const JOURNAL: &str = "import";
+
+/// A plan gets no more warnings than this, and then a count of the rest.
+const MAX_WARNINGS: usize = 20;
 
 /// The outcome of [`Board::import`](crate::Board::import).
 #[derive(Clone, Debug, Serialize)]
@@ -54,6 +59,7 @@ pub(super) fn import(
     refuse_other_titles(items, &ids, &stored)?;
     let edges = find_edges(items, &ids, &stored)?;
     refuse_cycle(&edges, &stored)?;
+    warn_of_doubts(folder, outline, &ids, &edges, &stored);
 
     // Tasks are taken oldest first, so each is dated a millisecond after the one before it.
     let earliest = now.plus_millis(-(items.len() as i64));
@@ -177,4 +183,46 @@ fn refuse_other_titles(items: &[Item], ids: &[TaskId], stored: &Stored<'_>) -> R
         }
     }
     Ok(())
+}
+
+/// Warns of whatever may have been meant as a task or a dependency, and is not becoming one.
+fn warn_of_doubts(
+    folder: Folder<'_>,
+    outline: &Outline,
+    ids: &[TaskId],
+    edges: &Edges<'_>,
+    stored: &Stored<'_>,
+) {
+    let references = References::of(&outline.items);
+    let find = |word: &str| match references.position(word) {
+        Some(at) => Some(&ids[at]),
+        None => stored.get(&word.parse::<TaskId>().ok()?).map(|task| &task.id),
+    };
+    let waits =
+        |id: &TaskId, other: &TaskId| edges.get(id).is_some_and(|it| it.contains_key(other));
+    let mut warnings = IndexSet::<_>::from_iter(outline.warnings.iter().cloned());
+    let warned: HashSet<_> = outline.warnings.iter().map(|(place, _)| place).collect();
+    for passage in outline.passages.iter().filter(|it| !warned.contains(&it.place)) {
+        let owner = passage.owner.map(|at| &ids[at]);
+        if let Some(id) = passage.unlinked(owner, find, |a, b| waits(a, b) || waits(b, a)) {
+            let advice = "if it is one, write (after: ID) on the task that waits";
+            let warning = format!("what this says of {id} is not read as a dependency; {advice}");
+            warnings.insert((passage.place.clone(), warning));
+        }
+    }
+    // A part such as "Write tests" may have the title of another task's part.
+    for (item, id) in outline.items.iter().zip(ids).filter(|(item, _)| item.id.is_none()) {
+        if stored.contains_key(id) && item.parent.is_some_and(|at| !stored.contains_key(&ids[at])) {
+            let warning =
+                format!("taken for the task {id} on the board; if it is new, give it an id");
+            warnings.insert((item.place.clone(), warning));
+        }
+    }
+    for (place, warning) in warnings.iter().take(MAX_WARNINGS) {
+        folder.warn(format_args!("{place}: {warning}"));
+    }
+    if warnings.len() > MAX_WARNINGS {
+        folder
+            .warn(format_args!("the plan has {} more such places", warnings.len() - MAX_WARNINGS));
+    }
 }

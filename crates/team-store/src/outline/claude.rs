@@ -1,6 +1,6 @@
 //! Claude Code's own task lists: a folder for each list, and a JSON file in it for each task.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use serde_json::Value;
 use state_file::{Env, Name, Reader};
 use until::Until;
 
-use super::{Item, json, push, unreadable};
+use super::{Outline, json, unreadable};
 use crate::Error;
 use crate::error::some_of;
 
@@ -35,7 +35,7 @@ pub(super) fn find_list(env: &Env, list: Option<&str>) -> Result<PathBuf, Error>
     Err(unreadable(&lists.display().to_string(), problem))
 }
 
-pub(super) fn read_list(dir: &Path) -> Result<Vec<Item>, Error> {
+pub(super) fn read_list(dir: &Path) -> Result<Outline, Error> {
     let mut names =
         Vec::from_iter(state_file::list_dir(dir)?.iter().map(|entry| entry.file_name()));
     names.retain(|name| {
@@ -44,17 +44,20 @@ pub(super) fn read_list(dir: &Path) -> Result<Vec<Item>, Error> {
     // The names are numbers, and `10.json` comes after `9.json`.
     names.sort_by_key(|name| name.len());
 
-    let (mut items, mut blocks) = (Vec::new(), Vec::new());
+    let mut outline = Outline::empty();
     for path in names.iter().map(|name| dir.join(name)) {
         let Some(task) = read_task(&path)?.filter(|task| task["status"] != "deleted") else {
             continue;
         };
-        let place = path.display().to_string();
-        blocks.push(json::ids(&task, "blocks", &place)?);
-        push(&mut items, json::item(&task, &place)?)?;
+        outline.push(json::item(&task, &path.display().to_string())?)?;
     }
-    add_reverse_edges(&mut items, blocks);
-    Ok(items)
+    // A task may still be said to block one that has been deleted.
+    let ids = outline.items.iter().filter_map(|item| item.id.as_ref());
+    let ids: HashSet<_> = ids.map(ToString::to_string).collect();
+    for item in &mut outline.items {
+        item.blocks.retain(|(id, _)| ids.contains(id));
+    }
+    Ok(outline)
 }
 
 fn read_task(path: &Path) -> Result<Option<Value>, Error> {
@@ -62,19 +65,5 @@ fn read_task(path: &Path) -> Result<Option<Value>, Error> {
     match Until::after(TIME_TO_WRITE).retry(|| Ok::<_, Error>(read().ok()))? {
         Ok(task) => Ok(task),
         Err(_) => Ok(read()?),
-    }
-}
-
-/// A dependency is written twice, as `blocks` and as `blockedBy`, and either may be ahead.
-fn add_reverse_edges(items: &mut [Item], blocks: Vec<Vec<String>>) {
-    let ids =
-        items.iter().enumerate().filter_map(|(at, it)| Some((it.id.as_ref()?.to_string(), at)));
-    let positions: HashMap<_, _> = ids.collect();
-    for (at, dependents) in blocks.into_iter().enumerate() {
-        let Some(id) = items[at].id.clone() else { continue };
-        let edge = (id.to_string(), items[at].place.clone());
-        for &dependent in dependents.iter().filter_map(|id| positions.get(id)) {
-            items[dependent].after.push(edge.clone());
-        }
     }
 }

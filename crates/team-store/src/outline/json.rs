@@ -1,26 +1,31 @@
-//! A plan as JSON: a list of objects, an object that holds the list under `tasks`, or one object a
-//! line.
+//! A plan as JSON: a list of objects, an object that holds the list under a key such as `tasks`, or
+//! one object a line.
 
-use serde::Deserialize;
+use indexmap::IndexMap;
 use serde_json::Value;
 use serde_json::value::RawValue;
 use state_file::{MAX_RECORD_BYTES, parse_json, replace_lone_surrogates};
 
-use super::{Item, limit_dependencies, priority, push, unreadable};
+use super::mentions::{Passage, speaks_of_order};
+use super::words::{Key, plain, priority};
+use super::{Item, Outline, limit_dependencies, unreadable};
 use crate::Error;
 
 const TITLE_KEYS: [&str; 5] = ["title", "subject", "name", "task", "content"];
-const AFTER_KEYS: [&str; 9] = [
-    "after",
-    "dependencies",
-    "depends_on",
-    "dependsOn",
-    "depends",
-    "blockedBy",
-    "blocked_by",
-    "deps",
-    "needs",
-];
+const DESCRIPTION_KEYS: [&str; 2] = ["description", "details"];
+
+/// Keys that hold the tasks of a plan, or the parts of a task.
+const LIST_KEYS: [&str; 7] = ["tasks", "steps", "todos", "items", "phases", "subtasks", "children"];
+
+struct Parser<'a> {
+    text: &'a str,
+    name: &'a str,
+    first_line: usize,
+    /// The offset of each line break.
+    breaks: Vec<usize>,
+    outline: Outline,
+    dependencies: usize,
+}
 
 /// Whether `text` starts as JSON does. `[ ] Build it` and `[a link](…)` do not.
 pub(super) fn is_json(text: &str) -> bool {
@@ -30,77 +35,188 @@ pub(super) fn is_json(text: &str) -> bool {
     }
 }
 
-pub(super) fn parse(text: &str, name: &str, first_line: usize) -> Result<Vec<Item>, Error> {
-    #[derive(Deserialize)]
-    struct Wrapper<'a> {
-        #[serde(borrow)]
-        tasks: Vec<&'a RawValue>,
-    }
-    let text = replace_lone_surrogates(text);
-    let (mut items, mut dependencies) = (Vec::new(), 0);
-    let (mut line, mut counted_to) = (first_line, 0);
-    for value in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
+/// Whether JSON in a code block is more likely a plan than an example of data.
+pub(super) fn seems_a_plan(text: &str) -> bool {
+    let is_list = text.trim_start().starts_with('[');
+    text.split("\":").filter_map(|before| before.rsplit_once('"')).any(|(_, key)| {
+        matches!(key, "title" | "subject" | "task" | "tasks" | "steps" | "todos")
+            || is_list && Key::of(key).is_some_and(Key::is_dependency)
+    })
+}
+
+pub(super) fn parse(text: &str, name: &str, first_line: usize) -> Result<Outline, Error> {
+    let text = &*replace_lone_surrogates(text);
+    let breaks = text.match_indices('\n').map(|(at, _)| at).collect();
+    let outline = Outline::empty();
+    let mut parser = Parser { text, name, first_line, breaks, outline, dependencies: 0 };
+    for value in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
         let value = value.map_err(|cause| {
             let line = first_line + cause.line().saturating_sub(1);
             unreadable(&format!("{name}:{line}"), format_args!("invalid JSON: {cause}"))
         })?;
-        let entries = serde_json::from_str::<Vec<&RawValue>>(value.get())
-            .or_else(|_| serde_json::from_str(value.get()).map(|it: Wrapper<'_>| it.tasks))
-            .unwrap_or_else(|_| vec![value]);
-        for entry in entries {
-            // Each entry is a slice of the text, and they come in order.
-            let offset = entry.get().as_ptr().addr() - text.as_ptr().addr();
-            line += text[counted_to..offset].matches('\n').count();
-            counted_to = offset;
-            let place = format!("{name}:{line}");
-            if entry.get().len() > MAX_RECORD_BYTES {
-                return Err(unreadable(&place, "a task may have at most 1 MiB"));
-            }
-            let entry = parse_json(entry.get()).map_err(|cause| unreadable(&place, cause))?;
-            let item = item(&entry, &place)?;
-            dependencies += item.after.len();
-            limit_dependencies(dependencies, &place)?;
-            push(&mut items, item)?;
+        let is_alone = value.get().len() == text.trim().len();
+        for entry in tasks_in(value, is_alone) {
+            parser.read(entry, None)?;
         }
     }
-    Ok(items)
+    Ok(parser.outline)
+}
+
+/// The tasks that an outermost value stands for. An object with a list is the plan itself, whatever
+/// its name, unless it has dependencies or `subtasks`, or is one of several.
+fn tasks_in(value: &RawValue, is_alone: bool) -> Vec<&RawValue> {
+    if let Ok(entries) = serde_json::from_str(value.get()) {
+        return entries;
+    }
+    let fields = fields(value);
+    let has_title = TITLE_KEYS.iter().any(|key| fields.contains_key(*key));
+    let is_of_task =
+        |key: &String| plain(key) == "subtasks" || Key::of(key).is_some_and(Key::is_dependency);
+    let is_task = has_title && (!is_alone || fields.keys().any(is_of_task));
+    let entries: Vec<_> = lists(&fields).flat_map(|(_, entries)| entries).collect();
+    let is_empty_plan = entries.is_empty() && fields.contains_key("tasks");
+    if is_task || entries.is_empty() && !is_empty_plan { vec![value] } else { entries }
+}
+
+fn fields(value: &RawValue) -> IndexMap<String, &RawValue> {
+    serde_json::from_str(value.get()).unwrap_or_default()
+}
+
+fn lists<'a>(
+    fields: &IndexMap<String, &'a RawValue>,
+) -> impl Iterator<Item = (String, Vec<&'a RawValue>)> {
+    let named = fields.iter().map(|(key, value)| (plain(key), *value));
+    let named = named.filter(|(key, _)| LIST_KEYS.contains(&key.as_str()));
+    named.filter_map(|(key, value)| Some((key, serde_json::from_str(value.get()).ok()?)))
+}
+
+impl Parser<'_> {
+    /// Adds a task and its parts. Parsing `raw` fails if it is nested too deep for this recursion.
+    fn read(&mut self, raw: &RawValue, parent: Option<usize>) -> Result<usize, Error> {
+        // Each entry is a slice of the text.
+        let offset = raw.get().as_ptr().addr() - self.text.as_ptr().addr();
+        let line = self.first_line + self.breaks.partition_point(|at| *at < offset);
+        let place = format!("{}:{line}", self.name);
+        if raw.get().len() > MAX_RECORD_BYTES {
+            return Err(unreadable(&place, "a task may have at most 1 MiB"));
+        }
+        let entry = parse_json(raw.get()).map_err(|cause| unreadable(&place, cause))?;
+        let item = Item { parent, ..item(&entry, &place)? };
+        self.dependencies += item.dependency_count();
+        limit_dependencies(self.dependencies, &place)?;
+        let at = self.outline.push(item)?;
+        self.note_unread_keys(&entry, at, &place);
+
+        for (key, entries) in lists(&fields(raw)) {
+            let mut parts = Vec::new();
+            for entry in entries {
+                match serde_json::from_str::<String>(entry.get()) {
+                    // Steps that are only sentences say how to do the task.
+                    Ok(step) if key == "steps" => {
+                        let description = &mut self.outline.items[at].description;
+                        let start = if description.is_some() { "\n- " } else { "- " };
+                        description.get_or_insert_default().extend([start, &step]);
+                    }
+                    _ => parts.push(self.read(entry, Some(at))?),
+                }
+            }
+            if key == "subtasks" {
+                self.qualify_ids(at, &parts).map_err(|cause| unreadable(&place, cause))?;
+            }
+        }
+        Ok(at)
+    }
+
+    /// Subtasks that are numbered from 1 name each other by those numbers. They become `3.1`, `3.2`.
+    fn qualify_ids(&mut self, whole: usize, parts: &[usize]) -> Result<(), Error> {
+        let items = &mut self.outline.items;
+        let is_numbered = parts.iter().zip(1_usize..).all(|(&at, number)| {
+            items[at].id.as_ref().is_some_and(|id| id.as_str() == number.to_string())
+        });
+        let Some(whole) = items[whole].id.clone().filter(|_| is_numbered) else { return Ok(()) };
+        for (&at, number) in parts.iter().zip(1_usize..) {
+            let Item { id, after, blocks, .. } = &mut items[at];
+            *id = Some(format!("{whole}.{number}").parse()?);
+            for (name, _) in after.iter_mut().chain(blocks) {
+                if name
+                    .parse()
+                    .is_ok_and(|other| other != number && (1..=parts.len()).contains(&other))
+                {
+                    *name = format!("{whole}.{name}");
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps what other keys say of order, and warns of those that seem to hold tasks.
+    fn note_unread_keys(&mut self, entry: &Value, owner: usize, place: &str) {
+        for (key, value) in entry.as_object().into_iter().flatten() {
+            if Key::of(key).is_some()
+                || value.is_array() && LIST_KEYS.contains(&plain(key).as_str())
+            {
+                continue;
+            }
+            let text = value
+                .as_str()
+                .map_or_else(|| format!("{key}: {value}"), |it| format!("{key}: {it}"));
+            if !value.is_string() && seems_a_plan(&value.to_string()) {
+                let key = state_file::shorten(key, 60);
+                self.outline.warn(place, format!("what \"{key}\" holds is not read as tasks"));
+            } else if speaks_of_order(&text) {
+                let place = place.to_owned();
+                self.outline.passages.push(Passage { place, owner: Some(owner), text });
+            }
+        }
+    }
 }
 
 pub(super) fn item(entry: &Value, place: &str) -> Result<Item, Error> {
     let at_place = |cause: Error| unreadable(place, cause);
     let first_text = |keys: &[&str]| keys.iter().find_map(|key| entry[key].as_str());
-    let title = entry.as_str().or(first_text(&TITLE_KEYS)).filter(|title| !title.trim().is_empty());
+    let description = first_text(&DESCRIPTION_KEYS);
+    let title = entry.as_str().or(first_text(&TITLE_KEYS));
+    let title = title.or(description.and_then(|text| text.lines().next()));
+    let title = title.filter(|title| !title.trim().is_empty());
     let title = title.ok_or_else(|| unreadable(place, "a task needs a \"title\""))?;
 
-    let mut after = Vec::new();
-    for key in AFTER_KEYS {
-        after.extend(ids(entry, key, place)?.into_iter().map(|id| (id, place.to_owned())));
+    let (mut id, mut after, mut blocks) = (None, Vec::new(), Vec::new());
+    let mut urgency = Default::default();
+    for (key, value) in entry.as_object().into_iter().flatten().filter(|(_, it)| !it.is_null()) {
+        let named =
+            || Ok::<_, Error>(ids(entry, key, place)?.into_iter().map(|id| (id, place.to_owned())));
+        match Key::of(key) {
+            Some(Key::After) => after.extend(named()?),
+            Some(Key::Blocks) => blocks.extend(named()?),
+            Some(Key::Id) => match ids(entry, key, place)?.as_slice() {
+                [] => {}
+                [only] => id = Some(only.parse().map_err(at_place)?),
+                _ => return Err(unreadable(place, "a task has only one \"id\"")),
+            },
+            Some(Key::Priority) => {
+                let word = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+                urgency = priority(&word).map_err(at_place)?;
+            }
+            None => {}
+        }
     }
-    let id = match ids(entry, "id", place)?.as_slice() {
-        [] => None,
-        [id] => Some(id.parse().map_err(at_place)?),
-        _ => return Err(unreadable(place, "a task has only one \"id\"")),
-    };
-    let priority = match &entry["priority"] {
-        Value::Null => Ok(Default::default()),
-        Value::String(word) => priority(word),
-        other => priority(&other.to_string()),
-    };
     let status = first_text(&["status"]).unwrap_or_default().to_lowercase();
     Ok(Item {
         place: place.to_owned(),
         id,
         title: title.to_owned(),
-        description: first_text(&["description", "details"]).map(str::to_owned),
-        priority: priority.map_err(at_place)?,
-        is_done: matches!(status.as_str(), "completed" | "done") || entry["done"] == true,
+        description: description.filter(|text| *text != title).map(str::to_owned),
+        priority: urgency,
+        is_done: matches!(status.as_str(), "completed" | "complete" | "done")
+            || ["done", "completed"].iter().any(|key| entry[key] == true),
         after,
+        blocks,
         ..Item::default()
     })
 }
 
 /// The ids under `key`, which may be texts or numbers, in a list or alone.
-pub(super) fn ids(entry: &Value, key: &str, place: &str) -> Result<Vec<String>, Error> {
+fn ids(entry: &Value, key: &str, place: &str) -> Result<Vec<String>, Error> {
     let values = match &entry[key] {
         Value::Null => &[],
         Value::Array(values) => values.as_slice(),

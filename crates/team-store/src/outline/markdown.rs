@@ -1,163 +1,324 @@
-//! A plan as a Markdown list: which lines are tasks, and which belong to a task.
+//! A plan in Markdown: which lines are tasks, and which belong to a task.
 
-use super::{Item, limit_dependencies, line, push, unreadable};
+use super::line::{self, Remainder};
+use super::markup::{Heading, Line, lines};
+use super::mentions::{Passage, speaks_of_order};
+use super::references::References;
+use super::settings::{List, Settings, has_dependency, starts_with_dependency};
+use super::words::Key;
+use super::{Item, Outline, json, limit_dependencies, unreadable};
 use crate::{Error, TaskId};
 
-/// A line that starts with a bullet, a number or a checkbox.
-struct ListLine<'a> {
-    number: Option<&'a str>,
-    /// Whether its box is ticked, if it has one.
-    is_ticked: Option<bool>,
-    text: &'a str,
+/// How a document marks its tasks. If it does not, they are the outermost items of its lists.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Style {
+    has_boxes: bool,
+    /// Whether headings such as `Task 2: API` are tasks.
+    has_task_headings: bool,
+    /// Whether headings such as `Phase 2` and `2. API` are, because one of them has dependencies.
+    has_ordered_sections: bool,
 }
 
-/// A line outside comments, with whether it is part of a code block.
-struct Line<'a> {
-    number: usize,
+/// How deep a line is. Every heading is further out than every other line.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Depth {
+    Heading(usize),
+    Indent(usize),
+}
+
+/// A list of dependencies that a line has begun, and that those below it may go on with.
+#[derive(Clone, Copy)]
+struct OpenList {
+    list: List,
+    /// The position of the item that it belongs to.
+    owner: usize,
+    /// The indent of the line that began it, and whether that has a bullet.
     indent: usize,
-    text: &'a str,
-    is_code: bool,
+    is_listed: bool,
+    has_entries: bool,
 }
 
-/// The tasks are the lines with a checkbox. Where no line has one, they are the outermost items of
-/// the lists.
-pub(super) fn parse(text: &str, name: &str, first_line: usize) -> Result<Vec<Item>, Error> {
-    let list_line =
-        |line: &Line<'_>| ListLine::of(line.text).filter(|_| !line.is_code).map(|it| it.is_ticked);
-    let has_boxes = lines(text, first_line).any(|line| matches!(list_line(&line), Some(Some(_))));
+struct Parser<'a> {
+    name: &'a str,
+    style: Style,
+    known: &'a References,
+    outline: Outline,
+    dependencies: usize,
+    /// The items that a line may be inside, outermost first: each one's depth and position.
+    open: Vec<(Depth, usize)>,
+    open_list: Option<OpenList>,
+    /// The last outermost item of the present list: its line and indent, and whether it is a task.
+    sibling: Option<(usize, usize, bool)>,
+    is_after_blank: bool,
+    /// Whether the last line became a passage, which this one may continue.
+    is_after_passage: bool,
+}
 
-    let mut items = Vec::<Item>::new();
-    let mut dependencies = 0;
-    // The items that a line may be inside, outermost first: each one's indent and position.
-    let mut open: Vec<(usize, usize)> = Vec::new();
-    for line in lines(text, first_line) {
-        let place = || format!("{name}:{}", line.number);
-        let at_place = |error| match error {
-            Error::UnreadablePlan { .. } => error,
-            cause => unreadable(&place(), cause),
-        };
-        if !line.text.is_empty() {
-            open.retain(|&(indent, _)| indent < line.indent);
+/// Whether `(needs x)` is a dependency turns on whether the plan has an `x`, perhaps further down. So
+/// a first reading learns what the tasks are called.
+pub(super) fn parse(text: &str, name: &str, first_line: usize) -> Result<Outline, Error> {
+    let style = Style::of(text);
+    let read = |known: &References| {
+        let mut parser = Parser::new(name, style, known);
+        lines(text, first_line).try_for_each(|line| parser.read(&line))?;
+        Ok::<_, Error>(parser.finish())
+    };
+    let known = References::of(&read(&References::of(&[]))?.items);
+    read(&known)
+}
+
+impl Style {
+    pub(super) fn of(text: &str) -> Self {
+        let mut style = Self::default();
+        let nothing_known = References::of(&[]);
+        let (mut task_headings, mut is_atop_section) = (0, false);
+        for line in lines(text, 1).filter(|line| line.code_block.is_none()) {
+            if let Some(heading) = line.heading() {
+                task_headings += usize::from(heading.is_of_task());
+                is_atop_section = !heading.is_of_task() && heading.numbering().is_some();
+                style.has_ordered_sections |= is_atop_section
+                    && speaks_of_order(heading.text)
+                    && has_dependency(heading.text, &nothing_known);
+                continue;
+            }
+            let listed = line.listed();
+            style.has_boxes |= listed.is_some_and(|it| it.is_ticked.is_some());
+            is_atop_section &=
+                listed.is_none_or(|it| it.is_ticked.is_none() && it.number.is_none());
+            style.has_ordered_sections |= is_atop_section
+                && line.indent == 0
+                && starts_with_dependency(listed.map_or(line.text, |it| it.text));
         }
-        let inside = open.last().copied();
-        let listed = ListLine::of(line.text).filter(|_| !line.is_code);
-        let is_task =
-            |it: &&ListLine<'_>| if has_boxes { it.is_ticked.is_some() } else { inside.is_none() };
+        // One alone is the title of the document.
+        style.has_task_headings = task_headings > 1;
+        style
+    }
 
-        if let Some(listed) = listed.as_ref().filter(is_task) {
-            let mut item = line::item(listed.text, &place()).map_err(at_place)?;
+    pub(super) fn marks_tasks(self) -> bool {
+        self.has_boxes || self.has_task_headings || self.has_ordered_sections
+    }
+
+    fn is_task(self, heading: &Heading<'_>) -> bool {
+        self.has_task_headings && heading.is_of_task()
+            || self.has_ordered_sections && heading.numbering().is_some()
+    }
+}
+
+impl OpenList {
+    /// Its entries are indented further, or follow a line without a bullet at the same indent.
+    fn goes_on_in(&self, line: &Line<'_>, is_task: bool) -> bool {
+        let is_alongside = line.indent == self.indent
+            && !self.is_listed
+            && !is_task
+            && line.heading().is_none()
+            && (line.listed().is_some() || !self.has_entries);
+        line.code_block.is_none() && (line.indent > self.indent || is_alongside)
+    }
+}
+
+impl<'a> Parser<'a> {
+    fn new(name: &'a str, style: Style, known: &'a References) -> Self {
+        Self {
+            name,
+            style,
+            known,
+            outline: Outline::empty(),
+            dependencies: 0,
+            open: Vec::new(),
+            open_list: None,
+            sibling: None,
+            is_after_blank: true,
+            is_after_passage: false,
+        }
+    }
+
+    fn read(&mut self, line: &Line<'_>) -> Result<(), Error> {
+        if line.text.is_empty() {
+            if let Some(&(depth, at)) = self.open.last() {
+                self.describe(at, depth, line);
+            }
+            (self.is_after_blank, self.is_after_passage) = (true, false);
+            return Ok(());
+        }
+        let place = format!("{}:{}", self.name, line.number);
+        let owner = self.read_text(line, &place).map_err(|error| match error {
+            Error::UnreadablePlan { .. } => error,
+            cause => unreadable(&place, cause),
+        })?;
+        self.keep_passage(line, place, owner);
+        self.is_after_blank = false;
+        limit_dependencies(self.dependencies, self.name)
+    }
+
+    /// Returns the position of the item that the line is part of.
+    fn read_text(&mut self, line: &Line<'_>, place: &str) -> Result<Option<usize>, Error> {
+        let (heading, listed) = (line.heading(), line.listed());
+        let text = heading.map(|it| it.text).or(listed.map(|it| it.text)).unwrap_or(line.text);
+        let has_box = listed.is_some_and(|it| it.is_ticked.is_some());
+        let is_dependency = !has_box && line.code_block.is_none() && starts_with_dependency(text);
+        let depth = heading.map_or(Depth::Indent(line.indent), |it| Depth::Heading(it.level));
+
+        let mut outer = self.open.partition_point(|&(open, _)| open < depth);
+        let is_in_list = matches!(self.open[..outer].last(), Some((Depth::Indent(_), _)));
+        if is_dependency && heading.is_none() && !is_in_list && !self.is_after_blank {
+            // Directly below a task, it belongs to that task even if it is not indented.
+            outer = self.open.len().min(outer + 1);
+        }
+        let is_task = match heading {
+            Some(heading) => self.style.is_task(&heading),
+            None if self.style.marks_tasks() => has_box,
+            None => listed.is_some() && outer == 0,
+        };
+        if let Some(open) = self.open_list.take().filter(|it| it.goes_on_in(line, is_task)) {
+            self.read_below(open.owner, depth, line, text, place, Some(open.list))?;
+            self.open_list = Some(OpenList { has_entries: true, ..open });
+            return Ok(Some(open.owner));
+        }
+
+        self.open.truncate(outer);
+        if self.open.is_empty() {
+            self.compare_with_sibling(line, is_task);
+        }
+        if is_task && is_dependency {
+            return Err(unreadable(place, "this dependency is under no task: indent it below one"));
+        } else if is_task {
+            self.read_task(line, depth, text, place)?;
+        } else if let Some(&(depth, at)) = self.open.last() {
+            self.read_below(at, depth, line, text, place, None)?;
+        } else if line.code_block.is_none() {
+            self.read_outside(line, text, place)?;
+        }
+        Ok(self.open.last().map(|&(_, at)| at))
+    }
+
+    fn read_task(
+        &mut self,
+        line: &Line<'_>,
+        depth: Depth,
+        text: &str,
+        place: &str,
+    ) -> Result<(), Error> {
+        let (mut item, remainder) = line::item(text, place, self.known)?;
+        if let Some(heading) = line.heading() {
+            item.label = heading.numbering().filter(|it| it.contains(' ')).or(item.label);
+            item.is_done = heading.is_ticked;
+        } else if let Some(listed) = line.listed() {
             item.number = item.number.or(listed.number.map(str::to_owned));
             item.is_done = listed.is_ticked == Some(true);
-            item.parent = inside.map(|(_, at)| at);
-            dependencies += item.after.len();
-            open.push((line.indent, items.len()));
-            push(&mut items, item)?;
-        } else if let Some((indent, at)) = inside {
-            let listed_before = items[at].after.len();
-            let words = listed.map_or(line.text, |it| it.text);
-            let is_setting = !line.is_code
-                && line::apply_settings(&mut items[at], words, &place()).map_err(at_place)?;
-            dependencies += items[at].after.len() - listed_before;
-            if !is_setting {
-                let description = items[at].description.get_or_insert_default();
-                let deeper = " ".repeat(line.indent.saturating_sub(indent + 2));
-                description.extend([&deeper, line.text, "\n"]);
+        }
+        item.parent = self.open.last().map(|&(_, at)| at);
+        self.dependencies += item.dependency_count();
+        let at = self.outline.push(item)?;
+        self.open.push((depth, at));
+        self.follow_up(remainder, at, line, place);
+        Ok(())
+    }
+
+    /// Reads a line that belongs to the item `at`, as settings or as part of its description.
+    fn read_below(
+        &mut self,
+        at: usize,
+        depth: Depth,
+        line: &Line<'_>,
+        text: &str,
+        place: &str,
+        list: Option<List>,
+    ) -> Result<(), Error> {
+        if line.code_block.is_some() {
+            self.describe(at, depth, line);
+            return Ok(());
+        }
+        let item = &mut self.outline.items[at];
+        let count_before = item.dependency_count();
+        let mut settings = Settings::new(item, place, self.known);
+        let is_all_settings = settings.take_line(text, list)?;
+        let remainder =
+            Remainder { open_list: settings.open_list(text), is_in_doubt: settings.is_in_doubt };
+        self.dependencies += item.dependency_count() - count_before;
+        if !is_all_settings && line.text != "---" {
+            self.describe(at, depth, line);
+        }
+        self.follow_up(remainder, at, line, place);
+        Ok(())
+    }
+
+    /// A line outside every task is passed over, but not in silence if the plan seems to be there.
+    fn read_outside(&mut self, line: &Line<'_>, text: &str, place: &str) -> Result<(), Error> {
+        let is_column = |cell: &str| Key::of(cell).is_some_and(Key::is_dependency);
+        let is_table = text.contains('|') && text.split('|').any(is_column);
+        if is_table || text == "[" || json::is_json(text) {
+            let problem = "a table, or JSON after other text, is not read: \
+                give lines such as \"- [ ] Build it (after: design)\", or the JSON alone";
+            if !self.style.marks_tasks() {
+                return Err(unreadable(place, problem));
             }
+            self.outline.warn(place, problem);
+        } else if speaks_of_order(line.text) && has_dependency(text, self.known) {
+            self.outline.warn(place, "not read as a dependency, as it is under no task");
         }
-        limit_dependencies(dependencies, name)?;
+        Ok(())
     }
-    for item in &mut items {
-        let description = item.description.take().map(|text| text.trim().to_owned());
-        item.description = description.filter(|text| !text.is_empty());
-    }
-    promote_labels(&mut items);
-    Ok(items)
-}
 
-/// The content of the code block in `text`, if there is exactly one, and how many lines precede it.
-pub(super) fn only_code_block(text: &str) -> Option<(&str, usize)> {
-    let mut fences = Vec::new();
-    let mut offset = 0;
-    for (index, line) in text.split_inclusive('\n').enumerate() {
-        if line.starts_with("```") {
-            fences.push((index, offset, offset + line.len()));
+    fn follow_up(&mut self, remainder: Remainder, owner: usize, line: &Line<'_>, place: &str) {
+        if remainder.is_in_doubt {
+            let advice = "if it is one, write (after: ID)";
+            self.outline
+                .warn(place, format!("not read as a dependency, as it names no task; {advice}"));
         }
-        offset += line.len();
+        let (indent, is_listed) = (line.indent, line.listed().is_some());
+        let open = |list| OpenList { list, owner, indent, is_listed, has_entries: false };
+        self.open_list = remainder.open_list.map(open);
     }
-    let [(index, _, start), (_, end, _)] = fences[..] else { return None };
-    Some((&text[start..end], index + 1))
-}
 
-impl<'a> ListLine<'a> {
-    fn of(line: &'a str) -> Option<Self> {
-        let (marker, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-        let number = marker.strip_suffix(['.', ')']).filter(|it| line::is_number(it));
-        let is_marked = number.is_some() || matches!(marker, "-" | "*" | "+" | "•" | "–");
-        let rest =
-            if is_marked { rest.trim_start() } else { line.strip_prefix('-').unwrap_or(line) };
-        match checkbox(rest) {
-            Some((is_ticked, text)) => Some(Self { number, is_ticked: Some(is_ticked), text }),
-            // A rule such as `* * *` is not an item.
-            None if is_marked && rest.contains(char::is_alphanumeric) => {
-                Some(Self { number, is_ticked: None, text: rest })
-            }
-            None => None,
+    /// Warns of an item without a box that has a box beside it or inside it.
+    fn compare_with_sibling(&mut self, line: &Line<'_>, is_task: bool) {
+        let is_listed = line.listed().is_some();
+        let is_inside = self.sibling.is_some_and(|(_, indent, _)| indent < line.indent);
+        if is_inside && !is_task {
+            return;
+        }
+        let this = is_listed.then_some((line.number, line.indent, is_task));
+        if let Some((number, _, was_task)) = std::mem::replace(&mut self.sibling, this)
+            && is_listed
+            && was_task != is_task
+        {
+            let place = format!("{}:{}", self.name, if is_task { number } else { line.number });
+            self.outline.warn(&place, "not read as a task, as it has no box and others have");
         }
     }
-}
 
-/// Whether the box that `text` starts with is ticked, and what follows it.
-fn checkbox(text: &str) -> Option<(bool, &str)> {
-    if let Some(rest) = text.strip_prefix(['☐', '⬜']) {
-        return Some((false, rest.trim()));
+    fn describe(&mut self, at: usize, depth: Depth, line: &Line<'_>) {
+        let margin = match depth {
+            Depth::Heading(_) => 0,
+            Depth::Indent(indent) => indent + 2,
+        };
+        let deeper = " ".repeat(line.indent.saturating_sub(margin));
+        let description = self.outline.items[at].description.get_or_insert_default();
+        description.extend([&deeper, line.text, "\n"]);
     }
-    if let Some(rest) = text.strip_prefix(['☑', '☒', '✅']) {
-        return Some((true, rest.trim_start_matches('\u{fe0f}').trim()));
-    }
-    let (mark, rest) = text.strip_prefix('[')?.split_once(']')?;
-    match mark.trim() {
-        _ if rest.starts_with('(') => None,
-        // The last three are written for work that has begun.
-        "" | "-" | "~" | "/" => Some((false, rest.trim())),
-        "x" | "X" | "✓" | "✔" => Some((true, rest.trim())),
-        _ => None,
-    }
-}
 
-fn lines(text: &str, first_line: usize) -> impl Iterator<Item = Line<'_>> {
-    // What ends the code block, the comment or the front matter that the last line was in.
-    let mut fence: Option<&str> = None;
-    let mut hidden_until: Option<&str> = None;
-    let has_front_matter =
-        text.starts_with("---\n") && text.lines().nth(1).is_some_and(is_yaml_key);
-    text.lines().zip(first_line..).filter_map(move |(line, number)| {
-        let text = line.trim();
-        if let Some(end) = hidden_until {
-            hidden_until.take_if(|_| text.contains(end));
-            return None;
+    /// Keeps a line that speaks of order, together with the next if a sentence may run on there.
+    fn keep_passage(&mut self, line: &Line<'_>, place: String, owner: Option<usize>) {
+        let runs_on =
+            line.listed().is_none() && line.heading().is_none() || self.open_list.is_some();
+        let last = self.outline.passages.last_mut().filter(|it| it.owner == owner);
+        let was_after_passage =
+            std::mem::replace(&mut self.is_after_passage, speaks_of_order(line.text));
+        if self.is_after_passage {
+            self.outline.passages.push(Passage { place, owner, text: line.text.to_owned() });
+        } else if let Some(last) = last.filter(|_| was_after_passage && runs_on) {
+            last.text.extend([" ", line.text]);
         }
-        if number == first_line && has_front_matter {
-            hidden_until = Some("---");
-            return None;
-        }
-        if fence.is_none() && text.starts_with("<!--") {
-            hidden_until = Some("-->").filter(|end| !text.contains(end));
-            return None;
-        }
-        let mark = ["```", "~~~"].into_iter().find(|mark| {
-            text.starts_with(mark) && !text.trim_start_matches(['`', '~']).contains(mark)
-        });
-        let is_code = fence.is_some() || mark.is_some();
-        fence = if fence == mark { None } else { fence.or(mark) };
-        let blanks = line.chars().take_while(|c| c.is_whitespace());
-        let indent = blanks.map(|c| if c == '\t' { 4 } else { 1 }).sum();
-        Some(Line { number, indent, text, is_code })
-    })
-}
+    }
 
-fn is_yaml_key(line: &str) -> bool {
-    line.split_once(':')
-        .is_some_and(|(key, _)| key.chars().all(|c| c.is_alphanumeric() || c == '_'))
+    fn finish(mut self) -> Outline {
+        for item in &mut self.outline.items {
+            let description = item.description.take().map(|text| text.trim().to_owned());
+            item.description = description.filter(|text| !text.is_empty());
+        }
+        promote_labels(&mut self.outline.items);
+        self.outline
+    }
 }
 
 /// Makes a label in small letters, as in `build: Build it`, the id of its item. One that several
@@ -170,7 +331,7 @@ fn promote_labels(items: &mut [Item]) {
     for item in items.iter_mut().filter(|item| item.id.is_none()) {
         let Some(label) = item.label.as_ref().filter(|label| uses[*label] == 1) else { continue };
         if let Ok(id) = label.parse::<TaskId>()
-            && !label.contains(char::is_uppercase)
+            && !label.contains(|c: char| c.is_uppercase() || c == ' ')
             && let Some((_, title)) = item.title.split_once(':')
         {
             item.title = title.trim().to_owned();

@@ -1,16 +1,24 @@
 //! Plans that people, models and other tools write, read for [`Board::import`](crate::Board::import).
 
 mod claude;
+mod clauses;
+mod document;
 mod json;
 mod line;
 mod markdown;
+mod markup;
+mod mentions;
 pub(crate) mod references;
+mod settings;
+mod words;
 
 use std::path::Path;
 
 use state_file::{Env, Reader};
 
-use crate::{Error, Priority, TaskId};
+use self::mentions::Passage;
+use self::references::{References, Target};
+use crate::{Error, Priority, Refusal, TaskId};
 
 /// The most tasks, and dependencies in all, that one plan may have.
 const MAX_ITEMS: usize = 20_000;
@@ -26,6 +34,9 @@ const MAX_DEPENDENCIES: usize = 200_000;
 #[derive(Clone, Debug)]
 pub struct Outline {
     pub(crate) items: Vec<Item>,
+    /// What was passed over though it may have been meant for the board: the place, and why.
+    pub(crate) warnings: Vec<(String, String)>,
+    pub(crate) passages: Vec<Passage>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -44,6 +55,8 @@ pub(crate) struct Item {
     pub(crate) is_done: bool,
     /// What it waits for, in its author's words, each with the place that says so.
     pub(crate) after: Vec<(String, String)>,
+    /// What waits for it, likewise. In a finished outline this has moved to the `after` of those.
+    blocks: Vec<(String, String)>,
     /// The position of the item that it is a part of.
     pub(crate) parent: Option<usize>,
 }
@@ -55,12 +68,12 @@ impl Outline {
     /// Reads a Markdown checklist or JSON, whichever `text` is. Errors call it `name`.
     ///
     /// # Errors
-    /// [`Error::UnreadablePlan`], with the line, if it is neither or holds no task.
+    /// [`Error::UnreadablePlan`], with the line, if it is neither or holds no task. Refuses a task
+    /// that is said to block one that the plan does not have.
     pub fn parse(text: &str, name: &str) -> Result<Self, Error> {
         // Some editors end lines with a carriage return alone.
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        let items = parse_items(&text, name, 1)?;
-        Self::of(items, name)
+        document::parse(&text, name)?.finish(name)
     }
 
     /// As [`parse`](Self::parse), from a file in any usual encoding.
@@ -80,40 +93,67 @@ impl Outline {
     /// If there is no such list, or if a task in it cannot be read.
     pub fn from_claude(env: &Env, list: Option<&str>) -> Result<Self, Error> {
         let dir = claude::find_list(env, list)?;
-        Self::of(claude::read_list(&dir)?, &dir.display().to_string())
+        claude::read_list(&dir)?.finish(&dir.display().to_string())
     }
 
-    fn of(items: Vec<Item>, name: &str) -> Result<Self, Error> {
-        if items.is_empty() {
+    fn empty() -> Self {
+        Self { items: Vec::new(), warnings: Vec::new(), passages: Vec::new() }
+    }
+
+    /// Adds an item, unless that makes too many, and returns its position.
+    fn push(&mut self, item: Item) -> Result<usize, Error> {
+        if self.items.len() == MAX_ITEMS {
+            let problem = format!("a plan may have at most {MAX_ITEMS} tasks");
+            return Err(unreadable(&item.place, problem));
+        }
+        self.items.push(item);
+        Ok(self.items.len() - 1)
+    }
+
+    fn warn(&mut self, place: &str, warning: impl Into<String>) {
+        self.warnings.push((place.to_owned(), warning.into()));
+    }
+
+    fn finish(mut self, name: &str) -> Result<Self, Error> {
+        if self.items.is_empty() {
             let wanted = "lines such as \"- [ ] Build it\", or JSON with nothing before it";
             return Err(unreadable(name, format_args!("it holds no task: give {wanted}")));
         }
-        Ok(Self { items })
+        self.reverse_blocks()?;
+        Ok(self)
     }
-}
 
-/// `first_line` is the number of the line that `text` starts on.
-fn parse_items(text: &str, name: &str, first_line: usize) -> Result<Vec<Item>, Error> {
-    if json::is_json(text) {
-        return json::parse(text, name, first_line);
-    }
-    let items = markdown::parse(text, name, first_line)?;
-    // Models like to put the whole plan in a code block, with a sentence before and after.
-    match markdown::only_code_block(text) {
-        Some((block, lines_before)) if items.is_empty() && first_line == 1 => {
-            parse_items(block, name, first_line + lines_before)
+    /// Turns "a blocks b" into "b waits for a".
+    fn reverse_blocks(&mut self) -> Result<(), Error> {
+        let references = References::of(&self.items);
+        let mut count = 0;
+        for at in 0..self.items.len() {
+            let item = &mut self.items[at];
+            let name = item.id.as_ref().map_or_else(|| item.title.clone(), ToString::to_string);
+            for (text, place) in std::mem::take(&mut item.blocks) {
+                let Ok(targets) = references.resolve(&text, &|_| None) else {
+                    let problem = format!(
+                        "what a task blocks must be one task of the plan, and \"{text}\" is not"
+                    );
+                    return Err(Refusal::UnsoundPlan { place, problem }.into());
+                };
+                count += targets.len();
+                limit_dependencies(count, &place)?;
+                for target in targets {
+                    if let Target::Item(other) = target {
+                        self.items[other].after.push((name.clone(), place.clone()));
+                    }
+                }
+            }
         }
-        _ => Ok(items),
+        Ok(())
     }
 }
 
-/// Adds an item, unless that makes too many.
-fn push(items: &mut Vec<Item>, item: Item) -> Result<(), Error> {
-    if items.len() == MAX_ITEMS {
-        return Err(unreadable(&item.place, format!("a plan may have at most {MAX_ITEMS} tasks")));
+impl Item {
+    fn dependency_count(&self) -> usize {
+        self.after.len() + self.blocks.len()
     }
-    items.push(item);
-    Ok(())
 }
 
 /// Fails if `count` dependencies are too many for one plan.
@@ -127,14 +167,4 @@ pub(crate) fn limit_dependencies(count: usize, place: &str) -> Result<(), Error>
 
 fn unreadable(place: &str, problem: impl ToString) -> Error {
     Error::UnreadablePlan { place: place.to_owned(), problem: problem.to_string() }
-}
-
-/// A priority, by our words for it or by the commonest others.
-fn priority(word: &str) -> Result<Priority, Error> {
-    match word.trim().to_lowercase().as_str() {
-        "critical" | "urgent" | "highest" | "p0" | "p1" => Ok(Priority::High),
-        "medium" | "p2" => Ok(Priority::Normal),
-        "lowest" | "p3" => Ok(Priority::Low),
-        _ => word.parse(),
-    }
 }

@@ -2,9 +2,9 @@
 
 use proptest::prelude::*;
 use serde_json::json;
-use team_store::{Outline, Priority, Status, Task};
+use team_store::{Outline, Priority, Status, Task, Warnings};
 
-use crate::{Demo, seeded};
+use crate::{Demo, refusal, seeded, the};
 
 fn import(demo: &Demo, plan: &str) -> Result<Vec<Task>, team_store::Error> {
     Ok(demo.team.board().try_import(&Outline::parse(plan, "plan")?)?.added)
@@ -24,6 +24,14 @@ fn lines(plan: &str) -> Vec<String> {
         .collect()
 }
 
+/// The places that an import of `plan` warns of.
+fn doubts(demo: &Demo, plan: &str) -> Vec<String> {
+    let warnings = Warnings::new();
+    let team = demo.store.clone().warn_to(&warnings).team(&the("demo")).unwrap();
+    team.board().try_import(&Outline::parse(plan, "plan").unwrap()).unwrap();
+    warnings.take().iter().map(|it| it.split(": ").next().unwrap().to_owned()).collect()
+}
+
 #[test]
 fn an_id_and_dependencies_may_be_written_in_many_ways() {
     for line in [
@@ -38,9 +46,24 @@ fn an_id_and_dependencies_may_be_written_in_many_ways() {
         "☐ T3. Ship it. After: First, second",
         "- [ ] **T3: Ship it**\n\t- **Depends on:** T1, and T2",
         "- [ ] Ship it\n  id: T3\n\n  Requires: #T1\n  Requires: task T2",
+        "- [ ] T3: Ship it (requires T1) (needs T2)",
+        "- [ ] T3: Ship it (blockedBy: T1) (dependsOn: T2)",
+        "- [ ] T3: Ship it *depends on: T1, T2*",
+        "- [ ] T3: Ship it (after T1 through T2)",
+        "- [ ] T3: Ship it (after T1 and T2 are merged)",
+        "- [ ] T3: Ship it (after: T1,\n  T2)",
+        "- [ ] T3: Ship it\nDepends on: T1\n- Depends on: T2",
+        "- [ ] T3: Ship it\n  - Depends on:\n    - T1\n    - [ ] T2\n  - Files: x",
+        "- [ ] T3: Ship it\n  **Dependencies**\n  - T1: why\n  - T2 - why",
+        "- [ ] T3: Ship it\n  - After T1\n  - Requires T2",
+        "- [ ] T3: Ship it\n  - Effort: 2h | Depends on: T1 | Owner: bob\n  Do it. Depends on T2.",
+        "- [ ] T3: Ship it\n  - Depends on: T1 (for the schema, mostly), T2 for the rest",
+        "- [ ] T3: Ship it\n  - _Depends on:_ T1\n  - *Depends on*: T2\n  - Deps: None (can start now)",
+        "- [!] T3: Ship it (after: T1 - T2)",
     ] {
         let plan = format!("- [ ] T1: First\n- [ ] T2: Second (after: none)\n{line}");
         assert_eq!(lines(&plan), ["T1|First|", "T2|Second|", "T3|Ship it|T1 T2"], "{line}");
+        assert_eq!(doubts(&Demo::new(), &plan), [""; 0], "{line}");
     }
 }
 
@@ -55,6 +78,11 @@ fn a_title_that_only_looks_like_settings_is_kept_whole() {
         "`parse()` panics on [links](a.md)",
         "OAuth2 login",
         "Rename `f(after: x)` to g",
+        "Implement find(id: string)",
+        "Add columns (name, id: uuid)",
+        "Delete old logs (after 30 days)",
+        "Upload it (requires S3)",
+        "Install dependencies: serde, tokio",
     ] {
         assert_eq!(import(&Demo::new(), &format!("- [ ] {title}")).unwrap()[0].title, title);
     }
@@ -97,6 +125,124 @@ fn json_may_be_a_list_an_object_or_lines() {
 }
 
 #[test]
+fn other_remarks_may_share_the_brackets_of_a_dependency() {
+    let plan = "- [ ] T1: A (blocks: T5)\n- [ ] T2: B (2h, depends on T1)\n\
+        - [ ] T3: C (owner: bob, after: T1)\n- [ ] T4: D (after: T1, owner: bob)\n- [ ] T5: E";
+    let expected =
+        ["T1|A|", "T2|B (2h)|T1", "T3|C (owner: bob)|T1", "T4|D (owner: bob)|T1", "T5|E|T1"];
+    assert_eq!(lines(plan), expected);
+}
+
+#[test]
+fn a_range_with_spaces_has_its_middle() {
+    let plan = "- [ ] T1 A\n- [ ] T2 B\n- [ ] T3 C\n- [ ] T4 D\n  Depends on: T1 - T3";
+    assert_eq!(lines(plan)[3], "T4|D|T1 T2 T3");
+}
+
+#[test]
+fn any_sign_may_be_in_a_box() {
+    let plan = "- [ ] A\n- [>] B\n- [?] C\n- [*] D\n- [ ]* E\n- [✅] F";
+    assert_eq!(lines(plan), ["a|A|", "b|B|", "c|C|", "d|D|", "e|E|", "f|F|✓"]);
+}
+
+#[test]
+fn headings_may_be_the_tasks() {
+    for (first, second) in [
+        ("## Task 1: Schema", "## Task 2: API"),
+        ("**Task 1: Schema**", "**Task 2: API**"),
+        ("### 1. Schema", "### 2. API"),
+    ] {
+        let plan =
+            format!("# Plan\n{first}\n- Files: x\n{second}\n- Depends on: Task 1\n## Notes\n- y");
+        assert_eq!(lines(&plan), ["schema|Schema|", "api|API|schema"], "{first}");
+    }
+    let plan = "## Phase 1\n- [ ] A\n## Phase 2 (after Phase 1)\n- [ ] B";
+    assert_eq!(
+        lines(plan),
+        ["phase-1|Phase 1|a", "a|A|", "phase-2|Phase 2|phase-1 b", "b|B|phase-1"]
+    );
+}
+
+#[test]
+fn a_plan_in_a_code_block_is_not_lost_to_the_notes_after_it() {
+    for block in ["- [ ] A", "1. A", r#"[{"title": "A"}]"#] {
+        let plan = format!("Here:\n```\n{block}\n```\nNotes:\n- A is first");
+        assert_eq!(lines(&plan), ["a|A|"]);
+        assert_eq!(doubts(&Demo::new(), &plan), ["plan:6"]);
+    }
+    assert_eq!(lines("- Write this:\n```json\n{\"name\": \"x\"}\n```").len(), 1);
+}
+
+#[test]
+fn what_may_be_a_task_or_a_dependency_is_never_passed_over_in_silence() {
+    let demo = Demo::new();
+    demo.add("deploy", "");
+    for (rest, place) in [
+        ("- [ ] T3: C depends on T1", "plan:3"),
+        ("- [ ] T3: C (needs deploy)", "plan:3"),
+        ("- [ ] T3: C (after the first one)", "plan:3"),
+        ("- [ ] T3: C\n  Do not start until\n  T1 has landed.", "plan:4"),
+        ("- [ ] T3: C\n  Depends on: T1 (and T2)", "plan:4"),
+        ("\n## Order\n- T2 must wait for T1", "plan:5"),
+        ("\n```mermaid\nT1 --> T2\n```", "plan:5"),
+        ("\nDepends on: T1", "plan:4"),
+        ("- ❌ C", "plan:3"),
+        ("\n```\n- [ ] C\n```", "plan:4"),
+        ("- [ ] New\n  - [ ] deploy", "plan:4"),
+    ] {
+        assert_eq!(doubts(&demo, &format!("- [ ] T1: A\n- [ ] T2: B\n{rest}")), [place], "{rest}");
+    }
+    for key in [r#""before": [1]"#, r#""details": "After task 1.""#, r#""jobs": [{"title": "C"}]"#]
+    {
+        let plan = format!("{{\"id\": 1, \"title\": \"A\"}}\n{{\"title\": \"B\", {key}}}");
+        assert_eq!(doubts(&demo, &plan), ["plan:2"], "{key}");
+    }
+    let sound = "1. T1: A\n2. T2: B (after: T1)\n   It needs 2 tests.\n\nSo T2 depends on T1.";
+    assert_eq!(doubts(&demo, sound), [""; 0]);
+}
+
+#[test]
+fn a_plan_that_could_be_misread_is_refused_with_the_line() {
+    for (plan, place) in [
+        ("## Schema\n- Depends on: none", "plan:2:"),
+        ("| Task | Depends on |\n|-|-|\n| A | |\n\n- A note", "plan:1:"),
+        ("Here:\n[{\"title\": \"A\"}]\n- A note", "plan:2:"),
+        ("1. A\n```\n- [ ] B\n```", "plan:2:"),
+        ("```\n- [ ] A\n```\n```\n- [ ] B\n```", "plan:1:"),
+        ("- [ ] A\n- [ ] B (requires T9)", "plan:2:"),
+        ("- [ ] A\n- [ ] B (blocks: c)", "plan:2:"),
+    ] {
+        let error = import(&Demo::new(), plan).unwrap_err().to_string();
+        assert!(error.starts_with(place), "{plan}: {error}");
+    }
+}
+
+#[test]
+fn an_id_that_the_board_has_under_another_title_is_refused() {
+    let demo = Demo::new();
+    demo.add("T1", "");
+    let refused = refusal(import(&demo, "- [ ] T2: Drop (after: T1)\n- [ ] T1: Back up"));
+    assert!(refused.starts_with("plan:2: the board has a task T1 with another title"), "{refused}");
+}
+
+#[test]
+fn json_has_the_words_of_markdown_and_may_nest() {
+    for key in ["requires", "prerequisites", "depends-on", "Depends On"] {
+        let plan = json!([{"title": "A", "blocks": "c"}, {"title": "B", "completed": true},
+            {"id": "c", "title": "C"}, {"description": "D", key: "a, c"}]);
+        assert_eq!(lines(&plan.to_string()), ["a|A|", "b|B|✓", "c|C|a", "d|D|a c"]);
+    }
+    assert_eq!(lines(r#"{"name": "Checkout", "steps": [{"title": "A"}, "B"]}"#), ["a|A|", "b|B|"]);
+    assert_eq!(
+        lines(r#"[{"name": "P", "tasks": [{"title": "A", "steps": ["x"]}]}]"#),
+        ["p|P|a", "a|A|"]
+    );
+    let plan = r#"[{"id": 1, "title": "A", "subtasks":
+        [{"id": 1, "title": "B"}, {"id": 2, "title": "C", "dependencies": [1]}]}]"#;
+    assert_eq!(lines(plan), ["1|A|1.1 1.2", "1.1|B|", "1.2|C|1.1"]);
+}
+
+#[test]
 fn tasks_are_taken_in_the_order_of_the_plan() {
     let demo = Demo::new();
     demo.team
@@ -113,7 +259,7 @@ proptest! {
     #[test]
     fn any_text_is_a_sound_plan_or_is_refused_by_name(
         plans in prop::collection::vec(
-            r#"( {0,4}(- \[[ x]\] |1\. |```|<!--|\[\{"title":"|\{)?(T[12]:? |é: |\(|\)|after:? ?|id: |[12]|, |\*\*|`|— |"\}\]|\PC){0,7}\n){1,5}"#,
+            r#"( {0,4}(- \[[ x]\] |1\. |## Task [12]|```|<!--|\[\{"title":"|\{)?(T[12]:? |é: |\(|\)|after:? ?|needs |blocks: |id: |[12]|, |\*\*|`|— |"\}\]|\PC){0,7}\n){1,5}"#,
             16,
         ),
     ) {
