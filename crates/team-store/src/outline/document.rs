@@ -1,8 +1,8 @@
 //! Where in a text the plan is. Models like to put it in a code block, with remarks around it.
 
-use super::markdown::{self, Style};
 use super::markup::lines;
-use super::{Outline, json, unreadable};
+use super::style::Style;
+use super::{Outline, json, markdown, unreadable};
 use crate::Error;
 
 /// What a code block that holds a plan may be marked as.
@@ -38,9 +38,10 @@ pub(super) fn parse(text: &str, name: &str) -> Result<Outline, Error> {
         return Ok(outside);
     };
 
-    // Mere bullets are remarks. A list with numbers, ids or dependencies may be the plan itself.
-    let mut listed = outside.items.iter();
-    let rival = listed.find(|it| it.number.is_some() || it.id.is_some() || !it.after.is_empty());
+    // Mere bullets are remarks. A list with numbers or dependencies may be the plan itself.
+    let is_numbered =
+        lines(text, 1).any(|line| line.listed().is_some_and(|it| it.number.is_some()));
+    let rival = outside.items.iter().find(|item| is_numbered || !item.after.is_empty());
     if let Some(rival) = readable.next().map(place).or(rival.map(|it| it.place.clone())) {
         let problem =
             format!("the plan may be in this code block or at {rival}: give only the plan");

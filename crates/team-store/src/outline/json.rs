@@ -15,7 +15,8 @@ const TITLE_KEYS: [&str; 5] = ["title", "subject", "name", "task", "content"];
 const DESCRIPTION_KEYS: [&str; 2] = ["description", "details"];
 
 /// Keys that hold the tasks of a plan, or the parts of a task.
-const LIST_KEYS: [&str; 7] = ["tasks", "steps", "todos", "items", "phases", "subtasks", "children"];
+const LIST_KEYS: [&str; 8] =
+    ["tasks", "plan", "steps", "todos", "items", "phases", "subtasks", "children"];
 
 struct Parser<'a> {
     text: &'a str,
@@ -55,7 +56,12 @@ pub(super) fn parse(text: &str, name: &str, first_line: usize) -> Result<Outline
             unreadable(&format!("{name}:{line}"), format_args!("invalid JSON: {cause}"))
         })?;
         let is_alone = value.get().len() == text.trim().len();
-        for entry in tasks_in(value, is_alone) {
+        let entries = tasks_in(value, is_alone);
+        if is_alone {
+            let is_one_task = entries.first().is_some_and(|it| it.get().len() == value.get().len());
+            parser.warn_of_outer_keys(value, is_one_task);
+        }
+        for entry in entries {
             parser.read(entry, None)?;
         }
     }
@@ -93,10 +99,7 @@ fn lists<'a>(
 impl Parser<'_> {
     /// Adds a task and its parts. Parsing `raw` fails if it is nested too deep for this recursion.
     fn read(&mut self, raw: &RawValue, parent: Option<usize>) -> Result<usize, Error> {
-        // Each entry is a slice of the text.
-        let offset = raw.get().as_ptr().addr() - self.text.as_ptr().addr();
-        let line = self.first_line + self.breaks.partition_point(|at| *at < offset);
-        let place = format!("{}:{line}", self.name);
+        let place = self.place_of(raw);
         if raw.get().len() > MAX_RECORD_BYTES {
             return Err(unreadable(&place, "a task may have at most 1 MiB"));
         }
@@ -125,6 +128,30 @@ impl Parser<'_> {
             }
         }
         Ok(at)
+    }
+
+    /// `raw` is a slice of the text.
+    fn place_of(&self, raw: &RawValue) -> String {
+        let offset = raw.get().as_ptr().addr() - self.text.as_ptr().addr();
+        format!(
+            "{}:{}",
+            self.name,
+            self.first_line + self.breaks.partition_point(|at| *at < offset)
+        )
+    }
+
+    /// Warns of other lists of objects in the object that is the whole plan, and of dependencies
+    /// that it has beside its tasks.
+    fn warn_of_outer_keys(&mut self, plan: &RawValue, is_one_task: bool) {
+        for (key, value) in fields(plan) {
+            let list = value.get().strip_prefix('[').map(str::trim_start);
+            let has_objects = list.is_some_and(|it| it.starts_with('{'));
+            let is_read = list.is_some() && LIST_KEYS.contains(&plain(&key).as_str());
+            let is_order = !is_one_task && speaks_of_order(&key) && value.get().contains('"');
+            if has_objects && !is_read || is_order {
+                self.outline.warn(&self.place_of(value), not_read(&key));
+            }
+        }
     }
 
     /// Subtasks that are numbered from 1 name each other by those numbers. They become `3.1`, `3.2`.
@@ -161,14 +188,17 @@ impl Parser<'_> {
                 .as_str()
                 .map_or_else(|| format!("{key}: {value}"), |it| format!("{key}: {it}"));
             if !value.is_string() && seems_a_plan(&value.to_string()) {
-                let key = state_file::shorten(key, 60);
-                self.outline.warn(place, format!("what \"{key}\" holds is not read as tasks"));
+                self.outline.warn(place, not_read(key));
             } else if speaks_of_order(&text) {
                 let place = place.to_owned();
                 self.outline.passages.push(Passage { place, owner: Some(owner), text });
             }
         }
     }
+}
+
+fn not_read(key: &str) -> String {
+    format!("what \"{}\" holds is not read as tasks or dependencies", state_file::shorten(key, 60))
 }
 
 pub(super) fn item(entry: &Value, place: &str) -> Result<Item, Error> {
@@ -185,7 +215,8 @@ pub(super) fn item(entry: &Value, place: &str) -> Result<Item, Error> {
     for (key, value) in entry.as_object().into_iter().flatten().filter(|(_, it)| !it.is_null()) {
         let named =
             || Ok::<_, Error>(ids(entry, key, place)?.into_iter().map(|id| (id, place.to_owned())));
-        match Key::of(key) {
+        let is_id = plain(key) == "taskid" && entry["id"].is_null();
+        match Key::of(key).or(is_id.then_some(Key::Id)) {
             Some(Key::After) => after.extend(named()?),
             Some(Key::Blocks) => blocks.extend(named()?),
             Some(Key::Id) => match ids(entry, key, place)?.as_slice() {
@@ -204,6 +235,7 @@ pub(super) fn item(entry: &Value, place: &str) -> Result<Item, Error> {
     Ok(Item {
         place: place.to_owned(),
         id,
+        number: entry["step"].as_u64().map(|number| number.to_string()),
         title: title.to_owned(),
         description: description.filter(|text| *text != title).map(str::to_owned),
         priority: urgency,

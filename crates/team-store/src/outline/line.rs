@@ -23,7 +23,7 @@ pub(super) fn item(
     }
     let mut item = Item { place: place.to_owned(), ..Item::default() };
     let mut settings = Settings::new(&mut item, place, known);
-    let title = settings.take_bracketed(&without_bold(text))?;
+    let title = settings.take_bracketed(&without_bold(&with_bold_id_bracketed(text)))?;
     let is_in_doubt = settings.is_in_doubt;
     let title = without_leading_id(&mut item, title.trim())?;
 
@@ -47,6 +47,15 @@ pub(super) fn from_number(text: &str) -> Option<&str> {
     let is_noun = noun.eq_ignore_ascii_case("task") || noun.eq_ignore_ascii_case("step");
     let number = rest.strip_prefix(' ')?.trim_start();
     (is_noun && number.starts_with(|c: char| c.is_ascii_digit())).then_some(number)
+}
+
+/// `**BE-1** Title` has an id, which would look like any word once the bold is gone.
+fn with_bold_id_bracketed(text: &str) -> String {
+    let is_id = |word: &str| word.contains('-') && has_digit(word) && !word.contains([' ', ':']);
+    match text.strip_prefix("**").and_then(|it| it.split_once("** ")) {
+        Some((word, title)) if is_id(word) => format!("[{word}] {title}"),
+        _ => text.to_owned(),
+    }
 }
 
 /// `**` goes, unless it is in a code span or a path, as in `src/**`.

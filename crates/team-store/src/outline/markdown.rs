@@ -1,23 +1,14 @@
 //! A plan in Markdown: which lines are tasks, and which belong to a task.
 
 use super::line::{self, Remainder};
-use super::markup::{Heading, Line, lines};
+use super::markup::{Line, ListLine, lines};
 use super::mentions::{Passage, speaks_of_order};
 use super::references::References;
 use super::settings::{List, Settings, has_dependency, starts_with_dependency};
+use super::style::Style;
 use super::words::Key;
 use super::{Item, Outline, json, limit_dependencies, unreadable};
 use crate::{Error, TaskId};
-
-/// How a document marks its tasks. If it does not, they are the outermost items of its lists.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Style {
-    has_boxes: bool,
-    /// Whether headings such as `Task 2: API` are tasks.
-    has_task_headings: bool,
-    /// Whether headings such as `Phase 2` and `2. API` are, because one of them has dependencies.
-    has_ordered_sections: bool,
-}
 
 /// How deep a line is. Every heading is further out than every other line.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -52,11 +43,14 @@ struct Parser<'a> {
     is_after_blank: bool,
     /// Whether the last line became a passage, which this one may continue.
     is_after_passage: bool,
+    /// Whether the line is outside the tasks, and under a heading such as "Dependencies".
+    is_under_order_heading: bool,
 }
 
 /// Whether `(needs x)` is a dependency turns on whether the plan has an `x`, perhaps further down. So
 /// a first reading learns what the tasks are called.
 pub(super) fn parse(text: &str, name: &str, first_line: usize) -> Result<Outline, Error> {
+    let text = &text.replace('\u{a0}', " ");
     let style = Style::of(text);
     let read = |known: &References| {
         let mut parser = Parser::new(name, style, known);
@@ -65,43 +59,6 @@ pub(super) fn parse(text: &str, name: &str, first_line: usize) -> Result<Outline
     };
     let known = References::of(&read(&References::of(&[]))?.items);
     read(&known)
-}
-
-impl Style {
-    pub(super) fn of(text: &str) -> Self {
-        let mut style = Self::default();
-        let nothing_known = References::of(&[]);
-        let (mut task_headings, mut is_atop_section) = (0, false);
-        for line in lines(text, 1).filter(|line| line.code_block.is_none()) {
-            if let Some(heading) = line.heading() {
-                task_headings += usize::from(heading.is_of_task());
-                is_atop_section = !heading.is_of_task() && heading.numbering().is_some();
-                style.has_ordered_sections |= is_atop_section
-                    && speaks_of_order(heading.text)
-                    && has_dependency(heading.text, &nothing_known);
-                continue;
-            }
-            let listed = line.listed();
-            style.has_boxes |= listed.is_some_and(|it| it.is_ticked.is_some());
-            is_atop_section &=
-                listed.is_none_or(|it| it.is_ticked.is_none() && it.number.is_none());
-            style.has_ordered_sections |= is_atop_section
-                && line.indent == 0
-                && starts_with_dependency(listed.map_or(line.text, |it| it.text));
-        }
-        // One alone is the title of the document.
-        style.has_task_headings = task_headings > 1;
-        style
-    }
-
-    pub(super) fn marks_tasks(self) -> bool {
-        self.has_boxes || self.has_task_headings || self.has_ordered_sections
-    }
-
-    fn is_task(self, heading: &Heading<'_>) -> bool {
-        self.has_task_headings && heading.is_of_task()
-            || self.has_ordered_sections && heading.numbering().is_some()
-    }
 }
 
 impl OpenList {
@@ -129,6 +86,7 @@ impl<'a> Parser<'a> {
             sibling: None,
             is_after_blank: true,
             is_after_passage: false,
+            is_under_order_heading: false,
         }
     }
 
@@ -246,8 +204,10 @@ impl<'a> Parser<'a> {
     fn read_outside(&mut self, line: &Line<'_>, text: &str, place: &str) -> Result<(), Error> {
         let is_column = |cell: &str| Key::of(cell).is_some_and(Key::is_dependency);
         let is_table = text.contains('|') && text.split('|').any(is_column);
-        if is_table || text == "[" || json::is_json(text) {
-            let problem = "a table, or JSON after other text, is not read: \
+        let quoted = text.strip_prefix('>').and_then(|it| ListLine::of(it.trim_start()));
+        let is_quoted_box = quoted.is_some_and(|it| it.is_ticked.is_some());
+        if is_table || is_quoted_box || text == "[" || json::is_json(text) {
+            let problem = "a table, a quotation, or JSON after other text is not read: \
                 give lines such as \"- [ ] Build it (after: design)\", or the JSON alone";
             if !self.style.marks_tasks() {
                 return Err(unreadable(place, problem));
@@ -299,6 +259,15 @@ impl<'a> Parser<'a> {
 
     /// Keeps a line that speaks of order, together with the next if a sentence may run on there.
     fn keep_passage(&mut self, line: &Line<'_>, place: String, owner: Option<usize>) {
+        if owner.is_some() || line.heading().is_some() || line.text.ends_with(':') {
+            self.is_under_order_heading = owner.is_none() && speaks_of_order(line.text);
+        } else if self.is_under_order_heading && !speaks_of_order(line.text) {
+            // There, `T2: T1` says that one waits for the other.
+            let text = line.listed().map_or(line.text, |it| it.text).replacen(' ', " after ", 1);
+            self.outline.passages.push(Passage { place, owner, text });
+            self.is_after_passage = false;
+            return;
+        }
         let runs_on =
             line.listed().is_none() && line.heading().is_none() || self.open_list.is_some();
         let last = self.outline.passages.last_mut().filter(|it| it.owner == owner);

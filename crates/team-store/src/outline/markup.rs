@@ -76,7 +76,7 @@ impl Heading<'_> {
 }
 
 impl<'a> ListLine<'a> {
-    fn of(line: &'a str) -> Option<Self> {
+    pub(super) fn of(line: &'a str) -> Option<Self> {
         let (marker, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         let number = marker.strip_suffix(['.', ')']).filter(|it| is_number(it));
         let is_marked = number.is_some() || matches!(marker, "-" | "*" | "+" | "•" | "–");

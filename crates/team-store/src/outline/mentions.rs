@@ -3,11 +3,12 @@
 use super::words::{Key, has_digit, is_number};
 
 /// Besides the keys, these words may be followed by a task that has to come first, or later.
-const ORDER_WORDS: [&str; 13] = [
+const ORDER_WORDS: [&str; 16] = [
     "before",
     "blocked",
     "blocker",
     "blockers",
+    "edges",
     "follows",
     "following",
     "need",
@@ -17,6 +18,8 @@ const ORDER_WORDS: [&str; 13] = [
     "wait",
     "waits",
     "waiting",
+    "←",
+    "⛔",
 ];
 
 /// Words that may stand between one of those and the task.
@@ -33,7 +36,7 @@ pub(crate) struct Passage {
 
 impl Passage {
     /// A task that is named after a word such as "needs", and that is linked neither to `owner` nor
-    /// to one of the last few tasks named before it. `find` gives the task that a word names.
+    /// to one of the last few tasks named before it. `find` gives the task that an id or a title names.
     pub(crate) fn unlinked<T: Copy + PartialEq>(
         &self,
         owner: Option<T>,
@@ -41,6 +44,7 @@ impl Passage {
         are_linked: impl Fn(T, T) -> bool,
     ) -> Option<T> {
         const FEW: usize = 20;
+        const TITLE_WORDS: usize = 6;
         for sentence in self.text.split(". ") {
             let words: Vec<_> = words(sentence).collect();
             let mut named = Vec::new();
@@ -59,7 +63,12 @@ impl Passage {
                 let is_name = is_counted
                     || has_digit(word) && !is_number(word)
                     || (is_next_to_it && !is_amount || !is_after_order_word);
-                let Some(task) = is_name.then(|| find(word)).flatten() else {
+                let title = || {
+                    let ends = at + 2..=words.len().min(at + TITLE_WORDS);
+                    ends.rev().find_map(|end| find(&words[at..end].join(" ")))
+                };
+                let task = is_next_to_it.then(title).flatten();
+                let Some(task) = task.or_else(|| is_name.then(|| find(word)).flatten()) else {
                     is_next_to_it &= is_link(word) || is_noun(word);
                     continue;
                 };
@@ -82,7 +91,8 @@ pub(super) fn speaks_of_order(text: &str) -> bool {
 
 /// The words of `text`, and its arrows.
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    let is_in_word = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.' | '>' | '→');
+    let is_in_word =
+        |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.' | '>' | '→' | '←' | '⛔');
     let words = text.split(move |c| !is_in_word(c));
     let words =
         words.map(|it| if is_arrow(it) { it } else { it.trim_matches(['-', '_', '.', '>']) });

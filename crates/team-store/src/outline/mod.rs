@@ -10,6 +10,7 @@ mod markup;
 mod mentions;
 pub(crate) mod references;
 mod settings;
+mod style;
 mod words;
 
 use std::path::Path;

@@ -59,6 +59,7 @@ fn an_id_and_dependencies_may_be_written_in_many_ways() {
         "- [ ] T3: Ship it\n  - Effort: 2h | Depends on: T1 | Owner: bob\n  Do it. Depends on T2.",
         "- [ ] T3: Ship it\n  - Depends on: T1 (for the schema, mostly), T2 for the rest",
         "- [ ] T3: Ship it\n  - _Depends on:_ T1\n  - *Depends on*: T2\n  - Deps: None (can start now)",
+        "- [ ] T3: Ship it\n  Depends\u{a0}on: T1, T2",
         "- [!] T3: Ship it (after: T1 - T2)",
     ] {
         let plan = format!("- [ ] T1: First\n- [ ] T2: Second (after: none)\n{line}");
@@ -140,6 +141,11 @@ fn a_range_with_spaces_has_its_middle() {
 }
 
 #[test]
+fn a_ticket_in_bold_is_an_id() {
+    assert_eq!(lines("- [ ] **BE-1** A\n- [ ] **UTF-8 names** too")[0], "BE-1|A|");
+}
+
+#[test]
 fn any_sign_may_be_in_a_box() {
     let plan = "- [ ] A\n- [>] B\n- [?] C\n- [*] D\n- [ ]* E\n- [✅] F";
     assert_eq!(lines(plan), ["a|A|", "b|B|", "c|C|", "d|D|", "e|E|", "f|F|✓"]);
@@ -166,7 +172,7 @@ fn headings_may_be_the_tasks() {
 #[test]
 fn a_plan_in_a_code_block_is_not_lost_to_the_notes_after_it() {
     for block in ["- [ ] A", "1. A", r#"[{"title": "A"}]"#] {
-        let plan = format!("Here:\n```\n{block}\n```\nNotes:\n- A is first");
+        let plan = format!("Here:\n```\n{block}\n```\nNotes:\n- T1 is first");
         assert_eq!(lines(&plan), ["a|A|"]);
         assert_eq!(doubts(&Demo::new(), &plan), ["plan:6"]);
     }
@@ -186,6 +192,10 @@ fn what_may_be_a_task_or_a_dependency_is_never_passed_over_in_silence() {
         ("\n## Order\n- T2 must wait for T1", "plan:5"),
         ("\n```mermaid\nT1 --> T2\n```", "plan:5"),
         ("\nDepends on: T1", "plan:4"),
+        ("\n## Dependencies\n- T2: T1", "plan:5"),
+        ("- [ ] Set it up\n- [ ] This depends on Set it up", "plan:4"),
+        ("> - [ ] C", "plan:3"),
+        ("- [ ] T3: C ← T1", "plan:3"),
         ("- ❌ C", "plan:3"),
         ("\n```\n- [ ] C\n```", "plan:4"),
         ("- [ ] New\n  - [ ] deploy", "plan:4"),
@@ -195,6 +205,10 @@ fn what_may_be_a_task_or_a_dependency_is_never_passed_over_in_silence() {
     for key in [r#""before": [1]"#, r#""details": "After task 1.""#, r#""jobs": [{"title": "C"}]"#]
     {
         let plan = format!("{{\"id\": 1, \"title\": \"A\"}}\n{{\"title\": \"B\", {key}}}");
+        assert_eq!(doubts(&demo, &plan), ["plan:2"], "{key}");
+    }
+    for key in [r#""dependencies": {"b": ["a"]}"#, r#""later": [{"name": "C"}]"#] {
+        let plan = format!("{{\"tasks\": [\"A\", \"B\"],\n{key}}}");
         assert_eq!(doubts(&demo, &plan), ["plan:2"], "{key}");
     }
     let sound = "1. T1: A\n2. T2: B (after: T1)\n   It needs 2 tests.\n\nSo T2 depends on T1.";
@@ -237,6 +251,8 @@ fn json_has_the_words_of_markdown_and_may_nest() {
         lines(r#"[{"name": "P", "tasks": [{"title": "A", "steps": ["x"]}]}]"#),
         ["p|P|a", "a|A|"]
     );
+    let plan = r#"{"plan": [{"step": 1, "task": "A"}, {"task_id": "x", "task": "B", "after": 1}]}"#;
+    assert_eq!(lines(plan), ["a|A|", "x|B|a"]);
     let plan = r#"[{"id": 1, "title": "A", "subtasks":
         [{"id": 1, "title": "B"}, {"id": 2, "title": "C", "dependencies": [1]}]}]"#;
     assert_eq!(lines(plan), ["1|A|1.1 1.2", "1.1|B|", "1.2|C|1.1"]);
