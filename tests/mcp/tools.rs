@@ -41,6 +41,33 @@ fn a_claim_and_a_reservation_end_with_their_agent() {
 }
 
 #[test]
+fn a_worker_s_command_finishes_its_task_with_the_variables_that_codex_passes_on() {
+    let sandbox = team();
+    sandbox.ok("sidewire init --codex; sidewire task add one --id one --team t");
+    let config = sandbox.read("/home/me/.codex/config.toml");
+    let names = config.lines().find_map(|line| line.strip_prefix("env_vars = ")).unwrap();
+    let names: Vec<String> = serde_json::from_str(names).unwrap();
+    let passed = names.iter().map(|name| format!(r#"${{{name}+"{name}=${name}"}}"#));
+    let passed = passed.collect::<Vec<_>>().join(" ");
+    sandbox.write(
+        "agent",
+        format!(r#"env -i PATH="$PATH" HOME="$HOME" {passed} sidewire-mcp <calls"#),
+    );
+    let info = json!({ "name": "test", "version": "1" });
+    let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": info });
+    let arguments = json!({ "id": "one", "outcome": "failed", "text": "too hard" });
+    let calls = [
+        ("initialize", hello),
+        ("tools/call", json!({ "name": "finish_task", "arguments": arguments })),
+    ];
+    let line = |(method, params)| json!({ "jsonrpc": "2.0", "id": method, "method": method, "params": params });
+    sandbox.write("calls", calls.map(|call| format!("{}\n", line(call))).concat());
+
+    let ran = sandbox.sh("sidewire task work --team t -- sh agent");
+    assert_eq!((ran.code, ran.stdout.as_str()), (1, "failed one: too hard\n"));
+}
+
+#[test]
 fn a_refusal_says_what_is_in_the_way() {
     let sandbox = team();
     sandbox.ok("sidewire task add one --id one; sidewire task claim one --as bob

@@ -8,7 +8,7 @@ use liveness::Process;
 use repo_context::Repo;
 use reservations::Reservations;
 use state_file::Env;
-use team_store::{AgentId, Scope, Team};
+use team_store::{AgentId, Authority, Scope, TaskId, Team};
 use until::Until;
 
 use crate::calls::Ticket;
@@ -66,6 +66,11 @@ impl<'a> Context<'a> {
         // read must not fail a call that is about something else.
         let _ = self.reservations().renew(&name);
         Ok(name.parse()?)
+    }
+
+    /// The caller's right to finish `task`, which may be that of the worker that started it.
+    pub(crate) fn authority(&self, task: &TaskId) -> Result<Authority, Failure> {
+        Ok(self.scope.clone().acting_as(Some(self.caller()?.as_str())).authority(task)?)
     }
 
     pub(crate) fn presence(&self) -> Presence {

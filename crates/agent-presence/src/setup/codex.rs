@@ -18,7 +18,7 @@ const SERVER_TABLE: &str = "mcp_servers.sidewire";
 const USE_OF_HOOKS: &str = "this project's use of Codex's hooks";
 
 /// Codex hides its environment from an MCP server, but for the variables that are named.
-const SERVER_VARIABLES: [&str; 13] = [
+const SERVER_VARIABLES: [&str; 15] = [
     "CODEX_HOME",
     "INTERBAND_ROOT",
     "INTERLOCK_PROJECT_SLUG",
@@ -29,7 +29,9 @@ const SERVER_VARIABLES: [&str; 13] = [
     "OPENCODE_TEAMS_DIR",
     "OPENCODE_TEAM_NAME",
     "SIDEWIRE_AGENT",
+    "SIDEWIRE_CLAIM",
     "SIDEWIRE_PROJECT",
+    "SIDEWIRE_TASK",
     "SIDEWIRE_TMP",
     "XDG_RUNTIME_DIR",
 ];

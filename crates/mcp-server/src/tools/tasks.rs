@@ -1,6 +1,6 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
-use team_store::{Authority, Error, NewTask, Priority, Refusal, State, TaskFilter, TaskId};
+use team_store::{Error, NewTask, Priority, Refusal, State, TaskFilter, TaskId};
 
 use super::Run;
 use crate::context::Context;
@@ -141,7 +141,7 @@ impl Run for Claim {
 
 impl Run for Finish {
     fn run(self, cx: &Context) -> Result<Reply, Failure> {
-        let (team, by) = (cx.team()?, Authority::Owner(cx.caller()?));
+        let (team, by) = (cx.team()?, cx.authority(&self.id)?);
         match (self.outcome, self.text.as_deref()) {
             (Outcome::Completed, result) => {
                 let done = team.board().complete_with(&self.id, &by, result)?;
