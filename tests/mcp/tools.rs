@@ -68,6 +68,16 @@ fn a_worker_s_command_finishes_its_task_with_the_variables_that_codex_passes_on(
 }
 
 #[test]
+fn a_claim_says_when_there_are_results_to_build_on() {
+    let sandbox = team();
+    sandbox.ok("sidewire task add one --id one; sidewire task add two --id two --after one");
+    let mut client = Client::named(&sandbox, "ann");
+    assert_eq!(client.ok("claim_task", json!({})).get("note"), None);
+    client.ok("finish_task", json!({ "id": "one", "outcome": "completed", "text": "42" }));
+    assert!(client.ok("claim_task", json!({}))["note"].to_string().contains("inputs"));
+}
+
+#[test]
 fn a_refusal_says_what_is_in_the_way() {
     let sandbox = team();
     sandbox.ok("sidewire task add one --id one; sidewire task claim one --as bob

@@ -131,7 +131,8 @@ impl Run for Claim {
         };
         let reply = Reply::of(&task)?.text(format_args!("claimed {}: {}", task.id, task.title));
         let mut reply = task.description.iter().fold(reply, Reply::text);
-        if !task.dependencies.is_empty() {
+        let briefing = board.briefing(&task.id);
+        if briefing.is_ok_and(|it| it.inputs.iter().any(|input| input.result.is_some())) {
             reply = reply
                 .note("list_tasks with this id and inputs gives the results that it builds on");
         }
