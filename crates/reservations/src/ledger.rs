@@ -130,7 +130,7 @@ impl<'a> Targets<'a> {
         self.0.iter().any(|(ends, _)| ends.may_overlap(held))
     }
 
-    /// A path of some target that the stored pattern `held` matches.
+    /// A path of some target that the stored pattern `held` covers.
     pub(crate) fn path_in(&self, held: &str) -> Option<String> {
         let held_ends = Ends::of_pattern(held);
         let mut candidates =

@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use repo_context::Repo;
 
-use crate::pattern::{Ends, escape, expand_braces, unescape};
+use crate::pattern::{Ends, escape, expand_braces, has_only_brackets, unescape};
 use crate::{Error, Pattern};
 
 /// As many symbolic links as Linux follows in one path.
@@ -29,11 +29,12 @@ impl Target {
         }
     }
 
-    /// A path of this target that `held` matches.
+    /// A path that both this target and `held` cover.
     pub(crate) fn path_in(&self, held: &Pattern) -> Option<String> {
         match self {
-            Self::File(path) => held.matches(path).then(|| path.clone()),
-            Self::Pattern(pattern) => pattern.overlap(held),
+            Self::File(path) if held.matches(path) => Some(path.clone()),
+            Self::File(path) => Pattern::of_path(path).nested_path(held),
+            Self::Pattern(pattern) => pattern.overlap(held).or_else(|| pattern.nested_path(held)),
         }
     }
 }
@@ -119,10 +120,13 @@ impl<'a> Resolver<'a> {
         }
         let mut wild = Vec::new();
         for name in typed.split('/').filter(|name| !matches!(*name, "" | ".")) {
-            let plain = unescape(name);
+            // Brackets that are no class, as in `[user-id]`, can only be a part of the name.
+            let is_no_class = has_only_brackets(name) && name.parse::<Pattern>().is_err();
+            let name = if is_no_class { escape(name) } else { name.to_owned() };
+            let plain = unescape(&name);
             if !wild.is_empty() {
                 wild.push(name);
-            } else if plain.as_deref() == Some(name) || self.find(&literal.join(name)).is_some() {
+            } else if plain.as_ref() == Some(&name) || self.find(&literal.join(&name)).is_some() {
                 literal.push(name);
             } else if let Some(unescaped) = plain {
                 literal.push(unescaped);
@@ -130,8 +134,8 @@ impl<'a> Resolver<'a> {
                 wild.push(name);
             }
         }
-        if typed.ends_with('/') && wild.last() != Some(&"**") {
-            wild.push("**");
+        if typed.ends_with('/') && wild.last().is_none_or(|name| name != "**") {
+            wild.push("**".to_owned());
         }
         (literal, wild.join("/"))
     }

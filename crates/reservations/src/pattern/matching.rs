@@ -1,10 +1,12 @@
 //! Whether a path matches a pattern.
 
-use super::syntax::{CharSet, Glob, NameGlob, Step};
+use super::syntax::{CharSet, Glob, Readings, Step};
 
 pub(super) fn matches(glob: &Glob, names: &[Vec<char>]) -> bool {
     let char_fits = |set: &CharSet, c: &char| set.contains(*c);
-    let name_fits = |glob: &NameGlob, name: &Vec<char>| sequence_matches(glob, name, char_fits);
+    let name_fits = |readings: &Readings, name: &Vec<char>| {
+        readings.iter().any(|glob| sequence_matches(glob, name, char_fits))
+    };
     sequence_matches(glob, names, name_fits)
 }
 

@@ -9,9 +9,8 @@ use std::fmt;
 use std::str::FromStr;
 
 pub(crate) use braces::expand_braces;
-use syntax::Glob;
-use syntax::is_special;
-pub(crate) use syntax::{escape, unescape};
+use syntax::{Glob, Step, is_special};
+pub(crate) use syntax::{escape, has_only_brackets, unescape};
 
 use crate::Error;
 
@@ -23,7 +22,7 @@ const MAX_PATTERN_BYTES: usize = 1024;
 /// | Syntax | Matches |
 /// |---|---|
 /// | `?`, `*` | one character, or any number, within a name. A leading dot is not special |
-/// | `[a-z_]`, `[!a-z]`, `[^a-z]` | one character that is, or is not, listed |
+/// | `[a-z_]`, `[!a-z]`, `[^a-z]` | one character that is, or is not, listed. A name with no other syntax also matches itself |
 /// | `{a,b}` | either alternative. They may be nested, and may contain `/` |
 /// | `**/` | any number of directories, or none |
 /// | a final `/**` or `/` | everything below a directory |
@@ -64,16 +63,31 @@ impl Pattern {
         self.globs.iter().find_map(with_other)
     }
 
+    /// The pattern of one path, whatever characters that has.
+    pub(crate) fn of_path(path: &str) -> Self {
+        let glob = path.split('/').map(|name| Step::One(vec![syntax::literal(name)])).collect();
+        Self { text: escape(path), globs: vec![glob] }
+    }
+
+    /// A path of one pattern that is below a plain path of the other. That plain path was no
+    /// directory when it was typed, but may have become one since.
+    pub(crate) fn nested_path(&self, other: &Self) -> Option<String> {
+        let nested = |a, b| overlap::path_below(a, b).or_else(|| overlap::path_below(b, a));
+        self.globs
+            .iter()
+            .find_map(|ours| other.globs.iter().find_map(|theirs| nested(ours, theirs)))
+    }
+
     /// Whether releasing this pattern means the reservation of `held`.
     ///
     /// Escapes and a final `/**` are not compared. They record what was on disk when a pattern was
-    /// typed, and the file or directory may have been removed since.
+    /// typed, and the file or directory may have been made or removed since.
     pub(crate) fn names(&self, held: &str) -> bool {
         let (ours, theirs) = (self.text.replace('\\', ""), held.replace('\\', ""));
         let directory = ours.strip_suffix("**").filter(|dir| dir.is_empty() || dir.ends_with('/'));
         ours == theirs
             || theirs.starts_with(&format!("{ours}/"))
-            || directory.is_some_and(|directory| theirs.starts_with(directory))
+            || directory.is_some_and(|directory| format!("{theirs}/").starts_with(directory))
             || unescape(held).is_some_and(|path| self.matches(&path))
     }
 }
@@ -126,13 +140,19 @@ impl<'a> Ends<'a> {
         let bytes = pattern.as_bytes();
         let start = bytes.split(|&byte| is_special(byte.into())).next().unwrap_or_default();
         let end = bytes.rsplit(|&byte| is_special(byte.into()) || byte == b'/').next();
-        Self { start, end: end.unwrap_or_default() }
+        // After brackets, braces or an escape a plain path may go on, which `start` does not show.
+        let is_start_cut_short = !matches!(bytes.get(start.len()), None | Some(b'*' | b'?'));
+        Self { start, end: end.filter(|_| !is_start_cut_short).unwrap_or_default() }
     }
 
-    /// `false` proves that no path has both. `true` proves nothing.
+    /// `false` proves that no path has both, and that none is [nested](Pattern::nested_path).
+    /// `true` proves nothing.
     pub(crate) fn may_overlap(self, other: Self) -> bool {
-        (self.start.starts_with(other.start) || other.start.starts_with(self.start))
-            && (self.end.ends_with(other.end) || other.end.ends_with(self.end))
+        let rest =
+            self.start.strip_prefix(other.start).or_else(|| other.start.strip_prefix(self.start));
+        rest.is_some_and(|rest| {
+            rest.starts_with(b"/") || self.end.ends_with(other.end) || other.end.ends_with(self.end)
+        })
     }
 }
 

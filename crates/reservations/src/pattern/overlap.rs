@@ -6,15 +6,30 @@
 
 use std::collections::VecDeque;
 
-use super::syntax::{CharSet, Glob, NameGlob, Step};
+use super::syntax::{CharSet, Glob, NameGlob, Readings, Step, any_name};
 
 /// `.` and `..` are not names, so a name made of dots alone needs this many.
 const SHORTEST_NAME_OF_DOTS: usize = 3;
 
 pub(super) fn common_path(a: &Glob, b: &Glob) -> Option<String> {
-    let any_name = vec![Step::Any];
-    let take = |a: &NameGlob, b: &NameGlob| Some((common_name(a, b)?, 1));
-    Some(common_sequence([a, b], &any_name, 1, take)?.join("/"))
+    let take = |a: &Readings, b: &Readings| {
+        Some((a.iter().find_map(|a| b.iter().find_map(|b| common_name(a, b)))?, 1))
+    };
+    Some(common_sequence([a, b], &any_name(), 1, take)?.join("/"))
+}
+
+/// A path of `inner` that is below `dir`, if `dir` has no wildcard and `inner` spells it out.
+///
+/// A wildcard does not count: it would take every file for a directory, and `**/*.md` would reach
+/// below `src/main.rs`.
+pub(super) fn path_below(dir: &Glob, inner: &Glob) -> Option<String> {
+    let is_literal =
+        |name: &NameGlob| name.iter().all(|it| matches!(it, Step::One(CharSet::Only(_))));
+    let is_spelled_out = |step: &Step<Readings>| matches!(step, Step::One(readings) if readings.iter().any(is_literal));
+    if inner.len() <= dir.len() || !dir.iter().chain(&inner[..dir.len()]).all(is_spelled_out) {
+        return None;
+    }
+    common_path(&[&dir[..], &[Step::Any, Step::One(any_name())]].concat(), inner)
 }
 
 fn common_name(a: &NameGlob, b: &NameGlob) -> Option<String> {

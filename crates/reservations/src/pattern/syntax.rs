@@ -10,7 +10,10 @@ use std::ops::RangeInclusive;
 const MAX_NAME_STEPS: usize = 255;
 
 /// Matches a path.
-pub(super) type Glob = Vec<Step<NameGlob>>;
+pub(super) type Glob = Vec<Step<Readings>>;
+
+/// Matches a name that any of these matches. `[id]` has two: those four characters, and a class.
+pub(super) type Readings = Vec<NameGlob>;
 
 /// Matches one name in a path.
 pub(super) type NameGlob = Vec<Step<CharSet>>;
@@ -83,20 +86,39 @@ pub(super) fn parse(pattern: &str) -> Result<Glob, &'static str> {
     for name in names {
         glob.push(match name {
             "**" => Step::Any,
-            _ => Step::One(parse_name(name)?),
+            _ => Step::One(readings(name)?),
         });
     }
     // `src/**` is what is below `src`, and not `src` itself.
     if matches!(glob.last(), Some(Step::Any)) {
-        glob.push(Step::One(vec![Step::Any]));
+        glob.push(Step::One(any_name()));
     }
     Ok(glob)
+}
+
+pub(super) fn any_name() -> Readings {
+    vec![vec![Step::Any]]
+}
+
+pub(super) fn literal(name: &str) -> NameGlob {
+    name.chars().map(|c| Step::One(CharSet::Only(c))).collect()
+}
+
+/// Whether `name` has brackets and no other syntax, as the files of many web frameworks do.
+pub(crate) fn has_only_brackets(name: &str) -> bool {
+    name.contains('[') && !name.contains(['*', '?', '{', '}', '\\']) && !name.contains("[:")
 }
 
 /// The length in bytes of the `[…]` that `text` starts with.
 pub(super) fn class_length(text: &str) -> Result<usize, &'static str> {
     let (_, rest) = parse_class(&text[1..])?;
     Ok(text.len() - rest.len())
+}
+
+fn readings(name: &str) -> Result<Readings, &'static str> {
+    let glob = parse_name(name)?;
+    let is_also_literal = has_only_brackets(name) && name.chars().count() <= MAX_NAME_STEPS;
+    Ok(if is_also_literal { vec![literal(name), glob] } else { vec![glob] })
 }
 
 fn parse_name(name: &str) -> Result<NameGlob, &'static str> {

@@ -61,7 +61,7 @@ fn what_is_on_disk_decides_what_a_pattern_means() {
         (".", &["**"], "any/thing", ""),
         ("app/[id]/page.tsx", &["app/[id]/page.tsx"], "app/[id]/page.tsx", "app/i/page.tsx"),
         ("app/[id]/*.css", &[r"app/\[id\]/*.css"], "app/[id]/a.css", "app/i/a.css"),
-        ("app/[ab]/page.tsx", &["app/[ab]/page.tsx"], "app/a/page.tsx", "app/[ab]/page.tsx"),
+        ("app/[ab]/page.tsx", &["app/[ab]/page.tsx"], "app/a/page.tsx", "app/c/page.tsx"),
         ("{{x}}", &["{{x}}/**"], "{{x}}/b", "x/b"),
         ("src//./*.{rs,md}", &["src/*.{rs,md}"], "src/b.md", "src/b.go"),
         ("{src,docs/a.md}", &["docs/a.md", "src/**"], "src/x/y", "docs/b.md"),
@@ -75,6 +75,44 @@ fn what_is_on_disk_decides_what_a_pattern_means() {
         assert!(!is_allowed(held) && (free.is_empty() || is_allowed(free)), "{typed}");
         assert_eq!(project.store.release("ann", &[typed]).unwrap().released.len(), stored.len());
     }
+}
+
+#[test]
+fn a_path_gets_the_same_answer_before_and_after_it_is_made() {
+    let cases = [
+        ("new", "new/a"),
+        ("v1.2", "v1.2/deep/a.rs"),
+        ("{new,other}", "new/a"),
+        ("app/[slug]", "app/[slug]/page.tsx"),
+        ("app/[slug]/edit", "app/[slug]/edit/page.tsx"),
+        ("app/[slug]/page.tsx", "app/[slug]/page.tsx"),
+        ("app/[slug]/*.[ch]", "app/[slug]/a.c"),
+        ("app/[user-id]/p.tsx", "app/[user-id]/p.tsx"),
+        ("app/[[...all]]/[user-id].tsx", "app/[[...all]]/[user-id].tsx"),
+    ];
+    for (typed, file) in cases {
+        let project = Project::new();
+        assert!(project.reserve("ann", &[typed]));
+        for _ in ["before", "after"] {
+            assert!(
+                !project.reserve("bob", &[typed]) && !project.reserve("bob", &[file]),
+                "{typed}"
+            );
+            assert!(project.store.refuse_edit(Some("bob"), &[file]).unwrap().is_some(), "{typed}");
+            project.create(&[file]);
+        }
+        assert_eq!(project.held(), [format!("ann {typed}")]);
+        project.store.release("ann", &[typed]).unwrap();
+        assert_eq!(project.held(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_plain_path_conflicts_with_what_is_named_below_it_and_with_no_other_wildcard() {
+    let project = Project::new();
+    assert!(project.reserve("ann", &["new/*.md", "src/new.rs"]));
+    assert!(!project.reserve("bob", &["new"]));
+    assert!(project.reserve("bob", &["**/*.go", "*/*/a", "ne", "src/new.rs.bak"]));
 }
 
 #[test]
