@@ -41,6 +41,29 @@ fn a_claim_and_a_reservation_end_with_their_agent() {
 }
 
 #[test]
+fn a_claim_and_a_reservation_outlast_a_clear_and_end_with_a_session_whose_process_goes_on() {
+    let sandbox = team();
+    sandbox.ok("sidewire task add one --id one");
+    let mut client = Client::start(&sandbox, "sidewire-mcp");
+    let calls = [("claim_task", json!({})), ("reserve_files", json!({ "patterns": ["a"] }))];
+    for (tool, arguments) in calls {
+        let call = json!({ "name": tool, "arguments": arguments, "_meta": { "threadId": "t1" } });
+        assert_eq!(client.request("tools/call", call)["result"]["isError"], false);
+    }
+    let others = [
+        "sidewire doctor",
+        "sidewire task claim one --as bob",
+        "sidewire files reserve a --as bob",
+    ];
+    for (reason, codes) in [("clear", [0, 1, 1]), ("other", [1, 0, 0])] {
+        let event =
+            json!({ "hook_event_name": "SessionEnd", "session_id": "t1", "reason": reason });
+        sandbox.ok(&format!("sidewire hook event <<<'{event}'"));
+        assert_eq!(others.map(|command| sandbox.sh(command).code), codes, "{reason}");
+    }
+}
+
+#[test]
 fn a_worker_s_command_finishes_its_task_with_the_variables_that_codex_passes_on() {
     let sandbox = team();
     sandbox.ok("sidewire init --codex; sidewire task add one --id one --team t");

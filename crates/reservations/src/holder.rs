@@ -2,10 +2,11 @@
 //!
 //! A name can outlive its agent: it may be given to a new one, be taken off the record, or be used
 //! by a script. So a grant stores a *mark* of the process that had the name at the time: `+PID.START`
-//! if it was running, `-PID.START` if it had already ended, and nothing if there was none.
+//! if it was running, and `-PID.START` if it or its session had already ended. With no process on
+//! record the mark is empty, or `-` if the session had ended.
 
 use liveness::{Life, Process};
-use repo_context::Names;
+use repo_context::{Named, Names};
 use state_file::Name;
 
 /// What is on record under one name now.
@@ -21,17 +22,19 @@ impl Holder {
     pub(crate) fn named(names: &Names, name: &str) -> Self {
         let record = Name::parse(name).ok().and_then(|name| names.get(&name).ok());
         let is_readable = record.is_some();
-        let process = record.flatten().and_then(|agent| agent.process);
-        Self { life: process.as_ref().map_or(Life::Unknown, Process::life), process, is_readable }
+        let agent = record.flatten();
+        let life = agent.as_ref().map_or(Life::Unknown, Named::life);
+        Self { life, process: agent.and_then(|agent| agent.process), is_readable }
     }
 
     /// The mark for a grant that is made now.
     pub(crate) fn mark(&self) -> String {
-        let Some(process) = &self.process else {
-            return String::new();
-        };
         let sign = if self.life == Life::Dead { '-' } else { '+' };
-        format!("{sign}{}.{}", process.pid(), process.start().unwrap_or(0))
+        match &self.process {
+            Some(process) => format!("{sign}{}.{}", process.pid(), process.start().unwrap_or(0)),
+            None if self.life == Life::Dead => sign.to_string(),
+            None => String::new(),
+        }
     }
 
     /// The life of the agent that was granted something under `mark`.

@@ -28,12 +28,10 @@ impl fmt::Display for AbandonedClaim {
 /// has, such as one that a script gave itself, is never known to have ended.
 pub(crate) fn judge(team: &Team, task: &Task) -> Option<AbandonedClaim> {
     let owner = task.owner.as_ref().filter(|_| task.is_claimed())?;
-    let folder = team.folder();
-    let why = match Hold::of(folder, task).ok()? {
-        Some(hold) if hold.has_lost_holder(folder, &task.id) => {
-            format!("whose process ({}) has ended", hold.holder.process)
-        }
-        Some(_) => return None,
+    let why = match Hold::of(team.folder(), task).ok()? {
+        Some(hold) if !hold.has_lost_holder(team, &task.id) => return None,
+        Some(hold) if hold.holder.agent.is_some() => "who has gone".to_owned(),
+        Some(hold) => format!("whose process ({}) has ended", hold.holder.process),
         None if team.store.life_of(owner) == Life::Dead => "who has gone".to_owned(),
         None if roster::has_left_since(team, owner, task.claimed_at) => {
             "who has left the team".to_owned()

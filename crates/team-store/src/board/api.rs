@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use liveness::Process;
+use liveness::{Life, Process};
 
 use super::folder::LOGS;
 use super::holds::Holder;
@@ -34,8 +34,9 @@ pub struct Board<'a> {
 }
 
 impl<'a> Board<'a> {
-    /// The same board, on which a claim ends by itself when `process` does. The next caller of
-    /// [`claim_next`](Self::claim_next) that can see that it has ended then gets the task.
+    /// The same board, on which a claim ends by itself when `process` does, or the session of the
+    /// agent that claims. The next caller of [`claim_next`](Self::claim_next) that can see that it
+    /// has ended then gets the task.
     #[must_use]
     pub fn claims_ending_with(self, process: impl Into<Option<&'a Process>>) -> Self {
         Self { process: process.into(), ..self }
@@ -285,7 +286,7 @@ impl<'a> Board<'a> {
     fn claim_one(&self, id: &TaskId, agent: &AgentId, blocked: IfBlocked) -> Result<Task, Error> {
         require_right_to_claim(self.team, agent)?;
         transaction::reclaim(self.team)?;
-        let holder = self.holder();
+        let holder = self.holder(agent);
         let claimant = Claimant { agent, holder: holder.as_ref() };
         change(self.team, |folder, now| {
             progress::claim(folder, folder.card(folder.find(id)?), claimant, blocked, now)
@@ -300,12 +301,19 @@ impl<'a> Board<'a> {
         freshness: Freshness,
     ) -> Result<NextClaim, Error> {
         transaction::reclaim(team)?;
-        let holder = self.holder();
+        let holder = self.holder(agent);
         let claimant = Claimant { agent, holder: holder.as_ref() };
         transaction::claim_next(team, claimant, &mut |_| Ok(true), freshness)
     }
 
-    fn holder(&self) -> Option<Holder> {
-        self.process.map(|process| Holder { process: process.clone(), max_attempts: None })
+    fn holder(&self, agent: &AgentId) -> Option<Holder> {
+        let process = self.process?.clone();
+        // A caller that uses the name of an agent that has gone would lose its claim at once.
+        let is_in_session = self.team.store.life_of(agent.as_str()) == Life::Alive;
+        Some(Holder {
+            process,
+            agent: is_in_session.then(|| agent.to_string()),
+            max_attempts: None,
+        })
     }
 }

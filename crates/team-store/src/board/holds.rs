@@ -9,13 +9,15 @@ use serde::{Deserialize, Serialize};
 use super::folder::{Folder, HOLDS};
 use super::notes::Notes;
 use super::plan::{Plan, Step};
-use crate::{Damage, Error, Task, TaskId, Timestamp, record};
+use crate::{Damage, Error, Task, TaskId, Team, Timestamp, record};
 
 /// What a claim ends with.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Holder {
     pub(crate) process: Process,
+    /// The claim also ends with this agent's session, which a process that runs several outlives.
+    pub(crate) agent: Option<String>,
     /// Set by a worker that runs a command for the task, to the attempts that it allows. Its claim
     /// ends with the task's slot, whose kernel locks speak for the command too, and on any host.
     pub(crate) max_attempts: Option<u32>,
@@ -41,11 +43,13 @@ impl Hold {
     }
 
     /// Whether its holder is known to have ended. A worker's command may still run.
-    pub(crate) fn has_lost_holder(&self, folder: Folder<'_>, id: &TaskId) -> bool {
-        match self.holder.max_attempts {
-            None => self.holder.process.life() == Life::Dead,
-            Some(_) => slots::is_vacant(folder, id),
+    pub(crate) fn has_lost_holder(&self, team: &Team, id: &TaskId) -> bool {
+        let Holder { process, agent, max_attempts } = &self.holder;
+        if max_attempts.is_some() {
+            return slots::is_vacant(team.folder(), id);
         }
+        process.life() == Life::Dead
+            || agent.as_ref().is_some_and(|agent| team.store.life_of(agent) == Life::Dead)
     }
 }
 
@@ -62,8 +66,8 @@ pub(super) fn discard(folder: Folder<'_>, id: &TaskId) -> Step {
 
 /// The holds whose holders have ended, and of whose work nothing runs any more. This needs no lock
 /// on the board, and may take seconds, because it ends what a killed worker's command left running.
-pub(super) fn find_ended(folder: Folder<'_>) -> Result<Vec<(TaskId, Hold)>, Error> {
-    let mut ended = Vec::new();
+pub(super) fn find_ended(team: &Team) -> Result<Vec<(TaskId, Hold)>, Error> {
+    let (folder, mut ended) = (team.folder(), Vec::new());
     for id in folder.ids_in(HOLDS)? {
         // Most holds are those of live workers, and this spares reading them.
         if slots::is_occupied(folder, &id) {
@@ -71,7 +75,7 @@ pub(super) fn find_ended(folder: Folder<'_>) -> Result<Vec<(TaskId, Hold)>, Erro
         }
         let hold = match Hold::read(folder, &id) {
             Ok(Some(hold)) if hold.holder.max_attempts.is_some() => slots::clear(folder, &id),
-            Ok(hold) => hold.filter(|hold| hold.has_lost_holder(folder, &id)),
+            Ok(hold) => hold.filter(|hold| hold.has_lost_holder(team, &id)),
             Err(damage) => {
                 folder.warn(damage);
                 None
@@ -97,7 +101,7 @@ pub(super) fn end_claim(
     let Some(mut task) = folder.read(id)?.filter(is_held) else {
         return Ok((Plan::default().then(discard(folder, id)), None));
     };
-    let Holder { process, max_attempts } = &hold.holder;
+    let Holder { process, max_attempts, .. } = &hold.holder;
     let mut notes = Notes::read(folder, &task)?;
     notes.count_failed_attempt(&format!("its holder, {process}, ended without finishing it"));
     if max_attempts.is_some_and(|max| notes.attempts() >= max) {

@@ -84,7 +84,7 @@ pub(crate) fn claim_next(
 /// Ends every claim whose holder has ended. Returns those tasks, which are now pending or failed.
 pub(crate) fn reclaim(team: &Team) -> Result<Vec<Task>, Error> {
     let mut tasks = Vec::new();
-    for (id, hold) in holds::find_ended(team.folder())? {
+    for (id, hold) in holds::find_ended(team)? {
         match change(team, |folder, now| holds::end_claim(folder, &id, &hold, now)) {
             Ok(task) => tasks.extend(task),
             Err(error @ (Error::Damaged(_) | Error::TooLarge { .. })) => team.store.warn(error),

@@ -44,7 +44,8 @@ pub(super) fn run(
     mut tell: impl FnMut(Progress),
 ) -> Result<Worked, Error> {
     board::require_right_to_claim(&team.until(&Until::forever().or_cancelled(cancel)), agent)?;
-    let holder = Holder { process: Process::current(), max_attempts: Some(worker.attempts) };
+    let holder =
+        Holder { process: Process::current(), agent: None, max_attempts: Some(worker.attempts) };
     let crew = &Crew {
         worker,
         team,
