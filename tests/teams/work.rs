@@ -97,6 +97,19 @@ fn a_command_may_finish_its_task_itself() {
 }
 
 #[test]
+fn a_command_cannot_have_itself_run_again_without_end() {
+    for undo in ["release a", "release --owner ann", "fail a --reason no; sidewire task retry a"] {
+        let sandbox = demo();
+        sandbox.ok("sidewire task add A --id a");
+        let command = format!("mkdir once || exit 0; exec 2>said; sidewire task {undo}");
+        let ran =
+            sandbox.sh(&format!("sidewire task work --as ann --attempts 1 -- sh -c '{command}'"));
+        assert!(ran.code == 1 && ran.stdout.starts_with("failed a"), "{undo}\n{ran}");
+        assert!(sandbox.read("said").contains("`sidewire task fail`"), "{undo}");
+    }
+}
+
+#[test]
 fn a_command_that_cannot_be_started_costs_no_task() {
     assert_snapshot!(session(&demo(), "
         sidewire task add A --id a

@@ -170,6 +170,12 @@ pub enum Refusal {
     /// The claim under which the caller worked has ended.
     #[error("the claim on task {0} has ended, and the task may be another's by now")]
     ClaimEnded(TaskId),
+    /// A worker's command tried to make its own task pending again.
+    #[error(
+        "this command runs for task {0}, and would only be run again; \
+         give up with `sidewire task fail`, or exit 1 for another attempt"
+    )]
+    OwnTask(TaskId),
     /// Every unfinished task is claimed or blocked.
     #[error("no task is ready")]
     NoneReady,

@@ -46,10 +46,12 @@ impl Scope {
     /// A call that is made in `repo`, with the variables of `env`.
     pub fn new(env: &Env, repo: &Repo) -> Self {
         let warnings = Warnings::default();
+        let mut store = Store::of_repo(env, repo).warn_to(&warnings);
+        store.workers_claim = env.text(TASK_VARIABLE).zip(env.text(CLAIM_VARIABLE));
         Self {
             env: env.clone(),
             repo: repo.clone(),
-            store: Store::of_repo(env, repo).warn_to(&warnings),
+            store,
             warnings,
             team: None,
             caller: Caller::new(env, repo),
@@ -126,9 +128,8 @@ impl Scope {
     /// # Errors
     /// As for [`caller`](Self::caller).
     pub fn authority(&self, task: &TaskId) -> Result<Authority, Error> {
-        let is_our_task = self.env.text(TASK_VARIABLE).is_some_and(|id| id == task.as_str());
-        match self.env.text(CLAIM_VARIABLE) {
-            Some(token) if is_our_task => Ok(Authority::Claim(token)),
+        match &self.store.workers_claim {
+            Some((id, token)) if id == task.as_str() => Ok(Authority::Claim(token.clone())),
             _ => self.caller().map(Authority::Owner),
         }
     }

@@ -22,6 +22,8 @@ pub struct Store {
     pub(crate) warnings: Option<Warnings>,
     /// The agents of the project that the store was found from.
     names: Option<Arc<Names>>,
+    /// If the caller is a worker's command: the id of its task, and the token of the claim on it.
+    pub(crate) workers_claim: Option<(String, String)>,
     clock: fn() -> SystemTime,
 }
 
@@ -29,7 +31,14 @@ impl Store {
     /// The store in `root`. It belongs to no project, and so cannot tell whether an agent has gone.
     pub fn at(root: impl Into<PathBuf>) -> Self {
         let limits = Limits::default();
-        Self { root: root.into(), limits, warnings: None, names: None, clock: SystemTime::now }
+        Self {
+            root: root.into(),
+            limits,
+            warnings: None,
+            names: None,
+            workers_claim: None,
+            clock: SystemTime::now,
+        }
     }
 
     /// The store of the project around the absolute directory `working_dir`: see

@@ -14,7 +14,7 @@ use super::transaction::{self, change, look, require_right_to_claim};
 use super::{abandoned, editing, importing, inputs, repair};
 use crate::{
     AgentId, Authority, Briefing, Card, Completion, Edit, Error, Finding, Imported, Listing,
-    NewTask, NextClaim, Outline, Repair, Task, TaskFilter, TaskId, Team,
+    NewTask, NextClaim, Outline, Refusal, Repair, Task, TaskFilter, TaskId, Team,
 };
 
 /// A team's tasks.
@@ -115,7 +115,7 @@ impl<'a> Board<'a> {
     /// Claims a ready task. Of racing callers one wins.
     ///
     /// # Errors
-    /// The others learn who did from [`Refusal::Unavailable`](crate::Refusal::Unavailable).
+    /// The others learn who did from [`Refusal::Unavailable`].
     pub fn claim(&self, id: &TaskId, agent: &AgentId) -> Result<Task, Error> {
         self.claim_one(id, agent, IfBlocked::Refuse)
     }
@@ -217,21 +217,28 @@ impl<'a> Board<'a> {
     /// Makes a failed task pending again, and forgets its attempts.
     ///
     /// # Errors
-    /// Refuses a task that has not failed.
+    /// Refuses a task that has not failed, and a worker's command its own task.
     pub fn retry(&self, id: &TaskId) -> Result<Task, Error> {
-        change(self.team, |folder, now| progress::retry(folder, folder.find(id)?, now))
+        change(self.team, |folder, now| {
+            let task = folder.find(id)?;
+            self.refuse_own_task(&task)?;
+            progress::retry(folder, task, now)
+        })
     }
 
     /// Makes a claimed task pending again, whoever has it. What a killed worker's command left
     /// running is ended first.
     ///
     /// # Errors
-    /// Refuses a task that is pending, failed or completed.
+    /// Refuses a task that is pending, failed or completed, and a worker's command its own task.
     pub fn release(&self, id: &TaskId) -> Result<Task, Error> {
         let reclaimed = transaction::reclaim(self.team)?;
         change(self.team, |folder, now| match folder.find(id)? {
             task if reclaimed.contains(&task) && !task.has_failed() => Ok((Plan::default(), task)),
-            task => progress::release(folder, task, now),
+            task => {
+                self.refuse_own_task(&task)?;
+                progress::release(folder, task, now)
+            }
         })
     }
 
@@ -241,6 +248,7 @@ impl<'a> Board<'a> {
             let mut listing = folder.list()?;
             self.team.store.warn_each(&listing.damaged);
             listing.cards.retain(|card| card.task.is_claimed_by(owner));
+            listing.tasks().try_for_each(|task| self.refuse_own_task(task))?;
             listing.cards.iter_mut().for_each(|card| card.task.mark_pending(now));
             let plan = Plan::default().replace(folder, listing.tasks())?;
             let holds = listing.tasks().map(|task| super::holds::discard(folder, &task.id));
@@ -281,6 +289,19 @@ impl<'a> Board<'a> {
         let abandoned = listing.tasks().filter_map(|task| abandoned::judge(self.team, task));
         report.remaining.extend(abandoned.map(Finding::OwnerGone));
         Ok((plan, report))
+    }
+
+    /// A command that made its own task pending would be run again at once, with no attempt counted,
+    /// and so without end.
+    fn refuse_own_task(&self, task: &Task) -> Result<(), Refusal> {
+        match &self.team.store.workers_claim {
+            Some((id, token))
+                if id == task.id.as_str() && task.claim_token().as_ref() == Some(token) =>
+            {
+                Err(Refusal::OwnTask(task.id.clone()))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn claim_one(&self, id: &TaskId, agent: &AgentId, blocked: IfBlocked) -> Result<Task, Error> {
