@@ -136,3 +136,24 @@ fn waiters_stop_when_the_last_hope_fails() {
     sandbox.ok("sidewire task fail a --reason red --as ann");
     assert_eq!(waiters.map(|waiter| waiter.finish().code), [1; 3]);
 }
+
+#[test]
+fn one_dependency_that_cannot_be_completed_ends_a_wait_although_another_is_ready() {
+    let sandbox = demo();
+    sandbox.ok(&format!(
+        "{CHAIN}; sidewire task add R --id r; sidewire task add F --id f
+        sidewire task fail f --force --reason red"
+    ));
+    for (id, after) in [
+        ("failing", "f"),
+        ("deep", "failing"),
+        ("lost", "nowhere"),
+        ("loop", "loop"),
+        ("fine", "c"),
+    ] {
+        write_task(&sandbox, id, json!({ "dependencies": ["r", after] }));
+    }
+    let wait = |ids| sandbox.sh(&format!("sidewire task wait {ids} --timeout 0")).code;
+    assert_eq!(["failing", "deep", "lost", "loop"].map(wait), [1; 4]);
+    assert_eq!(["fine", "failing fine"].map(wait), [124; 2]);
+}

@@ -1,6 +1,6 @@
 //! Waiting for a task to become ready, and for tasks to be completed.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
@@ -119,7 +119,7 @@ pub(super) fn wait_for_tasks(
             };
             let rest = ids[completed_so_far..].iter();
             completed_so_far += rest.take_while(|id| folder.is_completed(id)).count();
-            if can_any_move(folder, &ids[completed_so_far..]) {
+            if can_any_complete(folder, &ids[completed_so_far..]) {
                 return Ok(None);
             }
             let mut awaited = Awaited::default();
@@ -159,24 +159,49 @@ fn wait_for_all(team: &Team, until: &Until) -> Result<Option<Awaited>, Error> {
     Ok(None)
 }
 
-/// Whether one of these tasks, or one that they wait for, is ready or being worked on.
-fn can_any_move(folder: Folder<'_>, ids: &[TaskId]) -> bool {
+/// Whether one of these tasks is ready or being worked on, or waits only for tasks that can be
+/// completed in turn. One dependency that has failed, is missing or is in a cycle rules that out.
+fn can_any_complete(folder: Folder<'_>, ids: &[TaskId]) -> bool {
+    // Walk down to the tasks that wait for nothing, and count what each of the others waits for.
     let mut to_visit = ids.to_vec();
-    let mut seen = HashSet::new();
+    let mut unmet = HashMap::new();
+    let mut dependents = HashMap::<TaskId, Vec<TaskId>>::new();
+    let (mut can_complete, mut is_any_moving) = (Vec::new(), false);
     while let Some(id) = to_visit.pop() {
-        if !seen.insert(id.clone()) {
+        if unmet.contains_key(&id) {
             continue;
         }
-        let Ok(Some(task)) = folder.read(&id) else { continue };
-        if task.is_claimed() {
-            return true;
-        }
-        if task.status == Status::Pending {
-            let card = folder.card(task);
-            if card.is_ready() {
-                return true;
+        let mut waiting_for = Vec::new();
+        match folder.read(&id).map(|task| task.map(|task| folder.card(task))) {
+            Ok(Some(card)) if card.task.is_claimed() || card.is_ready() => {
+                if ids.contains(&id) {
+                    return true;
+                }
+                is_any_moving = true;
+                can_complete.push(id.clone());
             }
-            to_visit.extend(card.waiting_for);
+            Ok(Some(card)) if card.task.status == Status::Pending => waiting_for = card.waiting_for,
+            Ok(_) => {}
+            // An editor may be saving it, so it ends no wait for as long as other tasks move.
+            Err(_) => can_complete.push(id.clone()),
+        }
+        for dependency in &waiting_for {
+            dependents.entry(dependency.clone()).or_default().push(id.clone());
+        }
+        unmet.insert(id, waiting_for.len());
+        to_visit.extend(waiting_for);
+    }
+
+    // Then complete them in thought, from the bottom up.
+    while let Some(id) = can_complete.pop() {
+        if ids.contains(&id) {
+            return is_any_moving;
+        }
+        for dependent in dependents.remove(&id).unwrap_or_default() {
+            if let Some(left) = unmet.get_mut(&dependent) {
+                *left -= 1;
+                can_complete.extend((*left == 0).then_some(dependent));
+            }
         }
     }
     false
