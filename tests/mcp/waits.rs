@@ -119,3 +119,20 @@ fn a_question_outlasts_its_wait_and_its_answer_is_given_once() {
     ann.finish();
     assert_eq!(sandbox.ok("sidewire inbox read --as ann"), "");
 }
+
+#[test]
+fn a_question_waits_for_the_teams_lock_as_long_as_for_its_answer() {
+    let sandbox = team();
+    let mut client = Client::named(&sandbox, "ann");
+    let lock = locks::Lock::fcntl(sandbox.path(".opencode/opencode-teams/teams/t/.lock"));
+    let held = lock.try_acquire().unwrap().unwrap();
+    let id = client.begin_wait("ask", json!({ "to": "bob", "text": "Port?", "timeout_secs": 110 }));
+    // Progress comes each second, so this is past the two seconds that other calls give the lock.
+    for _ in 0..3 {
+        assert_eq!(client.read()["method"], "notifications/progress");
+    }
+    drop(held);
+    sandbox.ok("id=$(sidewire inbox wait --as bob | grep -o 'q-[0-9a-f]*' | tail -n 1)
+        sidewire inbox reply $id 8080 --as bob");
+    assert_eq!(client.answer(id)["result"]["structuredContent"]["text"], "8080");
+}

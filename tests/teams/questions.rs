@@ -1,6 +1,6 @@
 use insta::assert_snapshot;
 
-use super::{demo, session};
+use super::{ROOT, demo, session};
 use crate::sandbox::{Ran, Sandbox};
 
 /// Defines `asked`, which waits for mail to `lead`, prints it, and sets `$id` to its question.
@@ -126,4 +126,16 @@ fn the_leader_admits_or_refuses_those_who_ask_to_join() {
       bob (worker)
       zoe (worker)
     ");
+}
+
+#[test]
+fn asking_keeps_to_its_own_deadline_behind_a_lock() {
+    let sandbox = demo();
+    let lock = locks::Lock::fcntl(sandbox.path(&format!("{ROOT}/teams/demo/.lock")));
+    let _held = lock.try_acquire().unwrap().unwrap();
+    for command in ["inbox ask lead Go?", "team join demo --request"] {
+        // A command that waited for as long as the lock allows would outlast the test.
+        let ran = sandbox.sh(&format!("sidewire {command} --as eve --timeout 0 --lock-timeout 1h"));
+        assert!(ran.code == 124 && ran.stderr.contains(".lock"), "{ran}");
+    }
 }

@@ -171,7 +171,7 @@ impl Command {
                 hand_over(team.inbox(&me).take(filter)?, scope, cx)
             }
             Self::Wait(Wait { reply: Some(id), timeout, .. }) => {
-                await_reply(&team, &id, &me, timeout, cx)
+                await_reply(&team, &id, &me, &Until::after(timeout), timeout, cx)
             }
             Self::Wait(Wait { kind, timeout, .. }) => {
                 let held =
@@ -215,8 +215,10 @@ impl Ask {
                 Some(Reader::record().text(&path)?.ok_or_else(missing)?)
             }
         };
-        let question = team.questions().ask(&self.to, NewQuestion::new(me, text).plan(plan))?;
-        await_reply(team, &question.id, me, self.timeout.limit(), cx)
+        let (new, limit) = (NewQuestion::new(me, text).plan(plan), self.timeout.limit());
+        let until = Until::after(limit);
+        let question = team.until(&until).questions().ask(&self.to, new)?;
+        await_reply(team, &question.id, me, &until, limit, cx)
     }
 }
 

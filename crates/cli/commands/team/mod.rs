@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use serde_json::json;
-use team_store::{AgentId, Answer, Member, NewTeam, Scope, Team, TeamName, Topology};
+use team_store::{AgentId, Answer, Member, NewTeam, Scope, Team, TeamName, Topology, Until};
 
 use crate::frame::{Context, Exit, Outcome, Run, duration};
 use scope::{ScopeArgs, await_reply, team};
@@ -154,11 +154,12 @@ impl Command {
 impl Join {
     fn run(self, scope: &Scope, cx: &mut Context) -> Outcome {
         let (team, me) = (scope.store().team(&self.name)?, scope.member()?);
+        let limit = self.timeout.unwrap_or(Duration::MAX);
+        let until = Until::after(limit);
         if !self.request {
             team.join(me)?;
-        } else if let Some(request) = team.questions().ask_to_join(me)? {
-            let limit = self.timeout.unwrap_or(Duration::MAX);
-            return await_reply(&team, &request.id, &request.from, limit, cx);
+        } else if let Some(request) = team.until(&until).questions().ask_to_join(me)? {
+            return await_reply(&team, &request.id, &request.from, &until, limit, cx);
         }
         changed(&team, cx)
     }

@@ -60,15 +60,17 @@ pub(crate) fn require_delivery(sent: &Sent, cx: &Context) -> Outcome {
     Ok(if sent.missed.is_empty() { Exit::Yes } else { Exit::Failed })
 }
 
-/// Waits for the reply to a question, and prints it. A rejection is a no.
+/// Waits for the reply to a question, and prints it. A rejection is a no. `until` is the end of the
+/// whole command's `limit`.
 pub(crate) fn await_reply(
     team: &Team,
     id: &QuestionId,
     me: &AgentId,
+    until: &Until,
     limit: Duration,
     cx: &mut Context,
 ) -> Outcome {
-    let Some(reply) = team.questions().wait(id, &Until::after(limit))? else {
+    let Some(reply) = team.questions().wait(id, until)? else {
         let again = format!("`sidewire inbox wait --reply {id}` waits again");
         return Err(Failure::timed_out(limit, format_args!("the reply to {id}; {again}")));
     };

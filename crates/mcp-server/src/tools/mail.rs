@@ -108,9 +108,13 @@ impl Run for Read {
 
 impl Run for Ask {
     fn run(self, cx: &Context) -> Result<Reply, Failure> {
-        let (team, me, until) = (cx.team()?, cx.caller()?, cx.until(self.timeout_secs)?);
+        let (team, until) = (cx.team()?, cx.until(self.timeout_secs)?);
+        let in_time = team.until(&until);
+        // Naming the caller reads the roster too, but gives its lock a fixed time and not ours.
+        in_time.config()?;
+        let me = cx.caller()?;
         let question =
-            team.questions().ask(&self.to, NewQuestion::new(&me, self.text).plan(self.plan))?;
+            in_time.questions().ask(&self.to, NewQuestion::new(&me, self.text).plan(self.plan))?;
         await_answer(team, me, &question.id, &until)
     }
 }
