@@ -63,7 +63,13 @@ pub(crate) fn mail(recipient: &str, messages: &[Message], skip: usize, room: usi
         (None, 0) => "",
         (None, _) => "\nMore mail is waiting, and will follow.",
     });
-    framed.text.push_str("\n[sidewire] End of mail. To answer: sidewire inbox send NAME 'TEXT'");
+    framed.text.push_str("\n[sidewire] End of mail. ");
+    let shown = &messages[..framed.whole + usize::from(framed.cut_at.is_some())];
+    framed.text.push_str(if shown.iter().any(|message| message.question().is_some()) {
+        "To answer an agent who waits: sidewire inbox reply ID 'TEXT'. No other mail ends its wait"
+    } else {
+        "To answer: sidewire inbox send NAME 'TEXT'"
+    });
     framed.text.push_str(" (in a sandbox, use sidewire's MCP tools)");
     framed
 }
@@ -156,6 +162,15 @@ mod tests {
         assert_eq!((framed.whole, framed.cut_at), (1, None));
         assert_eq!(quoted_lines(&framed), ["one"]);
         assert!(framed.text.contains("More mail is waiting"));
+    }
+
+    #[test]
+    fn mail_with_a_question_ends_with_the_command_that_answers_it() {
+        let mut question = message("bob", "Which port?");
+        question.summary = Some("Question q-1".to_owned());
+        let framed = mail("me", &[message("ann", "one"), question], 0, ROOM);
+        let closing = framed.text.lines().last().unwrap();
+        assert!(closing.contains("inbox reply") && !closing.contains("inbox send"), "{closing}");
     }
 
     #[test]
