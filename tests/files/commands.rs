@@ -62,6 +62,25 @@ fn a_path_gets_the_same_answer_however_it_is_spelled() {
 }
 
 #[test]
+fn a_symbolic_link_is_its_own_path_as_well_as_its_target() {
+    let sandbox = repository_with_worktrees();
+    sandbox.ok("touch AGENTS.md; ln -s AGENTS.md CLAUDE.md; git add .; git commit -qm link
+        sidewire files reserve 'C*.md' --as ann");
+    let code = |command| sandbox.sh(&format!("sidewire files {command} --as bob")).code;
+    assert_eq!(["check CLAUDE.md", "reserve CLAUDE.md"].map(code), [1, 1]);
+    let edit = serde_json::json!({
+        "hook_event_name": "PreToolUse", "session_id": "s1", "tool_name": "Edit",
+        "tool_input": { "file_path": sandbox.path("CLAUDE.md") },
+    });
+    assert!(sandbox.ok(&format!("sidewire hook event <<<'{edit}'")).contains("refused"));
+
+    sandbox.ok("export SIDEWIRE_AGENT=ann; sidewire files release
+        sidewire files reserve AGENTS.md; sidewire files release CLAUDE.md
+        sidewire files reserve CLAUDE.md; git rm -q CLAUDE.md");
+    assert_eq!(["check --staged", "check AGENTS.md"].map(code), [1, 1]);
+}
+
+#[test]
 fn a_directory_that_only_another_worktree_has_means_all_below_it() {
     let sandbox = repository_with_worktrees();
     let out = sandbox.ok("mkdir ../linked/new; sidewire files reserve new --as ann");

@@ -39,6 +39,23 @@ impl Target {
     }
 }
 
+/// What a path leads to.
+struct Location {
+    real: PathBuf,
+    /// The same, relative to its worktree.
+    relative: String,
+    /// If the path is itself a symbolic link: that link and those after it, relative too.
+    links: Vec<String>,
+}
+
+/// The patterns to store for those that were typed.
+pub(crate) struct Resolved {
+    /// In order, and each once.
+    pub(crate) patterns: Vec<Pattern>,
+    /// Those of them that are symbolic links. What each leads to is among the patterns too.
+    pub(crate) links: Vec<String>,
+}
+
 /// Resolves the paths of one call.
 pub(crate) struct Resolver<'a> {
     repo: &'a Repo,
@@ -50,60 +67,71 @@ impl<'a> Resolver<'a> {
         Self { repo, worktrees: OnceCell::new() }
     }
 
-    /// The file that a write to `path` would change, relative to the repository.
-    pub(crate) fn file(&self, path: &Path) -> Result<String, Error> {
-        self.locate(path).map(|(_, relative)| relative)
-    }
-
-    /// The real path, and the same relative to its worktree.
-    fn locate(&self, path: &Path) -> Result<(PathBuf, String), Error> {
-        let real = follow_links(&self.repo.working_dir().join(path))?;
-        let Some(relative) = self.within_worktree(&real) else {
-            return Err(Error::Outside { path: real, root: self.repo.root().to_owned() });
+    /// The files of the repository that an edit of `path` may change. A tool may write through a
+    /// symbolic link, or replace it.
+    pub(crate) fn edited(&self, path: &Path) -> Vec<Target> {
+        let Ok((real, links)) = follow_links(&self.repo.working_dir().join(path)) else {
+            return Vec::new();
         };
-        let relative = relative.to_string_lossy().into_owned();
-        Ok((real, relative))
+        links.iter().chain([&real]).filter_map(|it| self.relative(it)).map(Target::File).collect()
     }
 
-    /// A file, or all that is below a directory. No character of `path` is special.
-    pub(crate) fn target(&self, path: &Path) -> Result<Target, Error> {
-        let relative = self.file(path)?;
-        if self.is_directory(path) {
-            return Ok(Target::Pattern(join(&relative, "**").parse()?));
-        }
-        Ok(Target::File(relative))
+    /// A file, or all that is below a directory, and the links that `path` is to it. No character
+    /// of `path` is special.
+    pub(crate) fn targets(&self, path: &Path) -> Result<Vec<Target>, Error> {
+        let Location { relative, links, .. } = self.locate(path)?;
+        let target = if self.is_directory(path) {
+            Target::Pattern(join(&relative, "**").parse()?)
+        } else {
+            Target::File(relative)
+        };
+        Ok(links.into_iter().map(Target::File).chain([target]).collect())
     }
 
-    /// The patterns to store for those that were typed, each once.
-    pub(crate) fn patterns(&self, typed: &[impl AsRef<str>]) -> Result<Vec<Pattern>, Error> {
-        let mut texts = Vec::new();
+    pub(crate) fn patterns(&self, typed: &[impl AsRef<str>]) -> Result<Resolved, Error> {
+        let (mut texts, mut links) = (Vec::new(), Vec::new());
         for typed in typed.iter().map(AsRef::as_ref) {
             // The size is checked before anything is looked up on disk.
             if typed.is_empty() || typed.len() > 4096 {
                 let why = "it is empty, or over the limit of 1,024 bytes";
                 return Err(Error::Pattern { pattern: typed.to_owned(), why });
             }
-            texts.extend(self.pattern_texts(typed)?);
+            texts.extend(self.pattern_texts(typed, &mut links)?);
         }
+        texts.extend(links.iter().map(|link| escape(link)));
         texts.sort();
         texts.dedup();
-        texts.iter().map(|text| text.parse()).collect()
+        let patterns = texts.iter().map(|text| text.parse()).collect::<Result<_, _>>()?;
+        Ok(Resolved { patterns, links })
+    }
+
+    fn locate(&self, path: &Path) -> Result<Location, Error> {
+        let (real, links) = follow_links(&self.repo.working_dir().join(path))?;
+        let Some(relative) = self.relative(&real) else {
+            return Err(Error::Outside { path: real, root: self.repo.root().to_owned() });
+        };
+        let links = links.iter().filter_map(|link| self.relative(link)).collect();
+        Ok(Location { real, relative, links })
+    }
+
+    fn relative(&self, real: &Path) -> Option<String> {
+        Some(self.within_worktree(real)?.to_string_lossy().into_owned())
     }
 
     /// One pattern, unless its braces hide a directory, a link or a `..`. Then each alternative
-    /// becomes a pattern of its own.
-    fn pattern_texts(&self, typed: &str) -> Result<Vec<String>, Error> {
+    /// becomes a pattern of its own. A path that is a symbolic link is added to `links`.
+    fn pattern_texts(&self, typed: &str, links: &mut Vec<String>) -> Result<Vec<String>, Error> {
         let expand = |pattern: &str| {
             expand_braces(pattern).map_err(|why| Error::Pattern { pattern: typed.to_owned(), why })
         };
         let (literal, wild) = self.split(PathBuf::new(), typed);
-        let whole = self.pattern_text(&literal, &wild);
+        let whole = self.pattern_text(&literal, &wild, links);
         if !wild.contains('{') {
             return Ok(vec![whole?]);
         }
         let resolve = |alternative: &String| {
             let (literal, wild) = self.split(literal.clone(), alternative);
-            self.pattern_text(&literal, &wild)
+            self.pattern_text(&literal, &wild, links)
         };
         let apart = expand(&wild)?.iter().map(resolve).collect::<Result<Vec<_>, _>>()?;
         Ok(match whole {
@@ -140,8 +168,16 @@ impl<'a> Resolver<'a> {
         (literal, wild.join("/"))
     }
 
-    fn pattern_text(&self, literal: &Path, wild: &str) -> Result<String, Error> {
-        let relative = self.file(literal)?;
+    fn pattern_text(
+        &self,
+        literal: &Path,
+        wild: &str,
+        links: &mut Vec<String>,
+    ) -> Result<String, Error> {
+        let Location { relative, links: followed, .. } = self.locate(literal)?;
+        if wild.is_empty() {
+            links.extend(followed);
+        }
         Ok(match wild {
             "" if self.is_directory(literal) => join(&relative, "**"),
             "" => escape(&relative),
@@ -159,7 +195,7 @@ impl<'a> Resolver<'a> {
         if let Ok(found) = fs::metadata(self.repo.working_dir().join(path)) {
             return Some(found);
         }
-        let relative = self.file(path).ok()?;
+        let relative = self.locate(path).ok()?.relative;
         self.worktrees().iter().find_map(|worktree| fs::metadata(worktree.join(&relative)).ok())
     }
 
@@ -189,7 +225,7 @@ impl<'a> Resolver<'a> {
 ///
 /// [`Error::Outside`] if it is in no worktree of `repo`.
 pub fn resolve_within(repo: &Repo, path: &Path) -> Result<PathBuf, Error> {
-    Resolver::new(repo).locate(path).map(|(real, _)| real)
+    Resolver::new(repo).locate(path).map(|location| location.real)
 }
 
 /// The pattern for `wild` in the directory `relative`.
@@ -198,11 +234,13 @@ fn join(relative: &str, wild: &str) -> String {
 }
 
 /// As `fs::canonicalize`, for a path whose end need not exist, nor the target of a link in it.
-fn follow_links(path: &Path) -> Result<PathBuf, Error> {
+/// Also returns the links that stood for the whole path, and not for a directory on the way.
+fn follow_links(path: &Path) -> Result<(PathBuf, Vec<PathBuf>), Error> {
     let names_from_end = |path: &Path| -> Vec<OsString> {
         path.components().rev().map(|name| name.as_os_str().to_owned()).collect()
     };
     let (mut real, mut pending, mut links) = (PathBuf::new(), names_from_end(path), 0);
+    let mut last_links = Vec::new();
     while let Some(name) = pending.pop() {
         match Path::new(&name).components().next() {
             Some(Component::ParentDir) => drop(real.pop()),
@@ -214,13 +252,16 @@ fn follow_links(path: &Path) -> Result<PathBuf, Error> {
             if links > MAX_LINKS {
                 return Err(state_file::Error::io("follow", path, rustix::io::Errno::LOOP).into());
             }
+            if pending.is_empty() {
+                last_links.push(real.clone());
+            }
             real.pop();
             pending.extend(names_from_end(&target));
         }
     }
     // Where names ignore case, this gives a file that exists the spelling that it has on disk.
     if cfg!(target_os = "macos") {
-        return Ok(fs::canonicalize(&real).unwrap_or(real));
+        real = fs::canonicalize(&real).unwrap_or(real);
     }
-    Ok(real)
+    Ok((real, last_links))
 }

@@ -11,7 +11,7 @@ use crate::directory::Directory;
 use crate::holder::Holder;
 use crate::journal::{Change, Journal};
 use crate::ledger::{Ledger, Targets};
-use crate::paths::{Resolver, Target};
+use crate::paths::{Resolved, Resolver, Target};
 use crate::{Answer, Error, Listing, Pattern, Problem, Released, Request, Verdict, git, wording};
 
 const LOCK_WAIT: Duration = Duration::from_secs(10);
@@ -84,8 +84,7 @@ impl Reservations {
     ///
     /// If a pattern is malformed, too large or outside the repository.
     pub fn release(&self, agent: &str, patterns: &[impl AsRef<str>]) -> Result<Released, Error> {
-        let patterns = Resolver::new(&self.repo).patterns(patterns)?;
-        self.end(Some(agent), &patterns, Reach::Own)
+        self.end_typed(Some(agent), patterns, Reach::Own)
     }
 
     /// As [`release`](Self::release), and also ends every reservation of another agent that has a
@@ -99,8 +98,7 @@ impl Reservations {
         agent: Option<&str>,
         patterns: &[impl AsRef<str>],
     ) -> Result<Released, Error> {
-        let patterns = Resolver::new(&self.repo).patterns(patterns)?;
-        self.end(agent, &patterns, Reach::Forced)
+        self.end_typed(agent, patterns, Reach::Forced)
     }
 
     /// Ends all that the agent holds.
@@ -158,8 +156,9 @@ impl Reservations {
     /// If a path is outside the repository.
     pub fn check(&self, agent: Option<&str>, paths: &[impl AsRef<Path>]) -> Result<Verdict, Error> {
         let resolver = Resolver::new(&self.repo);
-        let targets = paths.iter().map(|path| resolver.target(path.as_ref()));
-        Ok(self.judge(agent, &self.directory.read()?, &targets.collect::<Result<Vec<_>, _>>()?))
+        let targets = paths.iter().map(|path| resolver.targets(path.as_ref()));
+        let targets = targets.collect::<Result<Vec<_>, _>>()?.concat();
+        Ok(self.judge(agent, &self.directory.read()?, &targets))
     }
 
     /// Whether `agent` may commit what is staged, renames and deletions included. A person, who has
@@ -191,8 +190,8 @@ impl Reservations {
             return Ok(None);
         }
         let resolver = Resolver::new(&self.repo);
-        let inside = files.iter().filter_map(|file| resolver.file(file.as_ref()).ok());
-        let verdict = self.judge(agent, &journal, &inside.map(Target::File).collect::<Vec<_>>());
+        let inside: Vec<_> = files.iter().flat_map(|file| resolver.edited(file.as_ref())).collect();
+        let verdict = self.judge(agent, &journal, &inside);
         Ok(wording::refused_edit(&verdict.conflicts))
     }
 
@@ -234,7 +233,7 @@ impl Reservations {
 
     fn prepare(&self, request: &Request) -> Result<Vec<Pattern>, Error> {
         request.validate()?;
-        let patterns = Resolver::new(&self.repo).patterns(&request.patterns)?;
+        let patterns = Resolver::new(&self.repo).patterns(&request.patterns)?.patterns;
         self.directory.create(&self.repo)?;
         Ok(patterns)
     }
@@ -259,6 +258,19 @@ impl Reservations {
         drop(locked);
         answer.warnings.extend(notices.send(&self.env, &self.repo));
         Ok(answer)
+    }
+
+    fn end_typed(
+        &self,
+        agent: Option<&str>,
+        typed: &[impl AsRef<str>],
+        reach: Reach,
+    ) -> Result<Released, Error> {
+        let Resolved { patterns, links } = Resolver::new(&self.repo).patterns(typed)?;
+        let mut done = self.end(agent, &patterns, reach)?;
+        // A file that was reserved by its own name may be released by that of a link to it.
+        done.not_held.retain(|it| !links.contains(&it.pattern));
+        Ok(done)
     }
 
     fn end(
