@@ -103,3 +103,18 @@ fn without_other_hooks_the_guard_is_one_file() {
     sandbox.ok("sidewire init --undo");
     assert_eq!(sandbox.ok(SNAPSHOT), before);
 }
+
+#[test]
+fn doctor_says_when_git_no_longer_runs_the_guard() {
+    let cases = [
+        ("sidewire init", "git config core.hooksPath .husky"),
+        (INIT, "echo '#!/bin/sh' >.git/hooks/pre-commit"),
+    ];
+    for (init, change) in cases {
+        let sandbox = repository_with_worktrees();
+        sandbox.ok(&format!("{init}; sidewire doctor; {change}"));
+        let ran = sandbox.sh("sidewire doctor");
+        assert!(ran.code == 1 && ran.stdout.contains("committed (sidewire init)"), "{ran}");
+        sandbox.ok(&format!("{init}; sidewire doctor; sidewire init --undo; sidewire doctor"));
+    }
+}

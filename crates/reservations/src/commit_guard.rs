@@ -12,6 +12,9 @@ const SCRIPT: &str = include_str!("git_hook.sh");
 const SIGNATURE: &str = "#!/bin/sh\n# Written by sidewire init.";
 const EXECUTABLE: Writer = Writer::synced().mode(0o777).create_parents(0o777);
 
+const DEFAULT_DIR: &str = "hooks";
+const FORWARDERS_DIR: &str = "sidewire-hooks";
+
 /// Matches the setting that includes [`Places::settings`], wherever the repository was then.
 const OUR_INCLUDE: &str = "/sidewire-hooks/config$";
 
@@ -60,6 +63,13 @@ impl CommitGuard {
     /// [`Error::NotGit`] outside a git repository, or if git fails.
     pub fn is_installed(&self) -> Result<bool, Error> {
         Ok(is_ours(&self.places()?.active.join("pre-commit")))
+    }
+
+    /// Whether its files are there, although git may have been told to look elsewhere since.
+    pub fn has_files(&self) -> bool {
+        let is_in =
+            |dir| self.git_dir.as_ref().is_some_and(|it| is_ours(&it.join(dir).join("pre-commit")));
+        is_in(DEFAULT_DIR) || is_in(FORWARDERS_DIR)
     }
 
     /// Installs it to run `program`, or else the `sidewire` on the committer's `PATH`. Returns
@@ -138,8 +148,8 @@ impl CommitGuard {
         let git_dir = self.git_dir.as_ref().ok_or_else(|| Error::NotGit(self.worktree.clone()))?;
         Ok(Places {
             active: git::path(&self.worktree, "hooks")?,
-            default: git_dir.join("hooks"),
-            forwarders: git_dir.join("sidewire-hooks"),
+            default: git_dir.join(DEFAULT_DIR),
+            forwarders: git_dir.join(FORWARDERS_DIR),
         })
     }
 }

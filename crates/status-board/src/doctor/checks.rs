@@ -1,6 +1,8 @@
 //! The checks that ask a store about its own records.
 
+use agent_presence::{Client, Presence};
 use repo_context::Repo;
+use reservations::CommitGuard;
 
 use super::{Ailment, Finding, Fix};
 use crate::{Overview, Project};
@@ -40,10 +42,23 @@ pub(super) fn teams(project: &Project) -> Vec<Finding> {
 }
 
 pub(super) fn reservations(project: &Project) -> impl Iterator<Item = Finding> {
-    project.reservations().problems().into_iter().map(|problem| {
+    let of_store = project.reservations().problems().into_iter().map(|problem| {
         let fix = problem.fixable.then_some(Fix::RewriteReservations);
         Finding::new(Ailment::UnreadableFile, problem.text, problem.remedy).fixed_by(fix)
-    })
+    });
+    of_store.chain(commit_guard(project))
+}
+
+/// A later `core.hooksPath`, or another tool's pre-commit hook, turns the guard off without a word.
+fn commit_guard(project: &Project) -> Option<Finding> {
+    let guard = CommitGuard::of(&project.repo);
+    let presence = Presence::new(&project.env, &project.repo);
+    // The project's own settings would not tell, as they stay after `init --undo`.
+    let is_wanted = guard.has_files()
+        || [Client::ClaudeCode, Client::Codex].into_iter().any(|it| presence.is_set_up_for(it));
+    let problem = "git does not run the commit guard, so reserved files can be committed";
+    let is_off = is_wanted && matches!(guard.is_installed(), Ok(false));
+    is_off.then(|| Finding::new(Ailment::MissingHooks, problem, "sidewire init"))
 }
 
 /// None of these is fixed unasked: that would edit the user's settings, or start a process.

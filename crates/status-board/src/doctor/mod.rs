@@ -54,7 +54,7 @@ pub enum Ailment {
     InvalidEnvelope,
     /// A task waits for one that is missing, or for itself.
     BrokenDependency,
-    /// There are decks, and Claude Code does not call our hooks.
+    /// There are decks, and Claude Code does not call our hooks; or git does not run the commit guard.
     MissingHooks,
     /// There are decks, and nothing follows them.
     NoDaemon,
