@@ -29,14 +29,8 @@ pub(crate) fn reserve<'a>(
     patterns: &'a [Pattern],
 ) -> (Answer, Change<'a>) {
     let targets: Vec<_> = patterns.iter().cloned().map(Target::Pattern).collect();
-    let is_rival =
-        |entry: &Entry| entry.agent != request.agent && !(entry.shared && request.shared);
-    let rivals = entries.iter().copied().filter(is_rival);
-    let conflicts = ledger.conflicts(rivals, &Targets::new(&targets));
-
-    if !conflicts.is_empty() {
-        let (granted, warnings, new) = Default::default();
-        return (Answer { granted, conflicts, warnings, new }, Change::default());
+    if let Some(refusal) = refusal(ledger, entries, request, &Targets::new(&targets)) {
+        return (refusal, Change::default());
     }
 
     let agent = request.agent.as_str();
@@ -52,11 +46,25 @@ pub(crate) fn reserve<'a>(
     let entries: Vec<_> = patterns.iter().map(Pattern::as_str).map(grant).collect();
     let answer = Answer {
         granted: entries.iter().map(|entry| ledger.describe(*entry)).collect(),
-        conflicts,
+        conflicts: Vec::new(),
         warnings: Vec::new(),
         new: patterns.iter().filter(|it| !renewed.contains_key(it.as_str())).cloned().collect(),
     };
     (answer, Change { ended: Vec::new(), granted: entries })
+}
+
+/// The answer to a request for `targets`, if something is in its way.
+pub(crate) fn refusal<'a>(
+    ledger: &mut Ledger<'a>,
+    entries: &[Entry<'a>],
+    request: &Request,
+    targets: &Targets,
+) -> Option<Answer> {
+    let is_rival =
+        |entry: &Entry| entry.agent != request.agent && !(entry.shared && request.shared);
+    let conflicts = ledger.conflicts(entries.iter().copied().filter(is_rival), targets);
+    let (granted, warnings, new) = Default::default();
+    (!conflicts.is_empty()).then_some(Answer { granted, conflicts, warnings, new })
 }
 
 /// Ends what `patterns` name, or with no pattern all that `caller` holds.

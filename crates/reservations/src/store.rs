@@ -20,7 +20,7 @@ const LOCK_WAIT: Duration = Duration::from_secs(10);
 const BRIEF_LOCK_WAIT: Duration = Duration::from_millis(200);
 
 /// How often a waiter looks for an expiry or a death, neither of which changes a file.
-const LOOK_EVERY: Duration = Duration::from_millis(200);
+const LOOK_EVERY: Duration = Duration::from_millis(600);
 
 /// The reservations of one repository.
 ///
@@ -65,10 +65,13 @@ impl Reservations {
     pub fn reserve_until(&self, request: &Request, until: &Until) -> Result<Answer, Error> {
         let patterns = self.prepare(request)?;
         let mut watcher = Watcher::new().rescan_every(LOOK_EVERY);
-        watcher.add(self.directory.path());
+        watcher.add_file(&self.directory.journal_path());
         let mut last = None;
         let waited = watcher.look_until(until, |_| {
-            let answer = self.attempt(request, &patterns, &until.at_least(LOCK_WAIT))?;
+            let answer = match self.refusal(request, &patterns)? {
+                Some(refusal) => refusal,
+                None => self.attempt(request, &patterns, &until.at_least(LOCK_WAIT))?,
+            };
             Ok::<_, Error>(last.insert(answer).is_granted().then_some(()))
         })?;
         match (waited, last) {
@@ -236,6 +239,17 @@ impl Reservations {
         let patterns = Resolver::new(&self.repo).patterns(&request.patterns)?.patterns;
         self.directory.create(&self.repo)?;
         Ok(patterns)
+    }
+
+    /// What a waiter finds on most of its looks. This takes no lock, which on a shared mount costs
+    /// more than all the rest.
+    fn refusal(&self, request: &Request, patterns: &[Pattern]) -> Result<Option<Answer>, Error> {
+        let targets: Vec<_> = patterns.iter().cloned().map(Target::Pattern).collect();
+        let (targets, journal) = (Targets::new(&targets), self.directory.read()?);
+        let (near, mut ledger) = (journal.replay(|it| targets.may_overlap(it)), self.ledger());
+        let refusal = decisions::refusal(&mut ledger, &near.entries, request, &targets);
+        self.record_endings(&ledger);
+        Ok(refusal.map(|answer| Answer { warnings: wording::damage(&journal, &near), ..answer }))
     }
 
     fn attempt(

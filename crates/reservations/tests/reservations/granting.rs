@@ -148,6 +148,16 @@ fn a_wait_that_is_cancelled_reserves_nothing_and_one_that_runs_out_says_who_is_i
 }
 
 #[test]
+fn a_waiter_takes_no_lock_while_the_conflict_stands() {
+    let project = Project::new();
+    assert!(project.reserve("ann", &["a"]));
+    let lock = locks::Lock::flock(project.path(".sidewire/reservations/lock"));
+    let _held = lock.try_acquire().unwrap().unwrap();
+    let (request, until) = (Request::new("bob", ["a"]), Until::after(Duration::ZERO));
+    assert!(!project.store.reserve_until(&request, &until).unwrap().is_granted());
+}
+
+#[test]
 fn a_withdrawn_grant_leaves_what_was_held_before() {
     let project = Project::new();
     assert!(project.reserve("ann", &["a", "src/b"]));
