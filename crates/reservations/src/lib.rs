@@ -17,7 +17,7 @@
 //! assert!(answer.granted.is_empty());
 //! assert_eq!(answer.conflicts[0].path, "src/main.rs");
 //!
-//! store.release_all("ann")?;
+//! store.release("ann", &["src/**"])?;
 //! assert!(store.check(Some("bob"), &["src/main.rs"])?.allowed);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

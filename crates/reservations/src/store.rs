@@ -104,11 +104,6 @@ impl Reservations {
         self.end_typed(agent, patterns, Reach::Forced)
     }
 
-    /// Ends all that the agent holds.
-    pub fn release_all(&self, agent: &str) -> Result<Released, Error> {
-        self.end(Some(agent), &[], Reach::Own)
-    }
-
     /// Takes back a grant that its agent was never told of. What the agent held before, it keeps.
     pub fn withdraw(&self, answer: &Answer) -> Result<(), Error> {
         let Some(grant) = answer.granted.first().filter(|_| !answer.new.is_empty()) else {

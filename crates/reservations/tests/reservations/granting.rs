@@ -46,7 +46,7 @@ fn a_shared_reservation_becomes_exclusive_only_if_nobody_shares_it() {
         assert!(project.is_granted(&Request::new(agent, ["a"]).shared(true)));
     }
     assert!(!project.reserve("ann", &["a"]));
-    project.store.release_all("bob").unwrap();
+    project.store.release("bob", &[""; 0]).unwrap();
     assert!(project.reserve("ann", &["a"]));
     assert!(!project.is_granted(&Request::new("bob", ["a"]).shared(true)));
 }
@@ -141,7 +141,7 @@ fn a_wait_that_is_cancelled_reserves_nothing_and_one_that_runs_out_says_who_is_i
     std::thread::scope(|scope| {
         let waiter = scope.spawn(|| project.store.reserve_until(&request, &until));
         cancel.cancel();
-        project.store.release_all("ann").unwrap();
+        project.store.release("ann", &[""; 0]).unwrap();
         assert_eq!(waiter.join().unwrap().unwrap_err().kind(), ErrorKind::Cancelled);
     });
     assert_eq!(project.held(), [""; 0]);
@@ -183,7 +183,7 @@ fn a_request_past_a_limit_is_an_error_and_makes_no_store() {
         let error: Error = project.store.reserve(&request).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Failure, "{request:?}");
     }
-    project.store.release_all("ann").unwrap();
+    project.store.release("ann", &[""; 0]).unwrap();
     project.store.renew("ann").unwrap();
     assert!(project.held().is_empty() && !project.path(".sidewire").exists());
     assert!(project.is_granted(&valid().ttl(Duration::from_hours(24))));
