@@ -136,3 +136,19 @@ fn a_question_waits_for_the_teams_lock_as_long_as_for_its_answer() {
         sidewire inbox reply $id 8080 --as bob");
     assert_eq!(client.answer(id)["result"]["structuredContent"]["text"], "8080");
 }
+
+#[test]
+fn one_wait_more_than_64_is_refused_and_other_calls_go_on() {
+    let sandbox = team();
+    let mut client = Client::named(&sandbox, "ann");
+    client.ok("project", json!({}));
+    let wait = json!({ "name": "read_messages", "arguments": { "timeout_secs": 110 } });
+    for _ in 0..65 {
+        client.send("tools/call", wait.clone());
+    }
+    let first = client.read().to_string();
+    assert!(first.contains("too many calls are waiting"), "{first}");
+    client.ok("list_tasks", json!({}));
+    let rest = client.finish();
+    assert!(rest.lines().count() == 64 && !rest.contains("too many"), "{rest}");
+}

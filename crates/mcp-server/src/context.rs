@@ -97,8 +97,7 @@ impl<'a> Context<'a> {
 
     /// A wait that ends in time for every client, and when the call is cancelled.
     pub(crate) fn until(&self, timeout_secs: Option<f64>) -> Result<Until, Failure> {
-        let limit =
-            seconds("timeout_secs", timeout_secs.unwrap_or(DEFAULT_WAIT_SECS).min(MAX_WAIT_SECS))?;
+        let limit = wait_limit(timeout_secs)?;
         if !self.ticket.begin_waiting() {
             return Err(Failure::new("too many calls are waiting; let one of them end first"));
         }
@@ -113,4 +112,20 @@ impl<'a> Context<'a> {
 /// The value of the argument `name`, as a duration.
 pub(crate) fn seconds(name: &str, value: f64) -> Result<Duration, Failure> {
     Duration::try_from_secs_f64(value).map_err(|_| Failure::new(format!("{name} is out of range")))
+}
+
+fn wait_limit(timeout_secs: Option<f64>) -> Result<Duration, Failure> {
+    seconds("timeout_secs", timeout_secs.unwrap_or(DEFAULT_WAIT_SECS).min(MAX_WAIT_SECS))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wait_lasts_50_seconds_by_default_and_110_at_most() {
+        let limit = |asked| wait_limit(asked).ok().map(|limit| limit.as_secs());
+        let asked = [None, Some(0.0), Some(109.0), Some(111.0), Some(1e30), Some(-1.0)];
+        assert_eq!(asked.map(limit), [Some(50), Some(0), Some(109), Some(110), Some(110), None]);
+    }
 }

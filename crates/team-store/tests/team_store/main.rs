@@ -11,6 +11,8 @@ mod tasks;
 mod teams;
 #[cfg(feature = "watch")]
 mod waits;
+#[cfg(feature = "work")]
+mod work;
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
