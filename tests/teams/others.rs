@@ -196,3 +196,18 @@ fn a_claim_of_a_member_who_has_left_is_a_problem() {
     nothing to repair
     ");
 }
+
+#[test]
+fn new_files_follow_the_teams_folders_and_not_their_writers_umask() {
+    let sandbox = crate::sandbox::Sandbox::new();
+    let narrower = sandbox.ok("export SIDEWIRE_AGENT=lead
+        umask 007; sidewire team create demo >/dev/null; umask 077
+        {
+            sidewire inbox ask lead Go? --timeout 0 --as ann || true
+            sidewire inbox read; sidewire inbox compact
+            sidewire task add A --id a; echo '- [ ] b: B (after: a)' | sidewire task import -
+            sidewire task work -- echo done
+        } >/dev/null 2>&1
+        find .opencode -type f ! -perm 660 -o -type d ! -perm -770");
+    assert_eq!(narrower, "");
+}

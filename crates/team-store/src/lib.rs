@@ -65,6 +65,7 @@ mod keywords;
 mod lifecycle;
 mod locking;
 mod mail;
+mod modes;
 mod outline;
 mod questions;
 mod record;

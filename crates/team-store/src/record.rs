@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use state_file::{JsonError, MAX_BULK_BYTES, Reader, Writer, parse_json, replace_lone_surrogates};
 
 use crate::locking::FolderLock;
-use crate::{Damage, Error};
+use crate::{Damage, Error, modes};
 
 pub(crate) const WRITER: Writer = Writer::synced();
 
@@ -87,7 +87,8 @@ pub(crate) fn write_versioned(
     path: &Path,
     record: &impl Serialize,
 ) -> Result<(), Error> {
-    Ok(lock.writer().replace(path, &encode_versioned(what, record)?)?)
+    let bytes = encode_versioned(what, record)?;
+    Ok(modes::inherit([path], || lock.writer().replace(path, &bytes))?)
 }
 
 fn within_limit(what: &'static str, bytes: Vec<u8>, limit: usize) -> Result<Vec<u8>, Error> {

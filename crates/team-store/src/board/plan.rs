@@ -8,7 +8,7 @@ use super::folder::{Folder, HOLDS, LOGS, NOTES};
 use super::notes::Notes;
 use super::queue::Queue;
 use crate::record::{self, WRITER};
-use crate::{Error, Refusal, Task, TaskId};
+use crate::{Error, Refusal, Task, TaskId, modes};
 
 #[derive(Debug, Default)]
 #[must_use]
@@ -103,7 +103,7 @@ impl Plan {
         }
         if let Some(mut queue) = queue {
             queue.learn(folder, &self.written, &self.deleted);
-            queue.save(folder);
+            modes::inherit([&*folder.ours("")], || queue.save(folder));
         }
         Ok(())
     }
@@ -113,11 +113,18 @@ impl Step {
     fn apply(self, folder: Folder<'_>, writer: Fenced<'_>) -> Result<(), Error> {
         match self {
             Self::Create(id, bytes) => {
-                if WRITER.create_once(&folder.path(&id), &bytes)? == Creation::AlreadyThere {
+                let path = &*folder.path(&id);
+                if modes::inherit([path], || WRITER.create_once(path, &bytes))?
+                    == Creation::AlreadyThere
+                {
                     return Err(Refusal::TaskExists(id).into());
                 }
             }
-            Self::Replace(files) => writer.replace_all(&files)?,
+            Self::Replace(files) => {
+                modes::inherit(files.iter().map(|(path, _)| &**path), || {
+                    writer.replace_all(&files)
+                })?;
+            }
             Self::Remove(path) => writer.remove(&path).map(drop)?,
             Self::Sync(path) => WRITER.sync(&path)?,
             Self::Discard(path) => drop(std::fs::remove_file(path)),

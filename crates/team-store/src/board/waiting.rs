@@ -14,7 +14,7 @@ use super::queue::{Freshness, Queue};
 use super::transaction::{self, look};
 use crate::error::some_of;
 use crate::wait::look_until;
-use crate::{Error, Next, NextClaim, Refusal, State, Status, TaskId, Team};
+use crate::{Error, Next, NextClaim, Refusal, State, Status, TaskId, Team, modes};
 
 /// An editor that saves in place leaves a file empty for a moment. A waiter gives up on a damaged
 /// file only if it is still damaged this much later.
@@ -139,7 +139,7 @@ fn wait_for_all(team: &Team, until: &Until) -> Result<Option<Awaited>, Error> {
             let queue = Queue::find(folder, freshness)?;
             let mut claim = next::nothing_claimed(&queue, queue.damaged.clone());
             claim.stuck.take_if(|_| queue.has_ready());
-            queue.save(folder);
+            modes::inherit([&*folder.ours("")], || queue.save(folder));
             Ok(claim)
         })
     };

@@ -10,7 +10,7 @@ use state_file::{MAX_BULK_BYTES, MAX_RECORD_BYTES, Reader};
 
 use crate::locking::FolderLock;
 use crate::record::{self, Record};
-use crate::{Damage, Error, Mail, Message};
+use crate::{Damage, Error, Mail, Message, modes};
 
 /// The text of an inbox. Its entries are parsed one at a time, as they are needed, which keeps a
 /// large inbox from being in memory several times over.
@@ -124,7 +124,7 @@ impl<'a> InboxFile<'a> {
 
 impl Rewrite<'_> {
     pub(super) fn write(&self, lock: &FolderLock) -> Result<(), Error> {
-        Ok(lock.writer().replace(self.path, &self.bytes)?)
+        Ok(modes::inherit([self.path], || lock.writer().replace(self.path, &self.bytes))?)
     }
 }
 

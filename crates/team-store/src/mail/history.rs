@@ -15,7 +15,7 @@ use state_file::{LinesFromEnd, MAX_BULK_BYTES, MAX_RECORD_BYTES, Reader};
 use super::file::Tally;
 use crate::locking::FolderLock;
 use crate::record::{Record, WRITER};
-use crate::{Damage, Error, Mail, Message};
+use crate::{Damage, Error, Mail, Message, modes};
 
 /// Ends the file's name. A later format would have another name, and so would not be written to.
 pub(super) const SUFFIX: &str = "history-v1.jsonl";
@@ -28,10 +28,15 @@ pub(super) fn is_move_due(tally: Tally) -> bool {
     tally.read > MAX_READ || tally.read_bytes > MAX_READ_BYTES
 }
 
-/// Appends `lines` to `file`, which is made no more public than `inbox` is.
+/// Appends `lines` to `file`, which is made with the permissions of `inbox`.
 pub(super) fn append(file: &Path, lines: &str, inbox: &Path) -> Result<(), Error> {
-    let mode = inbox.metadata().map_or(0o666, |found| found.permissions().mode() & 0o666);
-    Ok(WRITER.mode(mode).append_line(file, lines.trim_end())?)
+    let mode = inbox.metadata().ok().map(|found| found.permissions().mode() & 0o666);
+    let is_new = !file.exists();
+    WRITER.mode(mode.unwrap_or(0o666)).append_line(file, lines.trim_end())?;
+    if let Some(mode) = mode.filter(|_| is_new) {
+        modes::widen(file, mode);
+    }
+    Ok(())
 }
 
 /// Puts the wanted messages of the history at `path` among those of `mail`, in order of time.

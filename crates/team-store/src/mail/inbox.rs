@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::file::{InboxFile, Rewrite, Tally};
 use super::history;
 use crate::locking::FolderLock;
-use crate::{AgentId, Damage, Delivery, Error, HeldMail, Message, MessageType, Team};
+use crate::{AgentId, Damage, Delivery, Error, HeldMail, Message, MessageType, Team, modes};
 
 /// One agent's messages.
 #[derive(Clone, Debug)]
@@ -235,8 +235,12 @@ impl<'a> Inbox<'a> {
     fn take_turn(&self) -> Result<Guard, Error> {
         // Checked first, so that a stranger leaves no lock file.
         self.team.lock_to_read(&self.team.dir).and_then(|_lock| self.require())?;
-        let (turn, dir) = (Lock::flock(self.companion("reader")), self.team.inboxes_dir());
-        self.team.lock_in(&dir, |limits| limits.wait_in(&dir, |until| turn.acquire_until(until)))
+        let (path, dir) = (self.companion("reader"), self.team.inboxes_dir());
+        let turn = Lock::flock(&path);
+        modes::inherit([&*path], || {
+            self.team
+                .lock_in(&dir, |limits| limits.wait_in(&dir, |until| turn.acquire_until(until)))
+        })
     }
 }
 

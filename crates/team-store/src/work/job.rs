@@ -14,7 +14,7 @@ use until::{Cancel, Until};
 use super::Progress;
 use super::crew::Crew;
 use crate::scope::{CLAIM_VARIABLE, TASK_VARIABLE, TEAM_VARIABLE};
-use crate::{Authority, Completion, Error, Task, Team, board};
+use crate::{Authority, Completion, Error, Task, Team, board, modes};
 
 /// How much of the end of a command's stdout is its result. Results go into prompts, several at once.
 const RESULT_BYTES: usize = 16 << 10;
@@ -105,7 +105,7 @@ impl Job<'_> {
         let input = nameless_file(&team.folder().ours(""), input)?;
         let attempt = Attempt::new(command).with(|run| run.stdin(input));
         let attempt = attempt.timeout(worker.timeout).log(&log, format!("attempt {number}"));
-        let outcome = self.slot.run(attempt, &self.stop)?;
+        let outcome = modes::inherit([log.path()], || self.slot.run(attempt, &self.stop))?;
         team.store.warn_each(&outcome.log_problem);
         Ok(outcome)
     }

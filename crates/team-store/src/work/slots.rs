@@ -8,7 +8,7 @@ use state_file::Writer;
 
 use crate::board::folder::Folder;
 use crate::board::holds::Hold;
-use crate::{Error, TaskId};
+use crate::{Error, TaskId, modes};
 
 const SLOTS: &str = "running";
 
@@ -37,7 +37,8 @@ pub(crate) fn clear(folder: Folder<'_>, id: &TaskId) -> Option<Hold> {
 
 /// Takes the slot, unless it is another's or something of an earlier command may still run.
 pub(super) fn take(folder: Folder<'_>, id: &TaskId) -> Result<Option<job_runner::Hold>, Error> {
-    Writer::unsynced().create_dir(&folder.ours(SLOTS))?;
+    let dir = &*folder.ours(SLOTS);
+    modes::inherit([dir], || Writer::unsynced().create_dir(dir))?;
     Ok(match slot(folder, id)?.try_take()? {
         Take::Taken(hold) => Some(*hold),
         Take::Busy => None,
