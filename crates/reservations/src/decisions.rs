@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::journal::{Change, Entry};
 use crate::ledger::{Ledger, Targets};
 use crate::paths::Target;
-use crate::pattern::readable;
+use crate::pattern::{expand_braces, readable};
 use crate::{Answer, NotHeld, Pattern, Released, Request};
 
 /// Which reservations a release is about.
@@ -88,7 +88,9 @@ pub(crate) fn release<'a>(
         let overlaps = |entry: &Entry| target.path_in(entry.pattern).is_some();
         let is_meant = |entry: &Entry| match is_own(entry) {
             true if reach == Reach::Exact => pattern.as_str() == entry.pattern,
-            true => pattern.names(entry.pattern),
+            true => {
+                pattern.names(entry.pattern) || names_with_others(pattern, patterns, entry.pattern)
+            }
             false => reach == Reach::Forced && overlaps(entry),
         };
         let before = ended.len();
@@ -104,4 +106,12 @@ pub(crate) fn release<'a>(
     ended.dedup();
     let released = ended.iter().map(|entry| ledger.describe(*entry)).collect();
     (Released { released, not_held, warnings: Vec::new() }, Change { ended, granted: Vec::new() })
+}
+
+/// Whether `all` the patterns together name each alternative of `held`, and `pattern` one of them.
+/// Braces that were stored whole are typed as several patterns once a directory is among them.
+fn names_with_others(pattern: &Pattern, all: &[Pattern], held: &str) -> bool {
+    let alternatives = expand_braces(held).unwrap_or_default();
+    alternatives.iter().any(|it| pattern.names(it))
+        && alternatives.iter().all(|it| all.iter().any(|pattern| pattern.names(it)))
 }

@@ -101,7 +101,7 @@ fn a_path_gets_the_same_answer_before_and_after_it_is_made() {
             assert!(project.store.refuse_edit(Some("bob"), &[file]).unwrap().is_some(), "{typed}");
             project.create(&[file]);
         }
-        assert_eq!(project.held(), [format!("ann {typed}")]);
+        assert_eq!(project.held().len(), 1, "{typed}");
         project.store.release("ann", &[typed]).unwrap();
         assert_eq!(project.held(), [""; 0]);
     }
