@@ -21,7 +21,7 @@ fn kinds(team: &Team) -> Vec<ProblemKind> {
 }
 
 impl Demo {
-    fn project(&self) -> (Env, Repo) {
+    pub(crate) fn project(&self) -> (Env, Repo) {
         let env = Env::from_iter([
             ("OPENCODE_TEAMS_DIR", self.root.path()),
             ("SIDEWIRE_PROJECT", self.root.path()),

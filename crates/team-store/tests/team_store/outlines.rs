@@ -2,9 +2,9 @@
 
 use proptest::prelude::*;
 use serde_json::json;
-use team_store::{Outline, Priority, Status, Task, Warnings};
+use team_store::{Outline, Priority, Scope, Status, Task};
 
-use crate::{Demo, refusal, seeded, the};
+use crate::{Demo, refusal, seeded};
 
 fn import(demo: &Demo, plan: &str) -> Result<Vec<Task>, team_store::Error> {
     Ok(demo.team.board().try_import(&Outline::parse(plan, "plan")?)?.added)
@@ -26,10 +26,10 @@ fn lines(plan: &str) -> Vec<String> {
 
 /// The places that an import of `plan` warns of.
 fn doubts(demo: &Demo, plan: &str) -> Vec<String> {
-    let warnings = Warnings::new();
-    let team = demo.store.clone().warn_to(&warnings).team(&the("demo")).unwrap();
-    team.board().try_import(&Outline::parse(plan, "plan").unwrap()).unwrap();
-    warnings.take().iter().map(|it| it.split(": ").next().unwrap().to_owned()).collect()
+    let (env, repo) = demo.project();
+    let scope = Scope::new(&env, &repo);
+    scope.team().unwrap().board().try_import(&Outline::parse(plan, "plan").unwrap()).unwrap();
+    scope.take_warnings().iter().map(|it| it.split(": ").next().unwrap().to_owned()).collect()
 }
 
 #[test]
