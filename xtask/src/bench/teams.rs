@@ -5,6 +5,8 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use team_store::{Error, Filter, Store};
+use until::{Cancel, Until};
 
 use super::Bench;
 use super::measure::time;
@@ -49,7 +51,45 @@ pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
         Ok(started.elapsed())
     };
     bench.latency("`inbox send` started to `inbox wait` exited", send_to_exit, 20.0)?;
-    bench.idle("`inbox wait`, idle", wait()?.0.id())
+    bench.idle("`inbox wait`, idle", wait()?.0.id())?;
+    bench.latency("a wait cancelled by another thread, to its return", || cancel(lab), 50.0)?;
+    bench.latency("`task work` killed, to its task begun by another", || take_over(lab), 1000.0)
+}
+
+fn cancel(lab: &Lab) -> Result<Duration> {
+    let team = Store::at(lab.path(".opencode/opencode-teams")).team(&"mail".parse()?)?;
+    let (inbox, cancel) = (team.inbox(&"nobody".parse()?), Cancel::new());
+    let until = Until::forever().or_cancelled(&cancel);
+    std::thread::scope(|scope| {
+        let waiter = scope.spawn(|| inbox.wait(Filter::unread(), &until).map(drop));
+        std::thread::sleep(Duration::from_millis(100));
+        let started = Instant::now();
+        cancel.cancel();
+        let ended = waiter.join();
+        ensure!(matches!(ended, Ok(Err(Error::Cancelled))), "the wait ended with {ended:?}");
+        Ok(started.elapsed())
+    })
+}
+
+/// The killed worker's command lives on, so the other worker has to end it first.
+fn take_over(lab: &Lab) -> Result<Duration> {
+    let work = |script: &str| {
+        let mut work = lab.command("sidewire task work --team mail -- sh -c");
+        work.arg(script).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(Started)
+    };
+    let await_file = |name: &str| lab.sh(&format!("until [ -e {name} ]; do sleep 0.002; done"));
+    lab.sh("rm -f first second; sidewire task add Job --team mail")?;
+    let mut killed = work("touch first; exec sleep 60")?;
+    await_file("first")?;
+    let mut next = work("touch second")?;
+    // The kill should fall at any point between two of its looks.
+    std::thread::sleep(Duration::from_millis(fastrand::u64(100..400)));
+    let started = Instant::now();
+    killed.0.kill()?;
+    await_file("second")?;
+    let took = started.elapsed();
+    ensure!(next.0.wait()?.success(), "the next worker failed");
+    Ok(took)
 }
 
 /// A team named after its number of tasks. Task 0 is in progress, and the next few wait for it.
