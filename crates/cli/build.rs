@@ -5,24 +5,27 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
-/// Puts the code that hooks run on a few adjacent pages. `cargo xtask start-order` writes it.
-const START_ORDER: &str = "crates/cli/start-order.ld";
+/// Has a script for each of these programs, which puts the code that hooks run on a few adjacent
+/// pages. `cargo xtask start-order` writes them.
+const START_ORDER: &str = "crates/cli/start-order";
+const PROGRAMS: [&str; 4] = ["sidewire", "interband-write", "swarm-signal", "swarm-verify"];
 
 fn main() {
     println!("cargo::rerun-if-changed={START_ORDER}");
     if variable("PROFILE") != "release" || !variable("TARGET").ends_with("-linux-gnu") {
         return;
     }
-    let script = Path::new(&variable("CARGO_MANIFEST_DIR")).join(START_ORDER);
-    let mut options = vec![format!("-T{}", script.display())];
-    // At a fixed address, the loader has no pointers to adjust. A static build chooses for itself.
-    if !variable("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {
-        options.push("-no-pie".to_owned());
-    }
-    for option in options {
+    let scripts = Path::new(&variable("CARGO_MANIFEST_DIR")).join(START_ORDER);
+    for program in PROGRAMS {
+        let option = format!("-T{}/{program}.ld", scripts.display());
         if linker_accepts(&option).unwrap_or(false) {
-            println!("cargo::rustc-link-arg-bins={option}");
+            println!("cargo::rustc-link-arg-bin={program}={option}");
         }
+    }
+    // At a fixed address, the loader has no pointers to adjust. A static build chooses for itself.
+    let is_static = variable("CARGO_CFG_TARGET_FEATURE").contains("crt-static");
+    if !is_static && linker_accepts("-no-pie").unwrap_or(false) {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
     }
 }
 
