@@ -5,9 +5,9 @@
 //! leaves, which frees the lock. So there is one waiter, and it has the longest time left to run.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use agent_hooks::{Client, ClientStatus, Doing, Event, StatusFile};
+use agent_hooks::{Client, ClientStatus, Doing, Event, EventKind, StatusFile};
 use deck_monitor::Project;
 use dir_watch::Watcher;
 use liveness::{Guard, Life, Process};
@@ -23,6 +23,13 @@ use crate::{Error, Parcel, Presence, arrival};
 /// How soon the death of the agent is noticed, and how often typing is tried.
 const RESCAN: Duration = Duration::from_millis(500);
 
+/// How long a waiter that was started by a prompt takes nothing.
+///
+/// For a moment the agent still looks idle, as neither its status file nor the other hook has
+/// recorded the turn. The client would hold our text back until the turn's end, and the model would
+/// read later mail before it. Little is lost by waiting: an ordinary end starts a new waiter.
+const TURN_START: Duration = Duration::from_secs(3);
+
 /// The extension of the file that says why an idle Codex cannot be told of its mail.
 pub(crate) const OBSTACLE: &str = "obstacle";
 
@@ -33,6 +40,7 @@ struct Waiter<'a> {
     /// The client that started this waiter. A resumed agent has the same name and another process.
     client: Option<Process>,
     token: String,
+    started: Instant,
     /// The newest message for which Codex was nudged.
     nudged_for: Option<String>,
 }
@@ -54,9 +62,10 @@ pub(crate) fn wait(
     let Some(agent) = arrival::agent_of(presence, event)? else {
         return Ok(None);
     };
-    let token = format!("{:?} {:?}", Process::current(), std::time::Instant::now());
+    let started = Instant::now();
+    let token = format!("{:?} {started:?}", Process::current());
     let (name, client) = (agent.name, agent.process);
-    let mut waiter = Waiter { presence, event, name, client, token, nudged_for: None };
+    let mut waiter = Waiter { presence, event, name, client, token, started, nudged_for: None };
     let Some(_lock) = waiter.take_over(until)? else {
         return Ok(None);
     };
@@ -119,7 +128,9 @@ impl Waiter<'_> {
         }
         let decks = Project::of_repo(env, repo);
         watcher.add(&decks.watched_dir());
-        if !is_ready(env, &agent) {
+        let is_turn_starting =
+            self.event.kind == EventKind::UserPromptSubmit && self.started.elapsed() < TURN_START;
+        if is_turn_starting || !is_ready(env, &agent) {
             return Ok(None);
         }
         // Decks that cannot be read must not hold back the mail.

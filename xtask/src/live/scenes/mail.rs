@@ -195,6 +195,7 @@ pub(super) fn is_not_taken_by_a_nested_agent(stage: &Stage) -> Result<()> {
 }
 
 /// Each client cuts what a hook says at some length, and mail must be handed over in parts that fit.
+/// The last part must not overtake another.
 pub(super) fn arrives_whole_however_long(stage: &Stage) -> Result<()> {
     let lines: Vec<_> =
         (0..400).map(|n| format!("line-{n:03}-{}", "0123456789".repeat(5))).collect();
