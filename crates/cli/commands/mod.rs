@@ -34,8 +34,10 @@ pub(crate) const INTERBAND_WRITE: Entry =
     Entry::of::<interband::Write>("interband-write", interband::Write::ABOUT);
 pub(crate) const SWARM_SIGNAL: Entry =
     Entry::of::<swarm::Signal>("swarm-signal", swarm::Signal::ABOUT);
-pub(crate) const SWARM_VERIFY: Entry =
-    Entry::of::<swarm::Swarm>("swarm-verify", swarm::Swarm::ABOUT);
+pub(crate) const SWARM_VERIFY: Entry = Entry {
+    declare: swarm::Swarm::declare,
+    ..Entry::of::<swarm::Swarm>("swarm-verify", swarm::Swarm::ABOUT)
+};
 
 /// The commands by job, as the help lists them: everyday ones first.
 #[rustfmt::skip]

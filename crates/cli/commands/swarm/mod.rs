@@ -8,7 +8,7 @@ mod supervisor;
 mod truth;
 mod verdict;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
@@ -89,6 +89,16 @@ struct SessionDir {
 impl Swarm {
     pub(crate) const ABOUT: &str =
         "Run many workers, and learn which really finished without reading their output";
+
+    /// Declares only the command that was typed, if one was. clap copies each global flag into every
+    /// command, which for all of them is a tenth of a `summary`.
+    pub(crate) fn declare(program: clap::Command, first_word: Option<&OsStr>) -> clap::Command {
+        let whole = Self::augment_args(program.clone());
+        let Some(typed) = first_word.and_then(|word| whole.find_subcommand(word)) else {
+            return whole;
+        };
+        program.args(whole.get_arguments()).subcommand(typed).subcommand_negates_reqs(true)
+    }
 }
 
 impl Run for Swarm {
