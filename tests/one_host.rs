@@ -24,6 +24,12 @@ const STORES: &[Store] = &[
         check: r#"sidewire task list --json | grep -o '"status":"completed"'"#,
     },
     Store {
+        name: "a task work that every racer starts",
+        prepare: "for id in a b c d; do sidewire task add $id --id $id; done",
+        race: "sidewire task work --as w$N -- sh -c 'echo ran >>worked'",
+        check: "cat worked",
+    },
+    Store {
         name: "inboxes",
         prepare: "true",
         race: "sidewire team join shop --as m$N; sidewire inbox send lead hello --as m$N",

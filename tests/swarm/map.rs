@@ -403,3 +403,9 @@ fn a_terminal_stops_neither_the_verdict_nor_a_refusal_to_read_it() {
         screen.contains("which is a terminal") && screen.ends_with("complete: 1 done")
     });
 }
+
+#[test]
+fn an_input_that_looks_like_a_flag_gets_no_tip_that_would_make_it_the_command() {
+    let ran = Sandbox::new().sh("swarm-verify map s -x -- echo");
+    assert!(ran.code == 3 && ran.stderr.contains("'-x'") && !ran.stderr.contains("tip"), "{ran}");
+}

@@ -1,6 +1,7 @@
 use std::ffi::OsStr;
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command};
 
 use super::{Context, Exit, Failure, Outcome, Run, fail_open};
@@ -61,7 +62,14 @@ impl Entry {
                 cx.out.raw(help.to_string().as_bytes());
                 return Ok(Exit::Yes);
             }
-            Err(usage) => return Err(Failure::Usage(usage)),
+            Err(mut usage) => {
+                // clap's tip is to put the word after `--`, where it would be the program to run.
+                let runs_a_program = std::env::args_os().any(|word| word == "--");
+                if runs_a_program && usage.kind() == ErrorKind::UnknownArgument {
+                    usage.remove(ContextKind::Suggested);
+                }
+                return Err(Failure::Usage(usage));
+            }
         };
         cx.json = matches.get_flag("json");
         (self.run)(&mut matches, cx)
