@@ -130,6 +130,16 @@ impl Journal {
         self.unsaved = true;
     }
 
+    /// The id of the latest alert that was raised.
+    pub(super) fn last_id(&self) -> u64 {
+        self.last_id
+    }
+
+    /// Takes back the deck's alerts after this id, which must not have been committed.
+    pub(super) fn withdraw(&mut self, deck: &Name, after: u64) {
+        self.stored.body.outbox.retain(|alert| alert.id <= after || alert.deck != *deck);
+    }
+
     /// Saves, then logs. Returns the alerts that it logged.
     pub(super) fn commit(&mut self) -> Result<Vec<Alert>, Error> {
         if self.unsaved {

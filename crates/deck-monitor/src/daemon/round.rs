@@ -62,7 +62,7 @@ impl Rounds {
         let look_at_all = has_changed(&project.roster())
             || has_changed(project.repo().names().dir())
             || StatusFile::dir(project.env()).is_some_and(|dir| has_changed(&dir));
-        let mut to_send = Vec::new();
+        let (mut to_send, last_id) = (Vec::new(), self.journal.last_id());
         for index in 0..self.decks.len() {
             let followed = &mut self.decks[index];
             let is_due = followed.due.take_if(|due| *due <= instant).is_some();
@@ -71,6 +71,7 @@ impl Rounds {
                 to_send.extend(self.decide(index, now).map(|block| (index, block)));
             }
         }
+        self.withdraw_outdated_alerts(last_id);
         self.commit()?;
 
         if let Some(dj) = self.decks.iter().position(|followed| followed.deck.dj) {
@@ -81,6 +82,21 @@ impl Rounds {
             self.send(index, block);
         }
         Ok(self.decks.iter().filter_map(|followed| followed.due).min())
+    }
+
+    /// A deck may have been registered again between our reading of the roster and of its transcript.
+    /// The next round would then read the same lines for the new registration, and alert again. So
+    /// the alerts that were raised after `last_id` for the old one are taken back.
+    fn withdraw_outdated_alerts(&mut self, last_id: u64) {
+        if self.journal.last_id() == last_id {
+            return;
+        }
+        let roster = self.project.decks().unwrap_or_default();
+        for Followed { deck, .. } in &self.decks {
+            if roster.iter().any(|it| it.name == deck.name && !it.is_same_registration(deck)) {
+                self.journal.withdraw(&deck.name, last_id);
+            }
+        }
     }
 
     fn commit(&mut self) -> Result<(), Error> {
