@@ -1,12 +1,13 @@
 //! A worker always has one whole signal, one attempt at a time, and a true state after a kill.
 
 use std::fs;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use crate::stress::checks::{Latest, holder, one_at_a_time, page, whole};
+use crate::stress::racer::PATIENCE;
 use crate::stress::{Outcome, Racer, Round};
 
 pub(super) fn signals(round: &mut Round) -> Result<()> {
@@ -77,7 +78,11 @@ pub(super) fn maps(round: &mut Round) -> Result<()> {
 fn rerun_own_worker(racer: &mut Racer, mark: &str) -> Result<()> {
     let own = format!("own{}", racer.id);
     let ran = run(racer, &own, &format!("echo {mark} | tee -a {own}.md"))?;
-    let worker = status(racer, &own)?;
+    let (mut worker, started) = (status(racer, &own)?, Instant::now());
+    // A command that was being started at the kill shares its supervisor's lock until its `exec`.
+    while ran.is_killed() && worker["state"] == "running" && started.elapsed() < PATIENCE {
+        worker = status(racer, &own)?;
+    }
     let possible: &[&str] = match &ran {
         Outcome::Yes(_) => &["done"],
         Outcome::Killed(output) if output.contains(mark) => &["done", "dead"],
