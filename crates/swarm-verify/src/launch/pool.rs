@@ -281,7 +281,7 @@ impl<'a> Pool<'a> {
         // A command's own edits are no new input. One that only gets the content makes none, so
         // there a change is somebody else's, and the next `map` must see it.
         let has_own_output = worker.output.as_ref().is_some_and(|output| *output != worker.input);
-        let only_reads = has_own_output && self.map.feeds_stdin && !self.map.has_placeholder();
+        let only_reads = has_own_output && self.map.feeds_stdin && !self.map.mentions("{}");
         let after = if only_reads { None } else { worker.content_digest(session) };
         if has_own_output && before.is_some() && after.is_some() && before != after {
             let cause =

@@ -117,6 +117,9 @@ impl Outcome {
     }
 }
 
+/// How a report starts that names nothing as failed.
+const NONE: [&str; 2] = ["none", "nothing"];
+
 /// Whether a line says that the worker failed, in any shape that a signal with no status may have.
 pub(super) fn announces_failure(line: &str) -> bool {
     // As in `0 failed`.
@@ -143,10 +146,14 @@ pub(super) fn announces_failure(line: &str) -> bool {
     let links = ["to", "at", "on", "in", "after", "with", "because", "due", "during"];
     let goes_on =
         rest.starts_with('(') || words(rest).next().is_some_and(|it| is_among(it, &links));
+    // `ERROR HANDLING: fine` is a heading, and `Tests failed: 0/12` a report.
+    let is_verdict_key = is_shouted && !is_setting && (rest.is_empty() || goes_on);
+    let is_none =
+        value.starts_with('0') || words(value).next().is_some_and(|it| is_among(it, &NONE));
     let is_failure = is_among(key, &FAILURE_KEYS)
-        || is_shouted && !is_setting
+        || is_verdict_key
         || first.eq_ignore_ascii_case("failed") && goes_on
-        || ends_with_failed(line.split(':').next().unwrap_or_default());
+        || ends_with_failed(line.split(':').next().unwrap_or_default()) && !is_none;
     is_failure && is_reason(value)
 }
 
@@ -156,8 +163,11 @@ fn field_says_failure(key: &str, value: &str) -> bool {
         || is_among(key, &VERDICT_KEYS) && is_verdict(value)
 }
 
-/// As in `path=a.md status=failed`.
+/// As in `path=a.md status=failed`, but not in a sentence that quotes such a pair.
 fn assigns_failure(text: &str) -> bool {
+    if text.split('=').next().is_some_and(|before| words(before).count() > 1) {
+        return false;
+    }
     let mut pairs = text.split('=').zip(text.split('=').skip(1));
     pairs.any(|(left, value)| field_says_failure(words(left).last().unwrap_or_default(), value))
 }
@@ -168,7 +178,10 @@ fn is_failed_status(status: &str) -> bool {
 
 fn is_reason(text: &str) -> bool {
     let first_line = text.lines().next().unwrap_or_default();
-    !is_among(first_line.trim_end().trim_end_matches('.'), &NOTHING) && !text.starts_with("0 ")
+    // `0 of 12` counts failures, while `0 bytes written` explains one.
+    let counted = ["of", "out", "errors", "failures", "tests"];
+    let is_count = text.starts_with("0 ") && words(first_line).all(|it| is_among(it, &counted));
+    !is_among(first_line.trim_end().trim_end_matches('.'), &NOTHING) && !is_count
 }
 
 /// Whether text is a verdict such as `FAILED`, and not prose such as `Error handling is fine`.
@@ -186,7 +199,7 @@ fn starts_with_failure(text: &str) -> bool {
 
 /// As `the build failed`, but neither `no tests failed` nor a sentence that happens to end so.
 fn ends_with_failed(text: &str) -> bool {
-    let denials = ["0", "zero", "no", "none", "not", "nothing", "never", "previously"];
+    let denials = ["0", "zero", "no", "none", "not", "nothing", "never", "previously", "what"];
     let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     let words: Vec<_> = words.take(4).collect();
     words.len() <= 3
@@ -207,8 +220,9 @@ fn as_bool(key: &str, value: &str) -> Option<bool> {
         value.split_at(value.find(|c: char| !c.is_alphanumeric()).unwrap_or(value.len()));
     let goes_on =
         rest.strip_prefix('-').unwrap_or(rest.trim_start()).starts_with(char::is_alphanumeric);
-    let is_noun =
-        || words(rest).next().is_some_and(|next| is_among(next, &["positive", "positives"]));
+    let is_noun = || {
+        words(rest).next().is_some_and(|next| is_among(next, &["alarm", "positive", "positives"]))
+    };
     // Under any other key, a number is a count.
     let is_digit_flag =
         is_among(key, &["success", "is_error"]) && !goes_on && !rest.starts_with(['.', '/']);

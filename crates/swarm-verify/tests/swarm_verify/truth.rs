@@ -145,7 +145,8 @@ fn a_last_line_is_a_failure_only_if_it_says_so() {
         TIMEOUT: after 10m|CANCELED: by user|FAILED:|1. status: failed|> status: failed|\
         error: none\nFAILED: x|error: none\nresult: failure|error: none\n**Success:** no|\
         failed: 0\nFAILED: x|status=failed|status = \"failed\"|Task failed: rate limit|Task failed.|\
-        status: tests failed|status: 9 passed, 1 failed|status: incomplete|status: rate_limited";
+        status: tests failed|status: 9 passed, 1 failed|status: incomplete|status: rate_limited|\
+        FAILED: 0 of 12 files converted|error: 0 bytes written|path=o status=failed";
     for line in failures.split('|') {
         assert_eq!(state(line), "w=failed", "{line}");
     }
@@ -153,7 +154,10 @@ fn a_last_line_is_a_failure_only_if_it_says_so() {
         Tests failed: 0|Failed attempts: 1|failed_tests: []|0 failed: all good|ok: 0|success: 0.9|\
         done: no changes needed|done: no-op|ok: false positives removed|success: true # no errors|\
         status: no tests failed|status: 9 passed, 0 failed|status: fixed failing tests|\
-        status=success|note: it had status=failed|Fixed the test that failed|error: none\nresult: ok";
+        status=success|note: it had status=failed|Fixed the test that failed|error: none\nresult: ok|\
+        Tests failed: 0/12|Tests failed: 0, passed: 12|Tests failed: none (all 12 pass)|\
+        What failed: nothing|## What failed|FALSE POSITIVES: 3|ERROR HANDLING: looks fine|\
+        BLOCKED BY: nothing|The API now returns status=error for bad input|ok: false alarm";
     for line in others.split('|') {
         assert_eq!(state(line), "w=done", "{line}");
     }
