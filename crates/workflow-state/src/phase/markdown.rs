@@ -13,8 +13,9 @@ const EMPHASIS: [char; 3] = ['*', '_', '`'];
 /// After a value that is not a known phase, a note starts at the first of these.
 const NOTE_STARTS: [&str; 8] = [" —", " –", " - ", " (", " |", " <!--", ",", ";"];
 
-/// What a typed label may follow on its line.
-const FIELD_MARKS: [&str; 4] = ["|", " · ", "[x] ", "[X] "];
+/// What a typed label may follow on its line. A check box is not among them, since a list of those is
+/// a plan of phases, and does not say which is the present one.
+const FIELD_MARKS: [&str; 2] = ["|", " · "];
 
 /// What people write on a bead line before there is a bead. `N/A` starts with the second.
 const NO_BEAD: [&str; 3] = ["none", "n", "tbd"];
@@ -158,7 +159,7 @@ impl<'a> Line<'a> {
     }
 
     /// What follows `name` and a colon, however a person may have typed them: with any emphasis or
-    /// none, perhaps in a list or a quotation, and perhaps after a check box or another field.
+    /// none, perhaps in a list or a quotation, and perhaps after another field.
     fn after_typed(&self, name: &str) -> Option<&'a str> {
         let is_list_item = ["- ", "* "].iter().any(|it| self.text.trim_start().starts_with(it));
         let is_code = self.indent() > 3 || self.text.starts_with('\t');
@@ -225,6 +226,7 @@ mod tests {
             ("# T\n- **Phase:** planned (a note)\n", "# T\n- @ (a note)\n"),
             ("> 1. **Phase:** Planned\n", "> 1. @\n"),
             ("- **Phase:** planned\n**Phase:** shipping", "- **Phase:** planned\n@"),
+            ("- [x] Phase: planned", "@\n- [x] Phase: planned"),
             ("- **Phase:** 2 of 3\n## Phase: planned", "@\n- **Phase:** 2 of 3\n## Phase: planned"),
         ];
         for (before, after) in cases {
@@ -244,7 +246,6 @@ mod tests {
             "    - *Phase:* @",
             "-\u{a0}Phase: @",
             "**Bead:** i | **Phase:** @ | v2",
-            "- [x] **Phase:** @",
         ] {
             let mut text = line.replace('@', "planned");
             assert_eq!(super::phase(&text), Some("planned"));
