@@ -65,7 +65,9 @@ impl Block {
     /// Beside tasks that are marked as such, a bare list is only an example.
     fn seems_a_plan(&self, is_beside_marked_tasks: bool) -> bool {
         if json::is_json(&self.text) {
-            return json::seems_a_plan(&self.text);
+            // One flat object is more likely an example, such as the body of a request.
+            let has_several = self.text.contains('[') || self.text.contains("\n{");
+            return has_several && json::seems_a_plan(&self.text);
         }
         Style::of(&self.text).marks_tasks()
             || !is_beside_marked_tasks && lines(&self.text, 1).any(|line| line.listed().is_some())

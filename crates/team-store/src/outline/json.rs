@@ -78,7 +78,8 @@ fn tasks_in(value: &RawValue, is_alone: bool) -> Vec<&RawValue> {
     let has_title = TITLE_KEYS.iter().any(|key| fields.contains_key(*key));
     let is_of_task =
         |key: &String| plain(key) == "subtasks" || Key::of(key).is_some_and(Key::is_dependency);
-    let is_task = has_title && (!is_alone || fields.keys().any(is_of_task));
+    let is_plan = is_alone && (fields.contains_key("tasks") || !fields.keys().any(is_of_task));
+    let is_task = has_title && !is_plan;
     let entries: Vec<_> = lists(&fields).flat_map(|(_, entries)| entries).collect();
     let is_empty_plan = entries.is_empty() && fields.contains_key("tasks");
     if is_task || entries.is_empty() && !is_empty_plan { vec![value] } else { entries }

@@ -160,6 +160,9 @@ impl<'a> Parser<'a> {
         if let Some(heading) = line.heading() {
             item.label = heading.numbering().filter(|it| it.contains(' ')).or(item.label);
             item.is_done = heading.is_ticked;
+            if item.is_done && line.text.trim_start_matches(['#', ' ']).starts_with('✅') {
+                self.outline.warn(place, "added as completed, for its ✅");
+            }
         } else if let Some(listed) = line.listed() {
             item.number = item.number.or(listed.number.map(str::to_owned));
             item.is_done = listed.is_ticked == Some(true);
@@ -182,7 +185,10 @@ impl<'a> Parser<'a> {
         place: &str,
         list: Option<List>,
     ) -> Result<(), Error> {
-        if line.code_block.is_some() {
+        // In a task's own numbered steps, "After step 2" is about those steps.
+        let is_numbered = line.listed().is_some_and(|it| it.number.is_some());
+        let is_step = is_numbered && list.is_none() && text.to_lowercase().contains("step ");
+        if line.code_block.is_some() || is_step {
             self.describe(at, depth, line);
             return Ok(());
         }

@@ -140,6 +140,10 @@ impl<'a> Settings<'a> {
                 self.item.id = Some(value.parse()?);
                 Ok(true)
             }
+            // As in "Sort by priority: high first".
+            Key::Priority if spot == Spot::Title && separator == " " && value.contains(' ') => {
+                Ok(false)
+            }
             Key::Priority if setting.has_colon => {
                 let word = value.split(|c: char| !c.is_alphanumeric()).find(|it| !it.is_empty());
                 match priority(word.unwrap_or(value)) {
@@ -159,6 +163,7 @@ impl<'a> Settings<'a> {
                     Spot::Arguments => Certainty::Possible,
                     _ if setting.has_colon && (is_phrase || separator != " ") => Certainty::Certain,
                     Spot::OwnLine if is_first && setting.value.is_empty() => Certainty::Certain,
+                    _ if value.is_empty() && !setting.has_colon => return Ok(false),
                     _ if is_phrase && !is_sentence => Certainty::Likely,
                     // The subject of ", needs T1" in a description may be any task.
                     Spot::OwnLine if separator == "," => return Ok(false),
@@ -171,7 +176,7 @@ impl<'a> Settings<'a> {
 
     /// Applies `high priority`.
     fn apply_priority_phrase(&mut self, clause: &str, separator: &str, spot: Spot) -> bool {
-        let is_in_sentence = spot == Spot::OwnLine && separator == ",";
+        let is_in_sentence = matches!(spot, Spot::OwnLine | Spot::Title) && separator == ",";
         if let Some((word, last)) = trimmed(clause).split_once(' ')
             && last.eq_ignore_ascii_case("priority")
             && !is_in_sentence

@@ -19,11 +19,12 @@ impl Style {
     pub(super) fn of(text: &str) -> Self {
         let mut style = Self::default();
         let nothing_known = References::of(&[]);
-        let (mut task_headings, mut is_atop_section) = (0, false);
+        let (mut task_headings, mut sections, mut is_atop_section) = (0, 0, false);
         for line in lines(text, 1).filter(|line| line.code_block.is_none()) {
             if let Some(heading) = line.heading() {
                 task_headings += usize::from(heading.is_of_task());
                 is_atop_section = !heading.is_of_task() && heading.numbering().is_some();
+                sections += usize::from(is_atop_section);
                 style.has_ordered_sections |= is_atop_section
                     && speaks_of_order(heading.text)
                     && has_dependency(heading.text, &nothing_known);
@@ -39,6 +40,7 @@ impl Style {
         }
         // One alone is the title of the document.
         style.has_task_headings = task_headings > 1;
+        style.has_ordered_sections &= sections > 1;
         style
     }
 

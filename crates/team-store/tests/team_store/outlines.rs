@@ -259,6 +259,28 @@ fn json_has_the_words_of_markdown_and_may_nest() {
 }
 
 #[test]
+fn what_only_looks_like_a_task_or_a_setting_is_neither() {
+    for plan in [
+        "# Sprint 3\n\nDependencies: none\n\n1. A\n2. B\n",
+        "1. A\n2. B\n   1. Tag\n   2. After step 1, push\n",
+        "### Task 1: A\n1. Make\n2. Move\n3. After step 2, seed\n### Task 2: B\nRoute\n",
+        "1. A\n2. B\n\nExample body:\n\n```json\n{\"title\": \"Hello\"}\n```\n",
+        r#"{"name": "Plan", "dependencies": ["react"], "tasks": [{"title": "A"}, {"title": "B"}]}"#,
+    ] {
+        assert_eq!(lines(plan), ["a|A|", "b|B|"], "{plan}");
+    }
+    for title in [
+        "Add badges for urgent, high priority, and overdue items",
+        "Show a spinner (before, after)",
+        "Sort the list by priority: high first",
+    ] {
+        assert_eq!(lines(&format!("- [ ] t1: {title}")), [format!("t1|{title}|")]);
+    }
+    let ornaments = "### 📦 Step 1: Install\n### ✅ Step 2: Verify\n";
+    assert_eq!(doubts(&Demo::new(), ornaments).len(), 1);
+}
+
+#[test]
 fn tasks_are_taken_in_the_order_of_the_plan() {
     let demo = Demo::new();
     demo.team
