@@ -211,3 +211,12 @@ fn new_files_follow_the_teams_folders_and_not_their_writers_umask() {
         find .opencode -type f ! -perm 660 -o -type d ! -perm -770");
     assert_eq!(narrower, "");
 }
+
+#[test]
+fn in_a_team_that_only_its_owner_can_write_to_a_strict_umask_holds() {
+    let wider = crate::sandbox::Sandbox::new().ok("export SIDEWIRE_AGENT=lead
+        umask 022; { sidewire team create demo; sidewire task add A --id a; } >/dev/null; umask 077
+        sidewire task work -- echo secret >/dev/null 2>&1
+        find $(grep -rl secret .opencode) ! -perm 600");
+    assert_eq!(wider, "");
+}

@@ -1,8 +1,8 @@
 //! The permissions of new files and folders.
 //!
 //! Several users may share a team, and one writes files that another must read, such as an inbox.
-//! So what is new gets at least the permissions of the folder that it is in, whatever the umask of
-//! its writer. A file that is replaced keeps those that it had.
+//! So whoever may write to a folder gets its permissions on what is new in it, whatever the umask of
+//! the writer. A file that is replaced keeps those that it had.
 
 use std::collections::BTreeSet;
 use std::fs::{self, Permissions};
@@ -21,7 +21,10 @@ pub(crate) fn inherit<'a, T>(
     // A folder sorts before what is in it.
     for path in missing {
         if let Some(Ok(folder)) = path.parent().map(fs::metadata) {
-            widen(path, folder.mode());
+            // The folder's owner can reach another user's file only as one of the others.
+            let is_visitors = path.metadata().is_ok_and(|new| new.uid() != folder.uid());
+            let writers = if is_visitors { 0o222 } else { folder.mode() & 0o222 };
+            widen(path, folder.mode() & (writers << 1 | writers | writers >> 1));
         }
     }
     outcome
