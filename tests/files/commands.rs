@@ -81,6 +81,13 @@ fn a_symbolic_link_is_its_own_path_as_well_as_its_target() {
 }
 
 #[test]
+fn a_link_to_a_directory_is_released_with_or_without_a_slash() {
+    repository_with_worktrees().ok("set -e; mkdir -p pkg/lib; ln -s pkg/lib lib
+        sidewire files reserve lib --as ann; sidewire files release lib/ --as ann
+        sidewire files reserve lib --as bob");
+}
+
+#[test]
 fn a_directory_that_only_another_worktree_has_means_all_below_it() {
     let sandbox = repository_with_worktrees();
     let out = sandbox.ok("mkdir ../linked/new; sidewire files reserve new --as ann");

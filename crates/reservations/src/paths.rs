@@ -175,7 +175,7 @@ impl<'a> Resolver<'a> {
         links: &mut Vec<String>,
     ) -> Result<String, Error> {
         let Location { relative, links: followed, .. } = self.locate(literal)?;
-        if wild.is_empty() {
+        if matches!(wild, "" | "**") {
             links.extend(followed);
         }
         Ok(match wild {
