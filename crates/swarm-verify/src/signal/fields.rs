@@ -49,6 +49,9 @@ impl<'a> Fields<'a> {
     /// The `size`, if it is an exact number of bytes.
     pub fn size(&self) -> Option<u64> {
         let size = self.get("size")?;
+        if size.bytes().all(|byte| byte.is_ascii_digit()) {
+            return size.parse().ok();
+        }
         let end = size.find(|c: char| !c.is_ascii_digit() && c != ',').unwrap_or(size.len());
         let (digits, rest) = size.split_at(end);
         let word = rest.split_whitespace().next().unwrap_or_default().to_ascii_lowercase();

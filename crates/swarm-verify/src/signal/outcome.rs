@@ -64,7 +64,8 @@ impl Outcome {
             return failure;
         }
         // `{"status": "completed", "success": false}` is a failure.
-        let flag = |key: &str| as_bool(key, fields.get(key).or_else(|| after_error(fields, key))?);
+        let error = fields.get("error");
+        let flag = |key: &str| as_bool(key, fields.get(key).or_else(|| after_error(error?, key))?);
         if let Some(key) = SUCCESS.into_iter().find(|key| flag(key) == Some(false)) {
             return Self::Failure(Some(format!("{key}: false")));
         }
@@ -208,8 +209,8 @@ fn ends_with_failed(text: &str) -> bool {
 }
 
 /// The lines after `error` are read as more of it, though one may be `success: false`.
-fn after_error<'a>(fields: &'a Fields<'_>, key: &str) -> Option<&'a str> {
-    let mut pairs = fields.get("error")?.lines().filter_map(split_line);
+fn after_error<'a>(error: &'a str, key: &str) -> Option<&'a str> {
+    let mut pairs = error.lines().filter_map(split_line);
     pairs.find(|(found, _)| found.eq_ignore_ascii_case(key)).map(|(_, value)| value.trim())
 }
 
