@@ -58,7 +58,7 @@ pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
 
 fn cancel(lab: &Lab) -> Result<Duration> {
     let team = Store::at(lab.path(".opencode/opencode-teams")).team(&"mail".parse()?)?;
-    let (inbox, cancel) = (team.inbox(&"nobody".parse()?), Cancel::new());
+    let (inbox, cancel) = (team.inbox(&"ann".parse()?), Cancel::new());
     let until = Until::forever().or_cancelled(&cancel);
     std::thread::scope(|scope| {
         let waiter = scope.spawn(|| inbox.wait(Filter::unread(), &until).map(drop));
