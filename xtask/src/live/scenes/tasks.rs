@@ -69,9 +69,9 @@ pub(super) fn one_agent_answers_another(stage: &Stage) -> Result<()> {
     asker.ensure_heard_once(&["port-8080", "not-the-answer"])
 }
 
-/// The id in the last instruction on how to answer.
+/// The id in the last instruction that names a question.
 pub(super) fn question_id(text: &str) -> Result<String> {
-    let (_, rest) =
-        text.rsplit_once("sidewire inbox reply ").context("no word on how to answer")?;
-    Ok(rest.split_whitespace().next().context("no id to answer")?.to_owned())
+    let instructions = text.rsplit("sidewire inbox reply ");
+    let mut ids = instructions.filter_map(|rest| rest.split_whitespace().next());
+    Ok(ids.find(|id| id.starts_with("q-")).context("no word on how to answer")?.to_owned())
 }
