@@ -288,7 +288,7 @@ impl Reservations {
         patterns: &[Pattern],
         reach: Reach,
     ) -> Result<Released, Error> {
-        if !self.directory.path().exists() {
+        if matches!(self.directory.path().try_exists(), Ok(false)) {
             return Ok(decisions::release(&mut self.ledger(), &[], agent, patterns, reach).0);
         }
         let locked = self.directory.read_locked(&Until::after(LOCK_WAIT))?;

@@ -63,7 +63,8 @@ pub(crate) fn forget_attempts(session: &Session, names: &[Name]) -> Result<(), E
 pub(crate) fn set_aside(session: &Session, name: &Name) -> Result<(), Error> {
     let dir = session.signals_dir();
     for file in file_names(name) {
-        if dir.join(&file).symlink_metadata().is_ok() {
+        let found = dir.join(&file).symlink_metadata();
+        if !found.is_err_and(|cause| cause.kind() == std::io::ErrorKind::NotFound) {
             Writer::unsynced().rename(&dir.join(&file), &dir.join(format!(".{file}.earlier")))?;
         }
     }

@@ -102,9 +102,10 @@ impl<'a> Trial<'a> {
 
     fn can_strike(&self, fault: Fault, call: &Call) -> bool {
         let is_on_our_files = call.paths.iter().any(|path| path.starts_with(self.root()));
-        // Linux closes a descriptor even when `close` fails, which strace cannot imitate.
-        let can_fail =
-            is_on_our_files && !["close", "getcwd", "execve"].contains(&call.name.as_str());
+        // Linux closes a descriptor even when `close` fails, which strace cannot imitate. The
+        // others only seem to name a file.
+        let never_fail = ["close", "getcwd", "execve", "getrandom"];
+        let can_fail = is_on_our_files && !never_fail.contains(&call.name.as_str());
         fault == Fault::Kill || can_fail
     }
 

@@ -170,7 +170,8 @@ impl Setup {
     /// If a file cannot be understood or written. It can then be repeated.
     pub fn undo(&self) -> Result<Summary, Error> {
         let mut summary = Summary { dry_run: self.is_dry_run, ..Summary::default() };
-        summary.clients = self.chosen_clients(|client| receipt_of(&self.repo, client).exists());
+        let may_be_set_up = |client| receipt_of(&self.repo, client).try_exists().unwrap_or(true);
+        summary.clients = self.chosen_clients(may_be_set_up);
         let mut plans = Vec::new();
         for &client in &summary.clients.clone() {
             match client {
