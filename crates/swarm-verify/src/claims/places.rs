@@ -196,9 +196,7 @@ impl Listing {
             }
         }
         signalled.extend(places.elsewhere.keys().map(|name| (name.clone(), Files::NEITHER)));
-        // Numbers are far quicker to sort than names, and leave the second sort little to do.
-        signalled.sort_by_cached_key(|(name, _)| leading_bytes(name));
-        signalled.sort_by(|(a, _), (b, _)| a.cmp(b));
+        signalled.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
         signalled.dedup_by(|(name, files), (kept_name, kept)| {
             if name != kept_name {
                 return false;
@@ -209,10 +207,4 @@ impl Listing {
         });
         Ok(Self { places, signalled, supervised })
     }
-}
-
-/// The first 16 bytes of a name, as a number that sorts as they do.
-fn leading_bytes(name: &Name) -> u128 {
-    let mut bytes = name.as_str().bytes();
-    u128::from_be_bytes(std::array::from_fn(|_| bytes.next().unwrap_or(0)))
 }
