@@ -94,6 +94,12 @@ impl Error {
         Self::Io { action, path: path.as_ref().to_owned(), cause: cause.into() }
     }
 
+    /// Whether the disk, the mount or the machine failed. That says nothing about the file, and the
+    /// same call may work later.
+    pub fn is_outage(&self) -> bool {
+        matches!(self, Self::Io { cause, .. } if crate::probe::is_outage(cause))
+    }
+
     pub(crate) fn not_regular(path: &Path, kind: FileType) -> Self {
         let found = match kind {
             kind if kind.is_dir() => "a directory",

@@ -6,6 +6,7 @@
 //! | do so under a lock that a shared mount may take away | [`Writer::fenced`] |
 //! | read a file of bounded size, however it was saved | [`Reader`], [`decode`], [`parse_json`] |
 //! | change part of a text file, and no other byte | [`splice_text`] |
+//! | tell a missing file from a failing disk | [`probe()`], [`probe_link`] |
 //! | rewrite JSON and keep what others put there | [`UnknownFields`] |
 //! | read a log forwards, or from its end | [`Lines`], [`LinesFromEnd`] |
 //! | keep a name inside its directory | [`Name`], [`file_safe`] |
@@ -47,6 +48,7 @@ mod json;
 mod lines;
 mod lines_from_end;
 mod name;
+mod probe;
 mod reader;
 mod root;
 mod text;
@@ -61,6 +63,7 @@ pub use json::{JsonError, parse_json, replace_lone_surrogates};
 pub use lines::{Line, Lines};
 pub use lines_from_end::LinesFromEnd;
 pub use name::{MAX_NAME_BYTES, Name, file_safe};
+pub use probe::{probe, probe_link};
 pub use reader::{Contents, MAX_BULK_BYTES, MAX_RECORD_BYTES, Reader, list_dir};
 pub use root::{git_root, nearest};
 pub use text::{printable, shorten};
