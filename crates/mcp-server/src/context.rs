@@ -53,10 +53,10 @@ impl<'a> Context<'a> {
         around: &'a Surroundings,
         codex_session: Option<String>,
         ticket: Ticket,
-    ) -> Self {
+    ) -> Result<Self, Failure> {
         let Surroundings { env, working_dir, client } = around;
-        let repo = Repo::find(env, working_dir);
-        Self { scope: Scope::new(env, &repo), env, repo, client, ticket, codex_session }
+        let repo = Repo::try_find(env, working_dir)?;
+        Ok(Self { scope: Scope::new(env, &repo), env, repo, client, ticket, codex_session })
     }
 
     /// The caller's name. A new caller is given one and joins the team, so this may write.

@@ -68,9 +68,9 @@ impl ServerHandler for Server {
         let session = meta("sessionId").or_else(|| meta("threadId"));
         let (surroundings, arguments) = (Arc::clone(&self.surroundings), call.arguments);
         let (sender, mut result) = oneshot::channel();
-        tokio::task::spawn_blocking(move || {
-            let cx = Context::new(&surroundings, session, ticket);
-            run(tool, arguments.unwrap_or_default(), &cx, sender);
+        tokio::task::spawn_blocking(move || match Context::new(&surroundings, session, ticket) {
+            Ok(cx) => run(tool, arguments.unwrap_or_default(), &cx, sender),
+            Err(failure) => drop(sender.send(Reply::from(failure).into_parts().0)),
         });
 
         let started = Instant::now();

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-use state_file::{Reader, list_dir};
+use state_file::{Error, Reader, list_dir, probe};
 
 const SHORT_HASH: usize = 7;
 
@@ -23,26 +23,23 @@ pub(crate) struct Checkout {
 
 impl Checkout {
     /// The worktree whose top level is `dir`, if it is one.
-    pub(crate) fn at(dir: &Path) -> Option<Self> {
+    pub(crate) fn at(dir: &Path) -> Result<Option<Self>, Error> {
         let dot_git = dir.join(".git");
-        if dot_git.metadata().ok()?.is_dir() {
-            return Some(Self::alone(dir, dot_git));
-        }
-        let Some(git_dir) = read_path(&dot_git, "gitdir:") else {
-            return Some(Self::alone(dir, dot_git));
-        };
-        match read_path(&git_dir.join("commondir"), "") {
+        let Some(found) = probe(&dot_git)? else { return Ok(None) };
+        let git_dir = if found.is_dir() { None } else { read_path(&dot_git, "gitdir:")? };
+        let Some(git_dir) = git_dir else { return Ok(Some(Self::alone(dir, dot_git))) };
+        Ok(Some(match read_path(&git_dir.join("commondir"), "")? {
             Some(common_dir) => {
                 let root = main_worktree(&common_dir);
-                Some(Self { top: dir.to_owned(), git_dir, common_dir, root })
+                Self { top: dir.to_owned(), git_dir, common_dir, root }
             }
             // A submodule, or a worktree whose repository is not mounted here.
             None if !git_dir.join("HEAD").exists() || configured_worktree(&git_dir).is_some() => {
-                Some(Self::alone(dir, git_dir))
+                Self::alone(dir, git_dir)
             }
             // The git directory does not say where this worktree is, so linked ones cannot find it.
-            None => Some(Self { root: main_worktree(&git_dir), ..Self::alone(dir, git_dir) }),
-        }
+            None => Self { root: main_worktree(&git_dir), ..Self::alone(dir, git_dir) },
+        }))
     }
 
     /// The bare repository that is `dir`, if it is one.
@@ -66,7 +63,8 @@ impl Checkout {
     /// The top levels of the linked worktrees that still exist.
     pub(crate) fn linked(&self) -> Vec<PathBuf> {
         let entries = list_dir(&self.common_dir.join("worktrees")).unwrap_or_default();
-        let dot_gits = entries.iter().filter_map(|it| read_path(&it.path().join("gitdir"), ""));
+        let dot_gits =
+            entries.iter().filter_map(|it| read_path(&it.path().join("gitdir"), "").ok()?);
         dot_gits.filter(|it| it.exists()).filter_map(|it| Some(it.parent()?.to_owned())).collect()
     }
 
@@ -92,10 +90,14 @@ fn configured_worktree(git_dir: &Path) -> Option<PathBuf> {
 }
 
 /// The path that `file` holds after `prefix`. A relative one starts at the file's directory.
-fn read_path(file: &Path, prefix: &str) -> Option<PathBuf> {
-    let bytes = Reader::record().read(file).ok()??.bytes;
-    let path = bytes.strip_prefix(prefix.as_bytes())?.trim_ascii();
-    Some(join(file.parent()?, Path::new(OsStr::from_bytes(path))))
+fn read_path(file: &Path, prefix: &str) -> Result<Option<PathBuf>, Error> {
+    let contents = match Reader::record().read(file) {
+        Err(error) if error.is_outage() => return Err(error),
+        read => read.unwrap_or(None),
+    };
+    let path = contents.as_ref().and_then(|it| it.bytes.strip_prefix(prefix.as_bytes()));
+    let path = path.map(|path| Path::new(OsStr::from_bytes(path.trim_ascii())));
+    Ok(file.parent().zip(path).map(|(dir, path)| join(dir, path)))
 }
 
 /// Joins two paths and takes out each `..`, without asking the file system.
@@ -125,7 +127,7 @@ mod tests {
         fn a_damaged_dot_git_file_is_a_project_of_its_own(prefix in "(gitdir: no-such-)?", noise: Vec<u8>) {
             let dir = tempfile::tempdir().unwrap();
             std::fs::write(dir.path().join(".git"), [prefix.as_bytes(), &noise].concat()).unwrap();
-            prop_assert_eq!(Checkout::at(dir.path()).unwrap().root, dir.path());
+            prop_assert_eq!(Checkout::at(dir.path()).unwrap().unwrap().root, dir.path());
         }
     }
 }

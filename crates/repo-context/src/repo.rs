@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use state_file::Env;
+use state_file::{Env, probe};
 
 use crate::git::{self, Checkout};
 use crate::record::{self, WRITER};
@@ -34,13 +34,31 @@ struct Settings {
 
 impl Repo {
     /// The project of `working_dir`, which should be absolute. Writes nothing.
+    ///
+    /// What an [outage](state_file::Error::is_outage) hides is taken to be absent. A caller that
+    /// will write should use [`try_find`](Self::try_find).
     pub fn find(env: &Env, working_dir: impl Into<PathBuf>) -> Self {
-        let working_dir = working_dir.into();
-        let mut checkout = working_dir.ancestors().find_map(Checkout::at);
+        Self::search(env, working_dir.into(), &mut None)
+    }
+
+    /// As [`find`](Self::find), but never a guess.
+    ///
+    /// # Errors
+    ///
+    /// If an outage hides what may be the top of the project.
+    pub fn try_find(env: &Env, working_dir: impl Into<PathBuf>) -> Result<Self, state_file::Error> {
+        let mut outage = None;
+        let repo = Self::search(env, working_dir.into(), &mut outage);
+        outage.map_or(Ok(repo), Err)
+    }
+
+    fn search(env: &Env, working_dir: PathBuf, outage: &mut Option<state_file::Error>) -> Self {
+        let mut checkout_at = |dir: &Path| or_absent(Checkout::at(dir), outage);
+        let mut checkout = working_dir.ancestors().find_map(&mut checkout_at);
 
         if let Some(named) = env.path("SIDEWIRE_PROJECT") {
             let named = git::join(&working_dir, &named);
-            let its_checkout = Checkout::at(&named).or_else(|| Checkout::bare(&named));
+            let its_checkout = checkout_at(&named).or_else(|| Checkout::bare(&named));
             let root = its_checkout.as_ref().map_or(named, |its| its.root.clone());
             let checkout = checkout.or(its_checkout);
             return Self { working_dir, root, checkout, is_named_outright: true };
@@ -54,11 +72,10 @@ impl Repo {
                 let home = env.path("HOME");
                 let is_root = |dir: &&Path| {
                     let state_dir = dir.join(STATE_DIR);
-                    let is_home = Some(*dir) == home.as_deref();
-                    if is_home {
-                        state_dir.join(SETTINGS_FILE).exists()
+                    if Some(*dir) == home.as_deref() {
+                        or_absent(probe(&state_dir.join(SETTINGS_FILE)), outage).is_some()
                     } else {
-                        state_dir.is_dir()
+                        or_absent(probe(&state_dir), outage).is_some_and(|found| found.is_dir())
                     }
                 };
                 working_dir.ancestors().find(is_root).unwrap_or(&working_dir).to_owned()
@@ -215,4 +232,15 @@ impl Repo {
     fn settings_file(&self) -> PathBuf {
         self.state_dir().join(SETTINGS_FILE)
     }
+}
+
+/// Takes an outage for absence, and keeps the first one.
+fn or_absent<T>(
+    found: Result<Option<T>, state_file::Error>,
+    outage: &mut Option<state_file::Error>,
+) -> Option<T> {
+    found.unwrap_or_else(|error| {
+        outage.get_or_insert(error);
+        None
+    })
 }

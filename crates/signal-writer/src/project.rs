@@ -40,7 +40,7 @@ impl Project {
     ///
     /// Those of [`signal_dir`] and of [`of_repo`](Self::of_repo).
     pub fn from_env(env: &Env, working_dir: &Path) -> Result<Self, Error> {
-        Self::of_repo(env, signal_dir(env)?, &Repo::find(env, working_dir))
+        Self::of_repo(env, signal_dir(env)?, &Repo::try_find(env, working_dir)?)
     }
 
     /// The project called `$INTERLOCK_PROJECT_SLUG`, else the repository's, with its logs in `dir`.

@@ -117,7 +117,7 @@ pub(crate) fn record(workflow: &Workflow, step: &Step, now: SystemTime) -> Resul
         }
     }
     let commit = head(workflow).unwrap_or_else(|| UNKNOWN_COMMIT.to_owned());
-    let path = workflow.checkpoint_path();
+    let path = workflow.find_checkpoint()?;
     let path = path.canonicalize().unwrap_or(path);
     let (_mutex, lock) = lock(workflow, &path)?;
 
@@ -134,7 +134,7 @@ pub(crate) fn record(workflow: &Workflow, step: &Step, now: SystemTime) -> Resul
 }
 
 pub(crate) fn clear(workflow: &Workflow) -> Result<bool, Error> {
-    let path = workflow.checkpoint_path();
+    let path = workflow.find_checkpoint()?;
     if path.symlink_metadata().is_err_and(|cause| cause.kind() == std::io::ErrorKind::NotFound) {
         return Ok(false);
     }

@@ -43,7 +43,7 @@ pub(crate) fn write(
     if decode(notes).trim().is_empty() {
         return Err(Error::EmptyHandoff);
     }
-    let dir = workflow.scratch_dir();
+    let dir = workflow.scratch_dir()?;
     let latest = dir.join(LATEST);
     check_size(&latest, notes)?;
     let session = file_safe(workflow.session_id().unwrap_or("unknown"));

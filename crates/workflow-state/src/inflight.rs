@@ -86,7 +86,7 @@ pub(crate) fn write(workflow: &Workflow, agents: Vec<Agent>, now: SystemTime) ->
     let session_id = workflow.session_id().unwrap_or_default().to_owned();
     let record = InFlight { session_id, agents, timestamp: time::epoch(now), unknown: Map::new() };
     let line = serde_json::to_string(&record).unwrap_or_default() + "\n";
-    let path = path(workflow);
+    let path = path(workflow)?;
     check_size(&path, line.as_bytes())?;
 
     let lock = lock_beside(&path, workflow)?;
@@ -94,7 +94,7 @@ pub(crate) fn write(workflow: &Workflow, agents: Vec<Agent>, now: SystemTime) ->
 }
 
 pub(crate) fn hold(workflow: &Workflow) -> Result<Option<HeldInFlight>, Error> {
-    let path = path(workflow);
+    let path = path(workflow)?;
     // Every session asks, and a project that has no record should not gain a lock file for it.
     if Reader::record().open(&path)?.is_none() {
         return Ok(None);
@@ -104,6 +104,6 @@ pub(crate) fn hold(workflow: &Workflow) -> Result<Option<HeldInFlight>, Error> {
     Ok(record.map(|record| HeldInFlight { record, path, lock }))
 }
 
-fn path(workflow: &Workflow) -> PathBuf {
-    workflow.scratch_dir().join("inflight-agents.json")
+fn path(workflow: &Workflow) -> Result<PathBuf, Error> {
+    Ok(workflow.scratch_dir()?.join("inflight-agents.json"))
 }

@@ -14,6 +14,7 @@ use crate::{
 };
 
 const DIR: &str = ".clavain";
+const CHECKPOINT: &str = "checkpoint.json";
 
 /// Where workflow state is kept, as seen from one working directory.
 #[derive(Clone, Debug)]
@@ -56,21 +57,34 @@ impl Workflow {
     /// Outside git it is the working directory's, or that of a project that was set up. The
     /// `~/.clavain` above is no project's.
     pub fn dir(&self) -> PathBuf {
-        let repo = self.repo();
+        self.find_dir().unwrap_or_else(|_| self.working_dir.join(DIR))
+    }
+
+    /// As [`dir`](Self::dir), but an outage is an error, and no reason to use another folder.
+    fn find_dir(&self) -> Result<PathBuf, Error> {
+        let repo = Repo::try_find(&self.env, &self.working_dir)?;
         let top = match repo.git_top() {
             Some(top) => top.to_owned(),
             None => repo.store_base(DIR, &self.working_dir),
         };
         let within = self.working_dir.ancestors().take_while(|dir| dir.starts_with(&top));
-        let nearest = within.map(|dir| dir.join(DIR)).find(|dir| dir.is_dir());
-        nearest.unwrap_or_else(|| top.join(DIR))
+        for dir in within.map(|dir| dir.join(DIR)) {
+            if state_file::probe(&dir)?.is_some_and(|found| found.is_dir()) {
+                return Ok(dir);
+            }
+        }
+        Ok(top.join(DIR))
     }
 
     /// `$CLAVAIN_CHECKPOINT_FILE`, else `checkpoint.json` in [`dir`](Self::dir).
     pub fn checkpoint_path(&self) -> PathBuf {
+        self.find_checkpoint().unwrap_or_else(|_| self.dir().join(CHECKPOINT))
+    }
+
+    pub(crate) fn find_checkpoint(&self) -> Result<PathBuf, Error> {
         match self.env.path(checkpoint::FILE_VARIABLE) {
-            Some(named) => self.working_dir.join(named),
-            None => self.dir().join("checkpoint.json"),
+            Some(named) => Ok(self.working_dir.join(named)),
+            None => Ok(self.find_dir()?.join(CHECKPOINT)),
         }
     }
 
@@ -80,7 +94,7 @@ impl Workflow {
     ///
     /// If it is damaged, or cannot be read.
     pub fn checkpoint(&self) -> Result<Option<Checkpoint>, Error> {
-        checkpoint::read(&self.checkpoint_path())
+        checkpoint::read(&self.find_checkpoint()?)
     }
 
     /// Merges `step` into the checkpoint.
@@ -160,7 +174,7 @@ impl Workflow {
     ///
     /// If that file cannot be read.
     pub fn latest_handoff(&self) -> Result<Option<Handoff>, Error> {
-        handoff::latest(&self.scratch_dir())
+        handoff::latest(&self.scratch_dir()?)
     }
 
     /// Records this session's running agents, in place of any earlier record.
@@ -257,8 +271,8 @@ impl Workflow {
         Repo::find(&self.env, &self.working_dir)
     }
 
-    pub(crate) fn scratch_dir(&self) -> PathBuf {
-        self.dir().join("scratch")
+    pub(crate) fn scratch_dir(&self) -> Result<PathBuf, Error> {
+        Ok(self.find_dir()?.join("scratch"))
     }
 
     pub(crate) fn session_id(&self) -> Option<&str> {
