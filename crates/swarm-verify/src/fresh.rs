@@ -63,18 +63,19 @@ pub(crate) fn forget_attempts(session: &Session, names: &[Name]) -> Result<(), E
 pub(crate) fn set_aside(session: &Session, name: &Name) -> Result<(), Error> {
     let dir = session.signals_dir();
     for file in file_names(name) {
-        let found = dir.join(&file).symlink_metadata();
-        if !found.is_err_and(|cause| cause.kind() == std::io::ErrorKind::NotFound) {
+        if state_file::probe_link(&dir.join(&file))?.is_some() {
             Writer::unsynced().rename(&dir.join(&file), &dir.join(format!(".{file}.earlier")))?;
         }
     }
     Ok(())
 }
 
-/// Whether `file`, a signal outside the session's own directory, is of a forgotten attempt.
+/// Whether `file`, a signal outside the session's own directory, is of a forgotten attempt. One
+/// that cannot be looked at is not believed either.
 pub(crate) fn is_superseded(session: &Session, name: &Name, file: &Path) -> bool {
     let mark = read_mark(&mark_path(session, name));
-    !mark.superseded.is_empty() && stamp::of(file).is_some_and(|now| mark.superseded.contains(&now))
+    let is_listed = |now: Option<String>| now.is_some_and(|now| mark.superseded.contains(&now));
+    !mark.superseded.is_empty() && stamp::of(file).map_or(true, is_listed)
 }
 
 fn write_mark(session: &Session, name: &Name, places: &Places) -> Result<(), Error> {
@@ -82,8 +83,7 @@ fn write_mark(session: &Session, name: &Name, places: &Places) -> Result<(), Err
     if read_mark(&path).version > VERSION {
         return Err(Error::NewerVersion(path));
     }
-    let files = places.files_elsewhere(name);
-    let superseded = files.filter_map(|file| stamp::before_writing(&file)).collect();
+    let superseded = stamp::all_before_writing(places.files_elsewhere(name))?;
     let mark = serde_json::json!(Mark { version: VERSION, superseded });
     Ok(WRITER.replace(&path, format!("{mark}\n").as_bytes())?)
 }

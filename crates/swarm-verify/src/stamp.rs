@@ -1,17 +1,21 @@
 //! Telling whether a file has changed.
 
-use std::fs::{self, Metadata};
+use std::fs::Metadata;
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use state_file::{Error, probe, probe_link};
 use walkdir::WalkDir;
 
 use crate::session::{LOGS_DIR, SIGNALS_DIR};
 
 /// A directory with more entries than this is not compared.
 const MAX_ENTRIES: usize = 20_000;
+
+/// Seconds and nanoseconds.
+type Time = (i64, i64);
 
 /// The FNV-1a hash, of 64 bits. It is stored, so it must be the same in every release. It tells
 /// accidents apart, and is no defence against someone who wants a collision.
@@ -45,14 +49,14 @@ impl Digest {
 
 /// A word that changes whenever the file, or anything in the directory, is written or replaced.
 /// `None` if it is absent, is a device or the like, or is too large a directory to tell.
-pub(crate) fn of(path: &Path) -> Option<String> {
-    Some(examine(path)?.0)
+pub(crate) fn of(path: &Path) -> Result<Option<String>, Error> {
+    Ok(examine(path)?.map(|(stamp, _)| stamp))
 }
 
 /// As [`of`], and returns only once a further write is sure to change the stamp. File times move
 /// in steps, of some milliseconds or on some file systems of a whole second.
-pub(crate) fn before_writing(path: &Path) -> Option<String> {
-    let (stamp, (seconds, nanos)) = examine(path)?;
+pub(crate) fn before_writing(path: &Path) -> Result<Option<String>, Error> {
+    let Some((stamp, (seconds, nanos))) = examine(path)? else { return Ok(None) };
     let changed = SystemTime::UNIX_EPOCH + Duration::new(seconds.max(0) as u64, nanos as u32);
     let age = changed.elapsed().unwrap_or_else(|ahead| ahead.duration());
     match nanos {
@@ -60,32 +64,51 @@ pub(crate) fn before_writing(path: &Path) -> Option<String> {
         0 if age < Duration::from_hours(1) => std::thread::sleep(Duration::from_secs(1)),
         _ => std::thread::sleep(Duration::from_millis(15).saturating_sub(age)),
     }
-    Some(stamp)
+    Ok(Some(stamp))
 }
 
-/// The stamp, and the latest time of change in seconds and nanoseconds.
-fn examine(path: &Path) -> Option<(String, (i64, i64))> {
-    let top = fs::metadata(path).ok()?;
-    if top.is_file() {
-        return Some((of_entry(&top).hex(), (top.ctime(), top.ctime_nsec())));
+/// The stamps of those of `paths` that have one, each taken as [`before_writing`] does.
+pub(crate) fn all_before_writing(
+    paths: impl Iterator<Item = PathBuf>,
+) -> Result<Vec<String>, Error> {
+    paths.filter_map(|path| before_writing(&path).transpose()).collect()
+}
+
+/// The stamp, and the latest time of change.
+fn examine(path: &Path) -> Result<Option<(String, Time)>, Error> {
+    match probe(path)? {
+        Some(file) if file.is_file() => {
+            Ok(Some((of_entry(&file).hex(), (file.ctime(), file.ctime_nsec()))))
+        }
+        Some(dir) if dir.is_dir() => examine_tree(path),
+        _ => Ok(None),
     }
-    if !top.is_dir() {
-        return None;
-    }
+}
+
+fn examine_tree(path: &Path) -> Result<Option<(String, Time)>, Error> {
     let (mut sum, mut latest) = (0_u64, (0, 1));
     let is_ours = |name: &std::ffi::OsStr| name == SIGNALS_DIR || name == LOGS_DIR;
     let entries = WalkDir::new(path).into_iter().filter_entry(|entry| !is_ours(entry.file_name()));
-    for (count, found) in entries.flatten().filter_map(|entry| entry.metadata().ok()).enumerate() {
+    for (count, entry) in entries.enumerate() {
         if count > MAX_ENTRIES {
-            return None;
+            return Ok(None);
         }
+        let found = match entry {
+            Ok(top) if top.depth() == 0 => probe(path)?,
+            Ok(entry) => probe_link(entry.path())?,
+            Err(cause) => match cause.into_io_error().map(|cause| Error::io("list", path, cause)) {
+                Some(error) if error.is_outage() => return Err(error),
+                _ => None,
+            },
+        };
+        let Some(found) = found else { continue };
         // A folder's own times are left out: they change when a log is first written in it.
         let digest =
             if found.is_dir() { Digest::of(&found.ino().to_le_bytes()) } else { of_entry(&found) };
         sum = sum.wrapping_add(digest.0);
         latest = latest.max((found.ctime(), found.ctime_nsec()));
     }
-    Some((Digest(sum).hex(), latest))
+    Ok(Some((Digest(sum).hex(), latest)))
 }
 
 /// The device is left out, because each host numbers a shared mount differently.

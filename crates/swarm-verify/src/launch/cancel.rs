@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use job_runner::{SlotState, Take};
 use locks::Lock;
 use serde::Serialize;
-use state_file::{Name, Reader};
+use state_file::{Name, Reader, probe};
 use until::{Stopped, Until};
 
 use super::is_unchecked;
@@ -44,7 +44,7 @@ pub(super) fn read_request(session: &Session) -> Option<String> {
 }
 
 pub(crate) fn cancel(session: &Session, names: &[Name], until: &Until) -> Result<Cancelled, Error> {
-    if !session.signals_dir().is_dir() {
+    if !probe(session.signals_dir())?.is_some_and(|found| found.is_dir()) {
         return Err(Error::NoSignals(session.signals_dir().to_owned()));
     }
     for name in names {

@@ -37,8 +37,8 @@ pub(super) struct Staged {
 }
 
 impl Baseline {
-    pub(super) fn new(output: &Path, stale: Stale) -> Self {
-        Self { stamp: stamp::before_writing(output), stale }
+    pub(super) fn new(output: &Path, stale: Stale) -> Result<Self, Error> {
+        Ok(Self { stamp: stamp::before_writing(output)?, stale })
     }
 
     /// What `output` is, going by the worker's last signal and by a run that was killed since.
@@ -46,9 +46,9 @@ impl Baseline {
         output: &Path,
         last: Option<&Claim>,
         killed: Option<(&Holder, Option<Self>)>,
-    ) -> Stale {
-        match (killed, last) {
-            (Some((_, Some(before))), _) if before.is_unchanged(output) => before.stale,
+    ) -> Result<Stale, Error> {
+        Ok(match (killed, last) {
+            (Some((_, Some(before))), _) if before.is_unchanged(output)? => before.stale,
             (Some((_, Some(_))), _) => Stale::Leftover,
             (Some((holder, None)), _) if holder.has_started() => Stale::Refused,
             (_, Some(claim)) => match claim.run.as_ref().and_then(|run| run.stale) {
@@ -59,19 +59,19 @@ impl Baseline {
                 None => Stale::Refused,
             },
             (_, None) => Stale::Earlier,
-        }
+        })
     }
 
     /// Whether the output was there before, and nothing has written to it since.
-    pub(super) fn is_unchanged(&self, output: &Path) -> bool {
-        self.stamp.is_some() && self.stamp == stamp::of(output)
+    pub(super) fn is_unchanged(&self, output: &Path) -> Result<bool, Error> {
+        Ok(self.stamp.is_some() && self.stamp == stamp::of(output)?)
     }
 }
 
 impl Staged {
     pub(super) fn beside(output: &Path, hold: &Hold) -> Result<Self, Error> {
         let failed = |cause| state_file::Error::io("write", output, cause);
-        let existing = fs::symlink_metadata(output).ok();
+        let existing = state_file::probe_link(output)?;
         if existing.as_ref().is_some_and(|found| !found.is_file()) {
             return Err(failed(std::io::Error::other("it is not a regular file")).into());
         }

@@ -9,14 +9,14 @@ use child_run::{Ending, Interrupt};
 use job_runner::{Attempt, Hold, Holder, Outcome, Pace};
 use liveness::{Life, Process};
 use serde::{Deserialize, Serialize};
-use state_file::Name;
+use state_file::{Name, probe};
 
 use super::output::{Baseline, Staged, Wanted};
 use super::supervision::MAX_REPLAYED_BYTES;
 use crate::claims::{Places, Rank, Verdict, current_claim};
 use crate::session::WRITER;
 use crate::signal::{self, RunFacts, Stale};
-use crate::{Claim, Error, Policy, Session, Signal, Supervision, Warning, fresh};
+use crate::{Claim, Error, Policy, Session, Signal, Supervision, Warning, fresh, stamp};
 
 /// A worker whose slot is held, and all that its attempts have in common.
 pub(super) struct Work<'a> {
@@ -85,10 +85,10 @@ impl Work<'_> {
         command: &mut dyn FnMut() -> Command,
         supervision: &mut Supervision<'_>,
     ) -> Result<Tried, Error> {
-        let (mut stale, mut warnings, mut number) = (self.history(hold), Vec::new(), 0_u32);
+        let (mut stale, mut warnings, mut number) = (self.history(hold)?, Vec::new(), 0_u32);
         loop {
             number = number.saturating_add(1);
-            let baseline = self.output().map(|output| Baseline::new(&output, stale));
+            let baseline = self.output().map(|output| Baseline::new(&output, stale)).transpose()?;
             hold.set_note(&Note {
                 launcher: self.launcher.cloned(),
                 output: baseline.clone(),
@@ -102,8 +102,7 @@ impl Work<'_> {
                     Err(error) => (Judged::CouldNotRun(error), None),
                 };
             warnings.extend(outcome.iter().filter_map(|it| it.log_problem.clone()).map(Warning));
-            let is_untouched =
-                baseline.zip(self.output()).is_some_and(|(was, at)| was.is_unchanged(&at));
+            let is_untouched = self.is_untouched(baseline.as_ref())?;
             let mut tried = Tried {
                 result,
                 ending: outcome.as_ref().map_or(Ending::Exited(1), |outcome| outcome.ending),
@@ -151,7 +150,7 @@ impl Work<'_> {
         facts.exact_path = self.wanted.map(|wanted| wanted.path.clone());
         facts.add_to(&mut signal)?;
         signal.output = self.wanted.map(|wanted| wanted.path.to_string_lossy().into_owned());
-        signal.size = self.output().and_then(|output| Some(fs::metadata(output).ok()?.len()));
+        signal.size = self.found_output()?.map(|found| found.len());
         signal.trace_id = trace_id;
 
         let commit = |path: &Path, text: &[u8]| Ok(hold.commit(path, text)?);
@@ -167,13 +166,22 @@ impl Work<'_> {
         self.wanted.map(|wanted| self.dir.join(&wanted.path))
     }
 
+    fn found_output(&self) -> Result<Option<fs::Metadata>, Error> {
+        Ok(self.output().map_or(Ok(None), |output| probe(&output))?)
+    }
+
+    /// Whether the output is as it was at `baseline`.
+    fn is_untouched(&self, baseline: Option<&Baseline>) -> Result<bool, Error> {
+        baseline.zip(self.output()).map_or(Ok(false), |(was, output)| was.is_unchanged(&output))
+    }
+
     /// What the output is, if there is one before the first attempt.
-    fn history(&self, hold: &Hold) -> Stale {
-        let Some(output) = self.output().filter(|output| output.exists()) else {
-            return Stale::Earlier;
+    fn history(&self, hold: &Hold) -> Result<Stale, Error> {
+        let (Some(output), Some(_)) = (self.output(), self.found_output()?) else {
+            return Ok(Stale::Earlier);
         };
-        if fresh::mark_path(self.session, self.name).exists() {
-            return Stale::Refused;
+        if probe(&fresh::mark_path(self.session, self.name))?.is_some() {
+            return Ok(Stale::Refused);
         }
         let killed =
             hold.predecessor().map(|it| (it, it.note::<Note>().unwrap_or_default().output));
@@ -194,7 +202,7 @@ impl Work<'_> {
         let is_stdout = self.wanted.is_some_and(|wanted| wanted.is_stdout);
         let staged =
             output.as_ref().filter(|_| is_stdout).map(|at| Staged::beside(at, hold)).transpose()?;
-        let (cancel, signals_before) = (supervision.cancel.clone(), self.signals_elsewhere());
+        let (cancel, signals_before) = (supervision.cancel.clone(), self.signals_elsewhere()?);
 
         self.prepare(&mut command, number, self.wanted.map(|wanted| wanted.path.as_path()));
         let mut attempt = Attempt::from(supervision.connect(command, is_stdout)?);
@@ -204,7 +212,8 @@ impl Work<'_> {
         let attempt = attempt.timeout(self.policy.timeout).log(&log, format!("attempt {number}"));
         let outcome = hold.run(attempt, &cancel)?;
 
-        if let Some(failure) = self.own_failure(&signals_before).filter(|_| !outcome.is_cancelled())
+        if let Some(failure) =
+            self.own_failure(&signals_before)?.filter(|_| !outcome.is_cancelled())
         {
             return Ok((failure, outcome));
         }
@@ -212,15 +221,13 @@ impl Work<'_> {
             return Ok((failure, outcome));
         }
         let made = staged.as_ref().map(|staged| &staged.path).or(output.as_ref());
-        if let Some(fault) =
-            made.and_then(|made| self.output_fault(made, baseline.filter(|_| !is_stdout)))
+        if let Some(made) = made
+            && let Some(fault) = self.output_fault(made, baseline.filter(|_| !is_stdout))?
         {
             if self.insists_on_output {
                 let _ = log.note(&format!("attempt {number} is rejected: its output {fault}"));
             }
-            let is_written =
-                |at: &PathBuf| at.exists() && !baseline.is_some_and(|was| was.is_unchanged(at));
-            if is_stdout && output.as_ref().is_some_and(is_written) {
+            if is_stdout && self.found_output()?.is_some() && !self.is_untouched(baseline)? {
                 let why = "its stdout is empty; for a command that writes its output, use --path";
                 return Ok((Judged::Failed(why.to_owned()), outcome));
             }
@@ -265,40 +272,38 @@ impl Work<'_> {
         };
     }
 
-    fn output_fault(&self, output: &Path, baseline: Option<&Baseline>) -> Option<&'static str> {
-        match fs::metadata(output) {
-            Err(_) => Some("does not exist"),
-            Ok(_) if baseline.is_some_and(|was| was.is_unchanged(output)) => {
-                Some("was not written")
-            }
-            Ok(_) if self.policy.allow_empty => None,
+    fn output_fault(
+        &self,
+        output: &Path,
+        baseline: Option<&Baseline>,
+    ) -> Result<Option<&'static str>, Error> {
+        Ok(match probe(output)? {
+            None => Some("does not exist"),
+            Some(_) if self.is_untouched(baseline)? => Some("was not written"),
+            Some(_) if self.policy.allow_empty => None,
             // A plain `run` only reports, and `status` accepts any directory.
-            Ok(found) if found.is_dir() => {
+            Some(found) if found.is_dir() => {
                 let is_empty = || fs::read_dir(output).is_ok_and(|mut list| list.next().is_none());
                 (self.insists_on_output && is_empty()).then_some("is empty")
             }
-            Ok(found) => (found.len() == 0).then_some("is empty"),
-        }
+            Some(found) => (found.len() == 0).then_some("is empty"),
+        })
     }
 
     /// The stamps of the worker's signals outside the session's own directory, which are not ours
     /// to set aside.
-    fn signals_elsewhere(&self) -> Vec<String> {
-        self.places()
-            .files_elsewhere(self.name)
-            .filter_map(|file| crate::stamp::before_writing(&file))
-            .collect()
+    fn signals_elsewhere(&self) -> Result<Vec<String>, Error> {
+        Ok(stamp::all_before_writing(self.places().files_elsewhere(self.name))?)
     }
 
-    fn own_failure(&self, signals_before: &[String]) -> Option<Judged> {
-        let claim =
-            current_claim(&self.places(), self.name).filter(|it| it.verdict == Verdict::Failed)?;
+    fn own_failure(&self, signals_before: &[String]) -> Result<Option<Judged>, Error> {
+        let claim = current_claim(&self.places(), self.name);
+        let Some(claim) = claim.filter(|it| it.verdict == Verdict::Failed) else { return Ok(None) };
         if claim.place.rank == Rank::Proper {
-            return Some(Judged::SignalledFailure);
+            return Ok(Some(Judged::SignalledFailure));
         }
-        let is_new =
-            crate::stamp::of(&claim.file()).is_some_and(|now| !signals_before.contains(&now));
-        is_new.then(|| Judged::Failed(claim.error_line()))
+        let is_new = stamp::of(&claim.file())?.is_some_and(|now| !signals_before.contains(&now));
+        Ok(is_new.then(|| Judged::Failed(claim.error_line())))
     }
 
     fn places(&self) -> Places {

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use repo_context::Repo;
 use serde::Serialize;
-use state_file::{Env, list_dir};
+use state_file::{Env, list_dir, probe};
 
 pub use self::clean::Cleaned;
 use crate::{Counts, Criteria, Session, Warning};
@@ -88,8 +88,13 @@ impl Sessions {
             let entries = list_dir(&parent).map_err(|error| errors.push(Err(error)));
             let dirs = entries.into_iter().flatten().map(|entry| entry.path());
             let dirs = dirs.filter(|dir| !clean::is_being_removed(dir));
-            let found = dirs.map(|dir| Session::from_env(&self.env, asked_in, dir));
-            sessions.extend(found.filter(|session| session.signals_dir().is_dir()));
+            for session in dirs.map(|dir| Session::from_env(&self.env, asked_in, dir)) {
+                match probe(session.signals_dir()) {
+                    Ok(Some(found)) if found.is_dir() => sessions.push(session),
+                    Ok(_) => {}
+                    Err(outage) => errors.push(Err(outage)),
+                }
+            }
         }
         let identity = |it: &Session| it.dir().canonicalize().unwrap_or(it.dir().into());
         sessions.sort_by_cached_key(|session| (identity(session), session.dir().is_symlink()));

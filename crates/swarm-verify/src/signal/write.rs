@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use locks::{Lock, Wait};
-use state_file::{MAX_RECORD_BYTES, Name, Reader};
+use state_file::{MAX_RECORD_BYTES, Name, Reader, probe};
 
 use crate::claims::{file_names, worker_of};
 use crate::outputs::Outputs;
@@ -109,10 +109,10 @@ pub(crate) fn write_with(
     }
     refuse_other_spelling(session, &name, [&path, &opposite])?;
     put(&path, text.as_bytes())?;
-    if opposite.is_file() {
+    if probe(&opposite)?.is_some_and(|found| found.is_file()) {
         // Two writers that each removed the other's signal would leave none.
         let _turn = removal_lock(session.signals_dir()).acquire(LOCK_WAIT)?;
-        if path.exists() {
+        if probe(&path)?.is_some() {
             WRITER.remove(&opposite)?;
         }
     }
