@@ -223,6 +223,8 @@ pub struct Damage {
     pub path: PathBuf,
     /// A sentence that names the file and the cause.
     pub problem: String,
+    /// The file may be sound: see [`state_file::Error::is_outage`].
+    pub(crate) is_outage: bool,
 }
 
 impl Error {
@@ -254,7 +256,11 @@ impl Error {
 impl Damage {
     /// From an error that names the file itself.
     pub(crate) fn of(path: &Path, error: impl ToString) -> Self {
-        Self { path: path.to_owned(), problem: error.to_string() }
+        Self { path: path.to_owned(), problem: error.to_string(), is_outage: false }
+    }
+
+    pub(crate) fn of_reading(path: &Path, error: &state_file::Error) -> Self {
+        Self { is_outage: error.is_outage(), ..Self::of(path, error) }
     }
 
     pub(crate) fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Self {

@@ -58,7 +58,7 @@ pub(crate) fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<Option<
     struct Header {
         version: u32,
     }
-    let damage = |error| Damage::of(path, error);
+    let damage = |error| Damage::of_reading(path, &error);
     let Some(file) = Reader::bulk().refuse_links().read(path).map_err(damage)? else {
         return Ok(None);
     };

@@ -36,7 +36,7 @@ pub(super) fn resolve_to_delete(
 }
 
 fn only_fit(folder: Folder<'_>, part: &TaskId, others: &[TaskId]) -> Result<TaskId, Error> {
-    if others.contains(part) || folder.holds(part) {
+    if others.contains(part) || folder.holds(part)? {
         return Ok(part.clone());
     }
     let stored = folder.stems()?.into_iter().filter_map(|stem| stem.try_into().ok());

@@ -104,7 +104,7 @@ impl NewTask {
 
 pub(super) fn add(folder: Folder<'_>, new: NewTask, now: Timestamp) -> Result<(Plan, Task), Error> {
     let mut task = Task::new(new.id.unwrap_or_else(|| TaskId::generate(now)), now);
-    if folder.holds(&task.id) {
+    if folder.holds(&task.id)? {
         return Err(Refusal::TaskExists(task.id).into());
     }
     let mut notes = Notes::blank(folder, &task)?;

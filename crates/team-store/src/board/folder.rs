@@ -60,8 +60,8 @@ impl Folder<'_> {
         self.read_file(id.as_str())
     }
 
-    pub(super) fn holds(self, id: &TaskId) -> bool {
-        self.path(id).symlink_metadata().is_ok()
+    pub(super) fn holds(self, id: &TaskId) -> Result<bool, Error> {
+        Ok(state_file::probe_link(&self.path(id))?.is_some())
     }
 
     /// The task with this id, or the one that it abbreviates.
@@ -125,7 +125,9 @@ impl Folder<'_> {
     /// Reads `STEM.json`, whose name need not be a usable id.
     pub(super) fn read_file(self, stem: &str) -> Result<Option<Task>, Damage> {
         let path = self.file(stem);
-        match Task::read(Reader::record(), &path).map_err(|error| Damage::of(&path, error))? {
+        match Task::read(Reader::record(), &path)
+            .map_err(|error| Damage::of_reading(&path, &error))?
+        {
             Some(Task { id, .. }) if id.as_str() != stem => {
                 Err(Damage::unreadable(&path, format_args!("its id is {id}, unlike its name")))
             }

@@ -95,8 +95,8 @@ pub(super) fn import(
     Ok((plan, Imported { added, existing }))
 }
 
-pub(super) fn is_unfinished(folder: Folder<'_>) -> bool {
-    folder.ours(JOURNAL).exists()
+pub(super) fn is_unfinished(folder: Folder<'_>) -> Result<bool, Error> {
+    Ok(state_file::probe(&folder.ours(JOURNAL))?.is_some())
 }
 
 pub(super) fn resume(folder: Folder<'_>) -> Result<Plan, Error> {
@@ -108,8 +108,12 @@ pub(super) fn resume(folder: Folder<'_>) -> Result<Plan, Error> {
 /// Plans whatever of `journal` is not on the board yet, and returns the tasks that this adds. Other
 /// programs may have changed the board since it was written, and their changes stand.
 fn carry_out(folder: Folder<'_>, journal: Journal) -> Result<(Plan, Vec<Task>), Error> {
-    let new = journal.tasks.into_iter().filter(|task| !folder.holds(&task.id));
-    let mut tasks: IndexMap<_, _> = new.map(|task| (task.id.clone(), task)).collect();
+    let mut tasks = IndexMap::new();
+    for task in journal.tasks {
+        if !folder.holds(&task.id)? {
+            tasks.insert(task.id.clone(), task);
+        }
+    }
     let new_count = tasks.len();
     let mut notes = IndexMap::new();
     for (id, task) in &tasks {

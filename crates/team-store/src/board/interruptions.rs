@@ -179,7 +179,7 @@ fn an_import_that_stops_anywhere_is_made_whole_or_has_not_begun() {
         let left = on_board(|folder| {
             cut(import(folder), at, landed).apply(folder, writer()).unwrap();
             importing::resume(folder).unwrap().apply(folder, writer()).unwrap();
-            assert!(!importing::is_unfinished(folder));
+            assert!(!importing::is_unfinished(folder).unwrap());
         });
         assert_eq!(&left, if at == 0 { &before } else { &after }, "{at}/{landed}");
     }

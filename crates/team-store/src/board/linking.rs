@@ -55,8 +55,10 @@ pub(super) fn assign_ids(
             *count += 1;
             let id: TaskId =
                 if *count == 1 { slug.parse()? } else { format!("{slug}-{count}").parse()? };
-            let is_free =
-                stored.get(&id).map_or_else(|| !folder.holds(&id), |task| task.title == title);
+            let is_free = match stored.get(&id) {
+                Some(task) => task.title == title,
+                None => !folder.holds(&id)?,
+            };
             if is_free && !taken.contains_key(id.as_str()) && given.insert(id.clone()) {
                 return Ok(id);
             }

@@ -34,11 +34,12 @@ impl NextClaim {
     /// The claimed task, or the verdict on why there is none.
     ///
     /// # Errors
-    /// [`Error::Damaged`] if all that is left to do may be in a file that was passed over. Otherwise
-    /// [`Refusal::NoneLeft`], [`Refusal::Stuck`] if a task has failed and nothing is being worked
+    /// [`Error::Damaged`] if all that is left to do may be in a file that was passed over, or if
+    /// an outage hid a file. Otherwise [`Refusal::NoneLeft`], [`Refusal::Stuck`] if a task has failed and nothing is being worked
     /// on, or [`Refusal::NoneReady`] if there is a point in waiting.
     pub fn into_task(self) -> Result<Task, Error> {
-        match (self.dead_end(), self.next) {
+        let outage = || self.damaged.iter().find(|it| it.is_outage).cloned().map(Error::from);
+        match (self.dead_end().or_else(outage), self.next) {
             (_, Next::Claimed(task)) => Ok(*task),
             (Some(error), _) => Err(error),
             (None, _) => Err(Refusal::NoneReady.into()),
@@ -106,7 +107,10 @@ fn claim_from(
     let mut damaged = queue.damaged.clone();
     let mut is_worth_another_look = false;
     for id in queue.ready() {
-        let card = folder.read(id).ok().flatten().map(|task| folder.card(task));
+        let card = match folder.read(id) {
+            Err(damage) if damage.is_outage => return Err(damage.into()),
+            read => read.unwrap_or(None).map(|task| folder.card(task)),
+        };
         let Some(card) = card.filter(Card::is_ready) else {
             // The file was edited in place, so the rest of the queue is in doubt too.
             is_worth_another_look = true;

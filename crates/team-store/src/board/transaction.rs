@@ -20,7 +20,7 @@ pub(super) fn look<T>(
     read: impl FnOnce(Folder<'_>) -> Result<T, Error>,
 ) -> Result<T, Error> {
     let lock = team.lock_to_read(&team.tasks_dir)?;
-    if !importing::is_unfinished(team.folder()) {
+    if !importing::is_unfinished(team.folder())? {
         return read(team.folder());
     }
     drop(lock);
@@ -35,7 +35,7 @@ pub(super) fn change<T>(
 ) -> Result<T, Error> {
     let lock = team.lock_to_write(&team.tasks_dir)?;
     let folder = team.folder();
-    if importing::is_unfinished(folder) {
+    if importing::is_unfinished(folder)? {
         importing::resume(folder)?.apply(folder, lock.writer())?;
     }
     let (plan, outcome) = decide(folder, team.store.now())?;

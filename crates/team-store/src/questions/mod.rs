@@ -103,7 +103,7 @@ impl Questions<'_> {
     pub fn reply_to(&self, id: &QuestionId) -> Result<Option<Reply>, Error> {
         let _lock = self.team.lock_to_read(&self.team.dir)?;
         let reply = record::read_versioned(&self.path(ANSWERED, id))?;
-        if reply.is_none() && !self.path(OPEN, id).exists() {
+        if reply.is_none() && !self.has(OPEN, id)? {
             return Err(Refusal::NoSuchQuestion(id.clone()).into());
         }
         Ok(reply)
@@ -139,11 +139,14 @@ impl Questions<'_> {
     /// The question is stored before it is mailed, so that whoever reads the mail can answer it.
     fn put(&self, lock: &FolderLock, to: &AgentId, new: NewQuestion) -> Result<Question, Error> {
         let earlier = self.unanswered()?.into_iter().find(|it| it.to == *to && it.is_same_as(&new));
-        let question = earlier.unwrap_or_else(|| {
-            let NewQuestion { from, text, plan, joining } = new;
-            let (id, asked_at) = (self.unused_id(), self.team.store.now());
-            Question { id, from, to: to.clone(), text, plan, joining, asked_at }
-        });
+        let question = match earlier {
+            Some(earlier) => earlier,
+            None => {
+                let NewQuestion { from, text, plan, joining } = new;
+                let (id, asked_at) = (self.unused_id()?, self.team.store.now());
+                Question { id, from, to: to.clone(), text, plan, joining, asked_at }
+            }
+        };
         let mail = question.mail(self.team.name());
         file::check_size(&mail.clone().into_message(to.as_str(), question.asked_at))?;
         let copies = self.unread_mail(to, |it| it.question().as_ref() == Some(&question.id))?;
@@ -194,8 +197,12 @@ impl Questions<'_> {
     }
 
     fn unanswered(&self) -> Result<Vec<Question>, Error> {
-        let mut questions = self.in_open_folder()?;
-        questions.retain(|question| !self.path(ANSWERED, &question.id).exists());
+        let mut questions = Vec::new();
+        for question in self.in_open_folder()? {
+            if !self.has(ANSWERED, &question.id)? {
+                questions.push(question);
+            }
+        }
         Ok(questions)
     }
 
@@ -207,6 +214,7 @@ impl Questions<'_> {
             }
             match record::read_versioned(&entry.path()) {
                 Ok(question) => questions.extend(question),
+                Err(damage) if damage.is_outage => return Err(damage.into()),
                 Err(damage) => self.team.store.warn(damage),
             }
         }
@@ -224,13 +232,17 @@ impl Questions<'_> {
         Ok(messages)
     }
 
-    fn unused_id(&self) -> QuestionId {
+    fn unused_id(&self) -> Result<QuestionId, Error> {
         loop {
             let id = QuestionId::generate();
-            if !self.path(OPEN, &id).exists() && !self.path(ANSWERED, &id).exists() {
-                return id;
+            if !self.has(OPEN, &id)? && !self.has(ANSWERED, &id)? {
+                return Ok(id);
             }
         }
+    }
+
+    fn has(&self, subfolder: &str, id: &QuestionId) -> Result<bool, Error> {
+        Ok(state_file::probe(&self.path(subfolder, id))?.is_some())
     }
 
     fn dir(&self, subfolder: &str) -> PathBuf {

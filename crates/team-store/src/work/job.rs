@@ -52,6 +52,7 @@ impl Job<'_> {
     fn make_attempts(&mut self) -> Result<Option<Progress>, Error> {
         let (id, by) = (&self.task.id.clone(), &Authority::Claim(self.token()));
         let briefing = match self.patiently(|team| team.board().briefing(id)) {
+            Err(Error::Damaged(damage)) if damage.is_outage => return Err(damage.into()),
             Err(error @ (Error::Damaged(_) | Error::TooLarge { .. })) => {
                 return self.fail(&format!("its inputs cannot be had: {error}"));
             }
