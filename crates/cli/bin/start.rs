@@ -34,6 +34,7 @@ fn fill_closed_streams() {
         // It takes the lowest free number, which is `stream`.
         let is_open = unsafe {
             libc::fcntl(stream, libc::F_GETFD) != -1
+                || std::io::Error::last_os_error().raw_os_error() != Some(libc::EBADF)
                 || libc::open(c"/dev/null".as_ptr(), libc::O_RDWR) == stream
         };
         if !is_open {

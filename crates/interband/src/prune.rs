@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
-use state_file::list_dir;
+use state_file::{list_dir, probe, probe_link};
 
 use crate::envelope::{TEMP_PREFIX, WRITER};
 use crate::{Channel, Error, Retention};
@@ -23,7 +23,7 @@ impl Channel {
     /// Whether the channel exists and was not pruned within its
     /// [`interval`](crate::Retention::interval).
     pub fn is_due(&self, now: SystemTime) -> bool {
-        let Some(stamped) = modified(&self.dir().join(STAMP)) else {
+        let Ok(Some(stamped)) = modified(&self.dir().join(STAMP)) else {
             return self.dir().is_dir();
         };
         // A stamp far in the future must not put pruning off for good.
@@ -46,18 +46,18 @@ impl Channel {
     ///
     /// If the directory cannot be listed or changed.
     pub fn prune(&self, now: SystemTime) -> Result<Vec<PathBuf>, Error> {
-        if !self.dir().is_dir() {
+        if !probe(self.dir())?.is_some_and(|found| found.is_dir()) {
             return Ok(Vec::new());
         }
         let files = self.files()?;
         let stamp = self.dir().join(STAMP);
         WRITER.replace(&stamp, b"")?;
         // The stamp was written after every file in the list, and by the same clock.
-        let present = modified(&stamp).map_or(now, |stamped| stamped.max(now));
+        let present = modified(&stamp)?.map_or(now, |stamped| stamped.max(now));
 
         let mut removed = Vec::new();
         for file in expired(files, self.retention(), now, present) {
-            if file.is_unchanged() && file.remove_unless_replaced()? {
+            if file.is_unchanged()? && file.remove_unless_replaced()? {
                 removed.push(file.path);
             }
         }
@@ -76,8 +76,11 @@ impl Channel {
     }
 
     fn files(&self) -> Result<Vec<Found>, Error> {
-        let paths = list_dir(self.dir())?.into_iter().map(|entry| entry.path());
-        Ok(paths.filter_map(|path| Some(Found { modified: modified(&path)?, path })).collect())
+        let mut files = Vec::new();
+        for path in list_dir(self.dir())?.into_iter().map(|entry| entry.path()) {
+            files.extend(modified(&path)?.map(|modified| Found { path, modified }));
+        }
+        Ok(files)
     }
 }
 
@@ -112,8 +115,8 @@ fn expired(
 }
 
 impl Found {
-    fn is_unchanged(&self) -> bool {
-        modified(&self.path) == Some(self.modified)
+    fn is_unchanged(&self) -> Result<bool, Error> {
+        Ok(modified(&self.path)? == Some(self.modified))
     }
 
     /// A writer may replace the file just before it is removed, and there is no "unlink if
@@ -128,19 +131,19 @@ impl Found {
         if !WRITER.rename(&self.path, &aside)? {
             return Ok(false);
         }
-        let replaced = modified(&aside).is_some_and(|found| found != self.modified);
-        if replaced {
+        let is_old = modified(&aside).map(|found| found.is_none_or(|at| at == self.modified));
+        if !matches!(is_old, Ok(true)) {
             // This fails, as it should, if a still newer message has arrived.
             let _ = fs::hard_link(&aside, &self.path);
         }
         WRITER.remove(&aside)?;
-        Ok(!replaced)
+        is_old
     }
 }
 
 /// The time of a regular file.
-fn modified(path: &Path) -> Option<SystemTime> {
-    path.symlink_metadata().ok().filter(fs::Metadata::is_file)?.modified().ok()
+fn modified(path: &Path) -> Result<Option<SystemTime>, Error> {
+    Ok(probe_link(path)?.filter(fs::Metadata::is_file).and_then(|file| file.modified().ok()))
 }
 
 #[cfg(test)]

@@ -164,10 +164,10 @@ impl Daemon {
     /// If the lock file was removed, or a folder above it renamed, a second daemon can start.
     fn require_lock(&self) -> Result<(), Error> {
         let path = lock_path(&self.project);
-        match (self.lock.file().metadata(), path.metadata()) {
-            (Ok(ours), Ok(named)) if (ours.dev(), ours.ino()) == (named.dev(), named.ino()) => {
-                Ok(())
-            }
+        let ours = self.lock.file().metadata();
+        let ours = ours.map_err(|cause| state_file::Error::io("look at", &path, cause))?;
+        match state_file::probe(&path)? {
+            Some(named) if (ours.dev(), ours.ino()) == (named.dev(), named.ino()) => Ok(()),
             _ => Err(Error::LockRemoved(path)),
         }
     }
