@@ -11,13 +11,18 @@ pub(super) const OPTIONS: &str =
 /// One system call that a program made.
 #[derive(Debug, PartialEq)]
 pub(super) struct Call {
+    pub(super) thread: String,
     pub(super) name: String,
     /// Counts its thread's calls of this name, from 1.
     pub(super) number: usize,
     /// The files that its arguments name, by path or by descriptor.
     pub(super) paths: Vec<PathBuf>,
     pub(super) creates: bool,
+    /// It is an `fcntl` that takes or tests a lock.
+    pub(super) is_lock: bool,
     pub(super) succeeded: bool,
+    /// Its error was made up by strace.
+    pub(super) injected: bool,
 }
 
 /// What a call does to the files, were it to succeed.
@@ -42,22 +47,29 @@ pub(super) fn parse(trace: &str, working_dir: &Path) -> Vec<Call> {
         let number = counts.entry((thread, name)).or_insert(0);
         *number += 1;
         calls.push(Call {
+            thread: thread.to_owned(),
             name: name.to_owned(),
             number: *number,
             paths: paths_in(arguments, working_dir),
             creates: arguments.contains("O_CREAT"),
+            is_lock: arguments.contains("l_type="),
             succeeded: !result.starts_with(['-', '?']),
+            injected: result.ends_with("(INJECTED)"),
         });
     }
     calls
 }
 
-/// A path is `"name"`, or `3</directory>, "name"`, or `3</file>` alone.
+/// A path is `"name"`, or `3</directory>, "name"`, or `3</file>` alone. A buffer shows as `""`.
 fn paths_in(mut arguments: &str, working_dir: &Path) -> Vec<PathBuf> {
     let mut paths = Vec::new();
     while let Some(start) = arguments.find(['<', '"']) {
         let mut path = working_dir.to_owned();
         arguments = &arguments[start..];
+        if let Some(rest) = arguments.strip_prefix("\"\"") {
+            arguments = rest;
+            continue;
+        }
         if let Some(descriptor) = arguments.strip_prefix('<') {
             let (file, rest) = descriptor.split_once('>').unwrap_or((descriptor, ""));
             // A pipe or a socket has a name that is no path.
@@ -103,6 +115,7 @@ mod tests {
 7  renameat(4</p/d>, "t", AT_FDCWD</p>, "/q/f") = 0
 7  write(3</q/f>, ""..., 9) = 9
 7  mkdir("e", 0777) = 0
+7  readlink("/proc/self/exe", ""..., 256) = -1 EIO (Input/output error) (INJECTED)
 7  +++ exited with 0 +++"#,
             Path::new("/p"),
         );
@@ -119,5 +132,7 @@ mod tests {
         assert_eq!(effects, expected);
         assert_eq!((calls[2].number, calls[2].succeeded), (1, false));
         assert_eq!((calls[4].number, calls[4].succeeded), (2, true));
+        assert_eq!(calls[6].paths, [Path::new("/proc/self/exe")]);
+        assert!(calls[6].injected && !calls[2].injected);
     }
 }

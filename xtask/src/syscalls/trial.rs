@@ -83,8 +83,9 @@ impl<'a> Trial<'a> {
         // The first call is the `execve` that starts the program.
         for call in calls.iter().skip(1).filter(|call| !only_changes || call.effect().is_some()) {
             for fault in [Fault::Kill, Fault::Error] {
-                if !self.can_strike(fault, call) || !tried.insert((fault, &call.name, call.number))
-                {
+                let is_new =
+                    self.can_strike(fault, call) && tried.insert((fault, &call.name, call.number));
+                if !is_new || self.is_by_a_job(call, &calls) {
                     continue;
                 }
                 match (self.strike(fault, call, promise), fault) {
@@ -101,12 +102,23 @@ impl<'a> Trial<'a> {
     }
 
     fn can_strike(&self, fault: Fault, call: &Call) -> bool {
-        let is_on_our_files = call.paths.iter().any(|path| path.starts_with(self.root()));
         // Linux closes a descriptor even when `close` fails, which strace cannot imitate. The
-        // others only seem to name a file.
-        let never_fail = ["close", "getcwd", "execve", "getrandom"];
-        let can_fail = is_on_our_files && !never_fail.contains(&call.name.as_str());
-        fault == Fault::Kill || can_fail
+        // others name a file, and do not ask its file system.
+        let never_fail = ["close", "getcwd", "execve", "fcntl"].contains(&call.name.as_str());
+        fault == Fault::Kill || self.is_on_our_files(call) && (!never_fail || call.is_lock)
+    }
+
+    fn is_on_our_files(&self, call: &Call) -> bool {
+        call.paths.iter().any(|path| path.starts_with(self.root()))
+    }
+
+    /// Whether the call is by a child on its way to become the user's command. A fault there would
+    /// strike every attempt, and the job is then right to fail.
+    fn is_by_a_job(&self, call: &Call, calls: &[Call]) -> bool {
+        let starts_a_program = |it: &Call| it.thread == call.thread && it.name == "execve";
+        !self.case.restarts_itself
+            && call.thread != calls[0].thread
+            && calls.iter().any(starts_a_program)
     }
 
     /// Returns whether the fault struck: a run may make fewer calls than the first did.
@@ -131,8 +143,12 @@ impl<'a> Trial<'a> {
                 "it reported success, without a word of the failed sync"
             );
         } else if !self.is_done(&ran) && !was_killed {
-            let is_expected = ran.status.code() == Some(3) || self.case.fails_with_any_status;
-            // strace counts each thread's calls apart, so a fault can strike the message too.
+            // strace counts each thread's calls apart, so a fault can strike the loader too.
+            let is_stray = |call: &Call| call.injected && !self.is_on_our_files(call);
+            let is_expected = ran.status.code() == Some(3)
+                || self.case.fails_with_any_status
+                || self.traced_calls()?.iter().any(is_stray);
+            // And it can strike the message.
             let is_silenced =
                 |line: &str| line.contains("write(2<") && !line.ends_with(char::is_numeric);
             let gave_verdict = self.case.fails_with_any_status && !ran.stdout.is_empty();
@@ -151,10 +167,11 @@ impl<'a> Trial<'a> {
 
     /// Puts the files back as the set-up left them, and runs the command under strace.
     fn run_traced(&self, injection: &str) -> Result<Output> {
-        let (options, command) = (trace::OPTIONS, self.case.command);
+        let (options, Case { before, command, .. }) = (trace::OPTIONS, self.case);
         let reach = if self.case.restarts_itself { "" } else { "--detach-on=execve" };
         self.bash(&format!(
             r#"cd ..; rm -rf ./*; cp -a "$0/saved/." .; cd project
+            {before}
             exec timeout 1m strace {options} {reach} {injection} -o "$0/trace" {command}"#
         ))
     }

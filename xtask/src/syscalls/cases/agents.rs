@@ -22,6 +22,12 @@ fn swarms() -> Vec<Case> {
         "swarm-verify map tmp/swarm/s w -- true",
         "ls tmp/swarm/s/.signals | grep done",
     );
+    let running = Case {
+        before:
+            "swarm-verify run s w --path w.md -- sh -c 'touch ../up; exec sleep 60' &>/dev/null &
+            until [ -e ../up ]; do kill -0 $!; sleep 0.01; done",
+        ..mapped
+    };
     vec![
         swarm.of(
             "sidewire swarm signal s/.signals/w --status success --path w.md",
@@ -42,6 +48,7 @@ fn swarms() -> Vec<Case> {
             )
             .restarts_itself()
             .fails_with_any_status(),
+        running.of("sidewire swarm cancel s", &["missing", "running", "failed"]),
         finished.of("sidewire swarm clean --older-than 0", &["w.done", ""]),
     ]
 }
@@ -63,6 +70,12 @@ fn decks() -> Vec<Case> {
         kill $!; wait"#,
         "sidewire deck alerts --peek --json | jq -r '.[].deck'",
     );
+    let unnoticed = Case {
+        setup: r#"sidewire deck add d --transcript t.jsonl
+        echo '{"type":"assistant","isApiErrorMessage":true}' >t.jsonl"#,
+        look: "sidewire deck alerts --peek --json | jq -r '.[].deck'",
+        ..alerts
+    };
     let hooks = Case::new(
         "decks",
         r#"mkdir .claude; echo '{"model":"opus"}' >.claude/settings.json"#,
@@ -79,8 +92,11 @@ fn decks() -> Vec<Case> {
         ..hooks
     };
     vec![
-        decks.of("sidewire deck add young --transcript t.jsonl", &["old", "old young"]),
+        decks
+            .of("sidewire deck add young --transcript t.jsonl", &["old", "old young"])
+            .in_linked_worktree(),
         decks.of("sidewire deck remove old", &["old", ""]),
+        unnoticed.of("sidewire deck daemon | (grep -m1 alert || true)", &["", "d"]),
         alerts.of("sidewire deck alerts", &["d", ""]),
         alerts.of("sidewire hook stop <../event", &["d", ""]).never_fails(),
         hooks.of("sidewire hook install", &["model", "hooks model"]),
@@ -100,7 +116,7 @@ fn reservations() -> Vec<Case> {
     vec![
         none.of("sidewire files reserve new", &["", "new"]),
         held.of("sidewire files reserve new newer", &["old", "new newer old"]),
-        held.of("sidewire files release --as bob", &["old", ""]),
+        held.of("sidewire files release --as bob", &["old", ""]).in_linked_worktree(),
     ]
 }
 
@@ -120,7 +136,19 @@ fn sessions() -> Vec<Case> {
         look: "sidewire team show --json | jq -r '.members[].agentId' | grep ann",
         ..set_up
     };
+    let idle = Case {
+        data: "messages",
+        setup: r#"git init --quiet; sidewire init --claude --team t
+            echo '{"hook_event_name":"SessionStart","session_id":"s1"}' >../event
+            sidewire hook event <../event; sidewire inbox send ann news --as bob"#,
+        look: "sidewire inbox read --peek --json | jq -r '.[].message'",
+        ..fresh
+    };
     vec![
+        idle.of("sidewire hook wake <../event", &["news", ""])
+            .exiting(2)
+            .fails_with_any_status()
+            .unsynced(&[".turn"]),
         fresh.of("sidewire init --claude --team t", &["", "hooked"]),
         set_up.of("sidewire init --undo", &["hooked", ""]),
         members

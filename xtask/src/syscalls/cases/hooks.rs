@@ -27,7 +27,9 @@ fn messages() -> Vec<Case> {
     vec![
         envelope.of("sidewire interband write n c k v=new", &["old", "new"]),
         stale.of("sidewire interband prune n c --force", &["old", ""]),
-        signal.of("sidewire signal emit message new --agent a", &["old", "new"]),
+        signal
+            .of("sidewire signal emit message new --agent a", &["old", "new"])
+            .in_linked_worktree(),
         telemetry.of("sidewire telemetry new", &["old", "old new"]).never_fails(),
     ]
 }
@@ -98,7 +100,8 @@ fn workflow() -> Vec<Case> {
         first_checkpoint
             .of("sidewire checkpoint write --bead b --phase p --step first", &["", "first"]),
         checkpoint
-            .of("sidewire checkpoint write --bead b --phase p --step new", &["old", "old new"]),
+            .of("sidewire checkpoint write --bead b --phase p --step new", &["old", "old new"])
+            .in_subfolder(),
         checkpoint.of("sidewire checkpoint clear", &["old", ""]),
         phase
             .of(
@@ -107,7 +110,7 @@ fn workflow() -> Vec<Case> {
             )
             .may_only_warn(),
         handoff.of("sidewire handoff write --session b <../notes", &["old", "new"]),
-        inflight.of("sidewire inflight write a=new", &["old", "new"]),
+        inflight.of("sidewire inflight write a=new", &["old", "new"]).in_subfolder(),
         inflight.of("sidewire inflight take", &["old", ""]),
         dispatch.of(
             "sidewire dispatch track --name d --summary summary <../events",

@@ -10,6 +10,8 @@ pub(super) struct Case {
     /// What it writes, in the words of the power-loss table.
     pub(super) data: &'static str,
     pub(super) setup: &'static str,
+    /// A script for each run of the command, to start what must be running or to go elsewhere.
+    pub(super) before: &'static str,
     /// One of our programs with its arguments, and perhaps a file for its stdin.
     pub(super) command: &'static str,
     /// A script that prints the store's state. Each run of white space counts as one space.
@@ -37,6 +39,17 @@ impl Case {
 
     fn of(self, command: &'static str, states: &'static [&'static str]) -> Self {
         Self { command, states, ..self }
+    }
+
+    /// Runs the command in a folder of a linked worktree, from where the project must be searched for.
+    fn in_linked_worktree(self) -> Self {
+        let before = "mkdir -p .git/worktrees/w ../w/src; echo ../.. >.git/worktrees/w/commondir
+            echo gitdir: $PWD/.git/worktrees/w >../w/.git; cd ../w/src";
+        Self { before, ..self }
+    }
+
+    fn in_subfolder(self) -> Self {
+        Self { before: "mkdir src; cd src", ..self }
     }
 
     fn looking(self, look: &'static str) -> Self {
@@ -83,15 +96,12 @@ mod tests {
         swarm total-size, swarm wait, task graph, task list, task show, task wait, team list, \
         team show, team shutdown status, top";
 
-    /// These write only while an agent lives, so they do not fit a case.
-    const LEFT_OUT: &str = "deck daemon, hook wake, swarm cancel";
-
     #[test]
     fn every_command_has_a_case_or_is_known_not_to_write() {
         let cases = super::all();
         let mut unknown = commands("sidewire", &sidewire::programs()[0]);
         unknown.retain(|command| !cases.iter().any(|case| case.command.starts_with(command)));
-        for listed in READ_ONLY.split(", ").chain(LEFT_OUT.split(", ")) {
+        for listed in READ_ONLY.split(", ") {
             unknown.retain(|command| *command != format!("sidewire {listed}"));
         }
         assert!(unknown.is_empty(), "add a case for each of {unknown:?}, unless it only reads");

@@ -28,7 +28,7 @@ fn teams() -> Vec<Case> {
     };
     let answered = requested.looking("sidewire inbox read --peek --as cy | grep -o full");
     vec![
-        no_team.of("sidewire team create t --as ann", &["", "ann"]),
+        no_team.of("sidewire team create t --as ann", &["", "ann"]).in_subfolder(),
         members.of("sidewire team join t --as cy", &["ann bob", "ann bob cy"]),
         members.of("sidewire team leave --as bob", &["ann bob", "ann"]),
         members.of("sidewire team delete t --force --as ann", &["ann bob", ""]),
@@ -111,7 +111,7 @@ fn tasks() -> Vec<Case> {
             .of("sidewire task work --backoff 0 -- echo green", &["", "green"])
             .unsynced(&["/holds", "/logs"])
             .fails_with_any_status(),
-        unlinked.of("sidewire task repair", &["", "b"]),
+        unlinked.of("sidewire task repair", &["", "b"]).fails_with_any_status(),
     ]
 }
 
@@ -135,7 +135,7 @@ fn inboxes() -> Vec<Case> {
     );
     let questions = unread.looking("sidewire inbox read --peek --as cy | grep -o Port | uniq");
     vec![
-        unread.of("sidewire inbox send bob new --as ann", &["old", "old new"]),
+        unread.of("sidewire inbox send bob new --as ann", &["old", "old new"]).in_linked_worktree(),
         unread.of("sidewire inbox broadcast new --as ann", &["old", "old new", "old new new"]),
         unread.of("sidewire inbox read --as bob", &["old", ""]),
         unread.of("sidewire inbox wait --as bob", &["old", ""]),
