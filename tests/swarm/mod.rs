@@ -1,6 +1,8 @@
 mod attempts;
 mod claims;
 mod map;
+mod map_processes;
+mod map_resume;
 mod sessions;
 mod truth;
 
@@ -31,4 +33,9 @@ fn is_alive(sandbox: &Sandbox, pid_file: &str) -> bool {
 fn await_line(sandbox: &Sandbox, file: &str) {
     let has_line = || std::fs::read(sandbox.path(file)).is_ok_and(|text| text.ends_with(b"\n"));
     crate::sandbox::eventually(file, has_line);
+}
+
+/// The lines that commands added to the file `starts`, sorted and joined by spaces.
+fn starts(sandbox: &Sandbox) -> String {
+    sandbox.ok("sort starts | xargs").trim().to_owned()
 }
