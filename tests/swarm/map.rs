@@ -171,3 +171,14 @@ fn an_input_that_looks_like_a_flag_gets_no_tip_that_would_make_it_the_command() 
     let ran = Sandbox::new().sh("swarm-verify map s -x -- echo");
     assert!(ran.code == 3 && ran.stderr.contains("'-x'") && !ran.stderr.contains("tip"), "{ran}");
 }
+
+#[test]
+fn an_input_is_neither_run_by_a_shell_nor_overwritten_by_another_worker() {
+    let sandbox = Sandbox::new();
+    let code = sandbox.sh("swarm-verify map s a 'b;touch ran' -- sh -c 'echo {}'");
+    assert!(code.code == 3 && code.stderr.contains("as code"), "{code}");
+    let lost =
+        sandbox.sh("echo 1 | tee a a.out; swarm-verify map s a a.out --stdout {}.out -- cat {}");
+    assert!(lost.code == 3 && lost.stderr.contains("overwrite the input"), "{lost}");
+    assert_eq!(sandbox.ok("ls | xargs"), "a a.out\n");
+}

@@ -1,5 +1,6 @@
 mod attempts;
 mod claims;
+mod leftovers;
 mod map;
 mod map_processes;
 mod map_resume;

@@ -20,7 +20,7 @@
 //! ```
 //!
 //! The run ends when the program does, even if something it started still holds its pipes,
-//! unless you [wait for its stdout](Run::wait_for_stdout).
+//! unless you [linger](Run::linger) or [wait for its stdout](Run::wait_for_stdout).
 //!
 //! # Guarantees
 //!
@@ -33,6 +33,7 @@
 mod ending;
 mod error;
 mod interrupts;
+mod observer;
 mod pipes;
 mod relay;
 mod replay;
@@ -42,7 +43,8 @@ mod running;
 pub use ending::{Ending, Finished};
 pub use error::Error;
 pub use interrupts::{Interrupt, Interrupts};
+pub use observer::Event;
 pub use replay::Replay;
 pub use run::Run;
-pub use running::{Event, Running};
+pub use running::Running;
 pub use until::Cancel;

@@ -36,10 +36,10 @@ pub(crate) struct Settings<'a> {
     pub(crate) stderr_tail: usize,
     pub(crate) stdout_to: Option<OwnedFd>,
     pub(crate) stderr_to: Option<OwnedFd>,
-    /// How long stdout may stay open once the program has succeeded.
-    pub(crate) linger_after_success: Duration,
-    /// How long it may stay open once the program has failed.
-    pub(crate) linger_after_failure: Duration,
+    /// How long either stream may stay open once the program has ended.
+    pub(crate) linger: Duration,
+    pub(crate) awaits_stdout_after_success: bool,
+    pub(crate) awaits_stdout_after_failure: bool,
 }
 
 impl<'a> Run<'a> {
@@ -123,14 +123,20 @@ impl<'a> Run<'a> {
     /// Reads its stdout until every process that holds the pipe has closed it, as a shell's `$(…)`
     /// does. A time limit, a cancel or a forwarded signal still ends the wait.
     pub fn wait_for_stdout(mut self) -> Self {
-        self.settings.linger_after_failure = Duration::MAX;
-        self.wait_for_stdout_after_success(Duration::MAX)
+        self.settings.awaits_stdout_after_failure = true;
+        self.wait_for_stdout_after_success()
     }
 
-    /// As [`wait_for_stdout`](Self::wait_for_stdout), but only if the program exits 0, and for at
-    /// most `limit`.
-    pub fn wait_for_stdout_after_success(mut self, limit: Duration) -> Self {
-        self.settings.linger_after_success = limit;
+    /// As [`wait_for_stdout`](Self::wait_for_stdout), but only if the program exits 0.
+    pub fn wait_for_stdout_after_success(mut self) -> Self {
+        self.settings.awaits_stdout_after_success = true;
+        self
+    }
+
+    /// Goes on reading its stdout and stderr for up to `limit` after its end, if something that it
+    /// started still holds them. A script's `tee` often prints the last lines only then.
+    pub fn linger(mut self, limit: Duration) -> Self {
+        self.settings.linger = limit;
         self
     }
 

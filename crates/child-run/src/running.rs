@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
 
+use crate::observer::{Event, Observer, TICK, report, tell};
 use crate::pipes::{Pipes, WhenFull};
 use crate::relay::Relay;
 use crate::run::Settings;
@@ -21,9 +22,6 @@ const LAST_FLUSH: Duration = Duration::from_millis(250);
 
 /// How often to ask whether the program has ended, where no descriptor tells.
 const EXIT_POLL: Duration = Duration::from_millis(5);
-
-/// The time between two [`Event::Tick`]s.
-const TICK: Duration = Duration::from_millis(200);
 
 /// A program that has started. Dropping this kills it.
 #[derive(Debug)]
@@ -40,19 +38,13 @@ pub struct Running<'a> {
     reaped: bool,
 }
 
-/// What [`Running::finish_with`] reports while the program runs.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub enum Event<'a> {
-    /// More of its stdout, if that is piped.
-    Stdout(&'a [u8]),
-    /// More of its stderr, if that is piped.
-    Stderr(&'a [u8]),
-    /// Another fifth of a second has passed.
-    Tick,
+/// The end of a program, whose pipes may still be open.
+#[derive(Clone, Copy)]
+struct Ended {
+    /// Until when its pipes are read. `None` is for as long as one is open.
+    lingers_until: Option<Instant>,
+    awaits_stdout: bool,
 }
-
-type Observer<'o> = &'o mut dyn FnMut(Event<'_>) -> ControlFlow<()>;
 
 /// Why a program was not followed to its end.
 enum Abort {
@@ -102,7 +94,7 @@ impl<'a> Running<'a> {
         self.conclude(Some(&mut observer))
     }
 
-    fn conclude(mut self, observer: Option<Observer<'_>>) -> Result<Finished, Error> {
+    fn conclude(mut self, observer: Observer<'_>) -> Result<Finished, Error> {
         let result = self.supervise(observer);
         let program = std::mem::take(&mut self.program);
         result.map_err(|abort| match abort {
@@ -112,7 +104,7 @@ impl<'a> Running<'a> {
         })
     }
 
-    fn supervise(&mut self, mut observer: Option<Observer<'_>>) -> Result<Finished, Abort> {
+    fn supervise(&mut self, mut observer: Observer<'_>) -> Result<Finished, Abort> {
         let Settings { input, stdout_to, stderr_to, .. } = &mut self.settings;
         let mut pipes =
             Pipes::of(&mut self.child, input.take(), stdout_to.take(), stderr_to.take())?;
@@ -120,35 +112,33 @@ impl<'a> Running<'a> {
         let exit = exit_descriptor(self.pid());
         let (mut stdout, mut stderr_tail) = (Vec::new(), Vec::new());
         let mut next_tick = observer.is_some().then(|| Instant::now() + TICK);
-        // Once the program has ended: until when its stdout may stay open, if not for ever.
-        let mut lingering: Option<Option<Instant>> = None;
+        let mut ended: Option<Ended> = None;
         loop {
-            let next_look = match lingering {
+            let next_look = match ended {
                 None if exit.is_none() => Some(Instant::now() + EXIT_POLL),
                 None => None,
-                Some(until) => until,
+                Some(ended) => ended.reads_until(&pipes),
             };
-            let exit = exit.as_ref().filter(|_| lingering.is_none());
+            let exit = exit.as_ref().filter(|_| ended.is_none());
             self.sleep(&pipes, exit, cancelled.as_ref(), earliest(next_tick, next_look))?;
 
             // Asked before pumping, so that the last pump sees all that the program wrote.
-            if lingering.is_none() {
-                lingering = self.linger()?.map(|limit| Instant::now().checked_add(limit));
+            if ended.is_none() {
+                ended = self.ended()?;
             }
-            let is_last = lingering.is_some_and(|until| has_passed(until) || self.is_stopping());
+            let is_last =
+                ended.is_some_and(|it| has_passed(it.reads_until(&pipes)) || self.is_stopping());
             pipes.pump(if is_last { WhenFull::Queue } else { self.when_full() })?;
             self.collect(&pipes, &mut stdout, &mut stderr_tail)?;
-            if let Some(observer) = &mut observer
-                && report(&pipes, &mut next_tick, observer).is_break()
-            {
-                self.stop(Ending::Cancelled);
+            if report(&pipes, &mut next_tick, &mut observer).is_break() {
+                self.stop(Ending::Cancelled, &mut observer);
             }
-            self.forward_interrupt();
-            if is_last || lingering.is_some() && !pipes.stdout.is_open() {
+            self.forward_interrupt(&mut observer);
+            if is_last || ended.is_some() && !pipes.stdout.is_open() && !pipes.stderr.is_open() {
                 break;
             }
-            self.enforce_limits();
-            if lingering.is_some() && self.is_stopping() {
+            self.enforce_limits(&mut observer);
+            if ended.is_some() && self.is_stopping() {
                 break;
             }
         }
@@ -156,9 +146,7 @@ impl<'a> Running<'a> {
             // Its relay may have been full, which left the program's last words in the pipe.
             pipes.pump(WhenFull::Queue)?;
             self.collect(&pipes, &mut stdout, &mut stderr_tail)?;
-            if let Some(observer) = &mut observer {
-                let _ = report(&pipes, &mut None, observer);
-            }
+            let _ = report(&pipes, &mut None, &mut observer);
         }
         pipes.close();
         self.flush(&mut pipes, cancelled.as_ref())?;
@@ -193,8 +181,8 @@ impl<'a> Running<'a> {
                 }
                 break;
             }
-            self.forward_interrupt();
-            self.enforce_limits();
+            self.forward_interrupt(&mut None);
+            self.enforce_limits(&mut None);
             if self.is_stopping() {
                 give_up.get_or_insert_with(|| Instant::now() + LAST_FLUSH);
             }
@@ -256,14 +244,16 @@ impl<'a> Running<'a> {
         }
     }
 
-    /// `None` while the program runs; then how long its stdout may stay open. This does not reap
-    /// it, so the id stays ours to signal.
-    fn linger(&self) -> io::Result<Option<Duration>> {
+    /// `None` while the program runs. This does not reap it, so the id stays ours to signal.
+    fn ended(&self) -> io::Result<Option<Ended>> {
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         let status = rustix::process::waitid(WaitId::Pid(self.pid()), options)?;
-        Ok(status.map(|status| match status.exit_status() {
-            Some(0) => self.settings.linger_after_success,
-            _ => self.settings.linger_after_failure,
+        Ok(status.map(|status| Ended {
+            lingers_until: Instant::now().checked_add(self.settings.linger),
+            awaits_stdout: match status.exit_status() {
+                Some(0) => self.settings.awaits_stdout_after_success,
+                _ => self.settings.awaits_stdout_after_failure,
+            },
         }))
     }
 
@@ -275,19 +265,20 @@ impl<'a> Running<'a> {
         if self.is_stopping() { WhenFull::Skip } else { WhenFull::Wait }
     }
 
-    fn forward_interrupt(&mut self) {
+    fn forward_interrupt(&mut self, observer: &mut Observer<'_>) {
         let interrupts = self.settings.interrupts.as_deref_mut();
         if let Some(interrupt) = interrupts.and_then(Interrupts::take) {
             self.interrupt = Some(interrupt);
+            tell(observer, Event::Stopping);
             if self.settings.own_group || !interrupt.from_terminal {
                 self.signal(interrupt.signal);
             }
         }
     }
 
-    fn enforce_limits(&mut self) {
+    fn enforce_limits(&mut self, observer: &mut Observer<'_>) {
         if self.settings.cancel.as_ref().is_some_and(until::Cancel::is_cancelled) {
-            self.stop(Ending::Cancelled);
+            self.stop(Ending::Cancelled, observer);
         }
         if !has_passed(self.deadline) {
             return;
@@ -296,13 +287,14 @@ impl<'a> Running<'a> {
             self.signal(Signal::KILL);
             self.deadline = None;
         } else {
-            self.stop(Ending::TimedOut);
+            self.stop(Ending::TimedOut, observer);
         }
     }
 
-    fn stop(&mut self, why: Ending) {
+    fn stop(&mut self, why: Ending, observer: &mut Observer<'_>) {
         if self.stopped.is_none() {
             self.stopped = Some(why);
+            tell(observer, Event::Stopping);
             self.signal(Signal::TERM);
             self.deadline = Some(Instant::now() + GRACE);
         }
@@ -322,6 +314,12 @@ impl<'a> Running<'a> {
     }
 }
 
+impl Ended {
+    fn reads_until(self, pipes: &Pipes<'_>) -> Option<Instant> {
+        self.lingers_until.filter(|_| !(self.awaits_stdout && pipes.stdout.is_open()))
+    }
+}
+
 impl Drop for Running<'_> {
     fn drop(&mut self) {
         if !self.reaped {
@@ -335,26 +333,6 @@ impl From<io::Error> for Abort {
     fn from(cause: io::Error) -> Self {
         Self::Wait(cause)
     }
-}
-
-/// Tells the observer all that is new, even after it has asked to stop.
-fn report(
-    pipes: &Pipes<'_>,
-    next_tick: &mut Option<Instant>,
-    observer: &mut Observer<'_>,
-) -> ControlFlow<()> {
-    let mut should_stop = false;
-    if !pipes.stdout.fresh.is_empty() {
-        should_stop |= observer(Event::Stdout(&pipes.stdout.fresh)).is_break();
-    }
-    if !pipes.stderr.fresh.is_empty() {
-        should_stop |= observer(Event::Stderr(&pipes.stderr.fresh)).is_break();
-    }
-    if has_passed(*next_tick) {
-        *next_tick = Some(Instant::now() + TICK);
-        should_stop |= observer(Event::Tick).is_break();
-    }
-    if should_stop { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
 }
 
 /// `None` is never.

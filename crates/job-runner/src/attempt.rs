@@ -13,6 +13,9 @@ use crate::{Error, Log, cause};
 /// How much of the end of each stream an [`Outcome`] keeps.
 const TAIL_BYTES: usize = 64 << 10;
 
+/// How long a background process, such as `tee`, may go on printing after the command has exited.
+const LINGER: Duration = Duration::from_secs(1);
+
 /// One run of a job's command, for [`Hold::run`](crate::Hold::run).
 #[derive(Debug)]
 #[must_use]
@@ -74,23 +77,25 @@ impl<'a> Attempt<'a> {
     /// includes what its background processes print, up to the time limit.
     pub fn stdout_into(mut self, file: &'a File, path: &'a Path) -> Self {
         self.recorder.stdout_file = Some((file, path));
-        self.with(|run| run.wait_for_stdout_after_success(Duration::MAX))
+        self.with(Run::wait_for_stdout_after_success)
     }
 }
 
 /// An attempt whose streams are as `run` has them. Only those that are piped are seen.
 impl<'a> From<Run<'a>> for Attempt<'a> {
     fn from(run: Run<'a>) -> Self {
-        Self { run, recorder: Recorder::default() }
+        Self { run: run.linger(LINGER), recorder: Recorder::default() }
     }
 }
 
 impl Recorder<'_> {
-    /// Waits for the command's end. `should_stop` is asked a few times a second.
+    /// Waits for the command's end. `should_stop` is asked a few times a second, and `on_stop` is
+    /// called just before the command is stopped, for whatever reason.
     pub(crate) fn follow(
         mut self,
         running: Running<'_>,
         mut should_stop: impl FnMut() -> bool,
+        mut on_stop: impl FnMut(),
     ) -> Result<Outcome, Error> {
         let (mut stdout, mut stderr, mut unstored) = (Tail::default(), Tail::default(), None);
         let finished = running.finish_with(|event| {
@@ -106,6 +111,10 @@ impl Recorder<'_> {
                 Event::Stderr(bytes) => {
                     stderr.push(bytes);
                     bytes
+                }
+                Event::Stopping => {
+                    on_stop();
+                    &[]
                 }
                 _ if should_stop() => return ControlFlow::Break(()),
                 _ => &[],

@@ -61,6 +61,7 @@ pub(crate) fn is_rate_limit(text: &str) -> bool {
     let spaced = words.join(" ");
     RATE_LIMIT_PHRASES.iter().any(|phrase| spaced.contains(phrase))
         || words.windows(2).any(names_status)
+        || words.windows(4).any(|four| matches!(four, ["hit", "your", _, "limit"]))
         || matches!(words[..], [only] if is_status(only))
 }
 
@@ -83,7 +84,8 @@ enum Report {
 fn agent_report(line: &str) -> Option<Report> {
     // Where the sentence goes on, as in "API Error handling is fine", it is prose.
     let mut rests = PLAIN_ERRORS.iter().filter_map(|start| line.strip_prefix(start));
-    if rests.any(|rest| !rest.trim_start().starts_with(char::is_alphabetic)) {
+    let is_limit = line.starts_with("You've hit your") && is_rate_limit(line);
+    if is_limit || rests.any(|rest| !rest.trim_start().starts_with(char::is_alphabetic)) {
         return Some(Report::Failed(line.to_owned()));
     }
     if !line.starts_with(['{', '[']) {
@@ -144,7 +146,8 @@ mod tests {
                 "{\"type\":\"error\",\"message\":\"retrying\"}\n{\"type\":\"turn.completed\"}",
                 "noise",
             ),
-            ("You've hit your limit · resets 3pm", "noise\nYou've hit your limit · resets 3pm"),
+            ("Too many requests", "noise\nToo many requests"),
+            ("You've hit your session limit\n/login to switch", "You've hit your session limit"),
             ("half a report", "noise"),
             (
                 "Failed to authenticate. API Error: 401 no",

@@ -1,6 +1,6 @@
 //! Ending a process group whose leader is not, or no longer, our child.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -59,6 +59,26 @@ pub(crate) fn heirs_of(file: &Path) -> Vec<Process> {
     groups_holding(file, |_, ids| ids.group != ours.group && ids.session == ours.session)
 }
 
+/// A group, outside our login session, that has our own lock on `file`.
+pub(crate) fn daemon_holding(file: &Path) -> Option<u32> {
+    let ours = session()?;
+    groups_holding(file, |_, ids| ids.session != ours).first().map(Process::pid)
+}
+
+/// The leaders of other groups that descend from a member of the group `id`. Agents run their
+/// tools in such groups. A daemon is not among them, because it has left its parent.
+pub(crate) fn below(id: u32) -> Vec<Process> {
+    let all: BTreeMap<u32, Ids> = pids().filter_map(|pid| Some((pid, ids_of(pid)?))).collect();
+    let descends = |ids: &Ids| {
+        let ancestors = std::iter::successors(Some(ids), |child| all.get(&child.parent));
+        // The table is not of one instant, so in theory it can hold a loop.
+        ancestors.take(all.len()).any(|ancestor| ancestor.group == id)
+    };
+    let leaders =
+        all.iter().filter(|(pid, ids)| **pid != id && ids.group == **pid && descends(ids));
+    leaders.filter_map(|(pid, _)| Process::find(*pid)).collect()
+}
+
 /// The login session of this process, where there is a `/proc`.
 pub(crate) fn session() -> Option<u32> {
     Some(ids_of(std::process::id())?.session)
@@ -87,10 +107,13 @@ fn groups_holding(file: &Path, is_wanted: impl Fn(u32, &Ids) -> bool) -> Vec<Pro
         let ids = ids_of(pid).filter(|ids| is_wanted(pid, ids))?;
         holds_lock(pid, ids.parent == std::process::id()).then_some(ids.group)
     };
-    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    let groups: BTreeSet<_> = pids.filter_map(group_if_holding).collect();
+    let groups: BTreeSet<_> = pids().filter_map(group_if_holding).collect();
     groups.into_iter().map(|id| Process::find(id).unwrap_or(Process::with_pid(id))).collect()
+}
+
+fn pids() -> impl Iterator<Item = u32> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }
 
 fn closes_on_exec(fdinfo: &str) -> bool {

@@ -16,6 +16,9 @@ use crate::{Attempt, Error, Holder, Outcome, Slot, group};
 /// How often a pause looks for a request to cancel.
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 
+/// How long a retry waits for a daemon of the attempt before it, such as git's `gc`.
+const DAEMON_PATIENCE: Duration = Duration::from_secs(3);
+
 /// A [`Slot`] that is ours. Dropping this without a [`release`](Self::release) abandons the slot,
 /// as a kill would.
 #[derive(Debug)]
@@ -107,10 +110,14 @@ impl Hold {
         self.record.group = Some(id);
         self.record.leader = Process::find(id);
         self.write_record()?;
-        let mut outcome = recorder.follow(running, || {
+        let should_stop = || {
             watchdog.iter().for_each(Watchdog::reassure);
             self.should_stop()
-        });
+        };
+        let mut further_groups = Vec::new();
+        let mut outcome =
+            recorder.follow(running, should_stop, || further_groups.extend(group::below(id)));
+        self.leftovers.extend(further_groups);
         if let (true, Ok(outcome)) = (watchdog.is_some_and(Watchdog::dismiss), &mut outcome) {
             outcome.stderr_tail = "the shared file system stopped answering".to_owned();
         }
@@ -118,7 +125,7 @@ impl Hold {
         if group::exists(id) {
             self.leftovers.extend(self.record.local_leader());
         }
-        if !outcome.as_ref().is_ok_and(|outcome| outcome.ending.is_success()) {
+        if !outcome.as_ref().is_ok_and(Outcome::is_success) {
             self.end_leftovers();
         }
         outcome
@@ -127,8 +134,8 @@ impl Hold {
     /// Ends whatever the commands so far have left in the background. Call this when an attempt
     /// exited 0 and is rejected all the same, so that it cannot disturb the next one.
     ///
-    /// On Linux that includes further groups that they made, as `timeout` does, though not one that
-    /// has left our login session. Finding those takes a look at every process.
+    /// On Linux that includes further groups that they made, as `timeout` does, though not a
+    /// [daemon](Self::daemon). Finding those takes a look at every process.
     pub fn end_leftovers(&mut self) {
         for leader in self.leftovers.drain(..) {
             group::end(&leader);
@@ -136,6 +143,19 @@ impl Hold {
         if std::mem::take(&mut self.may_have_leftovers) {
             group::heirs_of(&self.slot.record).iter().for_each(group::end);
         }
+    }
+
+    /// The id of a process group that a command so far has left behind outside our login session,
+    /// unless that ends within a few seconds. Call this before a retry, which it might disturb. It
+    /// is not ended, because like a tmux server it may serve others by now.
+    pub fn daemon(&self, cancel: &Cancel) -> Option<u32> {
+        let find = || group::daemon_holding(&self.slot.record);
+        let until = Until::after(DAEMON_PATIENCE).or_cancelled(cancel);
+        let mut daemon = find();
+        while daemon.is_some() && until.sleep(LOOK_EVERY).is_ok() {
+            daemon = find();
+        }
+        daemon.filter(|_| !cancel.is_cancelled())
     }
 
     /// Sleeps between two attempts.

@@ -6,7 +6,7 @@
 //! | run its command once, with a time limit and a log | [`Attempt`], [`Hold::run`] |
 //! | learn why it failed | [`Outcome::cause`] |
 //! | back off, and hold back other jobs after a rate limit | [`Pace`] |
-//! | fill in `{}` and the like, without a shell | [`fill`] |
+//! | fill in `{}` and the like, without a shell | [`fill`], [`becomes_shell_code`] |
 //! | run several jobs at a time | [`in_parallel`] |
 //!
 //! What a job is, and what makes an attempt a success, is the caller's to say.
@@ -62,5 +62,5 @@ pub use pool::in_parallel;
 pub use record::Holder;
 pub use slot::{Slot, SlotState, Take};
 pub use state_file::{Error as FileError, ErrorKind, Name};
-pub use template::fill;
+pub use template::{becomes_shell_code, fill};
 pub use until::{Cancel, Stopped, Until};

@@ -156,7 +156,8 @@ impl Slot {
             // Once its leader has gone, a group with this id might be a later one. Only a process
             // of the attempt has inherited the record, though.
             if leader.group_life() == Life::Alive || group::has_open(&leader, &self.record) {
-                group::end(&leader);
+                let further = group::below(leader.pid());
+                std::iter::once(&leader).chain(&further).for_each(group::end);
             }
         }
         // The holder may have been killed before it could record its command, and that command may

@@ -1,12 +1,17 @@
 //! Turning the signals that ask a program to stop into a [`Cancel`].
 
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use until::Cancel;
 
 use crate::frame::{Exit, Failure};
+
+/// After a signal the process ends by then, even if it is stuck on output that nobody reads. That is
+/// time enough to end the commands and to wait for one lock.
+const TIME_TO_STOP: Duration = Duration::from_secs(20);
 
 /// Catches SIGINT, SIGTERM and SIGHUP for the rest of the process's life. Under `nohup`, SIGHUP
 /// stays ignored.
@@ -23,10 +28,11 @@ impl StopSignals {
         let (cancel, first) = (Cancel::new(), Arc::new(OnceLock::new()));
         let this = Self { cancel: cancel.clone(), first: Arc::clone(&first) };
         let listen = move || {
-            for signal in signals.forever() {
-                let _ = first.set(signal);
-                cancel.cancel();
-            }
+            let Some(signal) = signals.forever().next() else { return };
+            let _ = first.set(signal);
+            cancel.cancel();
+            std::thread::sleep(TIME_TO_STOP);
+            signal_hook::low_level::exit(128 | signal);
         };
         std::thread::Builder::new().spawn(listen).map_err(failed)?;
         Ok(this)

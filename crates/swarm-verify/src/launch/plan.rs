@@ -9,7 +9,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use job_runner::{SlotState, fill};
+use job_runner::{SlotState, becomes_shell_code, fill};
 use serde::{Serialize, Serializer};
 use state_file::{Name, shorten};
 
@@ -81,6 +81,11 @@ impl Plan {
             let is_file = session.working_dir.join(input).is_file();
             if !is_file && input.as_bytes().last().is_some_and(|byte| b" \t".contains(byte)) {
                 warnings.push(Warning(format!("{} ends in a space, which is kept", shown(input))));
+            }
+            if becomes_shell_code(&map.command, "{}", input) {
+                let advice = "pass it as an argument: sh -c '... \"$1\"' sh {}";
+                let why = format!("the shell would run {} as code; {advice}", shown(input));
+                return Err(Error::Input(why));
             }
             if seen.insert(register::key(input)) {
                 inputs.push((input.as_os_str(), is_file));
@@ -229,6 +234,13 @@ fn refuse_shared_outputs(workers: &[Planned]) -> Result<(), Error> {
             let (second, output) = (&worker.name, output.display());
             let why = format!("workers {first} and {second} would both write {output}");
             return Err(Error::Input(format!("{why}: put {{name}} in the path")));
+        }
+    }
+    for worker in workers.iter().filter(|worker| worker.is_file) {
+        let writer = owners.get(Path::new(&worker.input)).filter(|it| ***it != worker.name);
+        if let Some(writer) = writer {
+            let input = shown(&worker.input);
+            return Err(Error::Input(format!("worker {writer} would overwrite the input {input}")));
         }
     }
     Ok(())

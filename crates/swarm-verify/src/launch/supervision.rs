@@ -14,9 +14,6 @@ use crate::Error;
 /// How much of a piped input is kept for the next attempt.
 pub(super) const MAX_REPLAYED_BYTES: usize = 16 << 20;
 
-/// How long a background process, such as `tee`, may go on printing after the command has exited.
-const LINGER: Duration = Duration::from_secs(1);
-
 /// How a worker's command is connected to its caller. By default nothing stops it, its stdin is as
 /// the command has it, and what it prints is only logged.
 #[derive(Debug, Default)]
@@ -89,7 +86,7 @@ impl<'a> Supervision<'a> {
         }
         let mut run = Run::new(command);
         if let Some(destination) = stdout_to {
-            run = run.relay_stdout(destination).wait_for_stdout_after_success(LINGER);
+            run = run.relay_stdout(destination);
         }
         if let Some(destination) = stderr_to {
             run = run.relay_stderr(destination);

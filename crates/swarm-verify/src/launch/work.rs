@@ -9,12 +9,12 @@ use child_run::{Ending, Interrupt};
 use job_runner::{Attempt, Hold, Holder, Outcome, Pace};
 use liveness::{Life, Process};
 use serde::{Deserialize, Serialize};
-use state_file::{Name, probe};
+use state_file::{Name, Reader, probe};
 
 use super::output::{Baseline, Staged, Wanted};
 use super::supervision::MAX_REPLAYED_BYTES;
 use crate::claims::{Places, Rank, Verdict, current_claim};
-use crate::session::WRITER;
+use crate::session::{SIGNALS_DIR, WRITER};
 use crate::signal::{self, RunFacts, Stale};
 use crate::{Claim, Error, Policy, Session, Signal, Supervision, Warning, fresh, stamp};
 
@@ -29,7 +29,8 @@ pub(super) struct Work<'a> {
     pub(super) pace: &'a Pace,
     /// Whether an attempt that exits 0 without making its output is a failure, to be retried.
     pub(super) insists_on_output: bool,
-    /// Whether a signal that the command writes outside the session's own directory is looked for.
+    /// Whether the whole session is searched for a signal that the command has misplaced. That is
+    /// too slow for each of many workers, so otherwise only the two likely places are tried.
     pub(super) searches_session: bool,
     /// Once this process has gone, no further attempt starts.
     pub(super) launcher: Option<&'a Process>,
@@ -298,7 +299,15 @@ impl Work<'_> {
 
     fn own_failure(&self, signals_before: &[String]) -> Result<Option<Judged>, Error> {
         let claim = current_claim(&self.places(), self.name);
-        let Some(claim) = claim.filter(|it| it.verdict == Verdict::Failed) else { return Ok(None) };
+        let Some(claim) = claim else { return Ok(None) };
+        if claim.verdict == Verdict::Unreadable && claim.place.rank == Rank::Proper {
+            let text = Reader::record().text(&claim.file()).unwrap_or_default().unwrap_or_default();
+            let why = "its own signal is broken, and speaks of a failure";
+            return Ok(signal::quotes_failed_status(&text).then(|| Judged::Failed(why.to_owned())));
+        }
+        if claim.verdict != Verdict::Failed {
+            return Ok(None);
+        }
         if claim.place.rank == Rank::Proper {
             return Ok(Some(Judged::SignalledFailure));
         }
@@ -308,10 +317,16 @@ impl Work<'_> {
 
     fn places(&self) -> Places {
         if self.searches_session {
-            Places::find(self.session, &mut Vec::new())
-        } else {
-            Places::proper(self.session)
+            return Places::find(self.session, &mut Vec::new());
         }
+        let mut places = Places::proper(self.session);
+        places.add(self.name, self.session.dir());
+        let output = self.output();
+        let beside_output = output.as_deref().and_then(Path::parent);
+        if let Some(dir) = beside_output.filter(|dir| dir.starts_with(self.session.dir())) {
+            places.add(self.name, &dir.join(SIGNALS_DIR));
+        }
+        places
     }
 
     /// Cleans up after a failure, and backs off. Returns whether another attempt is to follow.
@@ -357,6 +372,11 @@ impl Work<'_> {
             return false;
         }
         tried.is_cut_short = is_orphaned();
+        if let Some(group) = hold.daemon(&supervision.cancel) {
+            let why = format!("its last attempt left process group {group} running as a daemon");
+            tried.warnings.push(Warning(format!("worker {} was not retried: {why}", self.name)));
+            return false;
+        }
         !tried.is_cut_short
     }
 }
