@@ -111,9 +111,13 @@ fn examine_tree(path: &Path) -> Result<Option<(String, Time)>, Error> {
     Ok(Some((Digest(sum).hex(), latest)))
 }
 
-/// The device is left out, because each host numbers a shared mount differently.
+/// The time of the last change of status is left out, because `chmod` and `chown` move it and write
+/// nothing. So is the device, because each host numbers a shared mount differently.
 fn of_entry(found: &Metadata) -> Digest {
-    let times = [found.mtime(), found.mtime_nsec(), found.ctime(), found.ctime_nsec()];
-    let numbers = times.map(i64::cast_unsigned).into_iter().chain([found.ino(), found.len()]);
-    numbers.fold(Digest::of(b""), |digest, number| digest.and(&number.to_le_bytes()))
+    // A new file may get the inode of the old, and from `tar` or `cp -p` its time as well.
+    let born = found.created().ok().and_then(|at| at.duration_since(SystemTime::UNIX_EPOCH).ok());
+    let times = [found.mtime(), found.mtime_nsec()].map(i64::cast_unsigned);
+    let numbers = times.into_iter().chain([found.ino(), found.len()]);
+    let start = Digest::of(&born.unwrap_or_default().as_nanos().to_le_bytes());
+    numbers.fold(start, |digest, number| digest.and(&number.to_le_bytes()))
 }

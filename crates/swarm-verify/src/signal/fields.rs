@@ -69,6 +69,14 @@ impl<'a> Fields<'a> {
         Some(chrono::DateTime::parse_from_rfc3339(self.get("created_at")?).ok()?.into())
     }
 
+    /// The value of the only field, if there is just one.
+    pub(super) fn only_value(&self) -> Option<&str> {
+        match self.0.as_slice() {
+            [(_, value)] => Some(value),
+            _ => None,
+        }
+    }
+
     fn first(&self, key: &str) -> Option<&str> {
         self.0.iter().find(|(found, _)| found.eq_ignore_ascii_case(key)).map(|(_, value)| &**value)
     }

@@ -8,7 +8,7 @@ mod write;
 
 pub use fields::Fields;
 pub(crate) use fields::without_remark;
-pub(crate) use outcome::Outcome;
+pub(crate) use outcome::{Outcome, quotes_failed_status};
 pub(crate) use run_facts::{RunFacts, Stale};
 pub use text::Signal;
 pub use write::Written;

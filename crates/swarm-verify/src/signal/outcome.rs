@@ -33,13 +33,26 @@ const OTHER_FAILURE: [&str; 19] = [
 ];
 
 /// Keys whose value is a reason to fail, as in `FAILED: rate limit`.
-const FAILURE_KEYS: [&str; 9] =
-    ["error", "failed", "fail", "failure", "fatal", "blocked", "aborted", "canceled", "cancelled"];
+const FAILURE_KEYS: [&str; 10] = [
+    "error",
+    "api error",
+    "failed",
+    "fail",
+    "failure",
+    "fatal",
+    "blocked",
+    "aborted",
+    "canceled",
+    "cancelled",
+];
 
 /// Keys whose value may be a verdict, as in `result: failure`.
-const VERDICT_KEYS: [&str; 3] = ["outcome", "result", "state"];
+const VERDICT_KEYS: [&str; 5] = ["conclusion", "outcome", "result", "state", "verdict"];
 
-/// Values of those keys that mean that there was none.
+/// Words before `status` that leave it the worker's own, unlike `previous` or `HTTP`.
+const OWN_STATUS: [&str; 7] = ["exit", "final", "job", "overall", "run", "task", "worker"];
+
+/// Values of a failure's key that mean that there was none.
 const NOTHING: [&str; 11] =
     ["none", "no", "false", "null", "nil", "n/a", "0", "-", "[]", "{}", "no errors"];
 
@@ -72,6 +85,12 @@ impl Outcome {
         if flag("is_error") == Some(true) || flag("failed") == Some(true) {
             return Self::Failure(None);
         }
+        // Beside a success, `result: failure` may be what the worker found, or how it fared.
+        if status == Some(Self::Success)
+            && let Some((key, verdict)) = failed_verdict(fields)
+        {
+            return Self::Unclear(format!("success, with {key}: {verdict}"));
+        }
         let is_flagged_good = || SUCCESS.into_iter().any(|key| flag(key) == Some(true));
         status
             .or_else(|| is_flagged_good().then_some(Self::Success))
@@ -86,12 +105,18 @@ impl Outcome {
         let is_denial = first.eq_ignore_ascii_case("not") && is_among(second, &SUCCESS);
         let is_limit =
             first.eq_ignore_ascii_case("rate") && is_among(second, &["limit", "limited"]);
+        // As in `done (FAILED)`, but not in `done, 0 failed` or `done (failed tests fixed)`.
+        let is_undone = is_among(first, &SUCCESS)
+            && is_among(second, &PLAIN_FAILURE)
+            && words.next().is_none()
+            && !status.contains(char::is_numeric);
         let failure = || Self::Failure(Some(format!("status: {status}")));
         if is_among(first, &PLAIN_FAILURE) {
             Self::Failure(None)
         } else if is_among(first, &OTHER_FAILURE)
             || is_denial
             || is_limit
+            || is_undone
             || status.starts_with(['❌', '✗'])
         {
             failure()
@@ -106,16 +131,35 @@ impl Outcome {
 
     /// These keys may mean anything beside a status, so they are only asked where there is none.
     fn of_other_keys(fields: &Fields<'_>) -> Option<Self> {
-        let reason = (FAILURE_KEYS
-            .iter()
-            .filter_map(|key| fields.get(key))
-            .find(|it| is_reason(it)))
-        // A quoted key is what is left of JSON that did not parse.
-        .or_else(|| fields.get("\"status\"").filter(|status| is_failed_status(status)))
-        .or_else(|| VERDICT_KEYS.iter().filter_map(|key| fields.get(key)).find(|it| is_verdict(it)))
-        .or_else(|| fields.get(FAILURE_LINE))?;
-        Some(Self::Failure(Some(reason.to_owned())))
+        let reason =
+            (FAILURE_KEYS.iter().filter_map(|key| fields.get(key)).find(|it| is_reason(it)))
+                // A quoted key is what is left of JSON that did not parse.
+                .or_else(|| fields.get("\"status\"").filter(|status| is_failed_status(status)))
+                .or_else(|| Some(failed_verdict(fields)?.1))
+                .or_else(|| fields.get("errors").filter(|it| it.starts_with('[') && is_reason(it)))
+                .or_else(|| fields.get(FAILURE_LINE))
+                // With no path of its own, the object is only a wrapper around the signal.
+                .or_else(|| fields.only_value().filter(|it| is_failed_record(it)));
+        let code = || fields.get("exit_code")?.parse::<i32>().ok().filter(|code| *code != 0);
+        let reason = reason.map(str::to_owned).or_else(|| Some(format!("exit_code: {}", code()?)));
+        Some(Self::Failure(Some(reason?)))
     }
+}
+
+fn failed_verdict<'a>(fields: &'a Fields<'_>) -> Option<(&'static str, &'a str)> {
+    let mut values = VERDICT_KEYS.into_iter().filter_map(|key| Some((key, fields.get(key)?)));
+    values.find(|(_, value)| is_verdict(value))
+}
+
+/// Whether `status` is followed by a word such as `failed`, in whatever punctuation.
+pub(crate) fn quotes_failed_status(text: &str) -> bool {
+    let mut pairs = words(text).zip(words(text).skip(1));
+    pairs.any(|(key, value)| key.eq_ignore_ascii_case("status") && is_failed_status(value))
+}
+
+/// As `{'status': 'failed'}` or `<status>failed</status>`.
+fn is_failed_record(text: &str) -> bool {
+    text.trim_start().starts_with(['{', '<']) && quotes_failed_status(text)
 }
 
 /// How a report starts that names nothing as failed.
@@ -126,6 +170,9 @@ pub(super) fn announces_failure(line: &str) -> bool {
     // As in `0 failed`.
     if line.trim_start().starts_with("0 ") {
         return false;
+    }
+    if is_failed_record(line) {
+        return true;
     }
     // What is left out is a list's number, a quotation's mark and the like.
     let text = line.trim_start_matches(|c: char| !c.is_alphabetic());
@@ -159,7 +206,13 @@ pub(super) fn announces_failure(line: &str) -> bool {
 }
 
 fn field_says_failure(key: &str, value: &str) -> bool {
-    key.eq_ignore_ascii_case("status") && is_failed_status(value)
+    let key_words: Vec<_> = words(key).take(3).collect();
+    let is_status = match key_words[..] {
+        [only] => only.eq_ignore_ascii_case("status"),
+        [whose, last] => is_among(whose, &OWN_STATUS) && last.eq_ignore_ascii_case("status"),
+        _ => false,
+    };
+    is_status && is_failed_status(value)
         || key.eq_ignore_ascii_case("success") && as_bool(key, value) == Some(false)
         || is_among(key, &VERDICT_KEYS) && is_verdict(value)
 }

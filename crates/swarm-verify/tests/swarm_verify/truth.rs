@@ -121,6 +121,9 @@ fn a_failure_is_one_however_it_was_typed() {
         ("path: o\nstatus: not done\n", "status: not done"),
         ("path: o\nerror: none\nsuccess: false\n", "none success: false"),
         ("path: o\nresult: failure\n", "failure"),
+        (r#"{"path":"o","errors":["tests red"]}"#, r#"["tests red"]"#),
+        (r#"{"path":"o","exit_code":1}"#, "exit_code: 1"),
+        (r#"{"w":{"status":"failed"}}"#, r#"{"status":"failed"}"#),
     ];
     for (text, reason) in failures {
         let scratch = Scratch::with(&[("o", "1"), (".signals/w.done", text)]);
@@ -146,7 +149,9 @@ fn a_last_line_is_a_failure_only_if_it_says_so() {
         error: none\nFAILED: x|error: none\nresult: failure|error: none\n**Success:** no|\
         failed: 0\nFAILED: x|status=failed|status = \"failed\"|Task failed: rate limit|Task failed.|\
         status: tests failed|status: 9 passed, 1 failed|status: incomplete|status: rate_limited|\
-        FAILED: 0 of 12 files converted|error: 0 bytes written|path=o status=failed";
+        FAILED: 0 of 12 files converted|error: 0 bytes written|path=o status=failed|\
+        Task status: FAILED|exit_status: failed|verdict: FAIL|API Error: 429 rate limit|\
+        <status>failed</status>|{'status': 'failed'}|status: done (FAILED)|status: complete failure";
     for line in failures.split('|') {
         assert_eq!(state(line), "w=failed", "{line}");
     }
@@ -157,10 +162,20 @@ fn a_last_line_is_a_failure_only_if_it_says_so() {
         status=success|note: it had status=failed|Fixed the test that failed|error: none\nresult: ok|\
         Tests failed: 0/12|Tests failed: 0, passed: 12|Tests failed: none (all 12 pass)|\
         What failed: nothing|## What failed|FALSE POSITIVES: 3|ERROR HANDLING: looks fine|\
-        BLOCKED BY: nothing|The API now returns status=error for bad input|ok: false alarm";
+        BLOCKED BY: nothing|The API now returns status=error for bad input|ok: false alarm|\
+        status: done, 0 failed|status: done (failed tests fixed)|Previous status: failed|errors: 3|\
+        exit_code: 0|<status>ok</status>";
     for line in others.split('|') {
         assert_eq!(state(line), "w=done", "{line}");
     }
+}
+
+#[test]
+fn a_success_that_its_own_conclusion_denies_is_unclear() {
+    let signal = r#"{"path":"o","size":1,"status":"completed","conclusion":"failure"}"#;
+    let scratch = Scratch::with(&[("o", "1"), (".signals/w.done", signal)]);
+    assert_eq!(scratch.session.status(&Criteria::default()).unwrap().warnings.len(), 1);
+    assert_eq!(scratch.states(&Criteria::default().strict(true)), "w=invalid");
 }
 
 #[test]
