@@ -139,3 +139,13 @@ fn asking_keeps_to_its_own_deadline_behind_a_lock() {
         assert!(ran.code == 124 && ran.stderr.contains(".lock"), "{ran}");
     }
 }
+
+#[test]
+fn nobody_waits_for_the_answer_of_one_who_has_left() {
+    let ran = demo().sh("
+        sidewire inbox ask bob 'Which port?' --as ann & asker=$!
+        sidewire inbox wait --as bob --timeout 100s >/dev/null; sidewire team leave --as bob >/dev/null
+        sidewire status --problems || exit 9
+        wait $asker");
+    assert!(ran.code == 1 && ran.stderr.contains("bob is not a member"), "{ran}");
+}

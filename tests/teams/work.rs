@@ -221,3 +221,46 @@ fn workers_that_share_a_board_do_each_task_once() {
     }
     assert_eq!(sandbox.ok("sidewire task wait; ls -d T* | grep -c ."), "60 completed\n60\n");
 }
+
+#[test]
+fn a_command_stops_when_its_task_is_ended_by_force() {
+    for (end, code) in [("complete a --force", 0), ("fail a --force --reason no", 1)] {
+        let (sandbox, worker) = busy_worker("");
+        sandbox.ok(&format!("sidewire task {end}"));
+        assert_eq!(worker.finish().code, code);
+        sandbox.ok(IS_OVER);
+    }
+}
+
+#[test]
+fn releasing_a_killed_worker_s_task_ends_its_command() {
+    for which in ["a", "--owner ann"] {
+        let (sandbox, worker) = busy_worker("");
+        worker.signal(Signal::KILL);
+        worker.finish();
+        sandbox.ok(&format!("sidewire task release {which}; {IS_OVER}"));
+    }
+}
+
+#[test]
+fn a_result_is_whole_a_retry_sees_an_edit_and_an_id_is_no_code() {
+    let sandbox = demo();
+    sandbox.write(
+        "job.sh",
+        "grep -q Better || { sidewire task update a --description Better; exit 1; }
+        (while ps -o stat= -p $$ | grep -qv Z; do :; done; echo late) &",
+    );
+    sandbox.ok("sidewire task add A --id a; sidewire task work --backoff 0 -- sh job.sh");
+    assert_eq!(sandbox.ok("sidewire task show a --json | jq -r .result"), "late\n");
+    let ran = sandbox.sh("sidewire task add B --id 'b;>ran'; sidewire task work -- sh -c ': {id}'");
+    assert!(ran.code == 1 && !sandbox.path("ran").exists(), "{ran}");
+}
+
+#[test]
+fn a_dotted_id_is_not_cut_and_a_deleted_result_is_pointed_out() {
+    let sandbox = demo();
+    sandbox.ok("sidewire task add A --id 3.1; sidewire task add B --id b --after 3.1");
+    assert_eq!(sandbox.sh("sidewire task complete 3 --force").code, 1);
+    let ran = sandbox.sh("sidewire task complete 3.1 --force --result R; sidewire task delete 3.1");
+    assert!(ran.code == 0 && ran.stderr.contains("b will no longer get the result"), "{ran}");
+}

@@ -25,6 +25,7 @@ pub(super) struct Claim {
     next: bool,
     /// With --next: wait this long for a ready task, but exit 1 once none can come
     #[arg(long, value_name = "DUR", value_parser = duration, conflicts_with = "id")]
+    #[arg(alias = "timeout")]
     wait: Option<Duration>,
 }
 

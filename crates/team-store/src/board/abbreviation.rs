@@ -54,11 +54,13 @@ fn only_fit(folder: Folder<'_>, part: &TaskId, others: &[TaskId]) -> Result<Task
     }
 }
 
-/// Whether `part`, which is one end of `id`, can only be had by cutting between two digits.
+/// Whether `part`, which is one end of `id`, can only be had by cutting `12` or `1.2`.
 fn cuts_a_number(id: &str, part: &str) -> bool {
     let is_digit = |c: char| c.is_ascii_digit();
-    let joins_digits =
-        |left: &str, right: &str| left.ends_with(is_digit) && right.starts_with(is_digit);
+    let joins_digits = |left: &str, right: &str| {
+        left.trim_end_matches('.').ends_with(is_digit)
+            && right.trim_start_matches('.').starts_with(is_digit)
+    };
     id.strip_prefix(part).is_none_or(|rest| joins_digits(part, rest))
         && id.strip_suffix(part).is_none_or(|rest| joins_digits(rest, part))
 }

@@ -202,6 +202,7 @@ impl<'a> Board<'a> {
         change(self.team, |folder, now| {
             progress::complete(folder, folder.find_for(id, by)?, by, result, now)
         })
+        .inspect(|done| self.stop_command_of(&done.task, by))
     }
 
     /// Marks a task as failed. Nobody can claim it until it is [retried](Self::retry).
@@ -212,6 +213,7 @@ impl<'a> Board<'a> {
         change(self.team, |folder, now| {
             progress::fail(folder, folder.find_for(id, by)?, by, reason, now)
         })
+        .inspect(|card| self.stop_command_of(&card.task, by))
     }
 
     /// Makes a failed task pending again, and forgets its attempts.
@@ -244,6 +246,8 @@ impl<'a> Board<'a> {
 
     /// Releases everything that an agent has claimed, and lists those tasks.
     pub fn release_all(&self, owner: &AgentId) -> Result<Listing, Error> {
+        // This ends what the commands of killed workers have left running.
+        super::holds::find_ended(self.team)?;
         change(self.team, |folder, now| {
             let mut listing = folder.list()?;
             self.team.store.warn_each(&listing.damaged);
@@ -289,6 +293,13 @@ impl<'a> Board<'a> {
         let abandoned = listing.tasks().filter_map(|task| abandoned::judge(self.team, task));
         report.remaining.extend(abandoned.map(Finding::OwnerGone));
         Ok((plan, report))
+    }
+
+    /// A worker's command must not go on with a task that someone else has ended by force.
+    fn stop_command_of(&self, task: &Task, by: &Authority) {
+        if *by == Authority::Force && self.refuse_own_task(task).is_ok() {
+            super::holds::slots::interrupt(self.team.folder(), &task.id);
+        }
     }
 
     /// A command that made its own task pending would be run again at once, with no attempt counted,

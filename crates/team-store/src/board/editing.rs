@@ -155,6 +155,16 @@ pub(super) fn delete(folder: Folder<'_>, part: &TaskId) -> Result<(Plan, Option<
     if !dependents.is_empty() {
         return Err(Refusal::HasDependents { task: id, dependents }.into());
     }
+    if task.as_ref().is_some_and(Task::is_completed) {
+        let needs_it = |other: &&Task| {
+            blocks(&other.id)
+                && !other.is_completed()
+                && Notes::read(folder, other).is_ok_and(|notes| notes.inputs().contains(&id))
+        };
+        for other in listing.tasks().filter(needs_it) {
+            folder.warn(format_args!("task {} will no longer get the result of {id}", other.id));
+        }
+    }
     let others = listing.cards.into_iter().map(|card| card.task).filter(|it| it.id != id);
     let unlinked: Vec<_> = others.filter_map(|mut it| it.unblock(&id).then_some(it)).collect();
     Ok((Plan::default().delete(folder, &id).replace(folder, &unlinked)?, task))

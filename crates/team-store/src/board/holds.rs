@@ -114,11 +114,11 @@ pub(super) fn end_claim(
 }
 
 #[cfg(feature = "work")]
-use crate::work::slots;
+pub(super) use crate::work::slots;
 
 /// Without the code that runs workers, nothing is known of them, and so their claims stand.
 #[cfg(not(feature = "work"))]
-mod slots {
+pub(super) mod slots {
     use super::{Folder, Hold, TaskId};
 
     pub(super) fn is_occupied(_: Folder<'_>, _: &TaskId) -> bool {
@@ -128,6 +128,8 @@ mod slots {
     pub(super) fn is_vacant(_: Folder<'_>, _: &TaskId) -> bool {
         false
     }
+
+    pub(crate) fn interrupt(_: Folder<'_>, _: &TaskId) {}
 
     pub(super) fn clear(_: Folder<'_>, _: &TaskId) -> Option<Hold> {
         None

@@ -4,14 +4,15 @@
 //! the *journal*, and from then on the import counts as made. If it is killed after that, the next
 //! call on the board finds the journal and finishes the work before it does its own.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
 use super::folder::Folder;
-use super::linking::{Edges, Stored, assign_ids, find_edges, refuse_cycle};
+use super::linking::{Edges, Stored, find_edges, refuse_cycle};
+use super::naming::assign_ids;
 use super::notes::Notes;
 use super::plan::Plan;
 use crate::outline::Item;
@@ -33,12 +34,15 @@ pub struct Imported {
     pub existing: Vec<TaskId>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Journal {
     /// The new tasks, as yet without dependencies.
     tasks: Vec<Task>,
     /// Pairs of a task and one that it waits for.
     edges: Vec<(TaskId, TaskId)>,
+    /// What the new tasks are under in their plan.
+    #[serde(default)]
+    sections: BTreeMap<TaskId, String>,
 }
 
 impl fmt::Display for Imported {
@@ -66,13 +70,14 @@ pub(super) fn import(
     let latest_stored =
         listing.tasks().map(|task| task.created_at).filter(|time| *time <= now).max();
     let mut created_at = latest_stored.map_or(earliest, |time| time.max(earliest));
-    let mut journal = Journal { tasks: Vec::new(), edges: Vec::new() };
+    let mut journal = Journal::default();
     let mut existing = Vec::new();
-    for (item, (id, dependencies)) in items.iter().zip(edges) {
+    for (item, (id, dependencies)) in items.iter().zip(edges).filter(|(it, _)| !it.is_dropped) {
         let takes_dependencies = match stored.get(id) {
             None => {
                 created_at = created_at.plus_millis(1);
                 journal.tasks.push(new_task(item, id, created_at)?);
+                journal.sections.extend(item.section.clone().map(|it| (id.clone(), it)));
                 !item.is_done
             }
             Some(task) => {
@@ -117,7 +122,11 @@ fn carry_out(folder: Folder<'_>, journal: Journal) -> Result<(Plan, Vec<Task>), 
     let new_count = tasks.len();
     let mut notes = IndexMap::new();
     for (id, task) in &tasks {
-        notes.insert(id.clone(), Notes::blank(folder, task)?);
+        let mut own = Notes::blank(folder, task)?;
+        if let Some(section) = journal.sections.get(id) {
+            own.set_section(section);
+        }
+        notes.insert(id.clone(), own);
     }
     for id in journal.edges.iter().flat_map(|(dependent, dependency)| [dependent, dependency]) {
         if !tasks.contains_key(id)
@@ -175,7 +184,7 @@ fn new_task(item: &Item, id: &TaskId, created_at: Timestamp) -> Result<Task, Err
 /// Many plans have a `T1`. To take a new one for the old would lose it, and would let what waits for
 /// it start as soon as the old one is completed.
 fn refuse_other_titles(items: &[Item], ids: &[TaskId], stored: &Stored<'_>) -> Result<(), Error> {
-    for (item, id) in items.iter().zip(ids) {
+    for (item, id) in items.iter().zip(ids).filter(|(item, _)| item.id.is_some()) {
         if let Some(task) = stored.get(id).filter(|task| task.title != item.title) {
             let title = state_file::shorten(&task.title, 60);
             let problem = format!(

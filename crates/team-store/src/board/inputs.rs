@@ -18,6 +18,9 @@ pub struct Briefing {
     /// The task.
     #[serde(flatten)]
     pub card: Card,
+    /// The heading or the larger task that it is under, in the plan that it was imported from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub section: Option<String>,
     /// Its dependencies, in the order in which they were given.
     pub inputs: Vec<Input>,
 }
@@ -57,7 +60,7 @@ pub(super) fn briefing(folder: Folder<'_>, task: Task) -> Result<Briefing, Error
     }
     let mut card = folder.card(task);
     card.add_notes(&notes);
-    Ok(Briefing { card, inputs })
+    Ok(Briefing { card, section: notes.section().map(str::to_owned), inputs })
 }
 
 /// Results are quoted line by line, so that no result can pass for a part of the task.
@@ -65,6 +68,9 @@ impl fmt::Display for Briefing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let task = &self.card.task;
         write!(f, "# Task {}: {}", task.id, printable(&task.title))?;
+        if let Some(section) = &self.section {
+            write!(f, "\n\nPart of: {}", printable(section))?;
+        }
         if let Some(description) = &task.description {
             write!(f, "\n\n{}", description.trim_end())?;
         }

@@ -1,86 +1,19 @@
-//! Giving the items of a plan their ids, and finding out which waits for which.
+//! Finding out which item of a plan waits for which.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use indexmap::IndexMap;
-use state_file::Name;
 
 use super::cycle;
-use super::folder::Folder;
 use crate::outline::references::{References, Target};
 use crate::outline::{Item, limit_dependencies};
 use crate::{Error, Refusal, Task, TaskId};
-
-/// How many bytes of a title go into the id that is made from it.
-const SLUG_BYTES: usize = 40;
 
 /// The readable tasks on the board.
 pub(super) type Stored<'a> = HashMap<&'a TaskId, &'a Task>;
 
 /// For each item of the plan, by id: what it waits for, with the place that says so.
 pub(super) type Edges<'a> = IndexMap<&'a TaskId, IndexMap<TaskId, &'a str>>;
-
-/// An id for each item. One that the plan does not give is made from the title, and is the same at
-/// the next import for as long as the title is.
-pub(super) fn assign_ids(
-    folder: Folder<'_>,
-    items: &[Item],
-    stored: &Stored<'_>,
-) -> Result<Vec<TaskId>, Error> {
-    let mut taken = HashMap::<String, (&TaskId, &str)>::new();
-    let mut given = HashSet::new();
-    for (item, id) in items.iter().filter_map(|item| Some((item, item.id.as_ref()?))) {
-        let is_repeat = !given.insert(id.clone());
-        if let Some((other, place)) = taken.insert(id.as_str().to_lowercase(), (id, &item.place))
-            && (is_repeat
-                || Name::parse(id.as_str())?.clashes_with(&other.as_str().parse()?, folder.dir))
-        {
-            return Err(unsound(
-                &item.place,
-                format_args!("the id {other} is used at {place} too"),
-            ));
-        }
-        if !stored.contains_key(id) {
-            // This fails if the id is that of a file which cannot be read.
-            folder.read(id)?;
-        }
-    }
-
-    // For each slug, the number that its next id is to have.
-    let mut counts = HashMap::<String, usize>::new();
-    let mut make_id = |title: &str| -> Result<TaskId, Error> {
-        let slug = slug(title);
-        let count = counts.entry(slug.clone()).or_default();
-        loop {
-            *count += 1;
-            let id: TaskId =
-                if *count == 1 { slug.parse()? } else { format!("{slug}-{count}").parse()? };
-            let is_free = match stored.get(&id) {
-                Some(task) => task.title == title,
-                None => !folder.holds(&id)?,
-            };
-            if is_free && !taken.contains_key(id.as_str()) && given.insert(id.clone()) {
-                return Ok(id);
-            }
-        }
-    };
-    items.iter().map(|item| item.id.clone().map_or_else(|| make_id(&item.title), Ok)).collect()
-}
-
-/// The first words of a title, in small letters and joined by dashes.
-fn slug(title: &str) -> String {
-    let title = title.to_lowercase();
-    let mut words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let first = words.next().unwrap_or("task");
-    let mut slug = first[..first.floor_char_boundary(SLUG_BYTES)].to_owned();
-    for word in words {
-        if slug.len() + 1 + word.len() > SLUG_BYTES {
-            break;
-        }
-        slug.extend(["-", word]);
-    }
-    slug
-}
 
 /// An item waits for what it names and for its parts. A part also waits for whatever outside the
 /// whole that whole waits for.
@@ -145,6 +78,6 @@ pub(super) fn refuse_cycle(edges: &Edges<'_>, stored: &Stored<'_>) -> Result<(),
     Err(unsound(place.unwrap_or("the board"), Refusal::Cycle(path)))
 }
 
-fn unsound(place: &str, problem: impl ToString) -> Error {
+pub(super) fn unsound(place: &str, problem: impl ToString) -> Error {
     Refusal::UnsoundPlan { place: place.to_owned(), problem: problem.to_string() }.into()
 }

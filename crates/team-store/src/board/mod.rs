@@ -13,6 +13,7 @@ mod inputs;
 mod interruptions;
 mod linking;
 mod listing;
+mod naming;
 mod next;
 mod notes;
 mod plan;

@@ -23,6 +23,9 @@ struct Stored {
     /// Why the last of them did.
     reason: Option<String>,
     result: Option<StoredResult>,
+    /// The heading or the larger task that it was under, in the plan that it was imported from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    section: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,6 +78,14 @@ impl Notes {
         (task.is_completed() && result.completed_at == task.completed_at).then_some(&result.text)
     }
 
+    pub(super) fn section(&self) -> Option<&str> {
+        self.stored.section.as_deref()
+    }
+
+    pub(super) fn set_section(&mut self, section: &str) {
+        self.edit().section = Some(section.to_owned());
+    }
+
     pub(super) fn add_input(&mut self, id: &TaskId) {
         if !self.stored.inputs.contains(id) {
             self.edit().inputs.push(id.clone());
@@ -117,6 +128,7 @@ impl Notes {
             attempts: 0,
             reason: None,
             result: None,
+            section: None,
         };
         Self { id: task.id.clone(), stored, is_changed: false }
     }

@@ -1,6 +1,6 @@
 //! Where in a text the plan is. Models like to put it in a code block, with remarks around it.
 
-use super::markup::lines;
+use super::markup::{lines, unclosed_block};
 use super::style::Style;
 use super::{Outline, json, markdown, unreadable};
 use crate::Error;
@@ -21,6 +21,10 @@ pub(super) fn parse(text: &str, name: &str) -> Result<Outline, Error> {
         return json::parse(text, name, 1);
     }
     let mut outside = markdown::parse(text, name, 1)?;
+    if let Some(line) = unclosed_block(text).filter(|_| !outside.items.is_empty()) {
+        let problem = "this code block is never closed, and would hide the tasks below it";
+        return Err(unreadable(&format!("{name}:{line}"), problem));
+    }
     let is_marked = Style::of(text).marks_tasks();
     let mut blocks = blocks(text);
     if blocks.len() > 1 || !outside.items.is_empty() {

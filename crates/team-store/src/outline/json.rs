@@ -12,7 +12,11 @@ use super::{Item, Outline, limit_dependencies, unreadable};
 use crate::Error;
 
 const TITLE_KEYS: [&str; 5] = ["title", "subject", "name", "task", "content"];
-const DESCRIPTION_KEYS: [&str; 2] = ["description", "details"];
+const DESCRIPTION_KEYS: [&str; 7] =
+    ["description", "details", "desc", "body", "prompt", "instructions", "content"];
+
+/// Statuses of a task that nobody is to do.
+const DROPPED: [&str; 5] = ["cancelled", "canceled", "deleted", "skipped", "wontfix"];
 
 /// Keys that hold the tasks of a plan, or the parts of a task.
 const LIST_KEYS: [&str; 8] =
@@ -205,7 +209,8 @@ fn not_read(key: &str) -> String {
 pub(super) fn item(entry: &Value, place: &str) -> Result<Item, Error> {
     let at_place = |cause: Error| unreadable(place, cause);
     let first_text = |keys: &[&str]| keys.iter().find_map(|key| entry[key].as_str());
-    let description = first_text(&DESCRIPTION_KEYS);
+    let descriptions = DESCRIPTION_KEYS.map(|key| text_of(&entry[key]));
+    let description = descriptions.iter().flatten().next();
     let title = entry.as_str().or(first_text(&TITLE_KEYS));
     let title = title.or(description.and_then(|text| text.lines().next()));
     let title = title.filter(|title| !title.trim().is_empty());
@@ -233,12 +238,18 @@ pub(super) fn item(entry: &Value, place: &str) -> Result<Item, Error> {
         }
     }
     let status = first_text(&["status"]).unwrap_or_default().to_lowercase();
+    let criteria = ["acceptance_criteria", "acceptanceCriteria"].iter();
+    let criteria = criteria.filter_map(|key| text_of(&entry[key]));
+    let paragraphs = descriptions.iter().flatten().filter(|text| *text != title).cloned();
+    let paragraphs: Vec<_> =
+        paragraphs.chain(criteria.map(|it| format!("Acceptance criteria:\n{it}"))).collect();
     Ok(Item {
         place: place.to_owned(),
         id,
         number: entry["step"].as_u64().map(|number| number.to_string()),
         title: title.to_owned(),
-        description: description.filter(|text| *text != title).map(str::to_owned),
+        description: Some(paragraphs.join("\n\n")).filter(|text| !text.is_empty()),
+        is_dropped: DROPPED.contains(&status.as_str()),
         priority: urgency,
         is_done: matches!(status.as_str(), "completed" | "complete" | "done")
             || ["done", "completed"].iter().any(|key| entry[key] == true),
@@ -246,6 +257,13 @@ pub(super) fn item(entry: &Value, place: &str) -> Result<Item, Error> {
         blocks,
         ..Item::default()
     })
+}
+
+/// A text, or a list of texts as bullets.
+fn text_of(value: &Value) -> Option<String> {
+    let Some(list) = value.as_array() else { return value.as_str().map(str::to_owned) };
+    let bullets = list.iter().map(|entry| Some(format!("- {}", entry.as_str()?)));
+    Some(bullets.collect::<Option<Vec<_>>>()?.join("\n")).filter(|text| !text.is_empty())
 }
 
 /// The ids under `key`, which may be texts or numbers, in a list or alone.

@@ -1,5 +1,7 @@
 //! A plan in Markdown: which lines are tasks, and which belong to a task.
 
+use state_file::shorten;
+
 use super::line::{self, Remainder};
 use super::markup::{Line, ListLine, lines};
 use super::mentions::{Passage, speaks_of_order};
@@ -37,6 +39,8 @@ struct Parser<'a> {
     dependencies: usize,
     /// The items that a line may be inside, outermost first: each one's depth and position.
     open: Vec<(Depth, usize)>,
+    /// The headings above the line that are no tasks, outermost first, each with its level.
+    sections: Vec<(usize, String)>,
     open_list: Option<OpenList>,
     /// The last outermost item of the present list: its line and indent, and whether it is a task.
     sibling: Option<(usize, usize, bool)>,
@@ -50,7 +54,8 @@ struct Parser<'a> {
 /// Whether `(needs x)` is a dependency turns on whether the plan has an `x`, perhaps further down. So
 /// a first reading learns what the tasks are called.
 pub(super) fn parse(text: &str, name: &str, first_line: usize) -> Result<Outline, Error> {
-    let text = &text.replace('\u{a0}', " ");
+    let text: Vec<_> = text.replace('\u{a0}', " ").split('\n').map(show_dependency).collect();
+    let text = &text.join("\n");
     let style = Style::of(text);
     let read = |known: &References| {
         let mut parser = Parser::new(name, style, known);
@@ -59,6 +64,16 @@ pub(super) fn parse(text: &str, name: &str, first_line: usize) -> Result<Outline
     };
     let known = References::of(&read(&References::of(&[]))?.items);
     read(&known)
+}
+
+/// Turns a `<!-- after: x -->` at the end of a line into `(after: x)`.
+fn show_dependency(line: &str) -> String {
+    match line.trim_end().strip_suffix("-->").and_then(|it| it.rsplit_once("<!--")) {
+        Some((before, inside)) if inside.contains(':') && starts_with_dependency(inside.trim()) => {
+            format!("{before}({})", inside.trim())
+        }
+        _ => line.to_owned(),
+    }
 }
 
 impl OpenList {
@@ -82,6 +97,7 @@ impl<'a> Parser<'a> {
             outline: Outline::empty(),
             dependencies: 0,
             open: Vec::new(),
+            sections: Vec::new(),
             open_list: None,
             sibling: None,
             is_after_blank: true,
@@ -118,7 +134,9 @@ impl<'a> Parser<'a> {
 
         let mut outer = self.open.partition_point(|&(open, _)| open < depth);
         let is_in_list = matches!(self.open[..outer].last(), Some((Depth::Indent(_), _)));
-        if is_dependency && heading.is_none() && !is_in_list && !self.is_after_blank {
+        let runs_on = listed.is_none() && line.text.starts_with(char::is_lowercase);
+        let may_belong = is_dependency || runs_on && line.code_block.is_none();
+        if may_belong && heading.is_none() && !is_in_list && !self.is_after_blank {
             // Directly below a task, it belongs to that task even if it is not indented.
             outer = self.open.len().min(outer + 1);
         }
@@ -134,6 +152,10 @@ impl<'a> Parser<'a> {
         }
 
         self.open.truncate(outer);
+        if let Some(heading) = heading {
+            self.sections.retain(|(level, _)| *level < heading.level);
+            self.sections.extend((!is_task).then(|| (heading.level, heading.text.to_owned())));
+        }
         if self.open.is_empty() {
             self.compare_with_sibling(line, is_task);
         }
@@ -168,6 +190,8 @@ impl<'a> Parser<'a> {
             item.is_done = listed.is_ticked == Some(true);
         }
         item.parent = self.open.last().map(|&(_, at)| at);
+        item.section = self.sections.last().map(|(_, heading)| shorten(heading, 200).into_owned());
+        item.is_dropped = is_struck_out(text) || is_struck_out(&item.title);
         self.dependencies += item.dependency_count();
         let at = self.outline.push(item)?;
         self.open.push((depth, at));
@@ -294,6 +318,12 @@ impl<'a> Parser<'a> {
         promote_labels(&mut self.outline.items);
         self.outline
     }
+}
+
+/// Whether all of a title is struck through, but for a remark. In `~~Old~~ New` it is not.
+fn is_struck_out(title: &str) -> bool {
+    let rest = title.strip_prefix("~~").and_then(|it| it.split_once("~~"));
+    rest.is_some_and(|(_, rest)| !rest.trim_start().starts_with(char::is_alphanumeric))
 }
 
 /// Makes a label in small letters, as in `build: Build it`, the id of its item. One that several

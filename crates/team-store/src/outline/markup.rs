@@ -35,6 +35,11 @@ impl<'a> Line<'a> {
         ListLine::of(self.text).filter(|_| self.code_block.is_none())
     }
 
+    fn is_marked_as_task(&self) -> bool {
+        self.listed().is_some_and(|it| it.is_ticked.is_some())
+            || self.heading().is_some_and(|it| it.level > 1 && it.is_of_task())
+    }
+
     /// A line such as `**Task 1: Build it**` counts as a heading of the lowest level.
     pub(super) fn heading(&self) -> Option<Heading<'a>> {
         if self.code_block.is_some() || self.indent > 0 {
@@ -112,13 +117,44 @@ fn checkbox(text: &str) -> Option<(bool, &str)> {
     }
 }
 
+/// The line that opened a code block.
+#[derive(Clone, Copy)]
+struct Fence<'a> {
+    marks: &'a str,
+    indent: usize,
+    number: usize,
+    /// In a block of Markdown, how many blocks inside it are open. Models nest them with like marks.
+    inner: Option<usize>,
+}
+
+impl<'a> Fence<'a> {
+    /// The block that is open after `line`, given the one that was open before it.
+    fn after(open: Option<Self>, line: &Line<'a>) -> Option<Self> {
+        let language = line.text.trim_start_matches(['`', '~']);
+        let marks = &line.text[..line.text.len() - language.len()];
+        let Some(open) = open else {
+            let inner = matches!(language.trim(), "md" | "markdown").then_some(0);
+            let fence = Self { marks, indent: line.indent, number: line.number, inner };
+            return (marks.len() >= 3 && !language.contains(marks)).then_some(fence);
+        };
+        if !marks.starts_with(open.marks) || line.indent >= open.indent + 2 {
+            return Some(open);
+        }
+        match (language, open.inner) {
+            ("", None | Some(0)) => None,
+            ("", Some(inner)) => Some(Self { inner: Some(inner - 1), ..open }),
+            (_, inner) => Some(Self { inner: inner.map(|inner| inner + 1), ..open }),
+        }
+    }
+}
+
 pub(super) fn lines(text: &str, first_line: usize) -> impl Iterator<Item = Line<'_>> {
-    // The marks, the indent and the number of the line that opened the present code block.
-    let mut fence: Option<(&str, usize, usize)> = None;
+    let mut fence: Option<Fence<'_>> = None;
     // What ends the comment or the front matter that the last line was in.
     let mut hidden_until: Option<&str> = None;
-    let has_front_matter =
-        text.starts_with("---\n") && text.lines().nth(1).is_some_and(is_yaml_key);
+    let has_front_matter = has_front_matter(text);
+    let last_comment_end =
+        text.rfind("-->").map(|at| first_line + text[..at].matches('\n').count());
     text.lines().zip(first_line..).filter_map(move |(line, number)| {
         let text = line.trim();
         if let Some(end) = hidden_until {
@@ -129,24 +165,35 @@ pub(super) fn lines(text: &str, first_line: usize) -> impl Iterator<Item = Line<
             hidden_until = Some("---");
             return None;
         }
-        if fence.is_none() && text.starts_with("<!--") {
+        let is_closed_later = last_comment_end.is_some_and(|end| end >= number);
+        if fence.is_none() && text.starts_with("<!--") && is_closed_later {
             hidden_until = Some("-->").filter(|end| !text.contains(end));
             return None;
         }
         let blanks = line.chars().take_while(|c| c.is_whitespace());
         let indent = blanks.map(|c| if c == '\t' { 4 } else { 1 }).sum();
-        let language = text.trim_start_matches(['`', '~']);
-        let marks = &text[..text.len() - language.len()];
-        let was_in = fence;
-        fence = match fence {
-            Some((opener, at, _)) if marks.starts_with(opener) && indent < at + 2 => {
-                fence.filter(|_| !language.is_empty())
-            }
-            None if marks.len() >= 3 && !language.contains(marks) => Some((marks, indent, number)),
-            _ => fence,
-        };
-        Some(Line { number, indent, text, code_block: was_in.or(fence).map(|(.., start)| start) })
+        let line = Line { number, indent, text, code_block: None };
+        // A block in a list item ends with that item, even if nobody closed it.
+        let was_in = fence.filter(|open| indent >= open.indent || !line.is_marked_as_task());
+        fence = Fence::after(was_in, &line);
+        Some(Line { code_block: was_in.or(fence).map(|open| open.number), ..line })
     })
+}
+
+/// The line that opens a code block which is never closed, and which holds what may be tasks.
+pub(super) fn unclosed_block(text: &str) -> Option<usize> {
+    let text = [text, "\n\nend"].concat();
+    let start = lines(&text, 1).last()?.code_block?;
+    let mut inside = lines(&text, 1).filter(|line| line.code_block == Some(start));
+    inside.any(|line| Line { code_block: None, ..line }.is_marked_as_task()).then_some(start)
+}
+
+/// Rules may also be lines of dashes, and then there may be tasks between them.
+fn has_front_matter(text: &str) -> bool {
+    let Some(rest) = text.strip_prefix("---\n") else { return false };
+    let mut inside = rest.lines().take_while(|line| !line.contains("---"));
+    let is_task = |text| Line { number: 0, indent: 0, text, code_block: None }.is_marked_as_task();
+    inside.next().is_some_and(is_yaml_key) && !inside.any(is_task)
 }
 
 fn is_yaml_key(line: &str) -> bool {

@@ -15,7 +15,7 @@ mod words;
 
 use std::path::Path;
 
-use state_file::{Env, Reader};
+use state_file::{Env, Reader, shorten};
 
 use self::mentions::Passage;
 use self::references::{References, Target};
@@ -54,6 +54,10 @@ pub(crate) struct Item {
     pub(crate) description: Option<String>,
     pub(crate) priority: Priority,
     pub(crate) is_done: bool,
+    /// Whether it, or what it is a part of, is marked as cancelled.
+    pub(crate) is_dropped: bool,
+    /// The heading above it. In a finished outline, a part has the title of its whole here.
+    pub(crate) section: Option<String>,
     /// What it waits for, in its author's words, each with the place that says so.
     pub(crate) after: Vec<(String, String)>,
     /// What waits for it, likewise. In a finished outline this has moved to the `after` of those.
@@ -121,6 +125,16 @@ impl Outline {
             return Err(unreadable(name, format_args!("it holds no task: give {wanted}")));
         }
         self.reverse_blocks()?;
+        for at in 0..self.items.len() {
+            if self.items[at].is_dropped {
+                self.warn(&self.items[at].place.clone(), "left out, as it is marked as cancelled");
+            }
+            if let Some(whole) = self.items[at].parent.map(|whole| &self.items[whole]) {
+                let (title, is_dropped) = (shorten(&whole.title, 200).into(), whole.is_dropped);
+                self.items[at].section = Some(title);
+                self.items[at].is_dropped |= is_dropped;
+            }
+        }
         Ok(self)
     }
 

@@ -87,13 +87,18 @@ impl Questions<'_> {
         )
     }
 
-    /// The questions that have no answer yet, oldest first.
+    /// The questions that have no answer yet and were put to a present member, oldest first.
     ///
     /// # Errors
     /// If their folder cannot be listed. A file that cannot be read is only a warning.
     pub fn open(&self) -> Result<Vec<Question>, Error> {
         let _lock = self.team.lock_to_read(&self.team.dir)?;
-        self.unanswered()
+        let mut questions = self.unanswered()?;
+        if !questions.is_empty() {
+            let config = self.team.read_config()?;
+            questions.retain(|question| config.has_member(question.to.as_str()));
+        }
+        Ok(questions)
     }
 
     /// The reply to a question, or `None` while it is open.
@@ -113,14 +118,21 @@ impl Questions<'_> {
     /// passed. The question then stays open, and may be waited for again.
     ///
     /// # Errors
-    /// As for [`reply_to`](Self::reply_to), or [`Error::Cancelled`].
+    /// As for [`reply_to`](Self::reply_to), or [`Error::Cancelled`]. Refuses to wait for an agent
+    /// that has left the team.
     #[cfg(feature = "watch")]
     pub fn wait(&self, id: &QuestionId, until: &until::Until) -> Result<Option<Reply>, Error> {
         // A reply removes this file last, and so does the deletion of the team.
         let open = self.path(OPEN, id);
         let matters = |path: &std::path::Path| path == open;
         crate::wait::look_until(self.team, &self.dir(OPEN), matters, until, |team, _| {
-            team.questions().reply_to(id)
+            // The roster is read first, so that an answer given just before leaving is not missed.
+            let (config, question) = (team.config()?, record::read_versioned::<Question>(&open)?);
+            let reply = team.questions().reply_to(id)?;
+            if let (None, Some(question)) = (&reply, question) {
+                config.require_member(&question.to)?;
+            }
+            Ok(reply)
         })
     }
 

@@ -7,12 +7,12 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::mpsc::Sender;
 
-use job_runner::{Attempt, Hold, Log, Outcome, fill};
+use job_runner::{Attempt, Hold, Log, Outcome, becomes_shell_code, fill};
 use state_file::ErrorKind;
 use until::{Cancel, Until};
 
-use super::Progress;
 use super::crew::Crew;
+use super::{Progress, Worker};
 use crate::scope::{CLAIM_VARIABLE, TASK_VARIABLE, TEAM_VARIABLE};
 use crate::{Authority, Completion, Error, Task, Team, board, modes};
 
@@ -51,24 +51,30 @@ impl Job<'_> {
     /// Returns how the task ended, or `None` if the job was stopped first.
     fn make_attempts(&mut self) -> Result<Option<Progress>, Error> {
         let (id, by) = (&self.task.id.clone(), &Authority::Claim(self.token()));
-        let briefing = match self.patiently(|team| team.board().briefing(id)) {
-            Err(Error::Damaged(damage)) if damage.is_outage => return Err(damage.into()),
-            Err(error @ (Error::Damaged(_) | Error::TooLarge { .. })) => {
-                return self.fail(&format!("its inputs cannot be had: {error}"));
-            }
-            briefing => briefing?,
-        };
-        let mut attempts = briefing.card.attempts;
+        let Worker { program, args, .. } = self.crew.worker;
+        let words: Vec<_> = std::iter::once(program).chain(args).collect();
+        if becomes_shell_code(&words, "{id}", id.as_str().as_ref()) {
+            return self
+                .fail("the shell would run its id as code: use \"$SIDEWIRE_TASK\" for {id}");
+        }
         loop {
-            attempts = attempts.saturating_add(1);
+            // It is read for each attempt, as someone may have improved the task after a failure.
+            let briefing = match self.patiently(|team| team.board().briefing(id)) {
+                Err(Error::Damaged(damage)) if damage.is_outage => return Err(damage.into()),
+                Err(error @ (Error::Damaged(_) | Error::TooLarge { .. })) => {
+                    return self.fail(&format!("its inputs cannot be had: {error}"));
+                }
+                briefing => briefing?,
+            };
+            let attempts = briefing.card.attempts.saturating_add(1);
             let outcome = self.run(&format!("{briefing}\n"), attempts)?;
             if outcome.is_cancelled() {
                 return Ok(None);
             }
             self.slot.confirm()?;
             if outcome.is_success() {
-                let result = Some(end_of(&outcome.stdout_tail));
-                let done = self.patiently(|team| complete(team, &self.task, by, result))?;
+                let result = end_of(&outcome.stdout_tail);
+                let done = self.patiently(|team| complete(team, &self.task, by, &result))?;
                 return Ok(Some(Progress::Completed(Box::new(done))));
             }
 
@@ -87,6 +93,11 @@ impl Job<'_> {
                 .is_err()
             {
                 return Ok(None);
+            }
+            if let Some(group) = self.slot.daemon(&self.stop) {
+                let why =
+                    format!("its last attempt left process group {group} running as a daemon");
+                return self.fail(&why);
             }
         }
     }
@@ -163,24 +174,22 @@ fn nameless_file(dir: &Path, text: &str) -> Result<File, Error> {
 }
 
 /// Completes the task, with `result` unless its command has completed it with one of its own.
-fn complete(
-    team: &Team,
-    task: &Task,
-    by: &Authority,
-    result: Option<&str>,
-) -> Result<Completion, Error> {
+fn complete(team: &Team, task: &Task, by: &Authority, result: &str) -> Result<Completion, Error> {
     let has_own_result = matches!(team.folder().read(&task.id), Ok(Some(it)) if it.is_completed())
         && team.board().get(&task.id)?.result.is_some();
-    team.board().complete_with(&task.id, by, result.filter(|_| !has_own_result))
+    team.board().complete_with(&task.id, by, Some(result).filter(|_| !has_own_result))
 }
 
-/// The last [`RESULT_BYTES`] of `stdout`, from the start of a line if one starts there.
-fn end_of(stdout: &str) -> &str {
+/// At most [`RESULT_BYTES`] from the end of `stdout`, from the start of a line if one starts there.
+fn end_of(stdout: &str) -> String {
+    const CUT: &str = "[the start is left out]\n";
     let stdout = stdout.trim_end();
-    let Some(excess @ 1..) = stdout.len().checked_sub(RESULT_BYTES) else { return stdout };
-    let end = &stdout[stdout.ceil_char_boundary(excess)..];
+    if stdout.len() <= RESULT_BYTES {
+        return stdout.to_owned();
+    }
+    let end = &stdout[stdout.ceil_char_boundary(stdout.len() + CUT.len() - RESULT_BYTES)..];
     match end.split_once('\n') {
-        Some((cut_line, rest)) if cut_line.len() < RESULT_BYTES / 4 => rest,
-        _ => end,
+        Some((cut_line, rest)) if cut_line.len() < RESULT_BYTES / 4 => [CUT, rest].concat(),
+        _ => [CUT, end].concat(),
     }
 }

@@ -35,6 +35,14 @@ pub(crate) fn clear(folder: Folder<'_>, id: &TaskId) -> Option<Hold> {
     cleared().map_err(|error| folder.warn(error)).ok()?
 }
 
+/// Asks the worker that runs a command for the task, if any does, to stop that.
+pub(crate) fn interrupt(folder: Folder<'_>, id: &TaskId) {
+    // No worker can have an id that is no file name.
+    if let Ok(Err(error)) = slot(folder, id).map(|slot| slot.request_cancel()) {
+        folder.warn(error);
+    }
+}
+
 /// Takes the slot, unless it is another's or something of an earlier command may still run.
 pub(super) fn take(folder: Folder<'_>, id: &TaskId) -> Result<Option<job_runner::Hold>, Error> {
     let dir = &*folder.ours(SLOTS);

@@ -7,6 +7,7 @@ mod large;
 mod model;
 mod outlines;
 mod records;
+mod rough_plans;
 mod tasks;
 mod teams;
 #[cfg(feature = "watch")]
