@@ -242,3 +242,10 @@ fn input_at_and_past_the_limits_is_handled_in_256_mib() {
     let ran = capped("sidewire files check b --as ann");
     assert!(ran.code == 3 && ran.stderr.contains("over the limit"), "{ran}");
 }
+
+#[test]
+fn a_template_s_braces_are_part_of_a_name_that_does_not_exist_yet() {
+    let sandbox = crate::sandbox::Sandbox::new();
+    sandbox.ok("sidewire files reserve '{{name}}/x.py' --as ann");
+    assert_eq!(sandbox.sh("sidewire files check '{{name}}/x.py' --as bob").code, 1);
+}

@@ -118,3 +118,34 @@ fn doctor_says_when_git_no_longer_runs_the_guard() {
         sandbox.ok(&format!("{init}; sidewire doctor; sidewire init --undo; sidewire doctor"));
     }
 }
+
+#[test]
+fn what_is_added_to_the_hooks_later_survives_init_and_undo_and_leaves_the_guard_on() {
+    let lint = "echo 'echo lint >>~/ran' >>$(git rev-parse --git-path hooks)";
+    let existing = "printf '#!/bin/sh\n' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit";
+    let replace =
+        "f=$(git rev-parse --git-path hooks)/commit-msg; echo '#!/bin/sh' >$f; chmod +x $f";
+    for (before, later) in [
+        ("true", format!("{lint}/pre-commit")),
+        (existing, format!("{lint}/commit-msg")),
+        (existing, format!("{replace}; {lint}/commit-msg")),
+    ] {
+        let sandbox = repository_with_worktrees();
+        sandbox.ok(&format!("{before}; {INIT}; sidewire files reserve src/a.rs --as ann; {later}"));
+        assert!(is_refused(&sandbox, "echo x >src/a.rs"), "{later}");
+        let commit = "git commit -qm x --allow-empty";
+        sandbox.ok(&format!("{INIT}; {commit}; sidewire init --undo; {commit}"));
+        assert_eq!(sandbox.read("/home/me/ran"), "lint\nlint\n", "{later}");
+    }
+}
+
+#[test]
+fn a_hook_that_asks_git_for_its_directory_gets_its_own() {
+    let sandbox = repository_with_worktrees();
+    sandbox.write(
+        ".git/hooks/pre-commit",
+        "#!/bin/sh\ntest ! -e $(git rev-parse --git-path hooks)/veto",
+    );
+    sandbox.ok(&format!("chmod +x .git/hooks/pre-commit; {INIT}; git commit -qm x --allow-empty"));
+    assert_eq!(sandbox.sh("touch .git/hooks/veto; git commit -qm x --allow-empty").code, 1);
+}

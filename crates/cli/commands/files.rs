@@ -52,7 +52,7 @@ struct Reserve {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     reason: Option<String>,
     /// Wait this long for the paths to come free, and then exit 124
-    #[arg(long, value_name = "DUR", value_parser = duration)]
+    #[arg(long, value_name = "DUR", value_parser = duration, alias = "timeout")]
     wait: Option<Duration>,
 }
 

@@ -4,12 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use repo_context::Repo;
-use state_file::{Reader, Writer, list_dir};
+use state_file::{Reader, Writer, list_dir, probe_link};
 
 use crate::{Error, git};
 
 const SCRIPT: &str = include_str!("git_hook.sh");
 const SIGNATURE: &str = "#!/bin/sh\n# Written by sidewire init.";
+const LAST_LINE: &str = "# End of sidewire's part.\n";
 const EXECUTABLE: Writer = Writer::synced().mode(0o777).create_parents(0o777);
 
 const DEFAULT_DIR: &str = "hooks";
@@ -93,6 +94,9 @@ impl CommitGuard {
         for name in USUAL_HOOKS.split(' ').chain(in_use) {
             changed |= write_if_different(&places.forwarders.join(name), &script)?;
         }
+        if !is_ours(&places.forwarders.join("pre-commit")) {
+            return Err(Error::StrayHook(places.forwarders.join("pre-commit")));
+        }
         if places.active == places.forwarders {
             return Ok(changed);
         }
@@ -112,7 +116,15 @@ impl CommitGuard {
         for hook in list_dir(&places.forwarders)? {
             changed |= remove_if_ours(&hook.path())?;
         }
-        // It stays if another tool has put a hook of its own there.
+        // What others have put there meanwhile goes to where git looks now, so that it still runs.
+        let active = self.places()?.active;
+        for hook in list_dir(&places.forwarders)? {
+            let new = active.join(hook.file_name());
+            if probe_link(&new)?.is_some() {
+                return Err(Error::StrayHook(hook.path()));
+            }
+            EXECUTABLE.rename(&hook.path(), &new)?;
+        }
         let _ = fs::remove_dir(&places.forwarders);
         Ok(changed)
     }
@@ -173,10 +185,23 @@ fn text_of(hook: &Path) -> Option<String> {
 }
 
 fn is_ours(hook: &Path) -> bool {
-    text_of(hook).is_some_and(|text| text.starts_with(SIGNATURE))
+    added_lines(hook).is_some()
 }
 
+/// What someone has added to a hook of ours. `None` if it is not ours.
+fn added_lines(hook: &Path) -> Option<String> {
+    let text = text_of(hook).filter(|text| text.starts_with(SIGNATURE))?;
+    Some(text.split_once(LAST_LINE)?.1.to_owned())
+}
+
+/// Keeps the lines that were added to our hook, and leaves another's hook alone.
 fn write_if_different(hook: &Path, script: &str) -> Result<bool, Error> {
+    let added = match added_lines(hook) {
+        Some(added) => added,
+        None if probe_link(hook)?.is_some() => return Ok(false),
+        None => String::new(),
+    };
+    let script = [script, &added].concat();
     if text_of(hook).is_some_and(|text| text == script) {
         return Ok(false);
     }
@@ -184,6 +209,12 @@ fn write_if_different(hook: &Path, script: &str) -> Result<bool, Error> {
     Ok(true)
 }
 
+/// Takes our part out of a hook. Lines that were added to it stay, as a hook of their own.
 fn remove_if_ours(hook: &Path) -> Result<bool, Error> {
-    Ok(is_ours(hook) && Writer::synced().remove(hook)?)
+    match added_lines(hook) {
+        None => return Ok(false),
+        Some(added) if added.trim().is_empty() => drop(Writer::synced().remove(hook)?),
+        Some(added) => EXECUTABLE.replace(hook, format!("#!/bin/sh\n{added}").as_bytes())?,
+    }
+    Ok(true)
 }

@@ -150,7 +150,9 @@ impl<'a> Resolver<'a> {
         for name in typed.split('/').filter(|name| !matches!(*name, "" | ".")) {
             // Brackets that are no class, as in `[user-id]`, can only be a part of the name.
             let is_no_class = has_only_brackets(name) && name.parse::<Pattern>().is_err();
-            let name = if is_no_class { escape(name) } else { name.to_owned() };
+            // Nor are the braces of a template, as in `{{name}}`, a choice.
+            let is_template = name.contains("{{") && !name.contains([',', '*', '?', '\\']);
+            let name = if is_no_class || is_template { escape(name) } else { name.to_owned() };
             let plain = unescape(&name);
             if !wild.is_empty() {
                 wild.push(name);

@@ -2,6 +2,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use dir_watch::Watcher;
+use liveness::Life;
 use repo_context::{Names, Repo};
 use state_file::{Env, Writer};
 use until::{Stopped, Until};
@@ -61,13 +62,19 @@ impl Reservations {
     ///
     /// # Errors
     ///
-    /// Also [`Error::Cancelled`], after which nothing is reserved.
+    /// Also [`Error::Cancelled`], after which nothing is reserved. The agent's end cancels it too.
     pub fn reserve_until(&self, request: &Request, until: &Until) -> Result<Answer, Error> {
         let patterns = self.prepare(request)?;
         let mut watcher = Watcher::new().rescan_every(LOOK_EVERY);
         watcher.add_file(&self.directory.journal_path());
         let mut last = None;
+        let life = || self.names.life(&request.agent);
+        let was_alive = life() == Life::Alive;
         let waited = watcher.look_until(until, |_| {
+            // A command may outlive its agent, and nobody would release what it was granted then.
+            if was_alive && life() == Life::Dead {
+                return Err(Error::Cancelled);
+            }
             let answer = match self.refusal(request, &patterns)? {
                 Some(refusal) => refusal,
                 None => self.attempt(request, &patterns, &until.at_least(LOCK_WAIT))?,
