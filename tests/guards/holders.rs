@@ -122,3 +122,14 @@ fn the_command_gets_the_hooks_json_and_gives_the_exit_status() {
     [stderr] sidewire: cannot run no-such-program: No such file or directory (os error 2)
     "#);
 }
+
+#[test]
+fn a_holder_that_cannot_be_seen_keeps_its_mutex_for_its_own_stale_time() {
+    let sandbox = Sandbox::new();
+    let Some(container) = crate::container::Container::new(&sandbox) else { return };
+    let mut holder =
+        sandbox.spawn("sidewire mutex acquire ./m --pid $$ --stale 1h; echo held; cat");
+    assert_eq!(holder.line(), "held");
+    let taker = container.spawn("sidewire mutex run ./m --stale 0 --timeout 0 -- true");
+    assert_eq!(taker.finish().code, 124);
+}

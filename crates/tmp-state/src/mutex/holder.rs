@@ -68,14 +68,16 @@ impl Holder {
         let file = Reader::record().in_shared_dir().read(&place.path.join(OWNER_FILE))?;
         let owner = file.and_then(|file| Owner::parse(&file.text(), file.metadata.modified().ok()));
         let life = owner.as_ref().map_or(Life::Unknown, Owner::life_if_unlocked);
+        let stale_after =
+            mutex.stale_after.max(owner.as_ref().map_or(Duration::ZERO, Owner::lease));
         let age = match life {
-            Life::Unknown => place.age(&found, mutex.stale_after),
+            Life::Unknown => place.age(&found, stale_after),
             Life::Alive | Life::Dead => place.clock.distance(&found),
         };
         let verdict = match life {
             Life::Alive => Verdict::Alive,
             Life::Dead => Verdict::Dead,
-            Life::Unknown if age >= mutex.stale_after => Verdict::Stale,
+            Life::Unknown if age >= stale_after => Verdict::Stale,
             Life::Unknown => Verdict::Recent,
         };
         Ok(Some(Self { owner, age, verdict }))

@@ -63,10 +63,15 @@ impl Mutex {
     }
 
     /// The age at which a lock is taken over when there is no telling whether its owner lives.
-    /// The default is five seconds, as for the shell hooks.
+    /// The default is five seconds, as for the shell hooks. Given a longer one, a lock that is taken
+    /// [for a process](Self::lock_for) is safe from other callers for that long too.
     pub fn stale_after(mut self, age: Duration) -> Self {
         self.stale_after = age;
         self
+    }
+
+    fn lease(&self) -> Duration {
+        if self.stale_after > STALE_AFTER { self.stale_after } else { Duration::ZERO }
     }
 
     /// The directory.
@@ -113,7 +118,7 @@ impl Mutex {
         let Some(process) = Process::find(pid) else {
             return Err(Error::NoSuchProcess { path: self.path().to_owned(), pid });
         };
-        self.take(&Owner::process(process), until).map(drop)
+        self.take(&Owner::process(process, self.lease()), until).map(drop)
     }
 
     /// Releases what [`lock_for`](Self::lock_for), or a shell hook, took for this process.

@@ -1,4 +1,4 @@
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use liveness::{Life, Process, host_name};
 use serde::{Deserialize, Serialize};
@@ -45,6 +45,9 @@ struct Identity {
     pid_namespace: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     process: Option<Process>,
+    /// For how many milliseconds the owner asks not to be taken for stale.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lease_ms: Option<u64>,
 }
 
 impl Owner {
@@ -55,7 +58,7 @@ impl Owner {
     }
 
     /// A process that holds no kernel lock.
-    pub(super) fn process(process: Process) -> Self {
+    pub(super) fn process(process: Process, lease: Duration) -> Self {
         let pid = process.pid();
         let identity = Identity {
             version: 1,
@@ -63,6 +66,7 @@ impl Owner {
             start: process.start(),
             pid_namespace: process.pid_namespace().map(str::to_owned),
             process: Some(process),
+            lease_ms: lease.as_millis().try_into().ok(),
         };
         Self { pid, host: host_name(), identity }
     }
@@ -87,6 +91,10 @@ impl Owner {
             sidewire: self.identity.clone(),
         };
         serde_json::to_string(&record).unwrap_or_default() + "\n"
+    }
+
+    pub(super) fn lease(&self) -> Duration {
+        Duration::from_millis(self.identity.lease_ms.unwrap_or(0))
     }
 
     /// Whether the owner lives, given that nobody has a lock on its file.
@@ -141,7 +149,7 @@ mod tests {
             pid in 1_u32.., host: String, start: u64, cut: prop::sample::Index,
         ) {
             let process = Process::with_pid(pid).on_host(&host).started(start);
-            let owner = Owner { host, ..Owner::process(process) };
+            let owner = Owner { host, ..Owner::process(process, Duration::ZERO) };
             let line = owner.to_line(SystemTime::UNIX_EPOCH);
             let torn = &line.as_bytes()[..cut.index(line.len() - 1)];
             prop_assert_eq!(Owner::parse(&state_file::decode(torn), None), None);
