@@ -136,3 +136,11 @@ fn each_worktree_has_its_own_checkpoint_which_its_subfolders_share() {
     ));
     assert_eq!(seen, "\"completed_steps\":[\"sibling\"]\n\"completed_steps\":[\"nested\"]\n");
 }
+
+#[test]
+fn a_commit_that_could_not_be_compared_is_pointed_out() {
+    let ran = Sandbox::new().sh(r#"
+        mkdir .clavain; echo '{"bead":"b","git_sha":"abc123"}' >.clavain/checkpoint.json
+        sidewire checkpoint validate"#);
+    assert!(ran.code == 0 && ran.stderr.contains("was not compared"), "{ran}");
+}

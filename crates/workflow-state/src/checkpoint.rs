@@ -116,7 +116,7 @@ pub(crate) fn record(workflow: &Workflow, step: &Step, now: SystemTime) -> Resul
             return Err(Error::value(text, format!("a {what} (is a variable unset?)")));
         }
     }
-    let commit = head(workflow).unwrap_or_else(|| UNKNOWN_COMMIT.to_owned());
+    let commit = head(workflow).unwrap_or_else(|_| UNKNOWN_COMMIT.to_owned());
     let path = workflow.find_checkpoint()?;
     let path = path.canonicalize().unwrap_or(path);
     let (_mutex, lock) = lock(workflow, &path)?;
@@ -144,18 +144,19 @@ pub(crate) fn clear(workflow: &Workflow) -> Result<bool, Error> {
     Ok(DURABLE.fenced(fence).remove(&path)?)
 }
 
-pub(crate) fn drift(workflow: &Workflow, checkpoint: &Checkpoint) -> Option<Drift> {
+pub(crate) fn drift(workflow: &Workflow, checkpoint: &Checkpoint) -> Result<Option<Drift>, Error> {
     let was = checkpoint.git_sha.trim().to_ascii_lowercase();
     if was.is_empty() || was == UNKNOWN_COMMIT {
-        return None;
+        return Ok(None);
     }
     let now = head(workflow)?;
-    if now.starts_with(&was) { None } else { Some(Drift { was, now }) }
+    Ok(if now.starts_with(&was) { None } else { Some(Drift { was, now }) })
 }
 
-fn head(workflow: &Workflow) -> Option<String> {
+fn head(workflow: &Workflow) -> Result<String, Error> {
     let args = ["rev-parse", "--verify", "--quiet", "HEAD"];
-    program::run(workflow, "git", &args, GIT_TIME_LIMIT).ok()??.into_answer().ok()
+    let absent = || Error::Program { command: "git".into(), why: "it is not on PATH".into() };
+    program::run(workflow, "git", &args, GIT_TIME_LIMIT)?.ok_or_else(absent)?.into_answer()
 }
 
 /// Takes our own lock beside `real_path`, and then the shell hooks' mutex. They name that after

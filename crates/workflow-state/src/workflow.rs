@@ -127,6 +127,15 @@ impl Workflow {
 
     /// How `HEAD` differs from the commit of `checkpoint`, if both are known. Runs `git`.
     pub fn drift(&self, checkpoint: &Checkpoint) -> Option<Drift> {
+        self.try_drift(checkpoint).unwrap_or(None)
+    }
+
+    /// As [`drift`](Self::drift), but does not take a failure for no drift.
+    ///
+    /// # Errors
+    ///
+    /// If the checkpoint names a commit, and git cannot tell what `HEAD` is.
+    pub fn try_drift(&self, checkpoint: &Checkpoint) -> Result<Option<Drift>, Error> {
         checkpoint::drift(self, checkpoint)
     }
 

@@ -96,7 +96,11 @@ fn show(cx: &mut Context) -> Outcome {
 
 fn validate(cx: &mut Context) -> Outcome {
     let workflow = open(cx)?;
-    let drift = workflow.checkpoint()?.and_then(|checkpoint| workflow.drift(&checkpoint));
+    let checked = workflow.checkpoint()?.map_or(Ok(None), |it| workflow.try_drift(&it));
+    let drift = checked.unwrap_or_else(|cause| {
+        cx.warn(format_args!("the checkpoint's commit was not compared with HEAD: {cause}"));
+        None
+    });
     if cx.json {
         cx.out.json(&json!({"drift": drift}));
     } else if let Some(drift) = &drift {
