@@ -123,9 +123,10 @@ fn a_refusal_says_what_is_in_the_way() {
 fn no_argument_leads_outside_the_repository() {
     let sandbox = team();
     sandbox.ok("swarm-signal ../s/.signals/w --status fail; ln -s ../s link
-        mkdir inner; ln -s ../../s/.signals inner/.signals");
+        mkdir inner; ln -s ../../s/.signals inner/.signals
+        mkdir posing; ln -s ../../s/.signals/w.fail posing/w.fail");
     let mut client = Client::named(&sandbox, "ann");
-    for path in ["../s", "link", "inner", sandbox.path("../s").to_str().unwrap()] {
+    for path in ["../s", "link", "inner", "posing", sandbox.path("../s").to_str().unwrap()] {
         let text = client.refused("verify_swarm", json!({ "session": path }));
         assert!(text.contains("outside the repository"), "{text}");
     }

@@ -4,6 +4,7 @@ use reservations::resolve_within;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use swarm_verify::{Criteria, Patience, Session};
+use walkdir::WalkDir;
 
 use super::Run;
 use crate::context::Context;
@@ -36,6 +37,13 @@ impl Run for Verify {
         let dir = resolve_within(&cx.repo, &self.session)?;
         let session = Session::from_env(cx.env, cx.repo.working_dir(), dir);
         resolve_within(&cx.repo, session.signals_dir())?;
+        // Nor may a link that poses as a signal lead out of the repository.
+        for entry in WalkDir::new(session.dir()).into_iter().flatten() {
+            let is_signal = entry.path().extension().is_some_and(|it| it == "done" || it == "fail");
+            if is_signal && entry.path_is_symlink() {
+                resolve_within(&cx.repo, entry.path())?;
+            }
+        }
         let criteria = Criteria::default().strict(self.strict).expected(self.expected);
         let (status, timed_out) = match cx.wait(self.wait, self.timeout_secs)? {
             Some(until) => {
