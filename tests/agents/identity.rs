@@ -130,3 +130,45 @@ fn outside_git_a_hook_makes_no_project() {
     assert_eq!(Agent::launch(&sandbox, "s", "cd ~").start("startup"), "");
     assert!(!sandbox.path("/home/me/.sidewire").exists());
 }
+
+#[test]
+fn an_agent_outlasts_either_of_two_processes_that_run_its_session() {
+    for first_ends_first in [false, true] {
+        let sandbox = project();
+        let first = Agent::named(&sandbox, "ann");
+        first.ok("sidewire files reserve a.rs");
+        let second = Agent::launch(&sandbox, "s-ann", "export SIDEWIRE_AGENT=ann");
+        second.start("resume");
+        let (mut ends, stays) = if first_ends_first { (first, second) } else { (second, first) };
+        ends.told("SessionEnd", json!({"reason": "other"}));
+        ends.kill();
+        stays.told("UserPromptSubmit", json!({}));
+        assert_eq!(agents(&sandbox, "")[0]["state"], "working");
+        assert!(roster(&sandbox).contains(&"ann".to_owned()));
+        assert_eq!(sandbox.ok("sidewire files list").contains("a.rs"), !first_ends_first);
+    }
+}
+
+#[test]
+fn an_agent_whose_first_worktree_has_gone_still_gets_its_mail() {
+    let sandbox = project();
+    let mut agent = Agent::named(&sandbox, "ann");
+    agent.prelude.push_str("; export CLAUDE_PROJECT_DIR=~/removed");
+    sandbox.ok("sidewire inbox send ann hello --as lead");
+    assert!(agent.told("PostToolUse", json!({"cwd": sandbox.path("")})).contains("hello"));
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs /proc")]
+fn a_wait_for_a_file_ends_with_its_agent() {
+    let sandbox = project();
+    let mut agent = Agent::named(&sandbox, "ann");
+    sandbox.ok("sidewire files reserve a.rs --as bob");
+    let mut wait =
+        sandbox.spawn(&agent.script("echo $$; exec sidewire files reserve a.rs --wait 10m"));
+    sandbox.ok(&format!("until ls -l /proc/{}/fd | grep -q inotify; do :; done", wait.line()));
+    agent.kill();
+    sandbox.ok("sidewire files release --as bob");
+    assert_ne!(wait.finish().code, 0);
+    assert_eq!(sandbox.ok("sidewire files list --json | jq '.reservations | length'"), "0\n");
+}

@@ -174,3 +174,24 @@ fn uninstall_undoes_install() {
     assert_eq!(said, "removed Stop and SessionStart from /home/me/project/.claude/settings.json\n");
     assert_eq!(sandbox.read(".claude/settings.json"), before);
 }
+
+#[test]
+fn doctor_says_when_the_hooks_or_their_program_have_gone() {
+    for (damage, problem) in
+        [("rm ~/copy", "which is not there"), ("rm .claude/*.json", "no longer have")]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.ok("git init -q; cp $(command -v sidewire) ~/copy; ~/copy init --claude --codex; sidewire doctor");
+        let ran = sandbox.sh(&format!("{damage}; sidewire doctor"));
+        assert!(ran.code == 1 && ran.stdout.contains(problem), "{ran}");
+        sandbox.ok("sidewire init --claude --codex; sidewire doctor");
+    }
+}
+
+#[test]
+fn a_change_to_tracked_settings_is_pointed_out() {
+    let printed = Sandbox::new().ok("
+        git init -q; mkdir .claude; echo {} >.claude/settings.local.json; git add -f .claude
+        sidewire init --claude");
+    assert!(printed.contains("Do not commit"), "{printed}");
+}

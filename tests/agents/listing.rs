@@ -96,3 +96,13 @@ fn an_exit_soon_leaves_the_list_and_a_death_stays() {
         jq '(.. | .secs_since_epoch? | numbers) -= 60' $seen >aged; mv aged $seen; done");
     assert_eq!(columns(&agents(&sandbox, ""), &["name", "state"]), json!([["killed", "gone"]]));
 }
+
+#[test]
+fn a_failure_that_only_the_hook_knows_of_shows_beside_an_idle_status_file() {
+    let sandbox = project();
+    let agent = Agent::named(&sandbox, "ann");
+    agent.told("UserPromptSubmit", json!({}));
+    agent.told("StopFailure", json!({"error": "server_error"}));
+    agent.set_status("idle");
+    assert_eq!(agents(&sandbox, "")[0]["state"], "error");
+}

@@ -93,3 +93,13 @@ fn a_worktree_keeps_a_store_of_its_own_and_after_init_the_doctor_says_so() {
     [exit 1]
     ");
 }
+
+#[test]
+fn a_project_that_is_out_of_reach_is_not_silently_replaced() {
+    let sandbox = Sandbox::new();
+    let named = sandbox.sh("SIDEWIRE_PROJECT=~/typo sidewire files reserve a --as ann");
+    assert!(named.code == 3 && !sandbox.path("/home/me/typo").exists(), "{named}");
+    let cut_off = sandbox
+        .sh("mkdir ~/w; cd ~/w; echo gitdir: ~/gone/.git/worktrees/w >.git; sidewire doctor");
+    assert!(cut_off.code == 1 && cut_off.stdout.contains("is not there"), "{cut_off}");
+}

@@ -7,6 +7,8 @@ use state_file::{Env, Reader, decode, list_dir, parse_json};
 use crate::Client;
 use crate::object::Object;
 
+const TRIES_WHILE_EMPTY: usize = 10;
+
 /// What a running Claude Code says of itself, in `sessions/PID.json` of its own directory.
 ///
 /// The file is unofficial, so one that is absent or cannot be read is simply `None`. It is removed
@@ -120,7 +122,17 @@ impl StatusFile {
     }
 
     fn read(path: &Path) -> Option<Self> {
-        Self::parse(&Reader::record().read(path).ok()??.bytes)
+        // A file that is rewritten in place is empty for a moment. To take it for absent then would
+        // end a permission prompt and begin another.
+        for _ in 0..TRIES_WHILE_EMPTY {
+            let file = Reader::record().read(path).ok()??;
+            let age = file.metadata.modified().ok().and_then(|time| time.elapsed().ok());
+            if !file.bytes.is_empty() || age.is_some_and(|age| age.as_secs() > 0) {
+                return Self::parse(&file.bytes);
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        None
     }
 }
 

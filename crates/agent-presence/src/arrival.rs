@@ -31,8 +31,19 @@ pub(crate) fn agent_of(presence: &Presence, event: &Event) -> Result<Option<Name
         let is_current = |agent: &Named| agent.session_id == session || event.agent_id.is_some();
         let known = presence.names.of_session(session)?.filter(is_current);
         let is_late = matches!(event.kind, EventKind::SessionEnd | EventKind::SubagentStop);
+        // Two processes may run one session. The end of the second is not the end of the agent, and
+        // after the end of the first the second takes its place.
+        let is_second_process = |agent: &Named| {
+            let both = agent.process.as_ref().zip(hook_process(&presence.env, event));
+            both.is_some_and(|(first, ours)| !first.is_same_as(&ours) && ours.life() == Life::Alive)
+        };
+        if is_late {
+            return Ok(known.filter(|it| it.life() != Life::Alive || !is_second_process(it)));
+        }
         // A name that a sandboxed command has asked for has no process yet, so that is added.
-        if is_late || known.as_ref().is_some_and(|agent| agent.seen.is_some()) {
+        let is_settled =
+            |it: &Named| it.seen.is_some() && (it.life() != Life::Dead || !is_second_process(it));
+        if known.as_ref().is_some_and(is_settled) {
             return Ok(known);
         }
     }

@@ -32,6 +32,8 @@ impl Presence {
     /// Codex does not set `$CLAUDE_PROJECT_DIR`, so there that variable is another agent's.
     pub fn for_event(env: &Env, working_dir: &Path, event: &Event) -> Self {
         let started_in = env.path("CLAUDE_PROJECT_DIR").filter(|_| event.client != Client::Codex);
+        // That may have been a worktree, which has since been removed.
+        let started_in = started_in.filter(|dir| working_dir.join(dir).is_dir());
         let dir = started_in.or_else(|| event.cwd.clone());
         let dir = dir.map_or_else(|| working_dir.to_owned(), |dir| working_dir.join(dir));
         Self::new(env, &Repo::find(env, dir))
@@ -40,6 +42,11 @@ impl Presence {
     /// Whether the project is set up for this client.
     pub fn is_set_up_for(&self, client: Client) -> bool {
         setup::receipt_of(&self.repo, client).exists()
+    }
+
+    /// Says why, if the project is set up for a client that can no longer run its hooks.
+    pub fn broken_setup(&self) -> Option<String> {
+        Client::ALL.iter().find_map(|client| setup::fault(&self.env, &self.repo, *client))
     }
 
     /// Does what a hook event calls for, and gives the reply to print.

@@ -84,6 +84,18 @@ impl Names {
         let earlier = self.get(&name)?;
         // A command in a sandbox cannot see the process that a hook has recorded.
         let earlier_process = earlier.as_ref().and_then(|earlier| earlier.process.clone());
+        // `claude --continue` in a second terminal resumes a session that is still running. The name
+        // stays with the first process, which holds its reservations and may well outlive the second.
+        let is_still_running = |earlier: &&Named| {
+            earlier.session_id == newcomer.session_id
+                && earlier.seen.is_some()
+                && !earlier.runs_in(newcomer.process.as_ref())
+                && earlier.life() == Life::Alive
+        };
+        let resumed = earlier.as_ref().filter(|_| newcomer.replaces_session);
+        if let Some(first) = resumed.filter(is_still_running) {
+            return Ok(first.clone());
+        }
         let mut named = Named {
             refused: newcomer.wanted.clone().filter(|wanted| *wanted != name),
             session_id: newcomer.session_id.clone(),

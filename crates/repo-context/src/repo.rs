@@ -45,10 +45,14 @@ impl Repo {
     ///
     /// # Errors
     ///
-    /// If an outage hides what may be the top of the project.
+    /// If an outage hides what may be the top of the project, or `$SIDEWIRE_PROJECT` is not there.
     pub fn try_find(env: &Env, working_dir: impl Into<PathBuf>) -> Result<Self, state_file::Error> {
         let mut outage = None;
         let repo = Self::search(env, working_dir.into(), &mut outage);
+        if repo.is_named_outright {
+            let failed = |cause| state_file::Error::io("use $SIDEWIRE_PROJECT,", &repo.root, cause);
+            repo.root.metadata().map_err(failed)?;
+        }
         outage.map_or(Ok(repo), Err)
     }
 
@@ -108,6 +112,12 @@ impl Repo {
     /// The git directory that all worktrees share, which has `config` and `hooks`.
     pub fn common_git_dir(&self) -> Option<&Path> {
         Some(&self.checkout.as_ref()?.common_dir)
+    }
+
+    /// The git directory that this linked worktree names, if that has moved or is not mounted here.
+    /// The worktree then counts as a project of its own.
+    pub fn missing_git_dir(&self) -> Option<&Path> {
+        self.common_git_dir().filter(|dir| !self.is_named_outright && !dir.exists())
     }
 
     /// The root's name, without the `.git` of a bare repository. Two projects may share it.

@@ -2,6 +2,7 @@
 //! that file is one person's own. So all but the MCP server goes there.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 use agent_hooks::{Client, EventKind, Hook, Scopes};
@@ -32,6 +33,10 @@ pub(super) fn install(setup: &Setup, summary: &mut Summary) -> Result<Plan, Erro
             let command = format!("{word} statusline");
             let line = json!({"type": "command", "command": command, "refreshInterval": 5});
             plan.add_value(&file, "the status line", &["statusLine"], line)?;
+        }
+        if is_tracked(&root, &file) {
+            let why = "git tracks it, and it now names programs on this machine";
+            summary.left_to_do.push(format!("Do not commit {}: {why}.", file.display()));
         }
         let own = plan.settings(&file)?.get(&["disableAllHooks"]).map(|it| (it, file.as_path()));
         if let Some((_, file)) = own.or(scopes.get(&["disableAllHooks"])).filter(|it| it.0 == true)
@@ -74,6 +79,14 @@ fn hooks() -> impl Iterator<Item = Hook> {
     (served.into_iter().map(|event| Hook::new(event, "hook event")))
         .chain([edits])
         .chain(waking.map(|event| Hook::new(event, "hook wake").rewake(WAKE_LIMIT)))
+}
+
+/// Whether `file`, or what it links to, is tracked in the worktree `root`.
+fn is_tracked(root: &Path, file: &Path) -> bool {
+    let Ok(real) = file.canonicalize() else { return false };
+    let mut git = Command::new("git");
+    git.args(["ls-files", "--error-unmatch", "--"]).arg(real).current_dir(root);
+    git.output().is_ok_and(|listed| listed.status.success())
 }
 
 /// The main worktree. A bare repository has none, so there it is each of the others.

@@ -13,7 +13,7 @@ use super::edit::Plan;
 use super::{Change, Setup, Summary, receipt_of};
 use crate::Error;
 
-const SHARED_RECEIPT: &str = "sidewire-setup.json";
+pub(super) const SHARED_RECEIPT: &str = "sidewire-setup.json";
 const SERVER_TABLE: &str = "mcp_servers.sidewire";
 const USE_OF_HOOKS: &str = "this project's use of Codex's hooks";
 

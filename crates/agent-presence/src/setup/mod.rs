@@ -7,8 +7,11 @@ mod claude;
 mod codex;
 mod deck_hooks;
 mod edit;
+mod health;
 mod program;
 mod receipt;
+
+pub(crate) use health::fault;
 
 use std::fmt;
 use std::path::{Path, PathBuf};

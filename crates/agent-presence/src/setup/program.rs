@@ -46,12 +46,18 @@ impl Program {
     }
 }
 
+/// The path that a [`shell_word`](Program::shell_word) stands for.
+pub(super) fn path_in(word: &str) -> String {
+    let quoted = word.strip_prefix('\'').and_then(|it| it.strip_suffix('\''));
+    quoted.map_or_else(|| word.to_owned(), |it| it.replace(r"'\''", "'"))
+}
+
 pub(super) fn on_path(env: &Env, program: &str) -> Option<PathBuf> {
     let path = env.path("PATH")?;
     let dirs = std::env::split_paths(&path).filter(|dir| dir.is_absolute());
     dirs.map(|dir| dir.join(program)).find(|candidate| is_program(candidate))
 }
 
-fn is_program(path: &Path) -> bool {
+pub(super) fn is_program(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }

@@ -58,6 +58,13 @@ pub(super) fn with_status_file(
     Some(Status::new(state, reason, recorded.offset))
 }
 
+/// Whether a turn has failed that the other two signs would show as interrupted, or not at all.
+pub(super) fn is_unrecorded_failure(recorded: Status, file: &StatusFile, last: &Activity) -> bool {
+    last.doing == Doing::Failed
+        && file.status == ClientStatus::Idle
+        && at_the_prompt(recorded).is_some()
+}
+
 /// The status by the transcript and the last hook event.
 pub(super) fn with_activity(recorded: Status, activity: &Activity) -> Option<Status> {
     let has_no_record = recorded.state == State::Unknown;

@@ -263,6 +263,10 @@ impl Session {
 
         let file = self.status_file.as_ref().filter(|file| file.status != ClientStatus::Unknown);
         let corrected = match (file, &self.activity) {
+            (Some(file), Some(last)) if combine::is_unrecorded_failure(recorded, file, last) => {
+                let status = Status::new(State::Error, Some(Reason::Failed), recorded.offset);
+                Some((status, Source::Hook, Some(last.since)))
+            }
             (Some(file), _) => combine::with_status_file(recorded, recorded_at, file)
                 .map(|status| (status, Source::StatusFile, file.since)),
             (None, Some(activity)) => combine::with_activity(recorded, activity)

@@ -61,6 +61,18 @@ fn commit_guard(project: &Project) -> Option<Finding> {
     is_off.then(|| Finding::new(Ailment::MissingHooks, problem, "sidewire init"))
 }
 
+pub(super) fn setup(project: &Project) -> impl Iterator<Item = Finding> {
+    let hooks = Presence::new(&project.env, &project.repo).broken_setup();
+    let hooks = hooks.map(|problem| Finding::new(Ailment::MissingHooks, problem, "sidewire init"));
+    let cut_off = project.repo.missing_git_dir().map(|dir| {
+        let problem =
+            format!("{} is not there, so this worktree sees no other's stores", dir.display());
+        let remedy = "mount the main worktree here too, or run git worktree repair";
+        Finding::new(Ailment::SeparateStore, problem, remedy)
+    });
+    hooks.into_iter().chain(cut_off)
+}
+
 /// None of these is fixed unasked: that would edit the user's settings, or start a process.
 pub(super) fn decks(project: &Project) -> Vec<Finding> {
     use deck_monitor::ProblemKind;

@@ -54,7 +54,7 @@ pub enum Ailment {
     InvalidEnvelope,
     /// A task waits for one that is missing, or for itself.
     BrokenDependency,
-    /// There are decks, and Claude Code does not call our hooks; or git does not run the commit guard.
+    /// A client does not call the hooks that it needs, or git does not run the commit guard.
     MissingHooks,
     /// There are decks, and nothing follows them.
     NoDaemon,
@@ -109,6 +109,7 @@ pub(crate) fn diagnose(project: &Project, now: SystemTime) -> Vec<Finding> {
         }
     }
     findings.extend(checks::invalid_envelopes(project));
+    findings.extend(checks::setup(project));
     findings.extend(checks::decks(project));
     findings.extend(checks::separate_stores(project));
     findings.extend(checks::dead_locks(project));

@@ -74,7 +74,7 @@ impl Gatherer<'_> {
     fn swarms(&mut self) -> Vec<Swarm> {
         let sessions = self.project.swarms().into_iter();
         let mut swarms: Vec<_> = sessions.filter_map(|found| self.swarm(found)).collect();
-        swarms.sort_by_key(|swarm| swarm.age_secs);
+        swarms.sort_by_key(|swarm| (swarm.complete, swarm.age_secs));
         swarms
     }
 
