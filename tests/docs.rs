@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::sandbox::{Sandbox, repository};
 
@@ -17,11 +17,8 @@ struct Step {
 
 #[test]
 fn every_console_example_prints_what_it_shows() {
-    let pages = fs::read_dir(repository().join("docs")).unwrap().map(|page| page.unwrap().path());
-    let pages = pages.chain([repository().join("README.md")]);
-    let pages = pages.filter(|page| page.extension().is_some_and(|extension| extension == "md"));
     let results: Vec<_> = std::thread::scope(|scope| {
-        let runs: Vec<_> = pages.map(|page| scope.spawn(move || run(&page))).collect();
+        let runs: Vec<_> = pages().map(|page| scope.spawn(move || run(&page))).collect();
         runs.into_iter().flat_map(|run| run.join().unwrap()).collect()
     });
     assert!(!results.is_empty(), "found no examples");
@@ -35,6 +32,35 @@ fn only_an_ellipsis_is_a_wildcard() {
     assert!(!matches("a...c\n", "abc\nd\n"));
     assert!(!matches("b...\n", "abc\n"));
     assert!(!matches("", "abc\n"));
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading_in_it() {
+    let anchor = |heading: &str| -> String {
+        let heading = heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-");
+        heading.chars().filter(|c| c.is_alphanumeric() || *c == '-').collect()
+    };
+    let mut dead = Vec::new();
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, wanted) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let is_sound = fs::read_to_string(target).is_ok_and(|text| {
+                let mut headings = text.lines().filter(|line| line.starts_with('#'));
+                wanted.is_empty() || headings.any(|heading| anchor(heading) == wanted)
+            });
+            dead.extend((!is_sound).then(|| format!("{}: {link}", page.display())));
+        }
+    }
+    assert!(dead.is_empty(), "{dead:#?}");
+}
+
+fn pages() -> impl Iterator<Item = PathBuf> {
+    let pages = fs::read_dir(repository().join("docs")).unwrap().map(|page| page.unwrap().path());
+    let pages = pages.chain([repository().join("README.md")]);
+    pages.filter(|page| page.extension().is_some_and(|extension| extension == "md"))
 }
 
 fn run(page: &Path) -> Vec<Result<(), String>> {

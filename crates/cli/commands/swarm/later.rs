@@ -26,7 +26,7 @@ enum Commands {
     Cancel(manage::Cancel),
     /// Show this project's sessions, in tmp/swarm and tmp/mux
     List(manage::List),
-    /// Remove this worktree's old sessions in which nothing runs
+    /// Remove old sessions in which nothing runs: this worktree's, else the main one's
     Clean(manage::Clean),
 }
 
