@@ -178,14 +178,22 @@ fn uninstall_undoes_install() {
 #[test]
 fn doctor_says_when_the_hooks_or_their_program_have_gone() {
     for (damage, problem) in
-        [("rm ~/copy", "which is not there"), ("rm .claude/*.json", "no longer have")]
+        [("rm ~/sidewire", "which is not there"), ("rm .claude/*.json", "no longer have")]
     {
         let sandbox = Sandbox::new();
-        sandbox.ok("git init -q; cp $(command -v sidewire) ~/copy; ~/copy init --claude --codex; sidewire doctor");
+        sandbox.ok("git init -q; cp $(command -v sidewire) ~; ~/sidewire init --claude --codex; sidewire doctor");
         let ran = sandbox.sh(&format!("{damage}; sidewire doctor"));
         assert!(ran.code == 1 && ran.stdout.contains(problem), "{ran}");
         sandbox.ok("sidewire init --claude --codex; sidewire doctor");
     }
+}
+
+#[test]
+fn a_renamed_program_sets_nothing_up() {
+    let sandbox = Sandbox::new();
+    let ran = sandbox.sh("git init -q; cp $(command -v sidewire) ~/sw; ~/sw init --claude");
+    assert!(ran.code == 3 && ran.stderr.contains("must be named sidewire"), "{ran}");
+    assert_eq!(sandbox.ok("ls -A"), ".git\n");
 }
 
 #[test]

@@ -39,6 +39,9 @@ pub enum Error {
     /// Nothing says which of the project's teams the agents should join.
     #[error("there are several teams: {0}; choose one with --team")]
     SeveralTeams(String),
+    /// Hooks are known as ours by the program's name, so those of this one could not be undone.
+    #[error("{} must be named sidewire, or its hooks cannot be found again", .0.display())]
+    Renamed(PathBuf),
     /// There is no telling where a client keeps the user's settings.
     #[error("cannot find the settings of {}: HOME is not set", .0.title())]
     NoHome(agent_hooks::Client),

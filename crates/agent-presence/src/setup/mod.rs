@@ -122,9 +122,13 @@ impl Setup {
     ///
     /// # Errors
     ///
-    /// Before anything is changed, if a settings file cannot be understood or there are several
-    /// teams to choose from. Later, if a file cannot be written; it can then be repeated or undone.
+    /// Before anything is changed, if the program is not named `sidewire`, a settings file cannot be
+    /// understood or there are several teams to choose from. Later, if a file cannot be written; it
+    /// can then be repeated or undone.
     pub fn apply(&self) -> Result<Summary, Error> {
+        if !self.program.path().ends_with("sidewire") {
+            return Err(Error::Renamed(self.program.path().to_owned()));
+        }
         let mut summary = Summary { dry_run: self.is_dry_run, ..Summary::default() };
         summary.clients = self.chosen_clients(|client| self.is_installed(client));
         let store = Store::of_repo(&self.env, &Repo::find(&self.env, self.repo.root()));
