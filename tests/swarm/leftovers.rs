@@ -6,13 +6,14 @@ use super::{await_line, is_alive, states_now};
 use crate::sandbox::Sandbox;
 
 /// Prints `late` once its parent has ended, as the `tee` of `exec > >(tee log)` may.
-const LATE: &str = "(while ps -o stat= -p $$ | grep -qv Z; do :; done; echo late; echo late >o) &";
+const LATE: &str =
+    "(while ps -o stat= -p $$ | grep -qv Z; do :; done; echo late; echo late >o$1) &";
 
 #[test]
 fn what_a_background_process_prints_just_after_the_end_is_kept() {
     let sandbox = Sandbox::new();
     sandbox.write("late.sh", format!("{LATE} exit $1"));
-    sandbox.sh("swarm-verify map s 0 1 -j 1 --path o -- sh late.sh {}");
+    sandbox.sh("swarm-verify map s 0 1 --path o{} -- sh late.sh {}");
     assert_eq!(states_now(&sandbox), "0=done 1=failed");
     assert_eq!(sandbox.ok("swarm-verify failures s"), "1.fail: exit status 1: late\n");
 }

@@ -129,9 +129,8 @@ fn the_result_is_the_end_of_a_long_output() {
     sandbox.ok("sidewire task add A --id a; sidewire task work -- seq 100000");
     let shown: serde_json::Value =
         serde_json::from_str(&sandbox.ok("sidewire task show a --json")).unwrap();
-    let numbers =
-        shown["result"].as_str().unwrap().lines().map(|line| line.parse::<u32>().unwrap());
-    assert!(numbers.eq(97_271..=100_000));
+    let end = shown["result"].as_str().unwrap().strip_prefix("[the start is left out]\n").unwrap();
+    assert!(end.lines().map(|line| line.parse::<u32>().unwrap()).eq(97_275..=100_000));
 }
 
 #[test]

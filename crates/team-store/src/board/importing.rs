@@ -223,9 +223,12 @@ fn warn_of_doubts(
             warnings.insert((passage.place.clone(), warning));
         }
     }
-    // A part such as "Write tests" may have the title of another task's part.
+    // A title such as "Write tests" may also be one of another section, or of another task's part.
     for (item, id) in outline.items.iter().zip(ids).filter(|(item, _)| item.id.is_none()) {
-        if stored.contains_key(id) && item.parent.is_some_and(|at| !stored.contains_key(&ids[at])) {
+        let Some(task) = stored.get(id) else { continue };
+        let has_new_parent = item.parent.is_some_and(|at| !stored.contains_key(&ids[at]));
+        let has_moved = |notes: Notes| notes.section() != item.section.as_deref();
+        if has_new_parent || Notes::read(folder, task).is_ok_and(has_moved) {
             let warning =
                 format!("taken for the task {id} on the board; if it is new, give it an id");
             warnings.insert((item.place.clone(), warning));

@@ -91,16 +91,10 @@ fn find_earlier(
         earlier[at] = take(by_section.get_mut(&(item.title.as_str(), item.section.clone())))
             .or_else(|| take(Some(&mut Vec::from_iter(named_by_label(item, stored)))));
     }
+    // The heading of the others may only have been reworded.
     for (at, item) in nameless() {
-        if earlier[at].is_none()
-            && let Some(id) = take(by_title.get_mut(item.title.as_str()))
-        {
-            // Its heading may only have been reworded.
-            folder.warn(format_args!(
-                "{}: taken for task {id}, which was under another heading; if it is new, give it an id",
-                item.place
-            ));
-            earlier[at] = Some(id);
+        if earlier[at].is_none() {
+            earlier[at] = take(by_title.get_mut(item.title.as_str()));
         }
     }
     Ok(earlier)
