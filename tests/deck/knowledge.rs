@@ -99,6 +99,28 @@ fn a_dialog_or_a_compaction_after_a_failure_is_no_second_failure() {
 }
 
 #[test]
+fn a_failure_that_the_hook_tells_before_the_transcript_is_alerted_once() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("git init -q; sidewire init --claude");
+    let client = Client::start(&sandbox, "auth", "idle");
+    let hook = |event: &str| {
+        let event = format!(r#"{{"hook_event_name":"{event}","session_id":"auth"}}"#);
+        sandbox.ok(&format!("echo '{event}' | CLAUDE_PID={} sidewire hook event", client.pid));
+    };
+    hook("SessionStart");
+    sandbox.add_deck("auth", "");
+    sandbox.record("auth", &[PROMPT]);
+    hook("StopFailure");
+    let late: [(&[&str], usize); 4] =
+        [(&[], 1), (&[TOOL], 1), (&[TOOL, RETRY, FAILURE], 1), (&[PROMPT, FAILURE], 2)];
+    for (records, alerts) in late {
+        sandbox.record("auth", records);
+        Daemon::start(&sandbox, "").stop();
+        assert_eq!(sandbox.logged().len(), alerts, "{records:?}");
+    }
+}
+
+#[test]
 fn a_deck_that_exits_after_its_turn_keeps_its_outcome() {
     let sandbox = Sandbox::new();
     let client = Client::start(&sandbox, "auth", "busy");

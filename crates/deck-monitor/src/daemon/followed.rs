@@ -177,8 +177,8 @@ impl Followed {
     }
 }
 
-/// Edits the statuses that the transcript has gone through, so that the reactor sees each prompt
-/// and each death once.
+/// Edits the statuses that the transcript has gone through, so that the reactor sees each prompt,
+/// failure and death once.
 ///
 /// A status file tells of a permission prompt before the transcript has the tool call. If the
 /// reactor observed that call as new work, it would take the same prompt for a second one. And of
@@ -187,6 +187,15 @@ fn reconcile(statuses: &mut Vec<Status>, assessment: &Assessment, progress: &mut
     // A new transcript has no signal at first, which is no news if something else tells the state.
     if assessment.glance.status.state != State::Unknown {
         statuses.retain(|status| status.state != State::Unknown);
+    }
+    // What the transcript adds up to a failure that a hook has told of is that same turn.
+    let is_unrecorded = assessment.is_unrecorded_failure();
+    if std::mem::replace(&mut progress.failure_is_unrecorded, is_unrecorded) {
+        match statuses.iter().position(|status| status.reason == Some(Reason::Failed)) {
+            Some(failure) => drop(statuses.drain(..=failure)),
+            None if is_unrecorded => statuses.clear(),
+            None => {}
+        }
     }
     let began = assessment.prompt_began();
     let earlier = std::mem::replace(&mut progress.prompt_began, began);

@@ -44,6 +44,9 @@ pub(super) struct Progress {
     /// When the question or the permission prompt that is open began.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) prompt_began: Option<SystemTime>,
+    /// Whether a hook has told of a failure that the transcript does not have yet.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) failure_is_unrecorded: bool,
     /// Why a check or the alerts cannot be delivered to it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     held: Option<String>,

@@ -68,6 +68,11 @@ impl Assessment {
         }
     }
 
+    /// Whether the turn has failed by a hook's word alone.
+    pub(crate) fn is_unrecorded_failure(&self) -> bool {
+        self.source == Source::Hook && self.glance.status.reason == Some(Reason::Failed)
+    }
+
     /// When the open question or permission prompt began, if a status file or a hook tells of one.
     pub(crate) fn prompt_began(&self) -> Option<SystemTime> {
         match self.glance.status.reason {
