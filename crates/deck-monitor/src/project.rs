@@ -42,14 +42,28 @@ impl Project {
 
     /// The nearest directory of the repository that has had decks, else the nearest with `.booth`
     /// or `.git`. A linked worktree that has no decks of its own uses those of the main one.
+    ///
+    /// In an outage it is the repository's root. A caller that will write should use
+    /// [`try_of_repo`](Self::try_of_repo).
     pub fn of_repo(env: &Env, repo: &Repo) -> Self {
-        let own = repo.nearest(&[OWN_DIR]).or_else(|| repo.nearest(&[".booth", ".git"]));
-        let own = own.unwrap_or(repo.working_dir());
-        let root = repo.store_base(OWN_DIR, own);
+        Self::try_of_repo(env, repo).unwrap_or_else(|_| Self::new(env, repo.root()))
+    }
+
+    /// As [`of_repo`](Self::of_repo), but never a guess.
+    ///
+    /// # Errors
+    ///
+    /// If an outage hides where the decks may be.
+    pub fn try_of_repo(env: &Env, repo: &Repo) -> Result<Self, Error> {
+        let own = match repo.nearest(&[OWN_DIR])? {
+            Some(with_decks) => with_decks,
+            None => repo.nearest(&[".booth", ".git"])?.unwrap_or(repo.working_dir()),
+        };
+        let root = repo.store_base(OWN_DIR, own)?;
         // The settings in the home are the user's own, for every project.
         let is_home = env.path("HOME").is_some_and(|home| home == own);
         let settings_base = if is_home { repo.working_dir() } else { own }.to_owned();
-        Self { root, settings_base, repo: repo.clone(), env: env.clone() }
+        Ok(Self { root, settings_base, repo: repo.clone(), env: env.clone() })
     }
 
     /// The project that a hook is about. An agent may have left its project's directory, so this is

@@ -146,15 +146,25 @@ impl Repo {
     ///
     /// In git the search ends at the top of this worktree, or of the main one if this is inside it.
     /// Outside git it ends at the root of a project that [was set up](Self::is_initialized).
-    pub fn nearest(&self, markers: &[&str]) -> Option<&Path> {
+    ///
+    /// # Errors
+    ///
+    /// On an outage, which may hide a marker.
+    pub fn nearest(&self, markers: &[&str]) -> Result<Option<&Path>, state_file::Error> {
         let ceiling = match &self.checkout {
             Some(checkout) if checkout.top.starts_with(&checkout.root) => &checkout.root,
             Some(checkout) => &checkout.top,
-            None if self.is_initialized() => &self.root,
+            None if exists(&self.settings_file())? => &self.root,
             None => Path::new(""),
         };
-        let mut dirs = self.working_dir.ancestors().take_while(|dir| dir.starts_with(ceiling));
-        dirs.find(|dir| markers.iter().any(|marker| dir.join(marker).exists()))
+        for dir in self.working_dir.ancestors().take_while(|dir| dir.starts_with(ceiling)) {
+            for marker in markers {
+                if exists(&dir.join(marker))? {
+                    return Ok(Some(dir));
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// The directory that should hold `store`, a relative path such as `.booth/sidewire`, for a
@@ -168,25 +178,29 @@ impl Repo {
     /// 4. a linked worktree uses the main one's: in the folder that corresponds to `own` if the
     ///    store is there, else in the root;
     /// 5. it is in `own`.
-    pub fn store_base(&self, store: &str, own: &Path) -> PathBuf {
+    ///
+    /// # Errors
+    ///
+    /// On an outage, which may hide a store.
+    pub fn store_base(&self, store: &str, own: &Path) -> Result<PathBuf, state_file::Error> {
         if self.is_named_outright || own == self.root {
-            return self.root.clone();
+            return Ok(self.root.clone());
         }
-        if own.join(store).exists() {
-            return own.to_owned();
+        if exists(&own.join(store))? {
+            return Ok(own.to_owned());
         }
-        if self.is_initialized() {
-            return self.root.clone();
+        if exists(&self.settings_file())? {
+            return Ok(self.root.clone());
         }
         if self.worktree() == self.root {
-            return own.to_owned();
+            return Ok(own.to_owned());
         }
-        match own.strip_prefix(self.worktree()) {
-            Ok(folder) if folder != "" && self.root.join(folder).join(store).exists() => {
+        Ok(match own.strip_prefix(self.worktree()) {
+            Ok(folder) if folder != "" && exists(&self.root.join(folder).join(store))? => {
                 self.root.join(folder)
             }
             _ => self.root.clone(),
-        }
+        })
     }
 
     /// The root's `.sidewire` folder, which may not exist yet.
@@ -242,6 +256,10 @@ impl Repo {
     fn settings_file(&self) -> PathBuf {
         self.state_dir().join(SETTINGS_FILE)
     }
+}
+
+fn exists(path: &Path) -> Result<bool, state_file::Error> {
+    Ok(probe(path)?.is_some())
 }
 
 /// Takes an outage for absence, and keeps the first one.

@@ -72,15 +72,15 @@ fn a_submodule_is_its_own_project_with_its_own_worktrees() {
     );
     scratch.assert_found("shop/lib/src", "shop/lib", "shop/lib");
     scratch.assert_found("lib-side", "shop/lib", "lib-side");
-    assert_eq!(scratch.repo("shop/lib").nearest(&[".marker"]), None);
+    assert_eq!(scratch.repo("shop/lib").nearest(&[".marker"]).unwrap(), None);
 }
 
 #[test]
 fn a_search_passes_only_the_dot_git_of_its_own_repository() {
     let scratch = Scratch::new("mkdir .above shop/.inside; git -C shop worktree add -q nested");
     let nested = scratch.repo("shop/nested/src");
-    assert_eq!(nested.nearest(&[".inside"]), Some(&*scratch.0.join("shop")));
-    assert_eq!(nested.nearest(&[".above"]), None);
+    assert_eq!(nested.nearest(&[".inside"]).unwrap(), Some(&*scratch.0.join("shop")));
+    assert_eq!(nested.nearest(&[".above"]).unwrap(), None);
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn outside_git_the_state_folder_or_a_variable_names_the_project() {
 
     let env = Env::from_iter([("SIDEWIRE_PROJECT", "../plain")]);
     let named = Repo::find(&env, scratch.0.join("shop"));
-    assert_eq!(named.store_base("store", named.worktree()), scratch.0.join("plain"));
+    assert_eq!(named.store_base("store", named.worktree()).unwrap(), scratch.0.join("plain"));
 }
 
 #[test]
@@ -106,7 +106,7 @@ fn a_store_stays_where_it_is_and_otherwise_belongs_to_the_repository() {
     );
     let assert_base = |own: &str, base: &str| {
         assert_eq!(
-            scratch.repo(own).store_base("store", &scratch.0.join(own)),
+            scratch.repo(own).store_base("store", &scratch.0.join(own)).unwrap(),
             scratch.0.join(base)
         );
     };

@@ -45,8 +45,20 @@ pub struct Scope {
 impl Scope {
     /// A call that is made in `repo`, with the variables of `env`.
     pub fn new(env: &Env, repo: &Repo) -> Self {
+        Self::with_store(env, repo, Store::of_repo(env, repo))
+    }
+
+    /// As [`new`](Self::new), for a call that may write.
+    ///
+    /// # Errors
+    /// If an outage hides where the store may be.
+    pub fn try_new(env: &Env, repo: &Repo) -> Result<Self, Error> {
+        Ok(Self::with_store(env, repo, Store::try_of_repo(env, repo)?))
+    }
+
+    fn with_store(env: &Env, repo: &Repo, store: Store) -> Self {
         let warnings = Warnings::default();
-        let mut store = Store::of_repo(env, repo).warn_to(&warnings);
+        let mut store = store.warn_to(&warnings);
         store.workers_claim = env.text(TASK_VARIABLE).zip(env.text(CLAIM_VARIABLE));
         Self {
             env: env.clone(),

@@ -49,14 +49,31 @@ impl Store {
 
     /// `$OPENCODE_TEAMS_DIR`, else `.opencode/opencode-teams` in `$OPENCODE_PROJECT_ROOT` or in the
     /// project. The worktrees of a repository share one store, unless one has its own already.
+    ///
+    /// In an outage it is taken to be in the project's root. A caller that will write should use
+    /// [`try_of_repo`](Self::try_of_repo).
     pub fn of_repo(env: &Env, repo: &Repo) -> Self {
-        let project = || {
-            let nearest = repo.nearest(PROJECT_MARKERS).unwrap_or(repo.working_dir());
-            repo.store_base(IN_PROJECT, nearest)
+        let in_root = |_| Self::in_project(repo, &repo.root().join(IN_PROJECT));
+        Self::try_of_repo(env, repo).unwrap_or_else(in_root)
+    }
+
+    /// As [`of_repo`](Self::of_repo), but never a guess.
+    ///
+    /// # Errors
+    /// If an outage hides where the store may be.
+    pub fn try_of_repo(env: &Env, repo: &Repo) -> Result<Self, Error> {
+        let root = match (env.path("OPENCODE_TEAMS_DIR"), env.path("OPENCODE_PROJECT_ROOT")) {
+            (Some(root), _) => root,
+            (None, Some(project)) => project.join(IN_PROJECT),
+            (None, None) => {
+                let nearest = repo.nearest(PROJECT_MARKERS)?.unwrap_or(repo.working_dir());
+                repo.store_base(IN_PROJECT, nearest)?.join(IN_PROJECT)
+            }
         };
-        let root = env.path("OPENCODE_TEAMS_DIR").unwrap_or_else(|| {
-            env.path("OPENCODE_PROJECT_ROOT").unwrap_or_else(project).join(IN_PROJECT)
-        });
+        Ok(Self::in_project(repo, &root))
+    }
+
+    fn in_project(repo: &Repo, root: &Path) -> Self {
         Self { names: Some(Arc::new(repo.names())), ..Self::at(repo.working_dir().join(root)) }
     }
 

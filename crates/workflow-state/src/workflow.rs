@@ -65,7 +65,7 @@ impl Workflow {
         let repo = Repo::try_find(&self.env, &self.working_dir)?;
         let top = match repo.git_top() {
             Some(top) => top.to_owned(),
-            None => repo.store_base(DIR, &self.working_dir),
+            None => repo.store_base(DIR, &self.working_dir)?,
         };
         let within = self.working_dir.ancestors().take_while(|dir| dir.starts_with(&top));
         for dir in within.map(|dir| dir.join(DIR)) {

@@ -56,9 +56,11 @@ impl Sessions {
         let (top, here) = (repo.worktree(), repo.working_dir());
         let mut parents = Vec::new();
         for parent in PARENTS {
-            let shared = repo.store_base(parent, top);
+            // No session is made from here, so in an outage the nearer folder will do.
+            let base = |own: &Path| repo.store_base(parent, own).unwrap_or_else(|_| own.to_owned());
+            let shared = base(top);
             // The folder of the main worktree that corresponds to ours, if we use that worktree's.
-            let counterpart = (shared != top).then(|| repo.store_base(parent, here));
+            let counterpart = (shared != top).then(|| base(here));
             let bases = [shared, here.to_owned()].into_iter().chain(counterpart);
             parents.extend(bases.map(|base| base.join(parent)));
         }

@@ -94,6 +94,7 @@ fn decks() -> Vec<Case> {
     vec![
         decks
             .of("sidewire deck add young --transcript t.jsonl", &["old", "old young"])
+            .in_subfolder()
             .in_linked_worktree(),
         decks.of("sidewire deck remove old", &["old", ""]),
         unnoticed.of("sidewire deck daemon | (grep -m1 alert || true)", &["", "d"]),
