@@ -55,6 +55,8 @@ pub(super) fn a_dialog_stays_unanswered(stage: &Stage) -> Result<()> {
 
 pub(super) fn a_codex_plan_stays_unapproved(stage: &Stage) -> Result<()> {
     let planner = Agent::codex(stage, &stage.main)?;
+    // Codex may drop a mode that is chosen while it is still starting.
+    planner.take_turn()?;
     let turn = planner.begin_planning()?;
     add_codex(stage, &planner, "planner")?;
     let daemon = start_daemon(stage)?;
