@@ -2,7 +2,6 @@
 SECTIONS { .text.start : {
 *crt1.o(.text) *crtbegin*.o(.text) *(.text.main)
 *(.text*._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_6stdout0E0zEB7_*)
-*(.text*._RINvNtCs*_4core3ptr13drop_in_placeNtNtNtCs*_3std2io5error5ErrorEBM_*)
 *(.text*._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*)
 *(.text*._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*)
 *(.text*._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_9addr2line*)
@@ -62,6 +61,7 @@ SECTIONS { .text.start : {
 *(.text*._ZN10state_file4name4Name12clashes_with17h*)
 *(.text*._ZN10state_file4name4Name5parse17h*)
 *(.text*._ZN10state_file4text9printable17h*)
+*(.text*._ZN10state_file5probe5probe17h*)
 *(.text*._ZN10state_file6reader6Reader4read17h*)
 *(.text*._ZN10state_file6writer6Writer11temp_beside28_$u7b$$u7b$closure$u7d$$u7d$17h*)
 *(.text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*)
