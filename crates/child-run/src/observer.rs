@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use crate::pipes::Pipes;
+use crate::running::has_passed;
 
 /// The time between two [`Event::Tick`]s.
 pub(crate) const TICK: Duration = Duration::from_millis(200);
@@ -37,7 +38,7 @@ pub(crate) fn report(
     if !pipes.stderr.fresh.is_empty() {
         should_stop |= tell(observer, Event::Stderr(&pipes.stderr.fresh));
     }
-    if next_tick.is_some_and(|tick| tick <= Instant::now()) {
+    if has_passed(*next_tick) {
         *next_tick = Some(Instant::now() + TICK);
         should_stop |= tell(observer, Event::Tick);
     }

@@ -336,7 +336,7 @@ impl From<io::Error> for Abort {
 }
 
 /// `None` is never.
-fn has_passed(time: Option<Instant>) -> bool {
+pub(crate) fn has_passed(time: Option<Instant>) -> bool {
     time.is_some_and(|time| time <= Instant::now())
 }
 
