@@ -68,15 +68,31 @@ pub(crate) fn daemon_holding(file: &Path) -> Option<u32> {
 /// The leaders of other groups that descend from a member of the group `id`. Agents run their
 /// tools in such groups. A daemon is not among them, because it has left its parent.
 pub(crate) fn below(id: u32) -> Vec<Process> {
+    let family = with_descendants(|_, ids| ids.group == id);
+    let leaders = family.into_iter().filter(|(pid, ids)| *pid != id && ids.group == *pid);
+    leaders.filter_map(|(pid, _)| Process::find(pid)).collect()
+}
+
+/// Kills our child `id`, which has no group of its own, and on Linux all that descends from it.
+pub(crate) fn kill_tree(id: u32) {
+    // They are stopped first, so that none starts another while they are listed.
+    for signal in [Signal::STOP, Signal::KILL] {
+        let family = with_descendants(|pid, _| pid == id).into_iter().map(|(pid, _)| pid);
+        for pid in std::iter::once(id).chain(family).filter_map(as_pid) {
+            let _ = rustix::process::kill_process(pid, signal);
+        }
+    }
+}
+
+/// The processes that are roots, or descend from one.
+fn with_descendants(is_root: impl Fn(u32, &Ids) -> bool) -> Vec<(u32, Ids)> {
     let all: BTreeMap<u32, Ids> = pids().filter_map(|pid| Some((pid, ids_of(pid)?))).collect();
-    let descends = |ids: &Ids| {
-        let ancestors = std::iter::successors(Some(ids), |child| all.get(&child.parent));
+    let descends = |process: &(&u32, &Ids)| {
+        let line = std::iter::successors(Some(*process), |(_, ids)| all.get_key_value(&ids.parent));
         // The table is not of one instant, so in theory it can hold a loop.
-        ancestors.take(all.len()).any(|ancestor| ancestor.group == id)
+        line.take(all.len()).any(|(pid, ids)| is_root(*pid, ids))
     };
-    let leaders =
-        all.iter().filter(|(pid, ids)| **pid != id && ids.group == **pid && descends(ids));
-    leaders.filter_map(|(pid, _)| Process::find(*pid)).collect()
+    all.iter().filter(descends).map(|(pid, ids)| (*pid, *ids)).collect()
 }
 
 /// The login session of this process, where there is a `/proc`.
@@ -84,6 +100,7 @@ pub(crate) fn session() -> Option<u32> {
     Some(ids_of(std::process::id())?.session)
 }
 
+#[derive(Clone, Copy)]
 struct Ids {
     parent: u32,
     group: u32,
@@ -143,4 +160,22 @@ fn identity(path: &Path) -> Option<(u64, u64)> {
 /// To `kill`, the group 0 is our own, and the group 1 is every process.
 fn as_pid(id: u32) -> Option<Pid> {
     Pid::from_raw(i32::try_from(id).ok().filter(|id| *id > 1)?)
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::io::Read;
+    use std::process::{Command, Stdio};
+
+    #[test]
+    fn a_tree_is_killed_down_to_its_last_process() {
+        let mut job = Command::new("sh");
+        job.args(["-c", "sh -c 'echo; sleep 20; echo alive' & wait"]).stdout(Stdio::piped());
+        let mut job = job.spawn().unwrap();
+        let mut stdout = job.stdout.take().unwrap();
+        stdout.read_exact(&mut [0]).unwrap();
+        super::kill_tree(job.id());
+        assert_eq!(std::io::read_to_string(stdout).unwrap(), "");
+        assert!(!job.wait().unwrap().success());
+    }
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use liveness::Process;
 use locks::{Guard, Lock, Wait};
+use rustix::process::Signal;
 use serde::Serialize;
 use state_file::{Reader, Writer};
 use until::{Cancel, Stopped, Until};
@@ -105,8 +106,8 @@ impl Hold {
 
         self.may_have_leftovers = true;
         let id = running.id();
-        let watchdog =
-            self.is_on_shared_mount.then(|| Watchdog::start(id, watchdog::STEP)).flatten();
+        let start = || Watchdog::start(watchdog::STEP, move || group::signal(id, Signal::KILL));
+        let watchdog = self.is_on_shared_mount.then(start).flatten();
         self.record.group = Some(id);
         self.record.leader = Process::find(id);
         self.write_record()?;

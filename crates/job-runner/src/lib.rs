@@ -7,6 +7,7 @@
 //! | learn why it failed | [`Outcome::cause`] |
 //! | back off, and hold back other jobs after a rate limit | [`Pace`] |
 //! | fill in `{}` and the like, without a shell | [`fill`], [`becomes_shell_code`] |
+//! | end a command whose own lock is about to be lost | [`finish_under_lock`] |
 //! | run several jobs at a time | [`in_parallel`] |
 //!
 //! What a job is, and what makes an attempt a success, is the caller's to say.
@@ -64,3 +65,4 @@ pub use slot::{Slot, SlotState, Take};
 pub use state_file::{Error as FileError, ErrorKind, Name};
 pub use template::{becomes_shell_code, fill};
 pub use until::{Cancel, Stopped, Until};
+pub use watchdog::finish_under_lock;

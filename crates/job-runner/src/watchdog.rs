@@ -4,11 +4,13 @@
 //! After a minute or more the file system drops the host's locks, and another host takes the job.
 //! The job must have ended by then, so a thread that never touches the mount watches the supervisor.
 
+use std::ops::ControlFlow;
+use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use rustix::process::Signal;
+use child_run::{Error, Finished, Running};
 
 use crate::group;
 
@@ -18,7 +20,31 @@ const STEPS: u32 = 30;
 
 pub(crate) const STEP: Duration = Duration::from_secs(1);
 
-/// Kills a process group unless it is [reassured](Self::reassure) regularly.
+/// Waits for a command that runs under a lock on `lock`, and returns whether it was cut off too.
+///
+/// On a shared file system, the command and its descendants are killed once `lock` has been out of
+/// reach for 30 seconds, which is before another host can get it.
+///
+/// # Errors
+///
+/// As [`Running::finish`].
+pub fn finish_under_lock(running: Running<'_>, lock: &Path) -> Result<(Finished, bool), Error> {
+    let id = running.id();
+    let start = || Watchdog::start(STEP, move || group::kill_tree(id));
+    let Some(watchdog) = locks::is_remote(lock).then(start).flatten() else {
+        return Ok((running.finish()?, false));
+    };
+    let finished = running.finish_with(|_| {
+        if state_file::probe(lock).is_ok() {
+            watchdog.reassure();
+        }
+        ControlFlow::Continue(())
+    });
+    let was_cut_off = watchdog.dismiss();
+    Ok((finished?, was_cut_off))
+}
+
+/// Kills a job unless it is [reassured](Self::reassure) regularly.
 #[derive(Debug)]
 pub(crate) struct Watchdog {
     heartbeat: SyncSender<()>,
@@ -26,8 +52,8 @@ pub(crate) struct Watchdog {
 }
 
 impl Watchdog {
-    /// `group` must be that of a child that is not reaped before [`dismiss`](Self::dismiss) is due.
-    pub(crate) fn start(group: u32, step: Duration) -> Option<Self> {
+    /// `kill` must be for a child that is not reaped before [`dismiss`](Self::dismiss) is due.
+    pub(crate) fn start(step: Duration, kill: impl FnOnce() + Send + 'static) -> Option<Self> {
         let (heartbeat, heard) = mpsc::sync_channel(1);
         let watch = move || {
             let mut silent = 0;
@@ -38,7 +64,7 @@ impl Watchdog {
                     Err(RecvTimeoutError::Disconnected) => return false,
                 }
             }
-            group::signal(group, Signal::KILL);
+            kill();
             true
         };
         Some(Self { heartbeat, thread: thread::Builder::new().spawn(watch).ok()? })
@@ -48,7 +74,7 @@ impl Watchdog {
         let _ = self.heartbeat.try_send(());
     }
 
-    /// Returns whether it had killed the group.
+    /// Returns whether it had killed the job.
     pub(crate) fn dismiss(self) -> bool {
         drop(self.heartbeat);
         self.thread.join().unwrap_or(false)
@@ -60,15 +86,19 @@ mod tests {
     use std::os::unix::process::{CommandExt, ExitStatusExt};
     use std::process::Command;
 
+    use rustix::process::Signal;
+
     use super::*;
 
     #[test]
     fn a_silent_supervisor_loses_its_job_and_one_that_dismisses_the_watchdog_does_not() {
         let mut job = Command::new("sleep").arg("600").process_group(0).spawn().unwrap();
-        assert!(!Watchdog::start(job.id(), Duration::from_secs(60)).unwrap().dismiss());
+        let id = job.id();
+        let kill = move || group::signal(id, Signal::KILL);
+        assert!(!Watchdog::start(Duration::from_secs(60), kill).unwrap().dismiss());
         assert!(job.try_wait().unwrap().is_none());
 
-        let watchdog = Watchdog::start(job.id(), Duration::from_millis(1)).unwrap();
+        let watchdog = Watchdog::start(Duration::from_millis(1), kill).unwrap();
         assert_eq!(job.wait().unwrap().signal(), Some(9));
         assert!(watchdog.dismiss());
     }

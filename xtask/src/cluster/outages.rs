@@ -69,13 +69,21 @@ const WORK: [Work; 2] = [
     },
 ];
 
+/// These keep no record that a thawed host could check, so they are only cut off.
+const GUARDS: [Work; 2] = [
+    Work { name: "lock run", runner: "sidewire lock run ./guard --timeout 10m --", ..GUARDED },
+    Work { name: "mutex run", runner: "sidewire mutex run ./guard --timeout 10m --", ..GUARDED },
+];
+
+const GUARDED: Work = Work { result: r#"grep -h 'done by' "$NOTES"/*.log || true"#, ..WORK[0] };
+
 /// What is tried, and the trial, which is given a host to lose and says what came of it.
 type Case<'a> = (String, Box<dyn Fn(&Arc<Host>) -> Result<String> + Sync + 'a>);
 
 pub(super) fn run(cluster: &Cluster, survivor: &Arc<Host>) -> Result<()> {
     let mut cases: Vec<Case> = Vec::new();
     for outage in [Outage::Killed, Outage::Frozen, Outage::CutOff] {
-        for work in &WORK {
+        for work in WORK.iter().chain(GUARDS.iter().filter(|_| outage == Outage::CutOff)) {
             let trial = move |lost: &Arc<Host>| {
                 let held = lose(lost, survivor, outage, work)?;
                 Ok(format!("taken over after {} s", held.as_secs()))

@@ -3,7 +3,7 @@ use std::time::Duration;
 use clap::{Args, Subcommand};
 use tmp_state::Lookup;
 
-use super::{NameArgs, Named, finish, report_removal};
+use super::{NameArgs, Named, report_removal, start};
 use crate::frame::{Context, Exit, Outcome, Run, TimeoutArgs, Wrapped, duration, hide_json};
 
 #[derive(Args, Debug)]
@@ -59,7 +59,7 @@ impl Run for Get {
             Lookup::Miss(vacancy) => {
                 let run = child_run::Run::new(self.wrapped.command());
                 let run = run.capture_stdout(tmp_state::Cache::MAX_BYTES).wait_for_stdout();
-                let ran = finish(run, hook_input)?;
+                let ran = start(run, hook_input, &mut child_run::Interrupts::catch()?)?.finish()?;
                 // A command that was told to stop may exit 0 with half its output.
                 if ran.ending.is_success() && ran.interrupt.is_none() {
                     cx.warn_each(vacancy.fill(&ran.stdout).err());

@@ -53,12 +53,12 @@ impl Run for Lock {
         let file = tmp.fill(&hold.file)?;
         let is_exposed = tmp.is_exposed(file.as_ref());
         let lock = match hold.kind {
-            Kind::Flock => locks::Lock::flock(file),
-            Kind::Fcntl => locks::Lock::fcntl(file),
+            Kind::Flock => locks::Lock::flock(&file),
+            Kind::Fcntl => locks::Lock::fcntl(&file),
         };
         let lock = if hold.shared { lock.shared() } else { lock };
         let lock = if is_exposed { lock.in_shared_dir() } else { lock };
         let guard = lock.acquire(hold.timeout.wait())?;
-        run_holding(guard.as_fd(), &hold.wrapped, session.hook_input)
+        run_holding(guard.as_fd(), file.as_ref(), &hold.wrapped, session.hook_input, cx)
     }
 }

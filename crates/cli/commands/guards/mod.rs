@@ -7,8 +7,9 @@ mod markers;
 mod mutex;
 
 use std::os::fd::BorrowedFd;
+use std::path::Path;
 
-use child_run::{Finished, Interrupts};
+use child_run::{Interrupts, Run, Running};
 use clap::Args;
 use state_file::file_safe;
 use tmp_state::{Swept, Tmp, UnknownPlaceholder};
@@ -66,20 +67,34 @@ pub(super) fn answer(key: &str, yes: bool, cx: &mut Context) -> Exit {
     Exit::yes_if(yes)
 }
 
-/// Runs `command`, which inherits `lock` and so keeps it if we are killed.
-fn run_holding(lock: BorrowedFd<'_>, command: &Wrapped, input: Option<Vec<u8>>) -> Outcome {
-    let finished = finish(child_run::Run::new(command.command()).inherit(lock), input)?;
+/// Runs `command`, which inherits `lock` and so keeps it if we are killed. The lock is on `path`.
+fn run_holding(
+    lock: BorrowedFd<'_>,
+    path: &Path,
+    command: &Wrapped,
+    input: Option<Vec<u8>>,
+    cx: &mut Context,
+) -> Outcome {
+    let mut interrupts = Interrupts::catch()?;
+    let running = start(Run::new(command.command()).inherit(lock), input, &mut interrupts)?;
+    let (finished, was_cut_off) = job_runner::finish_under_lock(running, path)?;
+    if was_cut_off {
+        cx.tell(format_args!("{} stopped answering, so the command was killed", path.display()));
+    }
     Ok(Exit::Status(finished.ending.exit_code()))
 }
 
 /// Hands on the signals that we get, and what `--hook` took from stdin.
-fn finish(run: child_run::Run<'_>, hook_input: Option<Vec<u8>>) -> Result<Finished, Failure> {
-    let mut interrupts = Interrupts::catch()?;
+fn start<'a>(
+    run: Run<'a>,
+    hook_input: Option<Vec<u8>>,
+    interrupts: &'a mut Interrupts,
+) -> Result<Running<'a>, Failure> {
     let run = match hook_input {
         Some(input) => run.input(input),
         None => run,
     };
-    Ok(run.forward(&mut interrupts).finish()?)
+    Ok(run.forward(interrupts).start()?)
 }
 
 fn report_removal(swept: &Swept, cx: &mut Context) -> Exit {

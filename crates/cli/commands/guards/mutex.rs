@@ -109,7 +109,7 @@ impl Run for Hold {
         let Named { tmp, name, hook_input } = self.name.resolve(cx)?;
         let mutex = tmp.mutex(&name)?.stale_after(self.wait.stale);
         let guard = mutex.lock(Wait::UpTo(self.wait.timeout))?;
-        let exit = run_holding(guard.as_fd(), &self.wrapped, hook_input)?;
+        let exit = run_holding(guard.as_fd(), mutex.path(), &self.wrapped, hook_input, cx)?;
         match guard.release() {
             Ok(Release::Released) => {}
             Ok(Release::NotOwner) => {
