@@ -4,7 +4,6 @@
 //! that the data must follow. Only a new release replaces it, with [`record`].
 
 mod answers;
-mod command_lines;
 mod record;
 
 use std::fs;

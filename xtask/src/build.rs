@@ -42,8 +42,7 @@ impl Build {
             // With a target named, the flag does not reach procedural macros, which cannot be static.
             cargo.args(["--target", &host()?]);
             if cfg!(target_os = "linux") {
-                // At a fixed address there is nothing to relocate, which is a tenth of a start.
-                cargo.env("RUSTFLAGS", "-C target-feature=+crt-static -C relocation-model=static");
+                cargo.env("RUSTFLAGS", "-C target-feature=+crt-static");
             }
         }
         let messages = stdout_of(cargo.arg("--message-format=json-render-diagnostics"))?;

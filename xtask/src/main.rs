@@ -13,7 +13,6 @@ mod lab;
 mod live;
 mod picture;
 mod scene;
-mod start_order;
 mod stress;
 mod syscalls;
 
@@ -38,8 +37,6 @@ enum Task {
     Live(live::Args),
     /// Make docs/top.svg from a real run of `sidewire top`
     Picture,
-    /// List the functions that hooks run, for the linker to put together; needs valgrind
-    StartOrder(start_order::Args),
     /// Race processes over every store, kill them at random, and check what is left
     Stress(stress::Args),
     /// Kill each command that writes, and fail it, at each system call in turn; check its syncs
@@ -58,7 +55,6 @@ fn main() -> anyhow::Result<()> {
         Task::Installs => installs::run(),
         Task::Live(args) => args.run(),
         Task::Picture => picture::run(),
-        Task::StartOrder(args) => args.run(),
         Task::Stress(args) => args.run(),
         Task::Syscalls(args) => args.run(),
         Task::PeakMemory(args) => args.run(),

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use agent_hooks::{Client, Event, EventKind, StatusFile};
+use agent_formats::{Client, Event, EventKind, StatusFile};
 use liveness::{Life, Process};
 use repo_context::{Caller, Named, Newcomer, hook_process};
 use state_file::{Name, printable, shorten};

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use agent_hooks::Doing;
+use agent_formats::Doing;
 use liveness::Life;
 use repo_context::Named;
 use team_store::{AgentId, Team};

@@ -14,7 +14,7 @@ pub enum Error {
     Lock(#[from] liveness::LockError),
     /// A client's settings could not be used.
     #[error(transparent)]
-    Settings(#[from] agent_hooks::Error),
+    Settings(#[from] agent_formats::Error),
     /// The project's names or settings could not be used.
     #[error(transparent)]
     Names(#[from] repo_context::Error),
@@ -44,7 +44,7 @@ pub enum Error {
     Renamed(PathBuf),
     /// There is no telling where a client keeps the user's settings.
     #[error("cannot find the settings of {}: HOME is not set", .0.title())]
-    NoHome(agent_hooks::Client),
+    NoHome(agent_formats::Client),
 }
 
 impl Error {

@@ -54,7 +54,7 @@ mod response;
 mod setup;
 mod waiter;
 
-pub use agent_hooks::{Client, Event, Reply};
+pub use agent_formats::{Client, Event, Reply};
 pub use deck_monitor::{Reason, State};
 pub use error::Error;
 pub use listing::{Agent, Listing, agents_everywhere};

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use agent_hooks::{Client, Doing, StatusFile};
+use agent_formats::{Client, Doing, StatusFile};
 use deck_monitor::{Reason, Session, State, Timings};
 use liveness::{Life, Process};
 use repo_context::{Named, Repo};

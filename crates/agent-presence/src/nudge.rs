@@ -6,7 +6,7 @@
 use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
 
-use agent_hooks::Client;
+use agent_formats::Client;
 use child_run::{Ending, Run};
 use deck_monitor::{Reason, Session, State, Timings, Typed};
 use liveness::{Life, Process};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use agent_hooks::Reply;
+use agent_formats::Reply;
 use deck_monitor::Handover;
 use repo_context::Named;
 use serde::{Deserialize, Serialize};

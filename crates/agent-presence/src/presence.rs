@@ -1,7 +1,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use agent_hooks::{Client, Event};
+use agent_formats::{Client, Event};
 use repo_context::{Names, Repo};
 use state_file::Env;
 use team_store::{Scope, Team};

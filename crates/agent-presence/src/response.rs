@@ -5,7 +5,7 @@
 
 use std::time::SystemTime;
 
-use agent_hooks::{Activity, Client, Doing, Event, EventKind, Reply};
+use agent_formats::{Activity, Client, Doing, Event, EventKind, Reply};
 use deck_monitor::{Pane, Project};
 use repo_context::{Named, Seen, hook_process};
 use reservations::Reservations;

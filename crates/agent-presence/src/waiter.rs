@@ -7,7 +7,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use agent_hooks::{Client, ClientStatus, Doing, Event, EventKind, StatusFile};
+use agent_formats::{Client, ClientStatus, Doing, Event, EventKind, StatusFile};
 use deck_monitor::Project;
 use dir_watch::Watcher;
 use liveness::{Guard, Life, Process};

@@ -1,4 +1,4 @@
-use agent_hooks::{Event, EventKind, Reply};
+use agent_formats::{Event, EventKind, Reply};
 use clap::{Args, Subcommand};
 use deck_monitor::{HookSettings, Project};
 use serde_json::json;

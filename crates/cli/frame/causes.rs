@@ -44,7 +44,7 @@ macro_rules! causes_with_a_kind {
 }
 
 causes_with_a_kind!(
-    agent_hooks,
+    agent_formats,
     agent_presence,
     deck_monitor,
     interband,

@@ -25,7 +25,7 @@ impl SessionArgs {
     pub(crate) fn resolve(&self, cx: &Context) -> Result<Session, Failure> {
         let hook_input = self.hook.then(|| read(cx)).transpose()?;
         let id = match (self.session.clone().filter(|id| !id.is_empty()), &hook_input) {
-            (None, Some(input)) => agent_hooks::session_id(input)?,
+            (None, Some(input)) => agent_formats::session_id(input)?,
             (given, _) => given,
         };
         Ok(Session { id: id.or_else(|| repo_context::session_id(&cx.env)), hook_input })

@@ -61,17 +61,17 @@ pub enum Error {
     },
     /// A hook's input could not be read.
     #[error(transparent)]
-    Hook(agent_hooks::Error),
+    Hook(agent_formats::Error),
     /// A wait was cancelled.
     #[error("the wait was cancelled")]
     Cancelled,
 }
 
-impl From<agent_hooks::Error> for Error {
-    fn from(error: agent_hooks::Error) -> Self {
+impl From<agent_formats::Error> for Error {
+    fn from(error: agent_formats::Error) -> Self {
         match error {
-            agent_hooks::Error::File(cause) => Self::File(cause),
-            agent_hooks::Error::Settings { path, why } => Self::Settings { path, why },
+            agent_formats::Error::File(cause) => Self::File(cause),
+            agent_formats::Error::Settings { path, why } => Self::Settings { path, why },
             other => Self::Hook(other),
         }
     }

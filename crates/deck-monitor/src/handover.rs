@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use agent_hooks::{Event, EventKind};
+use agent_formats::{Event, EventKind};
 use locks::{Guard, Wait};
 
 use crate::alert_log::LOCK_WAIT;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use agent_hooks::{Event, EventKind};
+use agent_formats::{Event, EventKind};
 use liveness::{Life, Process};
 use serde::Deserialize;
 use state_file::{Env, Name};
@@ -11,7 +11,7 @@ use state_file::{Env, Name};
 use crate::transcript::Mark;
 use crate::{Deck, Error, Pane, Project, Session, State, Timings, roster};
 
-/// The fields of a hook's JSON that identify its session. [`agent_hooks::Event`] has all of them.
+/// The fields of a hook's JSON that identify its session. [`agent_formats::Event`] has all of them.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(expecting = "an object")]
 #[non_exhaustive]

@@ -68,7 +68,7 @@ mod transcript;
 mod typing;
 mod wait;
 
-pub use agent_hooks;
+pub use agent_formats;
 pub use alert::{Alert, AlertKind, Event};
 pub use alert_log::{AlertLog, Delivery, Undelivered};
 pub use chrono;

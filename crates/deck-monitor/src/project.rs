@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
-use agent_hooks::{Event, EventKind, Reply, StatusFile};
+use agent_formats::{Event, EventKind, Reply, StatusFile};
 use liveness::Process;
 use repo_context::{Named, Repo, hook_process};
 use state_file::{Env, Name};

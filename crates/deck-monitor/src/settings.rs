@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use agent_hooks::{Client, EventKind, Hook, Scopes, Settings};
+use agent_formats::{Client, EventKind, Hook, Scopes, Settings};
 
 use crate::stored::WRITER;
 use crate::{Error, Project};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use agent_hooks::StatusFile;
+use agent_formats::StatusFile;
 use dir_watch::Watcher;
 use liveness::Life;
 use state_file::{Env, Name};

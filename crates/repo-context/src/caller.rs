@@ -1,4 +1,4 @@
-use agent_hooks::StatusFile;
+use agent_formats::StatusFile;
 use state_file::Env;
 
 use crate::session::agent_process;

@@ -43,7 +43,7 @@ mod repo;
 mod session;
 mod words;
 
-pub use agent_hooks::{Activity, Client};
+pub use agent_formats::{Activity, Client};
 pub use caller::Caller;
 pub use error::Error;
 pub use liveness::{Life, Process};

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use agent_hooks::{Activity, Client, Doing};
+use agent_formats::{Activity, Client, Doing};
 use liveness::{Life, Process};
 use serde::{Deserialize, Serialize};
 use state_file::Name;

@@ -1,6 +1,6 @@
 //! What Claude Code and Codex tell the commands that they run.
 
-use agent_hooks::{Client, Event, StatusFile};
+use agent_formats::{Client, Event, StatusFile};
 use liveness::Process;
 use state_file::Env;
 

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use agent_hooks::Doing;
+use agent_formats::Doing;
 use repo_context::{
     Activity, Caller, Client, Env, Life, Name, Newcomer, Process, Repo, Seen, session_id,
 };

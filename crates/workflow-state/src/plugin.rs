@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use agent_hooks::Client;
+use agent_formats::Client;
 use serde_json::Value;
 use state_file::{Name, Reader, list_dir};
 

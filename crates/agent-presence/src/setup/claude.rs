@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use agent_hooks::{Client, EventKind, Hook, Scopes};
+use agent_formats::{Client, EventKind, Hook, Scopes};
 use serde_json::json;
 
 use super::edit::Plan;

@@ -6,7 +6,7 @@
 
 use std::path::{Path, PathBuf};
 
-use agent_hooks::{Client, EventKind, Hook};
+use agent_formats::{Client, EventKind, Hook};
 use serde_json::json;
 
 use super::edit::Plan;

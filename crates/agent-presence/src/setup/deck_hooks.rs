@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use agent_hooks::{EventKind, Hook, Settings};
+use agent_formats::{EventKind, Hook, Settings};
 use serde::Serialize;
 
 use super::receipt::WRITER;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry::{Occupied, Vacant};
 use std::path::{Path, PathBuf};
 
-use agent_hooks::{Hook, Settings};
+use agent_formats::{Hook, Settings};
 use serde_json::Value;
 use state_file::Reader;
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use agent_hooks::{Client, EventKind, Hook, Scopes};
+use agent_formats::{Client, EventKind, Hook, Scopes};
 use repo_context::Repo;
 use state_file::Env;
 

@@ -16,7 +16,7 @@ pub(crate) use health::fault;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use agent_hooks::Client;
+use agent_formats::Client;
 use repo_context::Repo;
 use reservations::CommitGuard;
 use serde::Serialize;

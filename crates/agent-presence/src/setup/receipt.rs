@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use agent_hooks::Addition;
+use agent_formats::Addition;
 use serde::{Deserialize, Serialize};
 use state_file::{Reader, Writer};
 

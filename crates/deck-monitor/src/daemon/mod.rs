@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use agent_hooks::StatusFile;
+use agent_formats::StatusFile;
 use dir_watch::{Wake, Waker, Watcher};
 use liveness::LifeLock;
 use locks::Guard;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::{Instant, SystemTime};
 
-use agent_hooks::StatusFile;
+use agent_formats::StatusFile;
 use dir_watch::{Wake, Waker};
 
 use super::beat::Beat;

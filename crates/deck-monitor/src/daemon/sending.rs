@@ -8,7 +8,7 @@ use std::convert::Infallible;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 
-use agent_hooks::Reply;
+use agent_formats::Reply;
 use chrono::Local;
 use dir_watch::Waker;
 use state_file::Name;

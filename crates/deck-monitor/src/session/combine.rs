@@ -5,7 +5,7 @@
 
 use std::time::SystemTime;
 
-use agent_hooks::{Activity, ClientStatus, Doing, StatusFile};
+use agent_formats::{Activity, ClientStatus, Doing, StatusFile};
 
 use crate::{Reason, State, Status};
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use agent_hooks::Client;
+use agent_formats::Client;
 use state_file::{Env, Name, list_dir};
 
 use crate::Error;

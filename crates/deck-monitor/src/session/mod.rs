@@ -7,7 +7,7 @@ mod locate;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use agent_hooks::{Activity, Client, ClientStatus, Doing, StatusFile};
+use agent_formats::{Activity, Client, ClientStatus, Doing, StatusFile};
 use liveness::{Life, Process};
 use repo_context::Named;
 use state_file::{Env, printable, shorten};

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use deck_monitor::agent_hooks::{Activity, Client, Doing, StatusFile};
+use deck_monitor::agent_formats::{Activity, Client, Doing, StatusFile};
 use deck_monitor::{Daemon, Env, Error, Notice, Process, Project, Repo, Session, Timings, Until};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};

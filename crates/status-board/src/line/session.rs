@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use agent_hooks::StatusLineInput;
+use agent_formats::StatusLineInput;
 use state_file::Name;
 
 /// What Claude Code tells a `statusLine` command about the session.

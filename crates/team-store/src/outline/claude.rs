@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use agent_hooks::Client;
+use agent_formats::Client;
 use serde_json::Value;
 use state_file::{Env, Name, Reader};
 use until::Until;

@@ -27,7 +27,7 @@ pub use scopes::Scopes;
 /// Everything else in the file keeps its order, its layout and its very spelling.
 ///
 /// ```
-/// use agent_hooks::{EventKind, Hook, Settings};
+/// use agent_formats::{EventKind, Hook, Settings};
 ///
 /// let dir = tempfile::tempdir()?;
 /// let path = dir.path().join("settings.json");

@@ -6,7 +6,7 @@ mod events;
 mod settings;
 mod status;
 
-use agent_hooks::Event;
+use agent_formats::Event;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 

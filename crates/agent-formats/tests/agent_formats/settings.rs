@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::Path;
 
-use agent_hooks::{Client, Env, EventKind, Hook, Scopes, Settings};
+use agent_formats::{Client, Env, EventKind, Hook, Scopes, Settings};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -16,7 +16,7 @@ fn write(path: &Path, text: impl ToString) {
     fs::write(path, text.to_string()).unwrap();
 }
 
-fn read(text: impl ToString) -> Result<Settings, agent_hooks::Error> {
+fn read(text: impl ToString) -> Result<Settings, agent_formats::Error> {
     let dir = tempfile::tempdir().unwrap();
     write(&dir.path().join("settings.json"), text);
     Settings::read(dir.path().join("settings.json"))

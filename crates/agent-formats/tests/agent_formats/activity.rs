@@ -1,6 +1,6 @@
 use std::time::SystemTime;
 
-use agent_hooks::{Activity, Doing};
+use agent_formats::{Activity, Doing};
 use serde_json::{Value, json};
 
 use crate::event;

@@ -2,7 +2,7 @@
 
 use std::io::{Read, Write};
 
-use agent_hooks::{Event, Reply};
+use agent_formats::{Event, Reply};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut input = Vec::new();

@@ -1,6 +1,6 @@
 use std::fs;
 
-use agent_hooks::{ClientStatus, Env, StatusFile, StatusLineInput};
+use agent_formats::{ClientStatus, Env, StatusFile, StatusLineInput};
 use proptest::prelude::*;
 use serde_json::json;
 

@@ -15,7 +15,7 @@
 //! | know whether any settings file has a hook | [`Scopes`] |
 //!
 //! ```
-//! use agent_hooks::{Event, Reply};
+//! use agent_formats::{Event, Reply};
 //!
 //! let event = Event::parse(br#"{
 //!     "hook_event_name": "PreToolUse", "cwd": "/project",
@@ -26,7 +26,7 @@
 //!
 //! let reply = Reply::deny("Cargo.lock is generated").to_string();
 //! assert!(reply.contains(r#""permissionDecision":"deny""#));
-//! # Ok::<(), agent_hooks::Error>(())
+//! # Ok::<(), agent_formats::Error>(())
 //! ```
 //!
 //! Several of these formats are unofficial, and all of them grow. An unknown field or value is

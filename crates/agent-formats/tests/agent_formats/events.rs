@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use agent_hooks::{Client, Event, EventKind, Reply, session_id};
+use agent_formats::{Client, Event, EventKind, Reply, session_id};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
