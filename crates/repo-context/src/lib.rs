@@ -36,6 +36,7 @@
 mod caller;
 mod error;
 mod git;
+mod git_command;
 mod named;
 mod names;
 mod record;
@@ -46,6 +47,7 @@ mod words;
 pub use agent_formats::{Activity, Client};
 pub use caller::Caller;
 pub use error::Error;
+pub use git_command::{Git, GitError};
 pub use liveness::{Life, Process};
 pub use locks::Error as LockError;
 pub use named::{Named, Newcomer, Seen};
