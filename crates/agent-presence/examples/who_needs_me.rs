@@ -6,7 +6,7 @@ use agent_presence::{Env, Presence, Repo};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let env = Env::process();
-    let repo = Repo::find(&env, std::env::current_dir()?);
+    let repo = Repo::find(&env, std::env::current_dir()?)?;
     for agent in Presence::new(&env, &repo).agents()?.agents {
         if agent.needs_a_person() {
             let detail = agent.detail.as_deref().unwrap_or_default();

@@ -294,7 +294,7 @@ fn other_host(process: &Process) -> Option<String> {
 
 /// The project of another agent's directory, whatever our own variables say of ours.
 fn repo_at(dir: &Path) -> Repo {
-    Repo::find(&Env::empty(), dir)
+    Repo::find_or_guess(&Env::empty(), dir)
 }
 
 fn worktree_of(dir: &Path) -> PathBuf {

@@ -36,7 +36,7 @@ impl Presence {
         let started_in = started_in.filter(|dir| working_dir.join(dir).is_dir());
         let dir = started_in.or_else(|| event.cwd.clone());
         let dir = dir.map_or_else(|| working_dir.to_owned(), |dir| working_dir.join(dir));
-        Self::new(env, &Repo::find(env, dir))
+        Self::new(env, &Repo::find_or_guess(env, dir))
     }
 
     /// Whether the project is set up for this client.

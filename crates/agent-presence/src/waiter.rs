@@ -81,7 +81,7 @@ pub(crate) fn wait(
         match waiter.look(&mut watcher).unwrap_or(None) {
             Some(Look::Deliver(parcel)) => return Ok(Some(parcel)),
             Some(Look::Leave) => return Ok(None),
-            None if watcher.wait_until(until).is_err() => return Ok(None),
+            None if watcher.wait(until).is_err() => return Ok(None),
             None => {}
         }
     }

@@ -12,7 +12,7 @@ fn project() -> (tempfile::TempDir, Presence) {
     fs::create_dir(dir.path().join(".git")).unwrap();
     let pid = std::process::id().to_string();
     let env = Env::from_iter([("HOME", dir.path().to_str().unwrap()), ("CLAUDE_PID", &pid)]);
-    let presence = Presence::new(&env, &Repo::find(&env, dir.path()));
+    let presence = Presence::new(&env, &Repo::find(&env, dir.path()).unwrap());
     (dir, presence)
 }
 

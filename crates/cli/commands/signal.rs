@@ -139,7 +139,7 @@ impl Run for Tail {
             return Ok(Exit::Yes);
         }
         loop {
-            print(tail.wait(Some(cx.out.keep_following()?))?, cx);
+            print(tail.wait(&until::Until::at(cx.out.keep_following()?))?, cx);
         }
     }
 }

@@ -32,7 +32,7 @@ impl Context {
 
     /// The project of the working directory.
     pub(crate) fn repo(&self) -> Result<Repo, Failure> {
-        Ok(Repo::try_find(&self.env, self.working_dir()?)?)
+        Ok(Repo::find(&self.env, self.working_dir()?)?)
     }
 
     /// All of stdin, which should hold `what`. A terminal is refused, as it would seem to hang.

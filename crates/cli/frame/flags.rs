@@ -1,9 +1,9 @@
 //! Flags that mean the same wherever they appear.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clap::{Arg, Args};
-use locks::Wait;
+use until::Until;
 
 use super::duration;
 
@@ -28,12 +28,9 @@ impl TimeoutArgs {
         self.timeout.unwrap_or(Duration::MAX)
     }
 
-    pub(crate) fn wait(&self) -> Wait {
-        self.timeout.map_or(Wait::Forever, Wait::UpTo)
-    }
-
-    pub(crate) fn deadline(&self) -> Option<Instant> {
-        self.timeout.map(|limit| Instant::now() + limit)
+    /// The time starts to run now.
+    pub(crate) fn until(&self) -> Until {
+        Until::after(self.limit())
     }
 }
 

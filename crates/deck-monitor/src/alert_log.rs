@@ -2,7 +2,7 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use locks::{Guard, Lock, Wait};
+use locks::{Guard, Lock, Until};
 use serde::{Deserialize, Serialize};
 use state_file::{Line, LinesFromEnd, MAX_RECORD_BYTES, Reader, decode};
 
@@ -10,7 +10,7 @@ use crate::stored::{Stored, WRITER};
 use crate::{Alert, Error, Project};
 
 /// Longer than typing into a pane takes, and shorter than an agent waits for its hook.
-pub(crate) const LOCK_WAIT: Wait = Wait::UpTo(Duration::from_secs(10));
+pub(crate) const LOCK_WAIT: Duration = Duration::from_secs(10);
 
 /// Once the delivered alerts take up this much of the log, it is trimmed.
 const TRIM_BYTES: u64 = 1 << 20;
@@ -95,7 +95,7 @@ impl AlertLog {
         if undelivered.alerts.is_empty() {
             return Ok(Delivery { log: self, undelivered, _guard: None });
         }
-        let guard = self.lock().acquire(LOCK_WAIT)?;
+        let guard = self.lock().acquire(&Until::after(LOCK_WAIT))?;
         Ok(Delivery { log: self, undelivered: self.peek()?, _guard: Some(guard) })
     }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use agent_formats::{Event, EventKind};
-use locks::{Guard, Wait};
+use locks::{Guard, Until};
 
 use crate::alert_log::LOCK_WAIT;
 use crate::offer::Offer;
@@ -12,7 +12,7 @@ use crate::{Alert, AlertLog, Deck, Error, Project};
 /// Claude Code lets Stop hooks keep a turn going this many times in a row, and then ignores them.
 const MAX_STOPS_IN_A_ROW: u32 = 8;
 
-pub(crate) const NO_WAIT: Wait = Wait::UpTo(Duration::ZERO);
+pub(crate) const NO_WAIT: Duration = Duration::ZERO;
 
 /// A text for an agent, and the right to deliver it. Until it is dropped nobody else can.
 #[derive(Debug)]
@@ -97,13 +97,13 @@ pub(crate) fn for_session(
 pub(crate) fn of_alerts(
     project: &Project,
     room: usize,
-    wait: Wait,
+    wait: Duration,
 ) -> Result<Option<Handover>, Error> {
     let log = AlertLog::of(project);
     if log.peek()?.alerts.is_empty() {
         return Ok(None);
     }
-    let guard = match log.lock().acquire(wait) {
+    let guard = match log.lock().acquire(&Until::after(wait)) {
         Err(error) if error.is_timeout() => return Ok(None),
         other => other?,
     };
@@ -127,7 +127,7 @@ fn for_deck(
     project: &Project,
     deck: &Deck,
     room: usize,
-    wait: Wait,
+    wait: Duration,
 ) -> Result<Option<Handover>, Error> {
     if deck.dj
         && let Some(alerts) = of_alerts(project, room, wait)?

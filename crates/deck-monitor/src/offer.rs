@@ -6,14 +6,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use locks::{Guard, Lock, Wait};
+use locks::{Guard, Lock, Until};
 use serde::{Deserialize, Serialize};
 use state_file::Name;
 
 use crate::stored::{Stored, WRITER};
 use crate::{Error, Project};
 
-const LOCK_WAIT: Wait = Wait::UpTo(Duration::from_secs(5));
+const LOCK_WAIT: Duration = Duration::from_secs(5);
 
 #[derive(Debug)]
 pub(crate) struct Offer {
@@ -45,7 +45,7 @@ impl Offer {
         if !self.is_open() {
             return Ok(None);
         }
-        let guard = Lock::flock(&self.lock).acquire(LOCK_WAIT)?;
+        let guard = Lock::flock(&self.lock).acquire(&Until::after(LOCK_WAIT))?;
         let text = Stored::<Contents>::load(&self.path)?.body.text;
         Ok((!text.is_empty()).then_some((text, guard)))
     }

@@ -32,12 +32,17 @@ impl Project {
     /// transcripts and status files.
     pub fn new(env: &Env, root: impl Into<PathBuf>) -> Self {
         let root = root.into();
-        Self { repo: Repo::find(env, &root), settings_base: root.clone(), root, env: env.clone() }
+        Self {
+            repo: Repo::find_or_guess(env, &root),
+            settings_base: root.clone(),
+            root,
+            env: env.clone(),
+        }
     }
 
     /// The project around `start`: see [`of_repo`](Self::of_repo).
     pub fn from_env(env: &Env, start: &Path) -> Self {
-        Self::of_repo(env, &Repo::find(env, start))
+        Self::of_repo(env, &Repo::find_or_guess(env, start))
     }
 
     /// The nearest directory of the repository that has had decks, else the nearest with `.booth`
@@ -265,7 +270,8 @@ impl Project {
 
     fn around_agent(env: &Env, working_dir: &Path, cwd: Option<&Path>) -> Self {
         let starts = [cwd.map(Path::to_owned), env.path("CLAUDE_PROJECT_DIR")];
-        let mut repos = starts.iter().flatten().map(|dir| Repo::find(env, working_dir.join(dir)));
+        let mut repos =
+            starts.iter().flatten().map(|dir| Repo::find_or_guess(env, working_dir.join(dir)));
         let with_decks = repos.find_map(|repo| Self::with_decks(env, &repo));
         with_decks.unwrap_or_else(|| Self::from_env(env, working_dir))
     }

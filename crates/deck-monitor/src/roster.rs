@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use locks::{Lock, Wait};
+use locks::{Lock, Until};
 use serde::{Deserialize, Serialize};
 
 use crate::stored::{Stored, WRITER};
@@ -10,7 +10,7 @@ use crate::transcript::Mark;
 use crate::typing::Occupant;
 use crate::{Deck, Error, Project, Session};
 
-const LOCK_WAIT: Wait = Wait::UpTo(Duration::from_secs(10));
+const LOCK_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Roster {
@@ -58,8 +58,9 @@ pub(crate) fn edit<T>(
 ) -> Result<T, Error> {
     // The first release locks the directory, so we must too. On a shared mount that lock keeps out
     // only this host, and one on a file is needed as well.
-    let _on_this_host = Lock::directory(project.own_dir()).acquire(LOCK_WAIT)?;
-    let _on_all_hosts = Lock::flock(project.own_file("decks.lock")).acquire(LOCK_WAIT)?;
+    let _on_this_host = Lock::directory(project.own_dir()).acquire(&Until::after(LOCK_WAIT))?;
+    let _on_all_hosts =
+        Lock::flock(project.own_file("decks.lock")).acquire(&Until::after(LOCK_WAIT))?;
     let mut roster = Stored::<Roster>::load(&project.roster())?;
     let before = roster.body.decks.clone();
     let outcome = change(&mut roster.body.decks)?;

@@ -132,7 +132,7 @@ fn wait(
         }
         path.inspect(|path| watcher.add_file(&real_path(path)));
         // Whatever ends this, the next pass of the loop finds out.
-        let _ = watcher.wait_until(&until.at_most(next_look));
+        let _ = watcher.wait(&until.at_most(next_look));
     }
 }
 

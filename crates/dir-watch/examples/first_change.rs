@@ -1,10 +1,10 @@
 //! Waits for another thread to write into a directory that does not exist yet.
 #![allow(clippy::print_stdout)]
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{fs, thread};
 
-use dir_watch::{Wake, Watcher};
+use dir_watch::{Until, Watcher};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let scratch = tempfile::tempdir()?;
@@ -16,11 +16,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let path = report.clone();
     thread::spawn(move || fs::create_dir(&out).and_then(|()| fs::write(path, "done")));
 
-    let deadline = Instant::now() + Duration::from_secs(10);
+    let until = Until::after(Duration::from_secs(10));
     while !report.exists() {
-        if watcher.wait(Some(deadline)) == Wake::Deadline {
-            return Err("no report came".into());
-        }
+        watcher.wait(&until)?;
     }
     println!("the report is there");
     Ok(())

@@ -18,8 +18,6 @@ pub enum Wake {
     Changed(BTreeSet<PathBuf>),
     /// Anything may have changed.
     Rescan,
-    /// The deadline has passed.
-    Deadline,
 }
 
 /// Waits for changes to the entries of some directories.
@@ -123,54 +121,50 @@ impl Watcher {
             match (found, next) {
                 (Some(found), _) => return Ok(Ok(found)),
                 (None, Err(stopped)) => return Ok(Err(stopped)),
-                (None, Ok(_)) => next = self.wait_until(until),
+                (None, Ok(_)) => next = self.wait(until),
             }
         }
     }
 
-    /// One step of [`look_until`](Self::look_until), for a caller that changes what is watched
-    /// between looks. It never answers [`Wake::Deadline`].
+    /// Blocks until there is a reason to look again. This is one step of
+    /// [`look_until`](Self::look_until), for a caller that changes what is watched between looks.
+    ///
+    /// A deadline that has passed wins over waiting changes, which are kept for the next call, so
+    /// that a busy directory cannot hold a caller past it.
     ///
     /// # Errors
     ///
     /// Why the wait is over. After [`Stopped::Deadline`] the caller should look once more.
-    pub fn wait_until(&mut self, until: &Until) -> Result<Wake, Stopped> {
+    pub fn wait(&mut self, until: &Until) -> Result<Wake, Stopped> {
         let waker = self.waker();
         let _subscription = until.on_cancel(move || waker.wake());
-        until.check()?;
-        let wake = self.wait(until.deadline());
-        until.check().map(|()| wake)
+        let wake = self.next_wake(until)?;
+        // A cancel arrives as a rescan, and must not be taken for one.
+        if until.is_cancelled() { Err(Stopped::Cancelled) } else { Ok(wake) }
     }
 
-    /// Blocks until there is a reason to look again, or until `deadline`.
-    ///
-    /// A deadline that has passed wins over waiting changes, which are kept for the next call, so
-    /// that a busy directory cannot hold a caller past it.
-    pub fn wait(&mut self, deadline: Option<Instant>) -> Wake {
-        let until = Until::from(deadline);
+    fn next_wake(&mut self, until: &Until) -> Result<Wake, Stopped> {
         loop {
-            let to_deadline = until.remaining();
-            if to_deadline.is_zero() {
-                return Wake::Deadline;
-            }
+            until.check()?;
             let to_rescan = match self.last_rescan {
                 Some(at) => self.rescan_every.saturating_sub(at.elapsed()),
                 None => Duration::ZERO,
             };
-            let pending = self.events.take(to_deadline.min(to_rescan).min(self.polled.due_in()));
+            let pending =
+                self.events.take(until.remaining().min(to_rescan).min(self.polled.due_in()));
             let moved = self.forget_moved_dirs(&pending.paths);
             if moved || pending.rescan || to_rescan.is_zero() {
                 self.place_watches();
                 self.choose_polled();
                 self.last_rescan = Some(Instant::now());
-                return Wake::Rescan;
+                return Ok(Wake::Rescan);
             }
             if self.polled.may_have_changed() {
-                return Wake::Rescan;
+                return Ok(Wake::Rescan);
             }
             let changed = self.as_given(&pending.paths);
             if !changed.is_empty() {
-                return Wake::Changed(changed);
+                return Ok(Wake::Changed(changed));
             }
         }
     }

@@ -11,21 +11,21 @@ use dir_watch::{Stopped, Until, Wake, Watcher};
 fn events_only(dir: &Path) -> Watcher {
     let mut watcher = Watcher::new().rescan_every(Duration::MAX);
     watcher.add(dir);
-    assert_eq!(watcher.wait(None), Wake::Rescan);
+    assert_eq!(watcher.wait(&Until::forever()), Ok(Wake::Rescan));
     watcher
 }
 
-fn patiently() -> Option<Instant> {
-    Some(Instant::now() + Duration::from_secs(30))
+fn long_enough() -> Until {
+    Until::after(Duration::from_secs(30))
 }
 
 /// Writes `file` again after each rescan, until a wake names it.
 fn assert_reports(watcher: &mut Watcher, file: &Path) {
     loop {
         fs::write(file, "x").unwrap();
-        match watcher.wait(patiently()) {
-            Wake::Changed(paths) if paths.contains(file) => return,
-            Wake::Deadline => panic!("no event for {}", file.display()),
+        match watcher.wait(&long_enough()) {
+            Ok(Wake::Changed(paths)) if paths.contains(file) => return,
+            Err(Stopped::Deadline) => panic!("no event for {}", file.display()),
             _ => {}
         }
     }
@@ -60,7 +60,7 @@ fn reading_is_not_a_change() {
     let mut watcher = events_only(dir.path());
     fs::read(dir.path().join("file")).unwrap();
     let soon = Instant::now() + Duration::from_millis(50);
-    assert_eq!(watcher.wait(Some(soon)), Wake::Deadline);
+    assert_eq!(watcher.wait(&Until::at(soon)), Err(Stopped::Deadline));
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn rescans_keep_coming_without_events() {
     let mut watcher = Watcher::new().without_events().rescan_every(Duration::from_millis(5));
     watcher.add(Path::new("absent"));
     for _ in 0..3 {
-        assert_eq!(watcher.wait(patiently()), Wake::Rescan);
+        assert_eq!(watcher.wait(&long_enough()), Ok(Wake::Rescan));
     }
 }
 
@@ -77,8 +77,8 @@ fn a_waker_ends_the_wait_and_a_past_deadline_wins() {
     let dir = tempfile::tempdir().unwrap();
     let mut watcher = events_only(dir.path());
     watcher.waker().wake();
-    assert_eq!(watcher.wait(Some(Instant::now())), Wake::Deadline);
-    assert_eq!(watcher.wait(patiently()), Wake::Rescan);
+    assert_eq!(watcher.wait(&Until::after(Duration::ZERO)), Err(Stopped::Deadline));
+    assert_eq!(watcher.wait(&long_enough()), Ok(Wake::Rescan));
 }
 
 #[test]

@@ -1,6 +1,5 @@
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
-use std::time::Instant;
 
 use dir_watch::{Wake, Watcher};
 use until::Until;
@@ -45,24 +44,12 @@ impl Watch {
         self.reported.all_changes()
     }
 
-    /// Blocks until something has [`changed`](Self::changed), or returns nothing at `deadline`.
+    /// Blocks until something has [`changed`](Self::changed), or returns nothing once `until` has ended.
     ///
     /// # Errors
     ///
     /// Those of [`changed`](Self::changed).
-    pub fn wait(
-        &mut self,
-        deadline: Option<Instant>,
-    ) -> Result<Vec<Result<Message, Error>>, Error> {
-        self.wait_until(&deadline.into())
-    }
-
-    /// As [`wait`](Self::wait), but it also returns nothing when `until` is cancelled.
-    ///
-    /// # Errors
-    ///
-    /// Those of [`changed`](Self::changed).
-    pub fn wait_until(&mut self, until: &Until) -> Result<Vec<Result<Message, Error>>, Error> {
+    pub fn wait(&mut self, until: &Until) -> Result<Vec<Result<Message, Error>>, Error> {
         let found = self.watcher.look_until(until, |wake| {
             let changes = match wake {
                 Wake::Changed(paths) => {

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use liveness::Process;
-use locks::{Guard, Lock, Wait};
+use locks::{Guard, Lock};
 use rustix::process::Signal;
 use serde::Serialize;
 use state_file::{Reader, Writer};
@@ -46,7 +46,7 @@ impl Hold {
         lock: Guard,
         predecessor: Option<Holder>,
     ) -> Result<Self, Error> {
-        let record_file = Lock::fcntl(&slot.record).acquire(Wait::UpTo(Duration::ZERO))?;
+        let record_file = Lock::fcntl(&slot.record).acquire(&Until::after(Duration::ZERO))?;
         let mut record = Record::of_this_process();
         if let Some(predecessor) = &predecessor {
             record.note = predecessor.record.note.clone();

@@ -3,13 +3,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use liveness::Life;
-use locks::{Lock, Wait};
+use locks::{Lock, Until};
 use state_file::{Name, Writer};
 
 use crate::{Error, Hold, Holder, group};
 
 /// How long processes that were just ended may take to close their files.
-const CLOSING: Wait = Wait::UpTo(Duration::from_millis(100));
+const CLOSING: Duration = Duration::from_millis(100);
 
 /// The right to run one job. It is three dot-files in a directory:
 ///
@@ -173,9 +173,9 @@ impl Slot {
         let mut survivor = (holder.local_group().or(unproven))
             .map(|id| format!("process group {id} may be its last attempt"));
         if survivor.is_none() {
-            let is_free =
-                CLOSING.retry(|| inherited.is_held().map(|held| (!held).then_some(())))?;
-            if is_free.is_none() {
+            let is_free = Until::after(CLOSING)
+                .retry(|| inherited.is_held().map(|held| (!held).then_some(())))?;
+            if is_free.is_err() {
                 survivor = Some(format!("a process of its last attempt still runs{place}"));
             }
         }

@@ -1,8 +1,8 @@
 //! Is this holder alive?
 //!
 //! A holder is whoever has a mutex, a claim, a reservation or a job. The answer is a [`Life`]:
-//! alive, dead or unknown. **Unknown is never dead.** There are three kinds of [`Evidence`], and
-//! the first that gives an answer decides.
+//! alive, dead or unknown. **Unknown is never dead.** Ask the first of these that
+//! the holder has.
 //!
 //! | Evidence | For | Works |
 //! |---|---|---|
@@ -32,7 +32,7 @@
 //! - **Power loss.** After a restart a lock is free, and a process recorded outside any container
 //!   is dead. One recorded inside a container is unknown.
 
-mod evidence;
+mod life;
 mod lock;
 mod origin;
 mod process;
@@ -40,7 +40,7 @@ mod process;
 #[cfg_attr(not(target_os = "macos"), path = "system/linux.rs")]
 mod system;
 
-pub use evidence::{Evidence, Life};
+pub use life::Life;
 pub use lock::LifeLock;
 pub use locks::{Error as LockError, Guard};
 pub use origin::host_name;

@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, SystemTime};
 
-use liveness::{Evidence, Life, LifeLock, Process};
+use liveness::{Life, LifeLock, Process};
 use rustix::process::{Pid, WaitId, WaitIdOptions};
 use serde_json::{Value, json};
 
@@ -79,17 +79,12 @@ fn a_renamed_host_keeps_its_processes() {
 }
 
 #[test]
-fn a_lock_outranks_a_process_and_a_time_limit_only_ends_the_unknown() {
+fn a_life_lock_has_one_holder_and_ends_with_it() {
     let dir = tempfile::tempdir().unwrap();
-    let (lock, process) = (LifeLock::at(dir.path().join("lock")), Process::current());
-    let expired = Evidence::new().time_limit(Duration::MAX, Duration::ZERO);
-    assert_eq!((expired.life(), expired.has_ended()), (Life::Unknown, true));
-    assert!(!Evidence::new().has_ended());
-    assert!(!expired.process(&process).has_ended());
-
+    let lock = LifeLock::at(dir.path().join("lock"));
     let held = lock.hold().unwrap().unwrap();
     assert!(lock.hold().unwrap().is_none());
-    assert!(!expired.lock(&lock).has_ended());
+    assert!(lock.is_held().unwrap());
     drop(held);
-    assert_eq!(Evidence::new().lock(&lock).process(&process).life(), Life::Dead);
+    assert!(!lock.is_held().unwrap());
 }

@@ -3,12 +3,12 @@
 
 use std::{error::Error, fs, path::Path, thread};
 
-use locks::{Lock, Wait};
+use locks::{Lock, Until};
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 fn increment(counter: &Path) -> Result<()> {
-    let _guard = Lock::flock(counter).acquire(Wait::Forever)?;
+    let _guard = Lock::flock(counter).acquire(&Until::forever())?;
     let count: u32 = fs::read_to_string(counter)?.parse().unwrap_or(0);
     Ok(fs::write(counter, (count + 1).to_string())?)
 }

@@ -13,12 +13,12 @@
 //!
 //! ```
 //! use std::time::Duration;
-//! use locks::{Lock, Wait};
+//! use locks::{Lock, Until};
 //!
 //! let dir = tempfile::tempdir()?;
 //! let lock = Lock::flock(dir.path().join("build.lock"));
 //!
-//! let guard = lock.acquire(Wait::UpTo(Duration::from_secs(10)))?;
+//! let guard = lock.acquire(&Until::after(Duration::from_secs(10)))?;
 //! assert!(lock.try_acquire()?.is_none());
 //! drop(guard);
 //! assert!(lock.try_acquire()?.is_some());
@@ -44,11 +44,9 @@ mod holders;
 mod lock;
 mod queue;
 mod remote;
-mod wait;
 
 pub use error::Error;
 pub use guard::Guard;
 pub use lock::Lock;
 pub use remote::is_remote;
 pub use until::Until;
-pub use wait::Wait;

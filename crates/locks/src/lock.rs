@@ -10,7 +10,7 @@ use until::{Stopped, Until};
 
 use crate::family::{Access, Call, Family};
 use crate::fence::Fence;
-use crate::{Error, Guard, Wait, holders, is_remote, queue};
+use crate::{Error, Guard, holders, is_remote, queue};
 
 const MODE: Mode = Mode::from_raw_mode(0o666);
 
@@ -99,34 +99,31 @@ impl Lock {
         self
     }
 
-    /// Takes the lock.
+    /// Takes the lock. It tries once even if the deadline has passed.
     ///
     /// # Errors
     ///
-    /// [`Error::Timeout`], or [`Error::Io`] if the file cannot be opened, trusted or locked.
-    pub fn acquire(&self, wait: Wait) -> Result<Guard, Error> {
-        self.wait_for(&wait.into(), wait.limit())
-    }
-
-    /// Takes the lock, in a wait that can be cancelled. It tries once even if the deadline has
-    /// passed.
-    ///
-    /// # Errors
-    ///
-    /// Those of [`acquire`](Self::acquire), and [`Error::Cancelled`].
-    pub fn acquire_until(&self, until: &Until) -> Result<Guard, Error> {
-        let to_the_millisecond = until.remaining().as_micros().div_ceil(1000) as u64;
-        self.wait_for(until, Duration::from_millis(to_the_millisecond))
+    /// [`Error::Timeout`], [`Error::Cancelled`], or [`Error::Io`] if the file cannot be opened,
+    /// trusted or locked.
+    pub fn acquire(&self, until: &Until) -> Result<Guard, Error> {
+        let limit = Duration::from_millis(until.remaining().as_micros().div_ceil(1000) as u64);
+        let call = if until.is_forever() { Call::Blocking } else { Call::Immediate };
+        let taken = until.retry(|| match self.attempt(call)? {
+            None if self.queued && until.check().is_ok() => {
+                let lock = self.clone();
+                queue::wait(until, move || lock.attempt(Call::Blocking))
+            }
+            taken => Ok(taken),
+        });
+        taken.map_err(|cause| self.failed(cause))?.map_err(|stopped| match stopped {
+            Stopped::Deadline => Error::Timeout { path: self.path.clone(), waited: limit },
+            Stopped::Cancelled => Error::Cancelled { path: self.path.clone() },
+        })
     }
 
     /// Takes the lock if it is free; `None` if it is busy.
     pub fn try_acquire(&self) -> Result<Option<Guard>, Error> {
         self.attempt(Call::Immediate).map_err(|cause| self.failed(cause))
-    }
-
-    /// Runs `work` under the lock.
-    pub fn with<T>(&self, wait: Wait, work: impl FnOnce(&File) -> T) -> Result<T, Error> {
-        Ok(work(self.acquire(wait)?.file()))
     }
 
     /// Whether someone holds a lock that this one would wait for. Creates nothing.
@@ -147,22 +144,6 @@ impl Lock {
     /// seen: on Linux, in this PID namespace, and with the right to look at them. It is slow.
     pub fn holders(&self) -> Vec<u32> {
         holders::of(&self.path)
-    }
-
-    /// `limit` is only for the message of a timeout.
-    fn wait_for(&self, until: &Until, limit: Duration) -> Result<Guard, Error> {
-        let call = if until.is_forever() { Call::Blocking } else { Call::Immediate };
-        let taken = until.retry(|| match self.attempt(call)? {
-            None if self.queued && until.check().is_ok() => {
-                let lock = self.clone();
-                queue::wait(until, move || lock.attempt(Call::Blocking))
-            }
-            taken => Ok(taken),
-        });
-        taken.map_err(|cause| self.failed(cause))?.map_err(|stopped| match stopped {
-            Stopped::Deadline => Error::Timeout { path: self.path.clone(), waited: limit },
-            Stopped::Cancelled => Error::Cancelled { path: self.path.clone() },
-        })
     }
 
     fn attempt(&self, call: Call) -> io::Result<Option<Guard>> {

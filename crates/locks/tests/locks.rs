@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use locks::{Error, Lock, Until, Wait};
+use locks::{Error, Lock, Until};
 use rustix::fs::{FlockOperation, fcntl_lock};
 
 const FAMILIES: [fn(PathBuf) -> Lock; 2] = [Lock::flock, Lock::fcntl];
@@ -51,7 +51,7 @@ fn classic_fcntl_rival() {
 }
 
 fn assert_excludes_both_ways(ours: &Lock, theirs: &mut Command) {
-    let guard = ours.acquire(Wait::Forever).unwrap();
+    let guard = ours.acquire(&Until::forever()).unwrap();
     let (mut child, word) = rival(theirs);
     assert_eq!(word, "busy");
     child.wait().unwrap();
@@ -62,7 +62,7 @@ fn assert_excludes_both_ways(ours: &Lock, theirs: &mut Command) {
     assert!(ours.is_held().unwrap());
     assert!(ours.try_acquire().unwrap().is_none());
     child.wait().unwrap();
-    drop(ours.acquire(Wait::UpTo(Duration::from_secs(30))).unwrap());
+    drop(ours.acquire(&Until::after(Duration::from_secs(30))).unwrap());
 }
 
 #[test]
@@ -111,14 +111,14 @@ fn a_cancelled_wait_takes_nothing() {
         let (_dir, path) = scratch();
         let (lock, cancel) = (family(path), until::Cancel::new());
         let until = Until::forever().or_cancelled(&cancel);
-        let held = lock.acquire_until(&until).unwrap();
+        let held = lock.acquire(&until).unwrap();
         thread::scope(|scope| {
-            let waiter = scope.spawn(|| lock.acquire_until(&until));
+            let waiter = scope.spawn(|| lock.acquire(&until));
             cancel.cancel();
             assert!(waiter.join().unwrap().unwrap_err().is_cancelled());
         });
         drop(held);
-        assert!(lock.acquire_until(&until).unwrap_err().is_cancelled());
+        assert!(lock.acquire(&until).unwrap_err().is_cancelled());
     }
 }
 
@@ -130,7 +130,7 @@ fn shared_holders_admit_each_other_and_keep_a_writer_out() {
         let _first = reader.try_acquire().unwrap().unwrap();
         let _second = reader.try_acquire().unwrap().unwrap();
 
-        let refusal = family(path).acquire(Wait::UpTo(Duration::from_millis(10)));
+        let refusal = family(path).acquire(&Until::after(Duration::from_millis(10)));
         assert!(matches!(refusal, Err(Error::Timeout { .. })));
     }
 }
@@ -146,7 +146,9 @@ fn holders_that_remove_the_file_still_never_overlap() {
             inside.store(false, Ordering::SeqCst);
             fs::remove_file(&path).unwrap();
         };
-        let turn = |_| family(path.clone()).with(Wait::Forever, work).unwrap();
+        let turn = |_| {
+            family(path.clone()).acquire(&Until::forever()).map(|guard| work(guard.file())).unwrap()
+        };
         thread::scope(|scope| {
             for _ in 0..8 {
                 scope.spawn(|| (0..200).for_each(turn));

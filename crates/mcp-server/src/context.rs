@@ -55,7 +55,7 @@ impl<'a> Context<'a> {
         ticket: Ticket,
     ) -> Result<Self, Failure> {
         let Surroundings { env, working_dir, client } = around;
-        let repo = Repo::try_find(env, working_dir)?;
+        let repo = Repo::find(env, working_dir)?;
         Ok(Self { scope: Scope::try_new(env, &repo)?, env, repo, client, ticket, codex_session })
     }
 

@@ -15,7 +15,7 @@
 //! std::fs::create_dir(dir.path().join(".git"))?;
 //! let env = Env::from_iter([("CODEX_THREAD_ID", "0198c1")]);
 //!
-//! let repo = Repo::find(&env, dir.path().join("src/parser"));
+//! let repo = Repo::find(&env, dir.path().join("src/parser"))?;
 //! assert_eq!(repo.root(), dir.path());
 //!
 //! let caller = Caller::new(&env, &repo);

@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use liveness::{Life, LifeLock};
-use locks::{Guard, Lock, Wait};
+use locks::{Guard, Lock, Until};
 use state_file::{Name, Writer, file_safe, list_dir};
 
 use crate::record::{self, WRITER};
 use crate::{Error, Named, Newcomer, Repo, Seen, words};
 
 const SEEN: &str = "seen";
-const LOCK_WAIT: Wait = Wait::UpTo(Duration::from_secs(10));
+const LOCK_WAIT: Duration = Duration::from_secs(10);
 
 /// The names of one project's agents.
 #[derive(Clone, Debug)]
@@ -226,7 +226,7 @@ impl Names {
     fn lock(&self) -> Result<Guard, Error> {
         self.repo.create_state_dir()?;
         WRITER.create_dir(&self.dir)?;
-        Ok(Lock::flock(self.dir.join(".lock")).fenced().acquire(LOCK_WAIT)?)
+        Ok(Lock::flock(self.dir.join(".lock")).fenced().acquire(&Until::after(LOCK_WAIT))?)
     }
 }
 

@@ -33,20 +33,21 @@ struct Settings {
 }
 
 impl Repo {
-    /// The project of `working_dir`, which should be absolute. Writes nothing.
+    /// As [`find`](Self::find), for callers that cannot fail yet.
     ///
     /// What an [outage](state_file::Error::is_outage) hides is taken to be absent. A caller that
-    /// will write should use [`try_find`](Self::try_find).
-    pub fn find(env: &Env, working_dir: impl Into<PathBuf>) -> Self {
+    /// will write should use that.
+    #[doc(hidden)]
+    pub fn find_or_guess(env: &Env, working_dir: impl Into<PathBuf>) -> Self {
         Self::search(env, working_dir.into(), &mut None)
     }
 
-    /// As [`find`](Self::find), but never a guess.
+    /// The project of `working_dir`, which should be absolute. Writes nothing.
     ///
     /// # Errors
     ///
     /// If an outage hides what may be the top of the project, or `$SIDEWIRE_PROJECT` is not there.
-    pub fn try_find(env: &Env, working_dir: impl Into<PathBuf>) -> Result<Self, state_file::Error> {
+    pub fn find(env: &Env, working_dir: impl Into<PathBuf>) -> Result<Self, state_file::Error> {
         let mut outage = None;
         let repo = Self::search(env, working_dir.into(), &mut outage);
         if repo.is_named_outright {

@@ -11,7 +11,7 @@ use repo_context::{
 fn project() -> (tempfile::TempDir, Repo) {
     let dir = tempfile::tempdir().unwrap();
     std::fs::create_dir(dir.path().join(".git")).unwrap();
-    let repo = Repo::find(&Env::empty(), dir.path());
+    let repo = Repo::find(&Env::empty(), dir.path()).unwrap();
     (dir, repo)
 }
 

@@ -28,7 +28,7 @@ impl Scratch {
     }
 
     fn repo(&self, dir: &str) -> Repo {
-        Repo::find(&Env::empty(), self.0.join(dir))
+        Repo::find(&Env::empty(), self.0.join(dir)).unwrap()
     }
 
     #[track_caller]
@@ -91,10 +91,10 @@ fn outside_git_the_state_folder_or_a_variable_names_the_project() {
 
     let in_home = Env::from_iter([("HOME", scratch.0.join("plain"))]);
     let below_home = scratch.0.join("plain/a");
-    assert_eq!(Repo::find(&in_home, &below_home).root(), below_home);
+    assert_eq!(Repo::find(&in_home, &below_home).unwrap().root(), below_home);
 
     let env = Env::from_iter([("SIDEWIRE_PROJECT", "../plain")]);
-    let named = Repo::find(&env, scratch.0.join("shop"));
+    let named = Repo::find(&env, scratch.0.join("shop")).unwrap();
     assert_eq!(named.store_base("store", named.worktree()).unwrap(), scratch.0.join("plain"));
 }
 

@@ -56,7 +56,7 @@ impl Directory {
     }
 
     pub(crate) fn lock(&self, until: &Until) -> Result<Guard, Error> {
-        Ok(Lock::flock(self.path.join("lock")).fenced().queued().acquire_until(until)?)
+        Ok(Lock::flock(self.path.join("lock")).fenced().queued().acquire(until)?)
     }
 
     pub(crate) fn read_locked(&self, until: &Until) -> Result<Locked<'_>, Error> {

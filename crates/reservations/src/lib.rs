@@ -9,7 +9,7 @@
 //!
 //! let project = tempfile::tempdir()?;
 //! let (dir, env) = (project.path(), Env::from_iter([("INTERLOCK_SIGNAL_DIR", project.path())]));
-//! let store = Reservations::of(&env, &Repo::find(&env, dir));
+//! let store = Reservations::of(&env, &Repo::find(&env, dir)?);
 //!
 //! assert!(store.reserve(&Request::new("ann", ["src/**"]).reason("renaming"))?.is_granted());
 //!

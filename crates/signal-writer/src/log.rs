@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use locks::{Guard, Lock, Wait};
+use locks::{Guard, Lock, Until};
 use signal_schema::Signal;
 use state_file::{Line, LinesFromEnd, Name, Reader, Writer, decode};
 
@@ -9,7 +9,7 @@ use crate::origin::Owner;
 use crate::{Error, Project};
 
 const WRITER: Writer = Writer::unsynced().create_parents(0o700);
-const LOCK_WAIT: Wait = Wait::UpTo(Duration::from_secs(10));
+const LOCK_WAIT: Duration = Duration::from_secs(10);
 
 /// Our lines are under 200 bytes. Other writers' may be longer, and are read up to this length.
 pub(crate) const MAX_LINE_BYTES: usize = 64 << 10;
@@ -115,10 +115,10 @@ impl Log {
     fn lock_with_room(&self) -> Result<Guard, Error> {
         let lock = Lock::flock(&self.path);
         loop {
-            let guard = match lock.acquire(LOCK_WAIT) {
+            let guard = match lock.acquire(&Until::after(LOCK_WAIT)) {
                 Err(error) if error.is_not_found() => {
                     WRITER.create_dir(self.path.parent().unwrap_or(Path::new(".")))?;
-                    lock.acquire(LOCK_WAIT)?
+                    lock.acquire(&Until::after(LOCK_WAIT))?
                 }
                 acquired => acquired?,
             };

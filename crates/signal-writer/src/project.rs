@@ -40,7 +40,7 @@ impl Project {
     ///
     /// Those of [`signal_dir`] and of [`of_repo`](Self::of_repo).
     pub fn from_env(env: &Env, working_dir: &Path) -> Result<Self, Error> {
-        Self::of_repo(env, signal_dir(env)?, &Repo::try_find(env, working_dir)?)
+        Self::of_repo(env, signal_dir(env)?, &Repo::find(env, working_dir)?)
     }
 
     /// The project called `$INTERLOCK_PROJECT_SLUG`, else the repository's, with its logs in `dir`.
@@ -142,7 +142,7 @@ pub fn signal_dir(env: &Env) -> Result<PathBuf, Error> {
 pub fn project_slug(env: &Env, working_dir: &Path) -> String {
     env.text(SLUG_VARIABLE).unwrap_or_else(|| {
         let dir = signal_dir(env).unwrap_or_default();
-        let project = Project::of_repo(env, dir, &Repo::find(env, working_dir));
+        let project = Project::of_repo(env, dir, &Repo::find_or_guess(env, working_dir));
         project.map_or(NO_SLUG.to_owned(), |project| project.slug.to_string())
     })
 }

@@ -82,29 +82,13 @@ impl Tail {
         self.logs.read()
     }
 
-    /// Blocks until there is something to [`read`](Self::read), or returns nothing at `deadline`.
+    /// Blocks until there is something to [`read`](Self::read), or returns nothing once `until` has ended.
     ///
     /// # Errors
     ///
     /// Those of [`read`](Self::read).
     #[cfg(feature = "watch")]
-    pub fn wait(
-        &mut self,
-        deadline: Option<std::time::Instant>,
-    ) -> Result<Vec<Result<AgentSignal, Error>>, Error> {
-        self.wait_until(&deadline.into())
-    }
-
-    /// As [`wait`](Self::wait), but it also returns nothing when `until` is cancelled.
-    ///
-    /// # Errors
-    ///
-    /// Those of [`read`](Self::read).
-    #[cfg(feature = "watch")]
-    pub fn wait_until(
-        &mut self,
-        until: &until::Until,
-    ) -> Result<Vec<Result<AgentSignal, Error>>, Error> {
+    pub fn wait(&mut self, until: &until::Until) -> Result<Vec<Result<AgentSignal, Error>>, Error> {
         self.watcher.add(self.logs.project.dir());
         let found = self.watcher.look_until(until, |_| {
             self.logs.read().map(|signals| Some(signals).filter(|signals| !signals.is_empty()))

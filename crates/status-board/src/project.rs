@@ -26,7 +26,7 @@ pub struct Project {
 impl Project {
     /// The project of `working_dir`, an absolute path. Writes nothing.
     pub fn from_env(env: &Env, working_dir: impl Into<PathBuf>) -> Self {
-        Self::of(env, Repo::find(env, working_dir))
+        Self::of(env, Repo::find_or_guess(env, working_dir))
     }
 
     /// The stores of a project that has already been found.

@@ -76,12 +76,12 @@ impl Outputs {
         let bases = self.bases.get_or_init(|| self.find_bases());
         let Some(worktree) = &bases.distant_worktree else { return false };
         let found = self.session.working_dir.join(output).canonicalize();
-        found.is_ok_and(|found| Repo::find(&Env::empty(), found).worktree() != worktree)
+        found.is_ok_and(|found| Repo::find_or_guess(&Env::empty(), found).worktree() != worktree)
     }
 
     fn find_bases(&self) -> Bases {
         let dir = real_path(self.session.dir());
-        let repo = Repo::find(&Env::empty(), &dir);
+        let repo = Repo::find_or_guess(&Env::empty(), &dir);
         let home = self.session.env.path("HOME").map(|home| real_path(&home));
         let is_git = repo.git_top().is_some();
         let has_top = is_git || repo.state_dir().is_dir();
@@ -91,8 +91,8 @@ impl Outputs {
                 base.parent().is_none() || home.iter().any(|home| home.starts_with(base));
             *base == dir || !is_too_high && (!has_top || base.starts_with(repo.worktree()))
         };
-        let caller =
-            is_git.then(|| Repo::find(&Env::empty(), real_path(&self.session.working_dir)));
+        let caller = is_git
+            .then(|| Repo::find_or_guess(&Env::empty(), real_path(&self.session.working_dir)));
         let is_distant = |it: &Repo| it.root() == repo.root() && it.worktree() != repo.worktree();
         Bases {
             ancestors: dir.ancestors().take_while(is_within).map(Path::to_owned).collect(),

@@ -4,13 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use locks::{Lock, Wait};
+use locks::{Lock, Until};
 use state_file::{Name, Reader};
 
 use crate::session::WRITER;
 use crate::{Error, Session, Warning};
 
-const LOCK_WAIT: Wait = Wait::UpTo(Duration::from_mins(1));
+const LOCK_WAIT: Duration = Duration::from_mins(1);
 
 pub(crate) fn path(session: &Session) -> PathBuf {
     session.signals_dir().join(".roster")
@@ -43,7 +43,7 @@ pub(crate) fn update(
     new_text: impl FnOnce() -> Result<Option<String>, Error>,
 ) -> Result<(), Error> {
     let lock = session.signals_dir().join(".roster-lock");
-    let turn = Lock::flock(&lock).fenced().acquire(LOCK_WAIT)?;
+    let turn = Lock::flock(&lock).fenced().acquire(&Until::after(LOCK_WAIT))?;
     let writer = WRITER.fenced(turn.fence());
     // A roster that is a link to a shared list stays one.
     let path = path.canonicalize().unwrap_or(path);

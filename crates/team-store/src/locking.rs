@@ -50,8 +50,8 @@ impl Limits {
     /// Takes the shared lock of `dir`. Creates nothing: without the file there is no writer.
     pub(crate) fn lock_to_read(&self, dir: &Path) -> Result<Option<Guard>, locks::Error> {
         let taken = self.wait_in(dir, |until| {
-            let _place_in_queue = Lock::directory(dir).queued().shared().acquire_until(until).ok();
-            Lock::fcntl(dir.join(LOCK_FILE)).shared().existing().acquire_until(until)
+            let _place_in_queue = Lock::directory(dir).queued().shared().acquire(until).ok();
+            Lock::fcntl(dir.join(LOCK_FILE)).shared().existing().acquire(until)
         });
         match taken {
             Err(error) if error.is_not_found() => Ok(None),
@@ -61,8 +61,8 @@ impl Limits {
 
     pub(crate) fn lock_to_write(&self, dir: &Path) -> Result<FolderLock, locks::Error> {
         self.wait_in(dir, |until| {
-            let place_in_queue = Lock::directory(dir).queued().acquire_until(until).ok();
-            let lock = Lock::fcntl(dir.join(LOCK_FILE)).fenced().acquire_until(until)?;
+            let place_in_queue = Lock::directory(dir).queued().acquire(until).ok();
+            let lock = Lock::fcntl(dir.join(LOCK_FILE)).fenced().acquire(until)?;
             Ok(FolderLock { lock, _place_in_queue: place_in_queue })
         })
     }

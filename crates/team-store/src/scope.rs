@@ -22,7 +22,7 @@ pub(crate) const CLAIM_VARIABLE: &str = "SIDEWIRE_CLAIM";
 ///
 /// let project = tempfile::tempdir()?;
 /// let env = Env::from_iter([("SIDEWIRE_AGENT", "ann")]);
-/// let scope = Scope::new(&env, &Repo::find(&env, project.path()));
+/// let scope = Scope::new(&env, &Repo::find(&env, project.path())?);
 /// scope.store().create(&"shop".parse()?, NewTeam::led_by(scope.member()?))?;
 ///
 /// let team = scope.team()?;

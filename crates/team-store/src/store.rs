@@ -44,7 +44,7 @@ impl Store {
     /// The store of the project around the absolute directory `working_dir`: see
     /// [`of_repo`](Self::of_repo).
     pub fn from_env(env: &Env, working_dir: &Path) -> Self {
-        Self::of_repo(env, &Repo::find(env, working_dir))
+        Self::of_repo(env, &Repo::find_or_guess(env, working_dir))
     }
 
     /// `$OPENCODE_TEAMS_DIR`, else `.opencode/opencode-teams` in `$OPENCODE_PROJECT_ROOT` or in the

@@ -33,7 +33,7 @@ pub(crate) fn look_until<T>(
         let has_changed = match wake {
             Wake::Changed(paths) if !paths.iter().any(|path| matters(path)) => return Ok(None),
             Wake::Changed(_) => true,
-            Wake::Rescan | Wake::Deadline => false,
+            Wake::Rescan => false,
         };
         let started = Instant::now();
         let found = look(&team, has_changed)?;

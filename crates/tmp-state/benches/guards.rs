@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use criterion::{Criterion, criterion_group, criterion_main};
-use tmp_state::{Tmp, Wait};
+use tmp_state::{Tmp, Until};
 
 fn guards(criterion: &mut Criterion) {
     let dir = tempfile::tempdir().unwrap();
@@ -14,7 +14,7 @@ fn guards(criterion: &mut Criterion) {
     criterion.bench_function("throttled call", |b| b.iter(|| throttle.pass().unwrap()));
 
     let mutex = tmp.mutex("mutex").unwrap();
-    let turn = || mutex.lock(Wait::Forever).unwrap().release().unwrap();
+    let turn = || mutex.lock(&Until::forever()).unwrap().release().unwrap();
     criterion.bench_function("mutex lock and release", |b| b.iter(turn));
 }
 

@@ -1,7 +1,7 @@
 use std::fs::Metadata;
 use std::time::Duration;
 
-use locks::{Guard, Wait};
+use locks::Guard;
 use state_file::MAX_BULK_BYTES;
 use until::Until;
 
@@ -13,15 +13,15 @@ use crate::place::{Place, READER, WRITER};
 ///
 /// ```
 /// use std::time::Duration;
-/// use tmp_state::{Lookup, Tmp, Wait};
+/// use tmp_state::{Lookup, Tmp, Until};
 ///
 /// let dir = tempfile::tempdir()?;
 /// let cache = Tmp::at(dir.path()).cache("brief.cache", Duration::from_secs(60))?;
 ///
-/// if let Lookup::Miss(vacancy) = cache.get(Wait::Forever)? {
+/// if let Lookup::Miss(vacancy) = cache.get(&Until::forever())? {
 ///     vacancy.fill(b"3 open beads")?;
 /// }
-/// assert!(matches!(cache.get(Wait::Forever)?, Lookup::Hit(bytes) if bytes == b"3 open beads"));
+/// assert!(matches!(cache.get(&Until::forever())?, Lookup::Hit(bytes) if bytes == b"3 open beads"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -62,16 +62,7 @@ impl Cache {
     /// # Errors
     ///
     /// If the wait runs out, or the path holds anything but a regular file of the caller's.
-    pub fn get(&self, wait: Wait) -> Result<Lookup, Error> {
-        self.get_until(&wait.into())
-    }
-
-    /// As [`get`](Self::get), in a wait that can be cancelled.
-    ///
-    /// # Errors
-    ///
-    /// Those of [`get`](Self::get), and one for a cancelled wait.
-    pub fn get_until(&self, until: &Until) -> Result<Lookup, Error> {
+    pub fn get(&self, until: &Until) -> Result<Lookup, Error> {
         loop {
             if let Some(bytes) = self.read_if_fresh()? {
                 return Ok(Lookup::Hit(bytes));

@@ -13,7 +13,7 @@
 //!
 //! ```
 //! use std::time::Duration;
-//! use tmp_state::{Claim, Tmp, Turn, Wait};
+//! use tmp_state::{Claim, Tmp, Turn, Until};
 //!
 //! let dir = tempfile::tempdir()?;
 //! let tmp = Tmp::at(dir.path()).with_session("s1".parse()?);
@@ -26,7 +26,7 @@
 //! assert_eq!(reminder.pass()?, Turn::Due);
 //! assert_eq!(reminder.pass()?, Turn::Throttled);
 //!
-//! let guard = tmp.mutex("sprint-lock-7")?.lock(Wait::UpTo(Duration::from_secs(10)))?;
+//! let guard = tmp.mutex("sprint-lock-7")?.lock(&Until::after(Duration::from_secs(10)))?;
 //! guard.release()?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -59,7 +59,7 @@ mod tmp;
 
 pub use cache::{Cache, Lookup, Vacancy};
 pub use error::Error;
-pub use locks::{Error as LockError, Wait};
+pub use locks::Error as LockError;
 pub use mutex::{Holder, Mutex, MutexGuard, Owner, Release, Verdict};
 pub use placeholders::UnknownPlaceholder;
 pub use sentinel::{Claim, Sentinel};

@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use locks::{Guard, Lock, Wait};
+use locks::{Guard, Lock};
 use rustix::fs::{Timespec, Timestamps, UTIME_NOW};
 use state_file::{Name, Reader, Writer};
 use until::Until;
@@ -16,7 +16,7 @@ use crate::clock::Clock;
 
 /// For kernel locks that are held across a few system calls. It runs out only if the holder has
 /// been stopped, which must not hang every hook for good.
-pub(crate) const BRIEF_WAIT: Wait = Wait::UpTo(Duration::from_secs(10));
+pub(crate) const BRIEF_WAIT: Duration = Duration::from_secs(10);
 
 pub(crate) const READER: Reader = Reader::bulk().in_shared_dir();
 pub(crate) const WRITER: Writer = Writer::unsynced().in_shared_dir();
@@ -97,7 +97,7 @@ impl Place {
         lock: Lock,
         until: &Until,
     ) -> Result<Option<(Guard, Metadata)>, Error> {
-        let guard = match lock.in_shared_dir().acquire_until(until) {
+        let guard = match lock.in_shared_dir().acquire(until) {
             Err(error) if error.is_not_found() => return Ok(None),
             guard => guard?,
         };

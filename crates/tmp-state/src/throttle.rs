@@ -3,6 +3,7 @@ use std::time::Duration;
 
 use crate::Error;
 use crate::place::{BRIEF_WAIT, Place, touch};
+use until::Until;
 
 /// An empty file whose mtime says when something was last done.
 ///
@@ -46,7 +47,7 @@ impl Throttle {
             }
             // Several callers may have found it due. Each looks again under this lock, which a
             // sweep takes too, so all but the first see the new stamp.
-            if let Some((guard, found)) = self.place.lock_file(&BRIEF_WAIT.into())? {
+            if let Some((guard, found)) = self.place.lock_file(&Until::after(BRIEF_WAIT))? {
                 let turn = self.judge(&found);
                 if turn == Turn::Due {
                     touch(guard.file()).map_err(|e| Error::io("stamp", &self.place.path, e))?;

@@ -1,6 +1,6 @@
 //! How long a wait may last: up to a deadline, and until another thread cancels it.
 //!
-//! Every call in sidewire that blocks has a form that takes an [`Until`]. One [`Cancel`] can end
+//! Every call in sidewire that blocks takes an [`Until`]. One [`Cancel`] can end
 //! any number of them, whether they wait for a lock, a file or a child.
 //!
 //! ```

@@ -38,7 +38,7 @@ pub(crate) fn lock_beside(path: &Path, workflow: &Workflow) -> Result<Guard, Err
         DURABLE.create_dir(dir)?;
     }
     let lock = Lock::flock(lock_file_of(path)).fenced();
-    Ok(lock.acquire_until(&workflow.until.at_most(LOCK_WAIT))?)
+    Ok(lock.acquire(&workflow.until.at_most(LOCK_WAIT))?)
 }
 
 /// Takes the mutex of this name in `/tmp`. Names that are cut to the same text share one.
@@ -48,7 +48,7 @@ pub(crate) fn lock_beside(path: &Path, workflow: &Workflow) -> Result<Guard, Err
 pub(crate) fn lock_in_tmp(name: &str, workflow: &Workflow) -> Result<Option<MutexGuard>, Error> {
     let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
     let until = workflow.until.at_most(LOCK_WAIT);
-    match workflow.tmp.mutex(name).and_then(|mutex| mutex.lock_until(&until)) {
+    match workflow.tmp.mutex(name).and_then(|mutex| mutex.lock(&until)) {
         Err(error) if error.kind() == ErrorKind::Failure => Ok(None),
         locked => Ok(Some(locked?)),
     }

@@ -62,7 +62,7 @@ impl Workflow {
 
     /// As [`dir`](Self::dir), but an outage is an error, and no reason to use another folder.
     fn find_dir(&self) -> Result<PathBuf, Error> {
-        let repo = Repo::try_find(&self.env, &self.working_dir)?;
+        let repo = Repo::find(&self.env, &self.working_dir)?;
         let top = match repo.git_top() {
             Some(top) => top.to_owned(),
             None => repo.store_base(DIR, &self.working_dir)?,
@@ -277,7 +277,7 @@ impl Workflow {
     }
 
     pub(crate) fn repo(&self) -> Repo {
-        Repo::find(&self.env, &self.working_dir)
+        Repo::find_or_guess(&self.env, &self.working_dir)
     }
 
     pub(crate) fn scratch_dir(&self) -> Result<PathBuf, Error> {

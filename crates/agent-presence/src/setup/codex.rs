@@ -66,7 +66,7 @@ pub(super) fn uninstall(setup: &Setup, summary: &mut Summary) -> Result<[Plan; 2
     let own_receipt = receipt_of(&setup.repo, Client::Codex);
     let mut shared = Plan::new(&home, path.clone())?;
     let still_relies = |root: &PathBuf| {
-        let repo = repo_context::Repo::find(&state_file::Env::empty(), root);
+        let repo = repo_context::Repo::find_or_guess(&state_file::Env::empty(), root);
         root != setup.repo.root() && receipt_of(&repo, Client::Codex).exists()
     };
     shared.receipt.projects.retain(still_relies);

@@ -38,7 +38,7 @@ const LEADER: &str = "lead";
 ///
 /// let project = tempfile::tempdir()?;
 /// let env = Env::from_iter([("HOME", project.path().join("home"))]);
-/// let repo = Repo::find(&env, project.path());
+/// let repo = Repo::find(&env, project.path())?;
 /// let setup = Setup::new(&env, &repo, "/usr/bin/sidewire".as_ref()).client(Client::ClaudeCode);
 ///
 /// assert!(!setup.apply()?.changes.is_empty());
@@ -131,7 +131,7 @@ impl Setup {
         }
         let mut summary = Summary { dry_run: self.is_dry_run, ..Summary::default() };
         summary.clients = self.chosen_clients(|client| self.is_installed(client));
-        let store = Store::try_of_repo(&self.env, &Repo::try_find(&self.env, self.repo.root())?)?;
+        let store = Store::try_of_repo(&self.env, &Repo::find(&self.env, self.repo.root())?)?;
         let team = self.choose_team(&store)?;
         let is_new_team = !store.teams()?.iter().any(|it| *it.name() == team);
         if !self.repo.is_initialized() {

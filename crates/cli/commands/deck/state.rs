@@ -70,7 +70,7 @@ impl Run for Classify {
 impl Run for Wait {
     fn run(self, cx: &mut Context) -> Outcome {
         let timings = self.settling.over(Timings::default());
-        let until = self.timeout.deadline().into();
+        let until = self.timeout.until();
         match project(cx)?.wait_until(&self.target, &until, &timings, |text| cx.warn(text))? {
             Waited::Stopped(status) => {
                 cx.show(&status, status);

@@ -54,7 +54,7 @@ impl Run for Get {
     fn run(self, cx: &mut Context) -> Outcome {
         let Named { tmp, name, hook_input } = self.name.resolve(cx)?;
 
-        let (output, exit) = match tmp.cache(&name, self.ttl)?.get(self.timeout.wait())? {
+        let (output, exit) = match tmp.cache(&name, self.ttl)?.get(&self.timeout.until())? {
             Lookup::Hit(output) => (output, Exit::Yes),
             Lookup::Miss(vacancy) => {
                 let run = child_run::Run::new(self.wrapped.command());

@@ -58,7 +58,7 @@ impl Run for Lock {
         };
         let lock = if hold.shared { lock.shared() } else { lock };
         let lock = if is_exposed { lock.in_shared_dir() } else { lock };
-        let guard = lock.acquire(hold.timeout.wait())?;
+        let guard = lock.acquire(&hold.timeout.until())?;
         run_holding(guard.as_fd(), file.as_ref(), &hold.wrapped, session.hook_input, cx)
     }
 }

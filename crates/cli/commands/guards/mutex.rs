@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use serde_json::json;
-use tmp_state::{Holder, Release, Wait};
+use tmp_state::{Holder, Release, Until};
 
 use super::{NameArgs, Named, answer, run_holding, tmp_for};
 use crate::frame::{
@@ -108,7 +108,7 @@ impl Run for Hold {
     fn run(self, cx: &mut Context) -> Outcome {
         let Named { tmp, name, hook_input } = self.name.resolve(cx)?;
         let mutex = tmp.mutex(&name)?.stale_after(self.wait.stale);
-        let guard = mutex.lock(Wait::UpTo(self.wait.timeout))?;
+        let guard = mutex.lock(&Until::after(self.wait.timeout))?;
         let exit = run_holding(guard.as_fd(), mutex.path(), &self.wrapped, hook_input, cx)?;
         match guard.release() {
             Ok(Release::Released) => {}
@@ -126,7 +126,7 @@ impl Run for Acquire {
         let pid = self.owned.pid();
         let Named { tmp, name, .. } = self.owned.name.resolve(cx)?;
         let mutex = tmp.mutex(&name)?.stale_after(self.wait.stale);
-        mutex.lock_for(pid, Wait::UpTo(self.wait.timeout))?;
+        mutex.lock_for(pid, &Until::after(self.wait.timeout))?;
         Ok(answer("acquired", true, cx))
     }
 }

@@ -91,7 +91,7 @@ impl Run for Watch {
             print(current, cx);
         }
         loop {
-            print(watch.wait(Some(cx.out.keep_following()?))?, cx);
+            print(watch.wait(&until::Until::at(cx.out.keep_following()?))?, cx);
         }
     }
 }

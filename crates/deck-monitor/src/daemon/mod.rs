@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use agent_formats::StatusFile;
-use dir_watch::{Wake, Waker, Watcher};
+use dir_watch::{Until, Wake, Waker, Watcher};
 use liveness::LifeLock;
 use locks::Guard;
 
@@ -157,7 +157,8 @@ impl Daemon {
                 return Ok(());
             }
             self.watch_transcripts();
-            wake = self.watcher.wait(due);
+            let until = due.map_or_else(Until::forever, Until::at);
+            wake = self.watcher.wait(&until).unwrap_or(Wake::Rescan);
         }
     }
 

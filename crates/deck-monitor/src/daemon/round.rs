@@ -46,7 +46,7 @@ impl Rounds {
         let (now, instant) = (SystemTime::now(), Instant::now());
         let has_changed = |path: &Path| match wake {
             Wake::Changed(paths) => paths.iter().any(|changed| changed.starts_with(path)),
-            Wake::Rescan | Wake::Deadline => true,
+            Wake::Rescan => true,
         };
         if has_changed(&self.project.roster())
             && let Some(decks) = self.notices.or_warn(self.project.decks())

@@ -11,7 +11,7 @@ mod tmux;
 use std::thread::sleep;
 use std::time::{Duration, Instant, SystemTime};
 
-use locks::{Lock, Wait};
+use locks::{Lock, Until};
 use state_file::printable;
 
 pub(crate) use occupant::Occupant;
@@ -65,7 +65,7 @@ struct Attempt<'a> {
 impl Attempt<'_> {
     fn run(&self) -> Result<(), Typed> {
         let lock = lock_of(self.pane, &self.look()?);
-        let _guard = lock.acquire(Wait::UpTo(RECORD_LIMIT)).map_err(held)?;
+        let _guard = lock.acquire(&Until::after(RECORD_LIMIT)).map_err(held)?;
 
         let before = self.look()?.screen;
         let prompt = match before.empty_prompt() {

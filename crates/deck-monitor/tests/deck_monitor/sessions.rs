@@ -42,7 +42,7 @@ fn with_status_file(records: &[&str], status: &str) -> String {
 
 /// Records that session `s1` is `doing` this, at the present end of its transcript.
 fn record_hook(home: &TempDir, client: Client, doing: Doing) -> Session {
-    let names = Repo::find(&env(home), home.path()).names();
+    let names = Repo::find(&env(home), home.path()).unwrap().names();
     let name = names.assign(&Newcomer::new("s1").process(Some(Process::current()))).unwrap().name;
     let mut activity = Activity::new(doing, SystemTime::now());
     let transcript = home.path().join(".claude/projects/-shop/s1.jsonl");

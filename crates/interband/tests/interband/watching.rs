@@ -1,4 +1,4 @@
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use interband::{Key, Store};
 
@@ -14,7 +14,7 @@ fn each_change_to_the_watched_key_is_reported_once() {
     for json in [r#"{"n":1}"#, r#"{"n":2}"#] {
         write(&channel, "other", "{}");
         write(&channel, "mine", json);
-        let changed = watch.wait(Some(Instant::now() + Duration::from_mins(1))).unwrap();
+        let changed = watch.wait(&until::Until::after(Duration::from_mins(1))).unwrap();
         let payloads = changed.into_iter().map(|read| read.unwrap().envelope.payload().to_string());
         assert_eq!(payloads.collect::<Vec<_>>(), [json]);
         assert!(watch.changed().unwrap().is_empty());

@@ -26,7 +26,7 @@ impl Project {
         let home = dir.path().canonicalize().unwrap();
         fs::create_dir_all(home.join("project/.git")).unwrap();
         let env = Env::from_iter([("HOME", &home), ("INTERLOCK_SIGNAL_DIR", &home)]);
-        let repo = Repo::find(&env, home.join("project"));
+        let repo = Repo::find(&env, home.join("project")).unwrap();
         Self { store: Reservations::of(&env, &repo), repo, env, _dir: dir }
     }
 

@@ -3,7 +3,7 @@ use std::path::Path;
 
 use proptest::prelude::*;
 use serde_json::Value;
-use state_file::{Error, Name, Reader, decode, git_root, parse_json, printable, shorten};
+use state_file::{Error, Name, Reader, decode, parse_json, printable, shorten};
 
 #[test]
 fn an_absent_file_is_none_and_anything_else_in_its_place_is_named() {
@@ -57,13 +57,6 @@ fn names_that_could_leave_their_directory_are_refused() {
     assert!(Name::parse("x".repeat(200)).is_ok());
     assert!(Name::parse_visible(".lock").is_err());
     assert!(parse_json::<Name>(r#""../x""#).is_err());
-}
-
-#[test]
-fn the_git_root_may_be_marked_by_a_file() {
-    let dir = tempfile::tempdir().unwrap();
-    fs::write(dir.path().join(".git"), "gitdir: elsewhere").unwrap();
-    assert_eq!(git_root(&dir.path().join("a/b")), Some(dir.path()));
 }
 
 #[test]

@@ -98,7 +98,7 @@ pub(super) fn separate_stores(project: &Project) -> Vec<Finding> {
         return Vec::new();
     }
     let stores_seen_from = |dir| {
-        let there = Project::of(&project.env, Repo::find(&project.env, dir));
+        let there = Project::of(&project.env, Repo::find_or_guess(&project.env, dir));
         [("teams", there.teams().root().to_owned()), ("decks", there.decks().root().to_owned())]
     };
     let shared = stores_seen_from(project.repo.root().to_owned());

@@ -37,10 +37,10 @@ impl StatusLine {
     /// left out.
     pub fn gather(env: &Env, session: &Session, now: SystemTime) -> Self {
         let dir = &session.project_dir;
-        let project = Repo::find(env, dir);
+        let project = Repo::find_or_guess(env, dir);
         let has_moved = session.current_dir != *dir;
         let branch = if has_moved {
-            Repo::find(env, &session.current_dir).branch()
+            Repo::find_or_guess(env, &session.current_dir).branch()
         } else {
             project.branch()
         };

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use locks::Wait;
+use locks::Until;
 use state_file::{Name, Reader, shorten};
 
 use super::places::Place;
@@ -88,7 +88,7 @@ fn newer(places: &Places, place: &Arc<Place>, name: &Name, listed: Files) -> Opt
         // they hold this lock, so under it the look cannot miss both files.
         _ => {
             let lock = removal_lock(&place.dir).existing().shared();
-            let _no_removals = lock.acquire(Wait::UpTo(Duration::from_secs(1)));
+            let _no_removals = lock.acquire(&Until::after(Duration::from_secs(1)));
             look(Files::EITHER)
         }
     })

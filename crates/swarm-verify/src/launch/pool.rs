@@ -11,7 +11,6 @@ use std::time::{Duration, Instant};
 
 use job_runner::{Hold, Pace, SlotState, Take};
 use liveness::Life;
-use locks::Wait;
 use until::{Cancel, Until};
 
 use super::cancel::{maps_lock, read_request};
@@ -68,7 +67,7 @@ pub(crate) fn map(
 ) -> Result<Status, Error> {
     let old_request = read_request(session);
     let Plan { workers, warnings } = Plan::settle(session, map)?;
-    let _present = maps_lock(session).shared().acquire(Wait::UpTo(Duration::from_mins(1)))?;
+    let _present = maps_lock(session).shared().acquire(&Until::after(Duration::from_mins(1)))?;
     let names: Vec<_> = workers.iter().map(|worker| worker.name.clone()).collect();
     session.expect(&names)?;
 

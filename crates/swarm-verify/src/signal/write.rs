@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use locks::{Lock, Wait};
+use locks::{Lock, Until};
 use state_file::{MAX_RECORD_BYTES, Name, Reader, probe};
 
 use crate::claims::{file_names, worker_of};
@@ -9,7 +9,7 @@ use crate::outputs::Outputs;
 use crate::session::{SIGNALS_DIR, WRITER};
 use crate::{Error, Session, Signal, Warning};
 
-const LOCK_WAIT: Wait = Wait::UpTo(Duration::from_secs(10));
+const LOCK_WAIT: Duration = Duration::from_secs(10);
 
 /// A signal that is in place.
 #[derive(Debug)]
@@ -111,7 +111,7 @@ pub(crate) fn write_with(
     put(&path, text.as_bytes())?;
     if probe(&opposite)?.is_some_and(|found| found.is_file()) {
         // Two writers that each removed the other's signal would leave none.
-        let _turn = removal_lock(session.signals_dir()).acquire(LOCK_WAIT)?;
+        let _turn = removal_lock(session.signals_dir()).acquire(&Until::after(LOCK_WAIT))?;
         if probe(&path)?.is_some() {
             WRITER.remove(&opposite)?;
         }

@@ -141,12 +141,12 @@ impl Tracker<'_> {
             progress(&self.tally.counts);
             let next_timer = self.tally.next_settled().map_or(next_probe, |at| at.min(next_probe));
             let step = until.at_most(next_timer.saturating_duration_since(Instant::now()));
-            let wake = watcher.wait_until(&step);
+            let wake = watcher.wait(&step);
             let now = Instant::now();
             let mut outdated: BTreeSet<_> = self.tally.settled(now).cloned().collect();
             let is_survey_due = match wake {
                 Ok(Wake::Changed(paths)) => !self.add_changed(&paths, &mut outdated)?,
-                Ok(Wake::Rescan | Wake::Deadline) => true,
+                Ok(Wake::Rescan) => true,
                 Err(_) => until.check().is_err(),
             };
             if is_survey_due {

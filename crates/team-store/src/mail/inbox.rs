@@ -238,8 +238,7 @@ impl<'a> Inbox<'a> {
         let (path, dir) = (self.companion("reader"), self.team.inboxes_dir());
         let turn = Lock::flock(&path);
         modes::inherit([&*path], || {
-            self.team
-                .lock_in(&dir, |limits| limits.wait_in(&dir, |until| turn.acquire_until(until)))
+            self.team.lock_in(&dir, |limits| limits.wait_in(&dir, |until| turn.acquire(until)))
         })
     }
 }

@@ -26,7 +26,7 @@ impl Demo {
             ("OPENCODE_TEAMS_DIR", self.root.path()),
             ("SIDEWIRE_PROJECT", self.root.path()),
         ]);
-        let repo = Repo::find(&env, self.root.path());
+        let repo = Repo::find(&env, self.root.path()).unwrap();
         (env, repo)
     }
 }

@@ -2,7 +2,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
-use locks::{Guard, Lock, Wait};
+use locks::{Guard, Lock, Until};
 use rustix::fs::{AtFlags, Mode, OFlags};
 use rustix::io::Errno;
 
@@ -23,8 +23,8 @@ pub(super) struct LockedDir<'a> {
 
 impl<'a> LockedDir<'a> {
     /// `None` if there is no directory.
-    pub(super) fn open(place: &'a Place, wait: Wait) -> Result<Option<Self>, Error> {
-        let locked = place.lock(Lock::directory(&place.path), &wait.into())?;
+    pub(super) fn open(place: &'a Place, until: &Until) -> Result<Option<Self>, Error> {
+        let locked = place.lock(Lock::directory(&place.path), until)?;
         Ok(locked.map(|(guard, metadata)| Self { place, guard, metadata }))
     }
 
@@ -45,7 +45,7 @@ impl<'a> LockedDir<'a> {
         };
         // If this process was paused here, another host may have taken the empty file for an
         // abandoned one and removed it. The path then leads to nothing, or to that host's file.
-        let owner_lock = match self.lock_owner_file(BRIEF_WAIT)? {
+        let owner_lock = match self.lock_owner_file(&Until::after(BRIEF_WAIT))? {
             Some(lock) if is_lock_on(&lock, &file) => lock,
             _ => return Ok(None),
         };
@@ -58,8 +58,8 @@ impl<'a> LockedDir<'a> {
     }
 
     /// Takes the lock on `owner.json`; `None` if there is no such file.
-    pub(super) fn lock_owner_file(&self, wait: Wait) -> Result<Option<Guard>, Error> {
-        match Lock::fcntl(self.owner_path()).existing().in_shared_dir().acquire(wait) {
+    pub(super) fn lock_owner_file(&self, until: &Until) -> Result<Option<Guard>, Error> {
+        match Lock::fcntl(self.owner_path()).existing().in_shared_dir().acquire(until) {
             Err(error) if error.is_not_found() => Ok(None),
             locked => Ok(Some(locked?)),
         }

@@ -6,6 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use locks::Guard;
+use until::Until;
 
 use super::dir::LockedDir;
 use super::{Mutex, Release};
@@ -59,7 +60,7 @@ impl MutexGuard {
             return Ok(Release::NotOwner);
         }
         let ours = self.dir.metadata().map_err(|e| Error::io("read", &place.path, e))?;
-        match LockedDir::open(place, BRIEF_WAIT)? {
+        match LockedDir::open(place, &Until::after(BRIEF_WAIT))? {
             Some(dir) if dir.is_same_as(&ours) => {
                 let removed_owner = dir.remove_owner()?;
                 let removed_dir = dir.remove_if_empty()?;

@@ -20,7 +20,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use liveness::Process;
-use locks::{Guard, Wait};
+use locks::Guard;
 use until::{Stopped, Until};
 
 use self::dir::LockedDir;
@@ -83,17 +83,8 @@ impl Mutex {
     ///
     /// # Errors
     ///
-    /// [`Error::Timeout`], or another if the path holds anything but a mutex of the caller's.
-    pub fn lock(&self, wait: Wait) -> Result<MutexGuard, Error> {
-        self.lock_until(&wait.into())
-    }
-
-    /// As [`lock`](Self::lock), in a wait that can be cancelled.
-    ///
-    /// # Errors
-    ///
-    /// Those of [`lock`](Self::lock), and [`Error::Cancelled`].
-    pub fn lock_until(&self, until: &Until) -> Result<MutexGuard, Error> {
+    /// [`Error::Timeout`], [`Error::Cancelled`], or another if the path holds anything but a mutex of the caller's.
+    pub fn lock(&self, until: &Until) -> Result<MutexGuard, Error> {
         let (dir, owner_lock) = self.take(&Owner::guard(), until)?;
         MutexGuard::new(self.clone(), dir.into_file()?, owner_lock)
     }
@@ -105,16 +96,7 @@ impl Mutex {
     /// # Errors
     ///
     /// Those of [`lock`](Self::lock), and [`Error::NoSuchProcess`].
-    pub fn lock_for(&self, pid: u32, wait: Wait) -> Result<(), Error> {
-        self.lock_for_until(pid, &wait.into())
-    }
-
-    /// As [`lock_for`](Self::lock_for), in a wait that can be cancelled.
-    ///
-    /// # Errors
-    ///
-    /// Those of [`lock_for`](Self::lock_for), and [`Error::Cancelled`].
-    pub fn lock_for_until(&self, pid: u32, until: &Until) -> Result<(), Error> {
+    pub fn lock_for(&self, pid: u32, until: &Until) -> Result<(), Error> {
         let Some(process) = Process::find(pid) else {
             return Err(Error::NoSuchProcess { path: self.path().to_owned(), pid });
         };
@@ -128,7 +110,11 @@ impl Mutex {
     /// If the path holds anything but a mutex of the caller's, or it cannot be removed.
     pub fn release_for(&self, pid: u32) -> Result<Release, Error> {
         let is_its = |holder: &Holder| holder.owner.as_ref().is_some_and(|it| it.is_process(pid));
-        Ok(if self.remove_if(BRIEF_WAIT, is_its)? { Release::Released } else { Release::NotOwner })
+        Ok(if self.remove_if(&Until::after(BRIEF_WAIT), is_its)? {
+            Release::Released
+        } else {
+            Release::NotOwner
+        })
     }
 
     /// Who holds it, if anyone. Takes no lock.
@@ -151,7 +137,7 @@ impl Mutex {
     ///
     /// As [`release_for`](Self::release_for).
     pub fn remove_abandoned(&self) -> Result<bool, Error> {
-        self.remove_if(BRIEF_WAIT, |holder| holder.verdict.is_abandoned())
+        self.remove_if(&Until::after(BRIEF_WAIT), |holder| holder.verdict.is_abandoned())
     }
 
     /// Returns the directory, and the lock on its new `owner.json`.
@@ -180,7 +166,7 @@ impl Mutex {
             if !is_abandoned {
                 return Ok(None);
             }
-            match self.remove_if(Wait::UpTo(Duration::ZERO), |now| now.verdict.is_abandoned()) {
+            match self.remove_if(&Until::after(Duration::ZERO), |now| now.verdict.is_abandoned()) {
                 Ok(true) => {}
                 Err(error) if !error.is_timeout() => return Err(error),
                 // A rival is taking it over.
@@ -190,7 +176,9 @@ impl Mutex {
         // If this process was paused for longer than the stale time, another may have removed our
         // directory and made its own. Whichever of us creates `owner.json` in it holds the mutex,
         // and the other starts again.
-        let Some(dir) = LockedDir::open(&self.place, BRIEF_WAIT)? else { return Ok(None) };
+        let Some(dir) = LockedDir::open(&self.place, &Until::after(BRIEF_WAIT))? else {
+            return Ok(None);
+        };
         Ok(dir.write_owner(owner)?.map(|owner_lock| (dir, owner_lock)))
     }
 
@@ -211,16 +199,16 @@ impl Mutex {
         }
     }
 
-    fn remove_if(&self, wait: Wait, should_go: impl Fn(&Holder) -> bool) -> Result<bool, Error> {
+    fn remove_if(&self, until: &Until, should_go: impl Fn(&Holder) -> bool) -> Result<bool, Error> {
         if !self.place.is_reachable()? {
             return Ok(false);
         }
-        let Some(dir) = LockedDir::open(&self.place, wait)? else { return Ok(false) };
+        let Some(dir) = LockedDir::open(&self.place, until)? else { return Ok(false) };
         // This first look keeps us from waiting for the lock of a live guard.
         if !Holder::of(self)?.is_some_and(|holder| should_go(&holder)) {
             return Ok(false);
         }
-        let owner_lock = dir.lock_owner_file(wait)?;
+        let owner_lock = dir.lock_owner_file(until)?;
         if !Holder::if_unlocked(self)?.is_some_and(|holder| should_go(&holder)) {
             return Ok(false);
         }

@@ -13,10 +13,10 @@ use std::thread;
 use std::time::{Duration, SystemTime};
 
 use tempfile::TempDir;
-use tmp_state::{Tmp, Wait};
+use tmp_state::Tmp;
 
 const HOUR: Duration = Duration::from_secs(3600);
-const ONCE: Wait = Wait::UpTo(Duration::ZERO);
+const ONCE: Duration = Duration::ZERO;
 
 fn scratch() -> (TempDir, Tmp) {
     let dir = tempfile::tempdir().unwrap();

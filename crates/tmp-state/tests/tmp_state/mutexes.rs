@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tmp_state::{Cancel, ErrorKind, Mutex, Release, Until, Verdict, Wait};
+use tmp_state::{Cancel, ErrorKind, Mutex, Release, Until, Verdict};
 
 use crate::{ONCE, make_old, scratch, winners, yielding_clock};
 
@@ -32,7 +32,7 @@ fn racers_on_an_abandoned_mutex_never_overlap() {
             make_old(mutex.path());
             let inside = AtomicBool::new(false);
             let clean_turns = winners(|_| {
-                let guard = mutex.lock(Wait::Forever).unwrap();
+                let guard = mutex.lock(&Until::forever()).unwrap();
                 let alone = !inside.swap(true, Ordering::SeqCst);
                 thread::yield_now();
                 inside.store(false, Ordering::SeqCst);
@@ -78,11 +78,11 @@ fn each_kind_of_owner_gets_its_verdict() {
 fn a_guard_is_never_stale_and_a_timeout_names_it() {
     let (_dir, tmp) = scratch();
     let mutex = tmp.mutex("m").unwrap();
-    let _guard = mutex.lock(ONCE).unwrap();
+    let _guard = mutex.lock(&Until::after(ONCE)).unwrap();
     make_old(mutex.path());
 
     let (pid, host) = (std::process::id(), host());
-    let refusal = mutex.lock(ONCE).unwrap_err();
+    let refusal = mutex.lock(&Until::after(ONCE)).unwrap_err();
     assert!(refusal.is_timeout());
     assert!(refusal.to_string().contains(&format!("held by pid {pid} on {host}")), "{refusal}");
     assert_eq!(owner_file(&mutex)["owner"], format!("{pid}:{host}"));
@@ -93,7 +93,7 @@ fn a_guard_is_never_stale_and_a_timeout_names_it() {
 fn a_robbed_guard_leaves_the_new_lock_alone() {
     let (_dir, tmp) = scratch();
     let mutex = tmp.mutex("m").unwrap();
-    let robbed = mutex.lock(ONCE).unwrap();
+    let robbed = mutex.lock(&Until::after(ONCE)).unwrap();
     fs::remove_dir_all(mutex.path()).unwrap();
     fs::create_dir(mutex.path()).unwrap();
     assert_eq!(robbed.release().unwrap(), Release::NotOwner);
@@ -104,7 +104,7 @@ fn a_robbed_guard_leaves_the_new_lock_alone() {
 fn files_put_in_a_held_mutex_survive_its_release() {
     let (_dir, tmp) = scratch();
     let mutex = tmp.mutex("m").unwrap();
-    let guard = mutex.lock(ONCE).unwrap();
+    let guard = mutex.lock(&Until::after(ONCE)).unwrap();
     fs::write(mutex.path().join("notes"), "").unwrap();
     assert!(guard.release().is_err());
     assert!(mutex.path().join("notes").exists());
@@ -115,33 +115,39 @@ fn a_lock_taken_for_a_process_lasts_until_its_release_or_its_end() {
     let (_dir, tmp) = scratch();
     let mutex = tmp.mutex("sprint-lock-1").unwrap();
     let mut owner = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
-    mutex.lock_for(owner.id(), ONCE).unwrap();
+    mutex.lock_for(owner.id(), &Until::after(ONCE)).unwrap();
     assert_eq!(mutex.release_for(std::process::id()).unwrap(), Release::NotOwner);
     assert_eq!(mutex.release_for(owner.id()).unwrap(), Release::Released);
 
-    mutex.lock_for(owner.id(), ONCE).unwrap();
+    mutex.lock_for(owner.id(), &Until::after(ONCE)).unwrap();
     assert_eq!(verdict(&tmp.all_mutexes().unwrap()[0]), Verdict::Alive);
     owner.kill().unwrap();
     if cfg!(target_os = "linux") {
         // Nobody has reaped it yet.
-        drop(mutex.lock(Wait::UpTo(Duration::from_secs(30))).unwrap());
+        drop(mutex.lock(&Until::after(Duration::from_secs(30))).unwrap());
     }
     owner.wait().unwrap();
-    drop(mutex.lock(ONCE).unwrap());
-    assert!(mutex.lock_for(owner.id(), ONCE).unwrap_err().to_string().contains("no such process"));
+    drop(mutex.lock(&Until::after(ONCE)).unwrap());
+    assert!(
+        mutex
+            .lock_for(owner.id(), &Until::after(ONCE))
+            .unwrap_err()
+            .to_string()
+            .contains("no such process")
+    );
 }
 
 #[test]
 fn a_cancelled_wait_takes_neither_a_mutex_nor_a_cache() {
     let (_dir, tmp) = scratch();
     let (mutex, cache) = (tmp.mutex("m").unwrap(), tmp.cache("c", Duration::MAX).unwrap());
-    let held = (mutex.lock(ONCE).unwrap(), cache.get(ONCE).unwrap());
+    let held = (mutex.lock(&Until::after(ONCE)).unwrap(), cache.get(&Until::after(ONCE)).unwrap());
     let cancel = Cancel::new();
     let until = Until::forever().or_cancelled(&cancel);
     thread::scope(|scope| {
         let waiters = [
-            scope.spawn(|| mutex.lock_until(&until).map(drop)),
-            scope.spawn(|| cache.get_until(&until).map(drop)),
+            scope.spawn(|| mutex.lock(&until).map(drop)),
+            scope.spawn(|| cache.get(&until).map(drop)),
         ];
         cancel.cancel();
         for waiter in waiters {
@@ -149,5 +155,5 @@ fn a_cancelled_wait_takes_neither_a_mutex_nor_a_cache() {
         }
     });
     drop(held);
-    assert!(mutex.lock_until(&until).is_err() && !mutex.path().exists());
+    assert!(mutex.lock(&until).is_err() && !mutex.path().exists());
 }

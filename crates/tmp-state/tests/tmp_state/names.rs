@@ -6,6 +6,7 @@ use std::process::Command;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use tmp_state::Until;
 use tmp_state::{Claim, Error, Removal, Tmp};
 
 use crate::{HOUR, ONCE, make_old, scratch};
@@ -15,8 +16,8 @@ fn assert_all_refuse(tmp: &Tmp, name: &str, cause: &str) {
         tmp.sentinel(name).and_then(|sentinel| sentinel.claim().map(drop)),
         tmp.sentinel(name).and_then(|sentinel| sentinel.clear().map(drop)),
         tmp.throttle(name, HOUR).and_then(|throttle| throttle.pass().map(drop)),
-        tmp.cache(name, HOUR).and_then(|cache| cache.get(ONCE).map(drop)),
-        tmp.mutex(name).and_then(|mutex| mutex.lock(ONCE).map(drop)),
+        tmp.cache(name, HOUR).and_then(|cache| cache.get(&Until::after(ONCE)).map(drop)),
+        tmp.mutex(name).and_then(|mutex| mutex.lock(&Until::after(ONCE)).map(drop)),
         tmp.mutex(name).and_then(|mutex| mutex.release_for(1).map(drop)),
     ];
     for outcome in outcomes {
@@ -74,14 +75,22 @@ fn another_users_file_is_refused() {
     fs::create_dir(&path).unwrap();
     std::os::unix::fs::chown(&path, Some(54321), None).unwrap();
     assert_all_refuse(&tmp, "theirs/below", "another user");
-    assert!(tmp.mutex("theirs").unwrap().lock(ONCE).unwrap_err().to_string().contains("54321"));
+    assert!(
+        tmp.mutex("theirs")
+            .unwrap()
+            .lock(&Until::after(ONCE))
+            .unwrap_err()
+            .to_string()
+            .contains("54321")
+    );
 }
 
 #[test]
 fn missing_parents_are_made() {
     let (dir, _) = scratch();
     let tmp = Tmp::at(dir.path().join("new")).with_session("s1".parse().unwrap());
-    let _guard = tmp.mutex("intercore/locks/sprint/{session}").unwrap().lock(ONCE).unwrap();
+    let _guard =
+        tmp.mutex("intercore/locks/sprint/{session}").unwrap().lock(&Until::after(ONCE)).unwrap();
     assert!(dir.path().join("new/intercore/locks/sprint/s1/owner.json").exists());
 
     let path = dir.path().join("else/where");

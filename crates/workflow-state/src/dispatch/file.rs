@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use interband::{Channel, Key, Payload};
-use liveness::{Evidence, Guard, LifeLock, Process};
+use liveness::{Guard, Life, LifeLock, Process};
 use serde::{Deserialize, Serialize};
 use state_file::parse_json;
 
@@ -109,15 +109,21 @@ impl DispatchFile {
     pub(super) fn has_ended(&self, record: Option<&Record>) -> bool {
         let modified = self.path.symlink_metadata().and_then(|found| found.modified());
         let Ok(modified) = modified else { return true };
-        let silence = modified.elapsed().unwrap_or_default();
-        let evidence = Evidence::new().time_limit(silence, TIME_LIMIT);
-        match record.and_then(|record| record.sidewire.as_ref()) {
+        let life = match record.and_then(|record| record.sidewire.as_ref()) {
             Some(Keeper { version: VERSION, process: Some(process) }) => {
-                evidence.lock(&self.life_lock()).process(process).has_ended()
+                match self.life_lock().is_held() {
+                    Ok(is_held) => return !is_held,
+                    Err(_) => process.life(),
+                }
             }
             // A later release wrote it, and may show in another way that it lives.
-            Some(_) => evidence.has_ended(),
-            None => evidence.process(&Process::with_pid(self.pid).seen_at(modified)).has_ended(),
+            Some(_) => Life::Unknown,
+            None => Process::with_pid(self.pid).seen_at(modified).life(),
+        };
+        match life {
+            Life::Alive => false,
+            Life::Dead => true,
+            Life::Unknown => modified.elapsed().unwrap_or_default() >= TIME_LIMIT,
         }
     }
 

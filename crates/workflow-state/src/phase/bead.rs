@@ -168,7 +168,7 @@ impl<'a> Bead<'a> {
     /// there is none that can be opened; reading it will then say why.
     fn lock_artifact(&self) -> Result<Option<Guard>, Error> {
         let Some(path) = self.artifact_path() else { return Ok(None) };
-        match Lock::flock(path).existing().acquire_until(&self.workflow.until.at_most(LOCK_WAIT)) {
+        match Lock::flock(path).existing().acquire(&self.workflow.until.at_most(LOCK_WAIT)) {
             Err(locks::Error::Io { .. }) => Ok(None),
             locked => Ok(Some(locked?)),
         }
