@@ -1,48 +1,56 @@
-//! What the last release promised: its command lines parse, its stores open, and its answers stay.
+//! What earlier releases stored opens whole, and without a warning.
 //!
-//! The data here is that release's own work. A failure means that the change must be undone, not
-//! that the data must follow. Only a new release replaces it, with [`record`].
+//! The files in `stores/` are those releases' own work, so they never follow a change of ours.
+//! The tests look for the content, and leave the wording of the output to other tests.
 
-mod answers;
-mod record;
+mod c850d28;
+mod c8d1cba;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::os::unix::fs::symlink;
+use std::path::Path;
 
 use walkdir::WalkDir;
 
 use crate::sandbox::{Sandbox, repository};
 
-/// Stands for the sandbox's root in the stored files, some of which hold absolute paths.
-const ROOT: &str = "@ROOT@";
-
-fn data(name: &str) -> PathBuf {
-    repository().join("tests/release").join(name)
-}
-
-/// A sandbox that holds the files which the release wrote.
-fn sandbox_with_stores() -> Sandbox {
+/// A sandbox that holds the files which a release wrote, as that release left them.
+///
+/// In the fixtures, `@ROOT@` stands for the sandbox and `@PROGRAMS@` for the directory of the
+/// programs. A name that starts with `dot-` starts with a dot, which hides it from our own git.
+pub(crate) fn sandbox_with_stores_of(release: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    copy_replacing(&data("stores"), &sandbox.path("/"), ROOT, &root_of(&sandbox));
+    let root = sandbox.path("/").display().to_string();
+    let programs = Path::new(env!("CARGO_BIN_EXE_sidewire")).parent().unwrap().to_str().unwrap();
+    let fill_in = |text: &str| {
+        text.replace("@ROOT@", root.trim_end_matches('/')).replace("@PROGRAMS@", programs)
+    };
+
+    let stores = repository().join("tests/release/stores").join(release);
+    for entry in WalkDir::new(&stores).into_iter().map(Result::unwrap) {
+        let name = entry.path().strip_prefix(&stores).unwrap().to_str().unwrap();
+        let copy = sandbox.path(&format!("/{name}").replace("/dot-", "/."));
+        if entry.file_type().is_dir() {
+            fs::create_dir_all(&copy).unwrap();
+        } else if entry.path_is_symlink() {
+            symlink(fill_in(fs::read_link(entry.path()).unwrap().to_str().unwrap()), copy).unwrap();
+        } else {
+            fs::write(&copy, fill_in(&fs::read_to_string(entry.path()).unwrap())).unwrap();
+            fs::set_permissions(copy, entry.metadata().unwrap().permissions()).unwrap();
+        }
+    }
+    // This adds git's own files, and leaves the hooks and the settings that are there.
+    sandbox.ok("for project in ~/*/; do git init -q \"$project\"; done");
     sandbox
 }
 
-fn root_of(sandbox: &Sandbox) -> String {
-    sandbox.path("/").display().to_string().trim_end_matches('/').to_owned()
-}
-
-/// Copies a tree of text files and links, and replaces `old` with `new` in each file.
-fn copy_replacing(from: &Path, to: &Path, old: &str, new: &str) {
-    for entry in WalkDir::new(from).into_iter().map(Result::unwrap) {
-        if entry.file_type().is_dir() {
-            continue;
-        }
-        let copy = to.join(entry.path().strip_prefix(from).unwrap());
-        fs::create_dir_all(copy.parent().unwrap()).unwrap();
-        if entry.path_is_symlink() {
-            std::os::unix::fs::symlink(fs::read_link(entry.path()).unwrap(), copy).unwrap();
-        } else {
-            fs::write(copy, fs::read_to_string(entry.path()).unwrap().replace(old, new)).unwrap();
-        }
+/// Asserts that a script gives a yes or an ordinary no, warns of nothing, and prints each fact.
+#[track_caller]
+fn shows(sandbox: &Sandbox, script: &str, facts: &[&str]) {
+    let ran = sandbox.sh(script);
+    let warns_in_json = ran.stdout.replace(r#""warnings":[]"#, "").contains(r#""warnings""#);
+    assert!(ran.code <= 1 && ran.stderr.is_empty() && !warns_in_json, "{script}\n{ran}");
+    for fact in facts {
+        assert!(ran.stdout.contains(fact), "{script}\nlacks {fact:?}:\n{ran}");
     }
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What the release was asked to do, to make the files in `stores/`.
+# What release c8d1cba was asked to do, to make the files in `c8d1cba/`.
 # shellcheck disable=SC2016 # Each worker's own shell expands its script.
 set -eu
 
