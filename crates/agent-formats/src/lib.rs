@@ -8,6 +8,7 @@
 //! | read a hook's input | [`Event`], or [`session_id`] for that field alone |
 //! | know which files a tool is about to change | [`Tool::edited_paths`] |
 //! | tell the model something, or refuse a tool | [`Reply`] |
+//! | keep one agent's text from posing as a client's | [`escape_tags`], [`quote()`] |
 //! | follow what an agent is doing, event by event | [`Activity`] |
 //! | read a status line's input | [`StatusLineInput`] |
 //! | read what Claude Code says of its own state | [`StatusFile`] |
@@ -46,6 +47,7 @@ mod client;
 mod error;
 mod event;
 mod object;
+mod quote;
 mod reply;
 mod settings;
 mod status_file;
@@ -57,6 +59,7 @@ pub use client::Client;
 pub use error::Error;
 pub use event::{Event, EventKind, session_id};
 pub use liveness::Process;
+pub use quote::{escape_tags, quote, quote_start};
 pub use reply::Reply;
 pub use settings::{Addition, Hook, Scopes, Settings};
 pub use state_file::{Env, Error as FileError, ErrorKind, JsonError};

@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use crate::{Client, Event, EventKind};
+use crate::{Client, Event, EventKind, escape_tags};
 
 /// What a hook prints for its client. Displays as one line of JSON.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,14 +28,14 @@ impl Reply {
             return Self::block(text);
         }
         Self(
-            json!({"hookSpecificOutput": {"hookEventName": event.kind, "additionalContext": text}}),
+            json!({"hookSpecificOutput": {"hookEventName": event.kind, "additionalContext": escape_tags(text)}}),
         )
     }
 
     /// Answers a Stop event: the turn goes on, with `reason` as its prompt. Claude Code shows this
     /// to the person as a problem, which [`tell`](Self::tell) avoids.
     pub fn block(reason: &str) -> Self {
-        Self(json!({"decision": "block", "reason": reason}))
+        Self(json!({"decision": "block", "reason": escape_tags(reason)}))
     }
 
     /// Answers a PreToolUse event: the tool does not run, and the model reads `reason`.
@@ -43,7 +43,7 @@ impl Reply {
         Self(json!({"hookSpecificOutput": {
             "hookEventName": EventKind::PreToolUse,
             "permissionDecision": "deny",
-            "permissionDecisionReason": reason,
+            "permissionDecisionReason": escape_tags(reason),
         }}))
     }
 }

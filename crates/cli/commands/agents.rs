@@ -1,5 +1,5 @@
-use agent_presence::{Agent, Presence, agents_everywhere};
 use clap::Args;
+use status_board::{Agent, agents_everywhere, agents_in};
 
 use crate::frame::{Context, Exit, Outcome, Run, roughly};
 
@@ -14,11 +14,8 @@ pub(crate) struct Agents {
 impl Run for Agents {
     fn run(self, cx: &mut Context) -> Outcome {
         let repo = cx.repo()?;
-        let listing = if self.all {
-            agents_everywhere(&cx.env, &repo)?
-        } else {
-            Presence::new(&cx.env, &repo).agents()?
-        };
+        let listing =
+            if self.all { agents_everywhere(&cx.env, &repo)? } else { agents_in(&cx.env, &repo)? };
         cx.warn_each(&listing.warnings);
         if cx.json {
             cx.out.json(&listing);

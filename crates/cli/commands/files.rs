@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use agents::Caller;
 use clap::{Args, Subcommand};
-use repo_context::Caller;
 use reservations::{Request, Reservations, Until};
 
 use crate::frame::{Context, Exit, Failure, ListArgs, Outcome, Run, duration};

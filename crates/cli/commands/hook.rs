@@ -104,7 +104,7 @@ impl Run for Install {
 
 impl Run for Uninstall {
     fn run(self, cx: &mut Context) -> Outcome {
-        let done = agent_presence::uninstall_deck_hooks(HookSettings::read(&project(cx)?)?.path())?;
+        let done = agent_setup::uninstall_deck_hooks(HookSettings::read(&project(cx)?)?.path())?;
         let path = &done.path;
         for event in &done.kept {
             cx.warn(format_args!(

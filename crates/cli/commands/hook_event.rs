@@ -4,9 +4,10 @@ use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
-use agent_presence::{Event, Presence, Until};
 use clap::Args;
+use hook_handler::{Event, Handler};
 use state_file::Reader;
+use until::Until;
 
 use crate::frame::{AlwaysOpen, Context, Exit, Failure, Outcome, Run};
 
@@ -36,11 +37,11 @@ pub(super) struct Wake {
 
 impl Run for Serve {
     fn run(self, cx: &mut Context) -> Outcome {
-        let (input, event, presence) = read_event(cx)?;
-        if self.if_set_up && !presence.is_set_up_for(event.client) {
+        let (input, event, handler) = read_event(cx)?;
+        if self.if_set_up && !agent_setup::is_set_up_for(handler.repo(), event.client) {
             return Ok(Exit::Yes);
         }
-        let response = presence.respond(&event);
+        let response = handler.respond(&event);
         cx.warn_each(&response.warnings);
         if response.needs_waiter
             && let Err(cause) = start_waiter(&input)
@@ -58,8 +59,8 @@ impl Run for Serve {
 
 impl Run for Wake {
     fn run(self, cx: &mut Context) -> Outcome {
-        let (_, event, presence) = read_event(cx)?;
-        let Some(parcel) = presence.wait(&event, &Until::forever())? else {
+        let (_, event, handler) = read_event(cx)?;
+        let Some(parcel) = handler.wait(&event, &Until::forever())? else {
             return Ok(Exit::Yes);
         };
         // The client ignores stderr unless we exit 2. So a text that cannot be marked as delivered
@@ -71,12 +72,12 @@ impl Run for Wake {
     }
 }
 
-fn read_event(cx: &Context) -> Result<(Vec<u8>, Event, Presence), Failure> {
+fn read_event(cx: &Context) -> Result<(Vec<u8>, Event, Handler), Failure> {
     let input = cx.stdin(Reader::bulk(), "the hook's JSON")?;
     let event = Event::parse(&input)?;
     // The event usually says where it is from, even if our own directory has been deleted.
-    let presence = Presence::for_event(&cx.env, &cx.working_dir().unwrap_or_default(), &event);
-    Ok((input, event, presence))
+    let handler = Handler::for_event(&cx.env, &cx.working_dir().unwrap_or_default(), &event);
+    Ok((input, event, handler))
 }
 
 /// The waiter shares neither our pipes nor our process group, so the client does not wait for it.

@@ -1,4 +1,4 @@
-use agent_presence::{Client, Setup};
+use agent_setup::{Client, Setup};
 use clap::Args;
 
 use crate::frame::{Context, Exit, Failure, Outcome, Run};

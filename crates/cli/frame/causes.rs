@@ -45,8 +45,10 @@ macro_rules! causes_with_a_kind {
 
 causes_with_a_kind!(
     agent_formats,
-    agent_presence,
+    agent_setup,
+    agents,
     deck_monitor,
+    hook_handler,
     interband,
     repo_context,
     reservations,

@@ -28,7 +28,7 @@ impl SessionArgs {
             (None, Some(input)) => agent_formats::session_id(input)?,
             (given, _) => given,
         };
-        Ok(Session { id: id.or_else(|| repo_context::session_id(&cx.env)), hook_input })
+        Ok(Session { id: id.or_else(|| agents::session_id(&cx.env)), hook_input })
     }
 }
 

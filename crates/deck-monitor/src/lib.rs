@@ -69,6 +69,7 @@ mod typing;
 mod wait;
 
 pub use agent_formats;
+pub use agents::AgentRecord;
 pub use alert::{Alert, AlertKind, Event};
 pub use alert_log::{AlertLog, Delivery, Undelivered};
 pub use chrono;
@@ -84,7 +85,7 @@ pub use pane::{Pane, PaneId};
 pub use problem::{Problem, ProblemKind};
 pub use project::Project;
 pub use reactor::{Action, Reactor};
-pub use repo_context::{Named, Repo};
+pub use repo_context::Repo;
 pub use report::Report;
 pub use session::{Assessment, Session};
 pub use settings::HookSettings;

@@ -2,8 +2,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
 use agent_formats::{Event, EventKind, Reply, StatusFile};
+use agents::{AgentRecord, hook_process};
 use liveness::Process;
-use repo_context::{Named, Repo, hook_process};
+use repo_context::Repo;
 use state_file::{Env, Name};
 use until::Until;
 
@@ -263,8 +264,8 @@ impl Project {
 
     /// What hooks have recorded of the agent whose present session this is. A record that cannot
     /// be read counts as none, since a deck can be followed without it.
-    pub(crate) fn agent(&self, session_id: &str) -> Option<Named> {
-        let agent = self.repo.names().of_session(session_id).ok()??;
+    pub(crate) fn agent(&self, session_id: &str) -> Option<AgentRecord> {
+        let agent = agents::Agents::of(&self.repo).of_session(session_id).ok()??;
         (agent.session_id == session_id).then_some(agent)
     }
 

@@ -80,7 +80,7 @@ pub(crate) fn for_deck(
 ) -> Result<Waited, Error> {
     let mut watcher = Watcher::new();
     watcher.add(&project.own_dir());
-    watcher.add(project.repo().names().dir());
+    watcher.add(agents::Agents::of(project.repo()).dir());
     wait(watcher, until, timings, || {
         let deck = project.deck(name)?.ok_or_else(|| Error::NoSuchDeck(name.clone()))?;
         Ok(Session::of_deck(project, &deck, &project.status_files()))

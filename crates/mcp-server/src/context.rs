@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use agent_presence::Presence;
+use hook_handler::Handler;
 use liveness::Process;
 use repo_context::Repo;
 use reservations::Reservations;
@@ -61,7 +61,8 @@ impl<'a> Context<'a> {
 
     /// The caller's name. A new caller is given one and joins the team, so this may write.
     pub(crate) fn caller(&self) -> Result<AgentId, Failure> {
-        let name = self.presence().identify(self.client.pid(), self.codex_session.as_deref())?;
+        let name = Handler::new(self.env, &self.repo)
+            .identify(self.client.pid(), self.codex_session.as_deref())?;
         // A call shows that the agent is working, as a hook's event does. A store that cannot be
         // read must not fail a call that is about something else.
         let _ = self.reservations().renew(&name);
@@ -73,8 +74,8 @@ impl<'a> Context<'a> {
         Ok(self.scope.clone().acting_as(Some(self.caller()?.as_str())).authority(task)?)
     }
 
-    pub(crate) fn presence(&self) -> Presence {
-        Presence::new(self.env, &self.repo)
+    pub(crate) fn agents(&self) -> Result<status_board::Listing, agents::Error> {
+        status_board::agents_in(self.env, &self.repo)
     }
 
     pub(crate) fn reservations(&self) -> Reservations {

@@ -9,9 +9,6 @@ pub enum Error {
     /// A file could not be read or written, or a name is not usable.
     #[error(transparent)]
     File(#[from] state_file::Error),
-    /// The lock on the names could not be taken.
-    #[error(transparent)]
-    Lock(#[from] locks::Error),
     /// A later release wrote the file.
     #[error("cannot read {}: it has format version {found}; upgrade sidewire", path.display())]
     #[non_exhaustive]
@@ -24,11 +21,8 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether this is a timeout or a failure.
+    /// Always a failure: nothing here waits.
     pub fn kind(&self) -> ErrorKind {
-        match self {
-            Self::Lock(cause) if cause.is_timeout() => ErrorKind::Timeout,
-            _ => ErrorKind::Failure,
-        }
+        ErrorKind::Failure
     }
 }

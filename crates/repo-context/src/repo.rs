@@ -3,9 +3,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use state_file::{Env, probe};
 
+use crate::Error;
 use crate::git::{self, Checkout};
 use crate::record::{self, WRITER};
-use crate::{Error, Names};
 
 const STATE_DIR: &str = ".sidewire";
 
@@ -247,11 +247,6 @@ impl Repo {
     /// If the settings are there and cannot be read.
     pub fn team(&self) -> Result<Option<String>, Error> {
         Ok(record::read::<Settings>(&self.settings_file())?.and_then(|settings| settings.team))
-    }
-
-    /// The names of its agents.
-    pub fn names(&self) -> Names {
-        Names::of(self)
     }
 
     fn settings_file(&self) -> PathBuf {

@@ -42,12 +42,6 @@ pub enum Error {
     /// Another process wrote to the journal although this one had its lock.
     #[error("{} changed while it was locked, as when a mount was cut off; try again", .0.display())]
     Overtaken(PathBuf),
-    /// The commit guard needs a git repository.
-    #[error("{} is not a git repository", .0.display())]
-    NotGit(PathBuf),
-    /// Someone has put a hook among the commit guard's, and it cannot be kept running there.
-    #[error("{} is not sidewire's: move it, or merge it into your other hooks", .0.display())]
-    StrayHook(PathBuf),
     /// git failed, or did not do what it was asked.
     #[error("git {command} failed: {message}")]
     #[non_exhaustive]

@@ -5,8 +5,8 @@
 //! if it was running, and `-PID.START` if it or its session had already ended. With no process on
 //! record the mark is empty, or `-` if the session had ended.
 
+use agents::{AgentRecord, Agents};
 use liveness::{Life, Process};
-use repo_context::{Named, Names};
 use state_file::Name;
 
 /// What is on record under one name now.
@@ -19,11 +19,11 @@ pub(crate) struct Holder {
 }
 
 impl Holder {
-    pub(crate) fn named(names: &Names, name: &str) -> Self {
+    pub(crate) fn named(names: &Agents, name: &str) -> Self {
         let record = Name::parse(name).ok().and_then(|name| names.get(&name).ok());
         let is_readable = record.is_some();
         let agent = record.flatten();
-        let life = agent.as_ref().map_or(Life::Unknown, Named::life);
+        let life = agent.as_ref().map_or(Life::Unknown, AgentRecord::life);
         Self { life, process: agent.and_then(|agent| agent.process), is_readable }
     }
 

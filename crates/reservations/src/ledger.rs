@@ -4,8 +4,8 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use agents::Agents;
 use liveness::Life;
-use repo_context::Names;
 
 use crate::holder::Holder;
 use crate::journal::Entry;
@@ -17,7 +17,7 @@ use crate::{Conflict, Pattern, Reservation};
 /// Judges entries at one moment. It looks up the time and each holder once, and only if needed.
 pub(crate) struct Ledger<'a> {
     renewals: &'a Renewals,
-    names: &'a Names,
+    names: &'a Agents,
     now: OnceCell<Duration>,
     holders: BTreeMap<&'a str, Holder>,
     renewed_at: BTreeMap<&'a str, Duration>,
@@ -33,7 +33,7 @@ pub(crate) enum Ending {
 }
 
 impl<'a> Ledger<'a> {
-    pub(crate) fn new(renewals: &'a Renewals, names: &'a Names) -> Self {
+    pub(crate) fn new(renewals: &'a Renewals, names: &'a Agents) -> Self {
         let (holders, renewed_at, over) = Default::default();
         Self { renewals, names, now: OnceCell::new(), holders, renewed_at, over }
     }

@@ -27,7 +27,7 @@
 //! ending is sent as a signal for status lines.
 //!
 //! Nothing stops a write to a file. Two places ask first: an agent's hook before an edit
-//! ([`Reservations::refuse_edit`]), and git before a commit ([`CommitGuard`]).
+//! ([`Reservations::refuse_edit`]), and git before a commit ([`Reservations::check_staged`]).
 //!
 //! # Guarantees
 //!
@@ -38,7 +38,6 @@
 //! - **Power loss.** A grant or a release that was reported is on disk. A renewal by a hook is not,
 //!   so the reservation may then end at its earlier time limit.
 
-mod commit_guard;
 mod decisions;
 mod directory;
 mod error;
@@ -55,7 +54,6 @@ mod results;
 mod store;
 mod wording;
 
-pub use commit_guard::CommitGuard;
 pub use error::Error;
 pub use liveness::Life;
 pub use locks::Error as LockError;

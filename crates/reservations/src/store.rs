@@ -1,9 +1,10 @@
 use std::path::Path;
 use std::time::Duration;
 
+use agents::Agents;
 use dir_watch::Watcher;
 use liveness::Life;
-use repo_context::{Names, Repo};
+use repo_context::Repo;
 use state_file::{Env, Writer};
 use until::{Stopped, Until};
 
@@ -36,14 +37,14 @@ const LOOK_EVERY: Duration = Duration::from_millis(600);
 pub struct Reservations {
     env: Env,
     repo: Repo,
-    names: Names,
+    names: Agents,
     directory: Directory,
 }
 
 impl Reservations {
     /// The store of `repo`, which need not exist yet. `env` says where signals and mail go.
     pub fn of(env: &Env, repo: &Repo) -> Self {
-        let (names, directory) = (repo.names(), Directory::of(repo));
+        let (names, directory) = (Agents::of(repo), Directory::of(repo));
         Self { env: env.clone(), repo: repo.clone(), names, directory }
     }
 

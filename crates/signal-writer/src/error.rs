@@ -12,7 +12,7 @@ pub enum Error {
     Lock(#[from] locks::Error),
     /// The caller's name could not be looked up.
     #[error(transparent)]
-    Context(#[from] repo_context::Error),
+    Context(#[from] agents::Error),
     /// No signal directory can be written to.
     #[error("cannot find a signal directory: set INTERLOCK_SIGNAL_DIR or HOME")]
     NoDir,

@@ -40,13 +40,14 @@ mod origin;
 mod project;
 mod tail;
 
+pub use agents::{Caller, Error as ContextError};
 pub use error::Error;
 #[cfg(feature = "mirror")]
 pub use interband::Error as InterbandError;
 pub use locks::Error as LockError;
 pub use log::{Emitted, Log};
 pub use project::{Project, agent_id, agent_name, project_slug, signal_dir};
-pub use repo_context::{Caller, Error as ContextError, Repo};
+pub use repo_context::Repo;
 pub use signal_schema::{Error as SignalError, Event, Signal};
 pub use state_file::{Env, Error as FileError, ErrorKind};
 pub use tail::{AgentSignal, Tail};

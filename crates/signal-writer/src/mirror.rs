@@ -19,7 +19,7 @@ impl Log {
             .set("ts", signal.timestamp());
 
         let now = signal.time().unwrap_or(SystemTime::UNIX_EPOCH);
-        let session = self.session_id.clone().or_else(|| repo_context::session_id(env));
+        let session = self.session_id.clone().or_else(|| agents::session_id(env));
         let envelope = channel.envelope(&session.unwrap_or_default(), payload, now)?;
         channel.write(&Key::parse(self.name())?, &envelope)?;
         channel.prune_if_due(now).map(drop)

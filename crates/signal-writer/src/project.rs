@@ -1,7 +1,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use repo_context::{Caller, Repo};
+use agents::Caller;
+use repo_context::Repo;
 use rustix::fs::Access;
 use state_file::{Env, Name, list_dir};
 

@@ -39,11 +39,13 @@
 //! - **Kill** and **power loss.** Only [`Project::fix`] writes. Each fix looks again before it
 //!   acts, and one that was cut short can be repeated.
 
+mod agents;
 mod doctor;
 mod line;
 pub mod overview;
 mod project;
 
+pub use self::agents::{Agent, Listing, agents_everywhere, agents_in};
 pub use doctor::{Ailment, Checkup, Finding, FixError};
 pub use line::{Layer, Session, StatusLine};
 #[doc(inline)]

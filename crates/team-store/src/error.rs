@@ -59,9 +59,12 @@ pub enum Error {
     /// The call needs to know who makes it, and nothing says so.
     #[error("no agent id: give --as or set OPENCODE_AGENT_ID or SIDEWIRE_AGENT")]
     NoCaller,
-    /// The repository, or the caller's name in it, could not be found out.
+    /// The project's settings could not be read.
     #[error(transparent)]
     Context(#[from] repo_context::Error),
+    /// The caller's name could not be found out.
+    #[error(transparent)]
+    Agents(#[from] agents::Error),
     /// A plan to import is not written in a form that can be read.
     #[error("{place}: {problem}")]
     #[non_exhaustive]
@@ -236,6 +239,7 @@ impl Error {
             Self::Lock(cause) if cause.is_timeout() => ErrorKind::Timeout,
             Self::Lock(cause) if cause.is_cancelled() => ErrorKind::Cancelled,
             Self::Context(cause) => cause.kind(),
+            Self::Agents(cause) => cause.kind(),
             #[cfg(feature = "work")]
             Self::Job(cause) => cause.kind(),
             _ => ErrorKind::Failure,

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use repo_context::{Caller, Repo};
+use agents::Caller;
+use repo_context::Repo;
 use state_file::Env;
 
 use crate::warnings::Warnings;

@@ -3,8 +3,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use agents::Agents;
 use liveness::Life;
-use repo_context::{Names, Repo};
+use repo_context::Repo;
 use state_file::Env;
 
 use crate::locking::Limits;
@@ -21,7 +22,7 @@ pub struct Store {
     pub(crate) limits: Limits,
     pub(crate) warnings: Option<Warnings>,
     /// The agents of the project that the store was found from.
-    names: Option<Arc<Names>>,
+    names: Option<Arc<Agents>>,
     /// If the caller is a worker's command: the id of its task, and the token of the claim on it.
     pub(crate) workers_claim: Option<(String, String)>,
     clock: fn() -> SystemTime,
@@ -74,7 +75,7 @@ impl Store {
     }
 
     fn in_project(repo: &Repo, root: &Path) -> Self {
-        Self { names: Some(Arc::new(repo.names())), ..Self::at(repo.working_dir().join(root)) }
+        Self { names: Some(Arc::new(Agents::of(repo))), ..Self::at(repo.working_dir().join(root)) }
     }
 
     /// Sets how long to wait for each lock. By default a wait with a deadline keeps to that, and any

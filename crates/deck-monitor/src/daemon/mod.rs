@@ -131,7 +131,7 @@ impl Daemon {
     ) -> Result<(), Error> {
         self.watcher.add(&self.project.own_dir());
         self.watcher.add(self.project.root());
-        self.watcher.add(self.project.repo().names().dir());
+        self.watcher.add(agents::Agents::of(self.project.repo()).dir());
         StatusFile::dir(self.project.env()).inspect(|dir| self.watcher.add(dir));
 
         let mut wake = Wake::Rescan;

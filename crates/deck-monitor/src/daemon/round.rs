@@ -60,7 +60,7 @@ impl Rounds {
         let project = self.project.clone();
         let status_files = LazyCell::new(|| project.status_files());
         let look_at_all = has_changed(&project.roster())
-            || has_changed(project.repo().names().dir())
+            || has_changed(agents::Agents::of(project.repo()).dir())
             || StatusFile::dir(project.env()).is_some_and(|dir| has_changed(&dir));
         let (mut to_send, last_id) = (Vec::new(), self.journal.last_id());
         for index in 0..self.decks.len() {

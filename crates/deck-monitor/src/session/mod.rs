@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use agent_formats::{Activity, Client, ClientStatus, Doing, StatusFile};
+use agents::AgentRecord;
 use liveness::{Life, Process};
-use repo_context::Named;
 use state_file::{Env, printable, shorten};
 
 pub use assessment::Assessment;
@@ -51,7 +51,7 @@ pub struct Session {
 
 impl Session {
     /// The session of an agent whose hooks have left a record.
-    pub fn of_agent(env: &Env, agent: &Named) -> Self {
+    pub fn of_agent(env: &Env, agent: &AgentRecord) -> Self {
         let mut session = Self::new(env, Some(agent.session_id.clone()), agent.process.clone());
         session.add_record(agent);
         session.pane = agent.seen.as_ref().and_then(|seen| {
@@ -214,7 +214,7 @@ impl Session {
         }
     }
 
-    fn add_record(&mut self, agent: &Named) {
+    fn add_record(&mut self, agent: &AgentRecord) {
         let Some(seen) = &agent.seen else {
             return;
         };

@@ -2,11 +2,11 @@
 
 use std::time::{Duration, SystemTime};
 
+use agents::{Newcomer, Seen};
 use deck_monitor::agent_formats::{Activity, Client, Doing, StatusFile};
 use deck_monitor::{Daemon, Env, Error, Notice, Process, Project, Repo, Session, Timings, Until};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use repo_context::{Newcomer, Seen};
 use serde_json::json;
 use tempfile::TempDir;
 use until::Cancel;
@@ -42,7 +42,7 @@ fn with_status_file(records: &[&str], status: &str) -> String {
 
 /// Records that session `s1` is `doing` this, at the present end of its transcript.
 fn record_hook(home: &TempDir, client: Client, doing: Doing) -> Session {
-    let names = Repo::find(&env(home), home.path()).unwrap().names();
+    let names = agents::Agents::of(&Repo::find(&env(home), home.path()).unwrap());
     let name = names.assign(&Newcomer::new("s1").process(Some(Process::current()))).unwrap().name;
     let mut activity = Activity::new(doing, SystemTime::now());
     let transcript = home.path().join(".claude/projects/-shop/s1.jsonl");

@@ -1,9 +1,9 @@
 use std::time::SystemTime;
 
-use agent_presence::Agent;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
+use status_board::Agent;
 
 use super::Run;
 use crate::context::Context;
@@ -38,7 +38,7 @@ impl Run for Project {
         let reply = Reply::default().text(format_args!("you are {me}")).with("you", &me)?;
         match self.show {
             Show::Agents => {
-                let listing = cx.presence().agents()?;
+                let listing = cx.agents()?;
                 let reply = reply.with("warnings", listing.warnings)?;
                 reply.paged("agents", &listing.agents, self.offset, agent_line)
             }

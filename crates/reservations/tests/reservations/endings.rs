@@ -1,8 +1,8 @@
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use agents::Newcomer;
 use liveness::Process;
-use repo_context::Newcomer;
 use reservations::{Life, Request};
 
 use crate::Project;
@@ -16,7 +16,7 @@ fn start_ann(project: &Project, session: &str) -> Child {
 
 fn name_ann(project: &Project, session: &str, process: Process) {
     let newcomer = Newcomer::new(session).wanting("ann".parse().ok()).process(Some(process));
-    assert_eq!(project.repo.names().assign(&newcomer).unwrap().name.as_str(), "ann");
+    assert_eq!(agents::Agents::of(&project.repo).assign(&newcomer).unwrap().name.as_str(), "ann");
 }
 
 fn life(project: &Project) -> Life {
@@ -74,7 +74,9 @@ fn reserving_one_pattern_does_not_renew_another() {
 fn a_reservation_ends_with_its_agent_whatever_becomes_of_the_name() {
     let afterwards: [fn(&Project); 3] = [
         |_| {},
-        |project| assert!(project.repo.names().forget(&"ann".parse().unwrap()).unwrap()),
+        |project| {
+            assert!(agents::Agents::of(&project.repo).forget(&"ann".parse().unwrap()).unwrap())
+        },
         |project| name_ann(project, "s2", Process::current()),
     ];
     for afterwards in afterwards {

@@ -1,8 +1,7 @@
 //! The checks that ask a store about its own records.
 
-use agent_presence::{Client, Presence};
+use agent_setup::{Client, CommitGuard, broken_setup, is_set_up_for};
 use repo_context::Repo;
-use reservations::CommitGuard;
 
 use super::{Ailment, Finding, Fix};
 use crate::{Overview, Project};
@@ -52,17 +51,18 @@ pub(super) fn reservations(project: &Project) -> impl Iterator<Item = Finding> {
 /// A later `core.hooksPath`, or another tool's pre-commit hook, turns the guard off without a word.
 fn commit_guard(project: &Project) -> Option<Finding> {
     let guard = CommitGuard::of(&project.repo);
-    let presence = Presence::new(&project.env, &project.repo);
     // The project's own settings would not tell, as they stay after `init --undo`.
     let is_wanted = guard.has_files()
-        || [Client::ClaudeCode, Client::Codex].into_iter().any(|it| presence.is_set_up_for(it));
+        || [Client::ClaudeCode, Client::Codex]
+            .into_iter()
+            .any(|it| is_set_up_for(&project.repo, it));
     let problem = "git does not run the commit guard, so reserved files can be committed";
     let is_off = is_wanted && matches!(guard.is_installed(), Ok(false));
     is_off.then(|| Finding::new(Ailment::MissingHooks, problem, "sidewire init"))
 }
 
 pub(super) fn setup(project: &Project) -> impl Iterator<Item = Finding> {
-    let hooks = Presence::new(&project.env, &project.repo).broken_setup();
+    let hooks = broken_setup(&project.env, &project.repo);
     let hooks = hooks.map(|problem| Finding::new(Ailment::MissingHooks, problem, "sidewire init"));
     let cut_off = project.repo.missing_git_dir().map(|dir| {
         let problem =

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use agents::Caller;
 use interband::{Channel, Key, Store};
-use repo_context::{Caller, Repo};
+use repo_context::Repo;
 use signal_writer::{Log, Project, agent_name, signal_dir};
 use state_file::{Env, file_safe};
 

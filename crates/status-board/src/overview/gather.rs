@@ -5,7 +5,6 @@ use std::fmt::Display;
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use agent_presence::Presence;
 use deck_monitor::{AlertLog, DeckGlance, Timings};
 use swarm_verify::{Criteria, State};
 use team_store::Status;
@@ -57,7 +56,7 @@ pub(crate) fn gather(project: &Project, now: SystemTime) -> Overview {
 
 impl Gatherer<'_> {
     fn agents(&mut self) -> Vec<Agent> {
-        let listing = Presence::new(&self.project.env, &self.project.repo).agents();
+        let listing = crate::agents_in(&self.project.env, &self.project.repo);
         let listing = self.note(listing).unwrap_or_default();
         self.note_all(listing.warnings);
         listing.agents

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 pub(crate) use gather::{gather, is_surely_abandoned};
 
-pub use agent_presence::Agent;
+pub use crate::Agent;
 pub use deck_monitor::{PaneId, Reason as DeckReason, State as DeckState};
 pub use problem::{Problem, ProblemKind};
 pub use reservations::Reservation;

@@ -24,7 +24,7 @@ pub(super) fn find_list(env: &Env, list: Option<&str>) -> Result<PathBuf, Error>
     let names: Vec<_> = folders.filter_map(|entry| entry.file_name().into_string().ok()).collect();
 
     let named = list.map(str::to_owned).or_else(|| env.text("CLAUDE_CODE_TASK_LIST_ID"));
-    let of_session = || repo_context::session_id(env).filter(|id| names.contains(id));
+    let of_session = || agents::session_id(env).filter(|id| names.contains(id));
     let problem = match (named.or_else(of_session), names.as_slice()) {
         (Some(name), _) if names.contains(&name) => return Ok(lists.join(Name::parse(name)?)),
         (None, [only]) => return Ok(lists.join(only)),

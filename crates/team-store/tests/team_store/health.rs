@@ -1,7 +1,7 @@
 use std::process::{Child, Command, Stdio};
 
+use agents::Newcomer;
 use locks::Lock;
-use repo_context::Newcomer;
 use serde_json::json;
 use team_store::{
     Authority, Draft, Env, NewQuestion, Next, ProblemKind, Process, Repo, Scope, Store, Team,
@@ -59,7 +59,8 @@ fn failures_and_questions_are_problems_with_their_words() {
 fn a_plain_claim_stands_after_its_agent_has_gone_until_it_is_fixed() {
     let demo = Demo::new();
     let ((env, repo), (mut child, process)) = (demo.project(), start());
-    let name = repo.names().assign(&Newcomer::new("s1").process(Some(process))).unwrap().name;
+    let name =
+        agents::Agents::of(&repo).assign(&Newcomer::new("s1").process(Some(process))).unwrap().name;
     let team = Store::of_repo(&env, &repo).only_team().unwrap();
     team.board().claim(&demo.add("a", "").id, &the(name.as_str())).unwrap();
     assert_eq!(kinds(&team), []);

@@ -1,0 +1,62 @@
+use std::path::PathBuf;
+
+use state_file::ErrorKind;
+
+/// Why something could not be done. Most causes are those of a store, and keep its message.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be read or written.
+    #[error(transparent)]
+    File(#[from] state_file::Error),
+    /// A client's settings could not be used.
+    #[error(transparent)]
+    Settings(#[from] agent_formats::Error),
+    /// The project's settings could not be used.
+    #[error(transparent)]
+    Project(#[from] repo_context::Error),
+    /// The team could not be used.
+    #[error(transparent)]
+    Team(#[from] team_store::Error),
+    /// The commit guard needs a git repository.
+    #[error("{} is not a git repository", .0.display())]
+    NotGit(PathBuf),
+    /// Someone has put a hook among the commit guard's, and it cannot be kept running there.
+    #[error("{} is not sidewire's: move it, or merge it into your other hooks", .0.display())]
+    StrayHook(PathBuf),
+    /// A setting of git's keeps the commit guard from running.
+    #[error("a later setting of core.hooksPath overrides the commit guard's")]
+    Overridden,
+    /// git failed.
+    #[error(transparent)]
+    Git(#[from] repo_context::GitError),
+    /// A later release has recorded the set-up.
+    #[error("cannot read {}: it has format version {found}; upgrade sidewire", path.display())]
+    #[non_exhaustive]
+    Version {
+        /// The record.
+        path: PathBuf,
+        /// Its version.
+        found: u32,
+    },
+    /// Nothing says which of the project's teams the agents should join.
+    #[error("there are several teams: {0}; choose one with --team")]
+    SeveralTeams(String),
+    /// Hooks are known as ours by the program's name, so those of this one could not be undone.
+    #[error("{} must be named sidewire, or its hooks cannot be found again", .0.display())]
+    Renamed(PathBuf),
+    /// There is no telling where a client keeps the user's settings.
+    #[error("cannot find the settings of {}: HOME is not set", .0.title())]
+    NoHome(agent_formats::Client),
+}
+
+impl Error {
+    /// Whether this is a refusal, a timeout or a failure.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Project(cause) => cause.kind(),
+            Self::Team(cause) => cause.kind(),
+            _ => ErrorKind::Failure,
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! A text between being taken for an agent and being counted as delivered.
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use agent_formats::Reply;
+use agents::AgentRecord;
+use deck_monitor::Handover;
+use serde::{Deserialize, Serialize};
+use signal_writer::{Event, Project, Signal};
+use state_file::{Reader, Writer};
+use team_store::{Filter, HeldMail, Message, Team};
+
+use crate::frame::{self, Framed};
+use crate::{Error, Handler};
+
+/// The room for a block from the deck daemon, which leaves some for the line before it.
+pub(crate) const DAEMON_ROOM: usize = Reply::MAX_TEXT_BYTES - 200;
+
+/// Mail or alerts for an agent's model. Nobody else gets them until this is dropped.
+#[derive(Debug)]
+#[must_use = "the text stays undelivered unless this is confirmed"]
+pub struct Parcel(Content);
+
+#[derive(Debug)]
+enum Content {
+    FromDaemon { text: String, handover: Box<Handover> },
+    Mail(Box<Letters>),
+}
+
+#[derive(Debug)]
+struct Letters {
+    handler: Handler,
+    agent: AgentRecord,
+    held: HeldMail,
+    framed: Framed,
+}
+
+/// How much has been delivered of a message that is too long for one text. If this is lost, the
+/// message starts again.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Bookmark {
+    version: u32,
+    message: String,
+    delivered_bytes: usize,
+}
+
+impl Parcel {
+    /// What the model should read.
+    pub fn text(&self) -> &str {
+        match &self.0 {
+            Content::FromDaemon { text, .. } => text,
+            Content::Mail(letters) => &letters.framed.text,
+        }
+    }
+
+    /// Counts the text as delivered. Call it once the text has been written and flushed.
+    ///
+    /// # Errors
+    ///
+    /// If that cannot be recorded. The text will then be delivered again.
+    pub fn confirm(self) -> Result<(), Error> {
+        match self.0 {
+            Content::FromDaemon { handover, .. } => Ok(handover.confirm()?),
+            Content::Mail(letters) => letters.confirm(),
+        }
+    }
+
+    pub(crate) fn from_daemon(handover: Handover) -> Self {
+        let text = frame::from_daemon(handover.text());
+        Self(Content::FromDaemon { text, handover: Box::new(handover) })
+    }
+
+    /// The agent's oldest unread mail, if it has any. Finding none takes no lock.
+    pub(crate) fn of_mail(
+        handler: &Handler,
+        team: &Team,
+        agent: &AgentRecord,
+    ) -> Result<Option<Self>, Error> {
+        let inbox = team.inbox(&agent.name.as_str().parse()?);
+        if !inbox.may_have_unread() {
+            return Ok(None);
+        }
+        let held = inbox.take(Filter::unread())?;
+        let messages = &held.mail().messages;
+        let Some(first) = messages.first() else {
+            return Ok(None);
+        };
+        let bookmark = Reader::record().json::<Bookmark>(&bookmark_path(handler, agent));
+        let bookmark = bookmark.unwrap_or(None).filter(|it| it.message == identity(first));
+        let skip = bookmark.map_or(0, |bookmark| bookmark.delivered_bytes);
+        let skip = if first.text.is_char_boundary(skip) { skip } else { 0 };
+
+        let framed = frame::mail(agent.name.as_str(), messages, skip, Reply::MAX_TEXT_BYTES);
+        let letters = Letters { handler: handler.clone(), agent: agent.clone(), held, framed };
+        Ok(Some(Self(Content::Mail(Box::new(letters)))))
+    }
+}
+
+impl Letters {
+    fn confirm(self) -> Result<(), Error> {
+        let Self { handler, agent, held, framed } = self;
+        let (messages, path) = (&held.mail().messages, bookmark_path(&handler, &agent));
+        if let Some(delivered_bytes) = framed.cut_at {
+            let bookmark =
+                Bookmark { version: 1, message: identity(&messages[0]), delivered_bytes };
+            let json = serde_json::json!(bookmark).to_string();
+            return Ok(Writer::unsynced().replace(&path, json.as_bytes())?);
+        }
+        let news = match &messages[..framed.whole] {
+            [only] => format!("mail from {}", only.from),
+            several => format!("{} messages", several.len()),
+        };
+        held.mark_first_read(framed.whole)?;
+        // The mail has now been delivered, and nothing that follows may say otherwise.
+        let _ = Writer::unsynced().remove(&path);
+        let _ = signal(&handler, &agent, &news);
+        Ok(())
+    }
+}
+
+/// Shows on status lines that the agent has had mail.
+fn signal(handler: &Handler, agent: &AgentRecord, text: &str) -> Option<()> {
+    // An agent that has joined interlock has its status line under that id.
+    let id = signal_writer::agent_id(&handler.env).unwrap_or_else(|| agent.name.to_string());
+    let project = Project::from_env(&handler.env, handler.repo.worktree()).ok()?;
+    let signal = Signal::new(Event::Message, text, SystemTime::now()).ok()?;
+    project.log(&id).ok()?.with_session(&agent.session_id).emit(&signal).ok().map(drop)
+}
+
+fn bookmark_path(handler: &Handler, agent: &AgentRecord) -> PathBuf {
+    handler.agents.file_of(&agent.name, "bookmark")
+}
+
+/// Tells one long message from the next.
+pub(crate) fn identity(message: &Message) -> String {
+    let sender = state_file::shorten(&message.from, 200);
+    format!("{} {} {sender}", message.timestamp, message.text.len())
+}
