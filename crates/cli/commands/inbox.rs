@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use state_file::{Reader, decode};
-use team_store::{
-    AgentId, Answer, Draft, Filter, HeldMail, Mail, MessageType, NewQuestion, QuestionId, Scope,
-    Team, Until,
+use team_mail::{
+    Answer, Draft, Filter, HeldMail, Inbox, Mail, MessageType, NewQuestion, QuestionId, Questions,
 };
+use team_store::{AgentId, Scope, Team, Until};
 
 use super::team::scope::{ScopeArgs, await_reply, require_delivery, team, text_or_stdin};
 use crate::frame::{Context, Exit, Failure, Outcome, Run, TimeoutArgs, duration};
@@ -151,31 +151,31 @@ impl Command {
         let (team, me) = (team(scope)?, scope.caller()?);
         match self {
             Self::Send { to, content } => {
-                let message = team.send(&to, content.draft(&me, cx)?)?;
+                let message = team_mail::send(&team, &to, content.draft(&me, cx)?)?;
                 if cx.json {
                     cx.out.json(&message);
                 }
                 Ok(Exit::Yes)
             }
             Self::Broadcast(content) => {
-                let (message, sent) = team.broadcast(content.draft(&me, cx)?)?;
+                let (message, sent) = team_mail::broadcast(&team, content.draft(&me, cx)?)?;
                 cx.show(&message, &sent);
                 require_delivery(&sent, cx)
             }
             Self::Read(Read { kind, include_read, peek }) => {
                 let filter = if include_read { Filter::all() } else { Filter::unread() }.kind(kind);
                 if peek {
-                    print(&team.inbox(&me).peek(filter)?, cx);
+                    print(&Inbox::of(&team, &me).peek(filter)?, cx);
                     return Ok(Exit::Yes);
                 }
-                hand_over(team.inbox(&me).take(filter)?, scope, cx)
+                hand_over(Inbox::of(&team, &me).take(filter)?, scope, cx)
             }
             Self::Wait(Wait { reply: Some(id), timeout, .. }) => {
                 await_reply(&team, &id, &me, &Until::after(timeout), timeout, cx)
             }
             Self::Wait(Wait { kind, timeout, .. }) => {
-                let held =
-                    team.inbox(&me).wait(Filter::unread().kind(kind), &Until::after(timeout))?;
+                let held = Inbox::of(&team, &me)
+                    .wait(Filter::unread().kind(kind), &Until::after(timeout))?;
                 if held.mail().messages.is_empty() {
                     print(held.mail(), cx);
                     return Err(Failure::timed_out(timeout, "a message"));
@@ -185,7 +185,7 @@ impl Command {
             Self::Ask(command) => command.run(&team, &me, cx),
             Self::Reply(command) => command.run(&team, &me, cx),
             Self::Compact => {
-                let done = team.inbox(&me).compact()?;
+                let done = Inbox::of(&team, &me).compact()?;
                 cx.show(
                     &done,
                     format_args!("moved {} to {}", done.archived, done.archive.display()),
@@ -217,7 +217,7 @@ impl Ask {
         };
         let (new, limit) = (NewQuestion::new(me, text).plan(plan), self.timeout.limit());
         let until = Until::after(limit);
-        let question = team.until(&until).questions().ask(&self.to, new)?;
+        let question = Questions::of(&team.until(&until)).ask(&self.to, new)?;
         await_reply(team, &question.id, me, &until, limit, cx)
     }
 }
@@ -226,7 +226,8 @@ impl Reply {
     fn run(self, team: &Team, me: &AgentId, cx: &mut Context) -> Outcome {
         let text = text_or_stdin(self.text.unwrap_or_default(), "the answer", cx)?;
         let verdict = (self.approve || self.reject).then_some(self.approve);
-        let reply = team.questions().reply(&self.id, me, Answer::saying(text).approved(verdict))?;
+        let reply =
+            Questions::of(&team).reply(&self.id, me, Answer::saying(text).approved(verdict))?;
         cx.show(&reply, format_args!("answered {}", reply.to));
         Ok(Exit::Yes)
     }

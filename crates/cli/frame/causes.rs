@@ -54,6 +54,8 @@ causes_with_a_kind!(
     reservations,
     signal_writer,
     swarm_verify,
+    task_board,
+    team_mail,
     team_store,
     tmp_state,
     workflow_state

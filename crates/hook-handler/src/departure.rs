@@ -65,7 +65,8 @@ fn drop_from_roster(
     if leaving.is_empty() {
         return Ok(left);
     }
-    for id in team.remove_if_idle(&leaving)? {
+    let has_mail = |agent: &AgentId| team_mail::Inbox::of(team, agent).may_have_unread();
+    for id in task_board::Board::of(team).remove_idle_members(&leaving, has_mail)? {
         // It may have been resumed since we looked. It is named before it checks the roster, so
         // either it sees that it was dropped, or we see here that it is back.
         if handler.agents.life(id.as_str()) == Life::Dead {

@@ -16,6 +16,12 @@ pub enum Error {
     /// The team could not be used.
     #[error(transparent)]
     Team(#[from] team_store::Error),
+    /// Mail could not be read or marked.
+    #[error(transparent)]
+    Mail(#[from] team_mail::Error),
+    /// The tasks could not be read.
+    #[error(transparent)]
+    Board(#[from] task_board::Error),
     /// The decks could not be used.
     #[error(transparent)]
     Decks(#[from] deck_monitor::Error),
@@ -30,6 +36,8 @@ impl Error {
         match self {
             Self::Names(cause) => cause.kind(),
             Self::Team(cause) => cause.kind(),
+            Self::Mail(cause) => cause.kind(),
+            Self::Board(cause) => cause.kind(),
             Self::Decks(cause) => cause.kind(),
             Self::Reservations(cause) => cause.kind(),
             _ => ErrorKind::Failure,

@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 use agent_formats::quote_start;
 use state_file::{printable, shorten};
-use team_store::{Message, MessageType};
+use team_mail::{Message, MessageType};
 
 /// Room for the lines that follow the last message.
 const CLOSING_BYTES: usize = 300;
@@ -84,7 +84,7 @@ fn heading(message: &Message, is_continued: bool) -> String {
         let _ = write!(heading, " ({})", message.kind);
     }
     // These ids come from the sender too, and the first is put into a command.
-    let plain = |id: team_store::QuestionId| state_file::file_safe(&shorten(id.as_str(), 40));
+    let plain = |id: team_mail::QuestionId| state_file::file_safe(&shorten(id.as_str(), 40));
     if let Some(id) = message.question().map(plain) {
         let _ = write!(heading, ", who waits for `sidewire inbox reply {id} 'TEXT'`");
     }

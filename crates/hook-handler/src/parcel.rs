@@ -9,7 +9,8 @@ use deck_monitor::Handover;
 use serde::{Deserialize, Serialize};
 use signal_writer::{Event, Project, Signal};
 use state_file::{Reader, Writer};
-use team_store::{Filter, HeldMail, Message, Team};
+use team_mail::{Filter, HeldMail, Inbox, Message};
+use team_store::Team;
 
 use crate::frame::{self, Framed};
 use crate::{Error, Handler};
@@ -77,7 +78,7 @@ impl Parcel {
         team: &Team,
         agent: &AgentRecord,
     ) -> Result<Option<Self>, Error> {
-        let inbox = team.inbox(&agent.name.as_str().parse()?);
+        let inbox = Inbox::of(&team, &agent.name.as_str().parse()?);
         if !inbox.may_have_unread() {
             return Ok(None);
         }

@@ -13,7 +13,8 @@ use deck_monitor::Project;
 use dir_watch::Watcher;
 use liveness::{Guard, Life, Process};
 use state_file::{Env, Name, Reader, Writer};
-use team_store::{Filter, Team};
+use team_mail::{Filter, Inbox};
+use team_store::Team;
 use until::Until;
 
 use crate::nudge::{Nudged, nudge};
@@ -152,7 +153,7 @@ impl Waiter<'_> {
 
     /// Nudges Codex, once for each new message, and records what is in the way.
     fn nudge(&mut self, team: &Team, agent: &AgentRecord) -> Result<(), Error> {
-        let inbox = team.inbox(&self.name.as_str().parse()?);
+        let inbox = Inbox::of(team, &self.name.as_str().parse()?);
         if !inbox.may_have_unread() {
             return Ok(self.handler.agents.set_obstacle(&self.name, None)?);
         }

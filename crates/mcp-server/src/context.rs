@@ -8,7 +8,8 @@ use liveness::Process;
 use repo_context::Repo;
 use reservations::Reservations;
 use state_file::Env;
-use team_store::{AgentId, Authority, Scope, TaskId, Team};
+use task_board::{Authority, TaskId};
+use team_store::{AgentId, Scope, Team};
 use until::Until;
 
 use crate::calls::Ticket;
@@ -71,7 +72,7 @@ impl<'a> Context<'a> {
 
     /// The caller's right to finish `task`, which may be that of the worker that started it.
     pub(crate) fn authority(&self, task: &TaskId) -> Result<Authority, Failure> {
-        Ok(self.scope.clone().acting_as(Some(self.caller()?.as_str())).authority(task)?)
+        Ok(Authority::of(&self.scope.clone().acting_as(Some(self.caller()?.as_str())), task)?)
     }
 
     pub(crate) fn agents(&self) -> Result<status_board::Listing, agents::Error> {

@@ -9,7 +9,8 @@ use std::time::SystemTime;
 use repo_context::Repo;
 use signal_writer::{Event, Project, Signal, signal_dir};
 use state_file::{Env, shorten};
-use team_store::{AgentId, Draft, Scope};
+use team_mail::Draft;
+use team_store::{AgentId, Scope};
 
 use crate::journal::Entry;
 use crate::ledger::Ending;
@@ -122,6 +123,6 @@ fn emit(
 fn mail(env: &Env, repo: &Repo, from: &str, to: &str, text: &str) -> Result<(), Box<dyn Error>> {
     let (from, to): (AgentId, AgentId) = (from.parse()?, to.parse()?);
     let team = Scope::new(env, repo).team_of(&to)?.ok_or("it is in no team of this project")?;
-    team.send(&to, Draft::new(&from, text))?;
+    team_mail::send(&team, &to, Draft::new(&from, text))?;
     Ok(())
 }

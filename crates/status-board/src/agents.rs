@@ -157,7 +157,8 @@ impl<'a> Survey<'a> {
             return Ok(());
         }
         let team = self.attempt(team_of(self.env, repo)).flatten();
-        let unread = team.and_then(|team| self.attempt(team.unread())).unwrap_or_default();
+        let unread =
+            team.and_then(|team| self.attempt(team_mail::unread(&team))).unwrap_or_default();
         let reserved = self.attempt(Reservations::of(self.env, repo).list());
         let reserved = reserved.map(|listing| listing.reservations).unwrap_or_default();
 

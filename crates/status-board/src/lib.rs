@@ -44,6 +44,7 @@ mod doctor;
 mod line;
 pub mod overview;
 mod project;
+mod team_health;
 
 pub use self::agents::{Agent, Listing, agents_everywhere, agents_in};
 pub use doctor::{Ailment, Checkup, Finding, FixError};

@@ -65,15 +65,18 @@ impl Config {
         approves(&self.leader) || self.members.iter().all(|member| approves(&member.agent_id))
     }
 
-    pub(crate) fn roster(&self) -> Vec<String> {
+    /// The ids of the members.
+    pub fn roster(&self) -> Vec<String> {
         self.members.iter().map(|member| member.agent_id.clone()).collect()
     }
 
-    pub(crate) fn has_member(&self, agent: &str) -> bool {
+    /// Whether `agent` is on the roster.
+    pub fn has_member(&self, agent: &str) -> bool {
         self.members.iter().any(|member| member.agent_id == agent)
     }
 
-    pub(crate) fn require_member(&self, agent: &AgentId) -> Result<(), Refusal> {
+    /// Refuses an agent that is not on the roster.
+    pub fn require_member(&self, agent: &AgentId) -> Result<(), Refusal> {
         if self.has_member(agent.as_str()) {
             return Ok(());
         }

@@ -1,19 +1,18 @@
 //! Names that become part of a path, checked once so that every join can trust them.
 
-use std::borrow::Borrow;
-use std::fmt;
 use std::hash::{BuildHasher, RandomState};
-use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
 use state_file::Name;
 
-use crate::{Error, Timestamp};
+use crate::Error;
 
+/// Declares a name that is checked by the given function whenever one is made or read.
+#[macro_export]
+#[doc(hidden)]
 macro_rules! id {
     ($(#[$doc:meta])* $id:ident, $check:path) => {
         $(#[$doc])*
-        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
         #[serde(try_from = "String")]
         pub struct $id(String);
 
@@ -25,29 +24,29 @@ macro_rules! id {
         }
 
         impl TryFrom<String> for $id {
-            type Error = Error;
+            type Error = $crate::Error;
 
-            fn try_from(text: String) -> Result<Self, Error> {
+            fn try_from(text: String) -> Result<Self, $crate::Error> {
                 $check(&text).map(|()| Self(text))
             }
         }
 
-        impl FromStr for $id {
-            type Err = Error;
+        impl std::str::FromStr for $id {
+            type Err = $crate::Error;
 
-            fn from_str(text: &str) -> Result<Self, Error> {
+            fn from_str(text: &str) -> Result<Self, $crate::Error> {
                 text.to_owned().try_into()
             }
         }
 
-        impl Borrow<str> for $id {
+        impl std::borrow::Borrow<str> for $id {
             fn borrow(&self) -> &str {
                 &self.0
             }
         }
 
-        impl fmt::Display for $id {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        impl std::fmt::Display for $id {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.pad(&self.0)
             }
         }
@@ -60,42 +59,15 @@ id! {
 }
 
 id! {
-    /// The id of a task: any file name that does not start with a dot.
-    TaskId, check_file_name
-}
-
-id! {
     /// The id of an agent: any file name.
     AgentId, check_agent_id
 }
 
-id! {
-    /// The id of a question, which its reply names.
-    QuestionId, check_file_name
-}
-
-impl TaskId {
-    pub(crate) fn generate(now: Timestamp) -> Self {
-        Self(format!("{}-{:08x}", now.epoch_millis(), random() as u32))
-    }
-
-    /// Whether it has the form of a generated id: milliseconds, a dash and eight hex digits.
-    pub(crate) fn is_generated(&self) -> bool {
-        let Some((time, random)) = self.0.split_once('-') else { return false };
-        let is_time = time.len() >= 13 && time.bytes().all(|byte| byte.is_ascii_digit());
-        is_time && random.len() == 8 && random.bytes().all(|byte| byte.is_ascii_hexdigit())
-    }
-}
-
-impl QuestionId {
-    pub(crate) fn generate() -> Self {
-        Self(format!("q-{:06x}", random() & 0xff_ffff))
-    }
-}
-
+/// A number for a new id.
+///
 /// Process ids and clocks repeat across containers. This hasher is seeded by the system instead,
 /// and differently for each call.
-pub(crate) fn random() -> u64 {
+pub fn random() -> u64 {
     RandomState::new().hash_one(())
 }
 
@@ -103,7 +75,8 @@ fn check_agent_id(text: &str) -> Result<(), Error> {
     Ok(Name::parse(text).map(drop)?)
 }
 
-fn check_file_name(text: &str) -> Result<(), Error> {
+/// Refuses what is no file name, or is that of a hidden file.
+pub fn check_file_name(text: &str) -> Result<(), Error> {
     Ok(Name::parse_visible(text).map(drop)?)
 }
 

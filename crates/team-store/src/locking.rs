@@ -15,7 +15,8 @@ use until::Until;
 
 use crate::record::WRITER;
 
-pub(crate) const LOCK_FILE: &str = ".lock";
+/// The name of the lock in each of a team's two folders.
+pub const LOCK_FILE: &str = ".lock";
 
 /// How long to wait for a lock in a folder where nothing changes, unless the caller set a limit.
 const STALL_LIMIT: Duration = Duration::from_secs(10);
@@ -34,14 +35,14 @@ pub(crate) struct Limits {
 
 /// The lock of a folder, held until this is dropped.
 #[derive(Debug)]
-pub(crate) struct FolderLock {
+pub struct FolderLock {
     lock: Guard,
     _place_in_queue: Option<Guard>,
 }
 
 impl FolderLock {
     /// Writes to disk, and fails if a shared file system has taken this lock away.
-    pub(crate) fn writer(&self) -> Fenced<'_> {
+    pub fn writer(&self) -> Fenced<'_> {
         WRITER.create_parents(0o777).fenced(self.lock.fence())
     }
 }

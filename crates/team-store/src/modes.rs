@@ -10,10 +10,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 /// Runs `write`, which may make these paths and the folders on the way to them.
-pub(crate) fn inherit<'a, T>(
-    paths: impl IntoIterator<Item = &'a Path>,
-    write: impl FnOnce() -> T,
-) -> T {
+pub fn inherit<'a, T>(paths: impl IntoIterator<Item = &'a Path>, write: impl FnOnce() -> T) -> T {
     let is_missing = |path: &&Path| path.symlink_metadata().is_err();
     let missing: BTreeSet<&Path> =
         paths.into_iter().flat_map(|path| path.ancestors().take_while(is_missing)).collect();
@@ -32,7 +29,7 @@ pub(crate) fn inherit<'a, T>(
 
 /// Adds the permissions of `mode` to `path`. The data is written by now, so a file system that has
 /// no permissions must not fail the call.
-pub(crate) fn widen(path: &Path, mode: u32) {
+pub fn widen(path: &Path, mode: u32) {
     let Some(found) = path.symlink_metadata().ok().filter(|found| !found.is_symlink()) else {
         return;
     };

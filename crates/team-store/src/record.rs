@@ -9,7 +9,8 @@ use state_file::{JsonError, MAX_BULK_BYTES, Reader, Writer, parse_json, replace_
 use crate::locking::FolderLock;
 use crate::{Damage, Error, modes};
 
-pub(crate) const WRITER: Writer = Writer::synced();
+/// Waits for the disk.
+pub const WRITER: Writer = Writer::synced();
 
 /// The version of the files that only we keep: questions, results, holds and the like.
 const VERSION: u32 = 1;
@@ -22,10 +23,11 @@ struct Versioned<T> {
 }
 
 /// Something stored, whose unknown fields are kept for whoever does know them.
-pub(crate) trait Record: DeserializeOwned {
+pub trait Record: DeserializeOwned {
     /// Calls [`state_file::UnknownFields::restore`] throughout.
     fn restore(&mut self, json: &str);
 
+    /// Reads it from JSON.
     fn parse(json: &str) -> Result<Self, JsonError> {
         let json = replace_lone_surrogates(json);
         let mut record: Self = parse_json(&json)?;
@@ -33,6 +35,7 @@ pub(crate) trait Record: DeserializeOwned {
         Ok(record)
     }
 
+    /// Reads it from a file, which may be absent and may not be a link.
     fn read(reader: Reader, path: &Path) -> Result<Option<Self>, state_file::Error> {
         let damaged = |cause| state_file::Error::Json { path: path.to_owned(), cause };
         reader
@@ -44,16 +47,12 @@ pub(crate) trait Record: DeserializeOwned {
 }
 
 /// The record as it is stored, unless that is more than a reader would take.
-pub(crate) fn encode(
-    what: &'static str,
-    record: &impl Serialize,
-    limit: usize,
-) -> Result<Vec<u8>, Error> {
+pub fn encode(what: &'static str, record: &impl Serialize, limit: usize) -> Result<Vec<u8>, Error> {
     within_limit(what, serde_json::to_vec_pretty(record)?, limit)
 }
 
 /// Reads a file that only we keep. One of a newer version is refused, so read before replacing.
-pub(crate) fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Damage> {
+pub fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Damage> {
     #[derive(Deserialize)]
     struct Header {
         version: u32,
@@ -72,16 +71,13 @@ pub(crate) fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<Option<
 }
 
 /// The bytes that [`read_versioned`] takes.
-pub(crate) fn encode_versioned(
-    what: &'static str,
-    record: &impl Serialize,
-) -> Result<Vec<u8>, Error> {
+pub fn encode_versioned(what: &'static str, record: &impl Serialize) -> Result<Vec<u8>, Error> {
     let bytes = serde_json::to_vec(&Versioned { version: VERSION, record })?;
     within_limit(what, bytes, MAX_BULK_BYTES)
 }
 
 /// Replaces a file that only we keep, making its folder if need be.
-pub(crate) fn write_versioned(
+pub fn write_versioned(
     lock: &FolderLock,
     what: &'static str,
     path: &Path,
@@ -99,7 +95,7 @@ fn within_limit(what: &'static str, bytes: Vec<u8>, limit: usize) -> Result<Vec<
 }
 
 /// Reads `null` as if the field were absent.
-pub(crate) fn or_default<'de, D, T>(field: D) -> Result<T, D::Error>
+pub fn or_default<'de, D, T>(field: D) -> Result<T, D::Error>
 where
     D: Deserializer<'de>,
     T: Deserialize<'de> + Default,
@@ -108,6 +104,6 @@ where
 }
 
 /// Writes a path as text even if it is not UTF-8.
-pub(crate) fn lossy_path<S: Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
+pub fn lossy_path<S: Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
     to.collect_str(&path.display())
 }

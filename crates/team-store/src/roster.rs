@@ -30,27 +30,15 @@ pub(crate) fn join(team: &Team, lock: &FolderLock, mut member: Member) -> Result
     team.write_config(lock, &config).map(|()| true)
 }
 
-pub(crate) fn leave(
-    team: &Team,
-    lock: &FolderLock,
-    agent: &AgentId,
-    has_claims: bool,
-) -> Result<(), Error> {
+pub(crate) fn leave(team: &Team, lock: &FolderLock, agent: &AgentId) -> Result<(), Error> {
     let mut config = team.read_config()?;
     config.require_member(agent)?;
     if config.leader == agent.as_str() {
         return Err(Refusal::LeaderCannotLeave(agent.clone()).into());
     }
-    if has_claims {
-        let path = departure_path(team, agent);
-        record::read_versioned::<Departure>(&path)?;
-        record::write_versioned(
-            lock,
-            "departure",
-            &path,
-            &Departure { left_at: team.store.now() },
-        )?;
-    }
+    let path = departure_path(team, agent);
+    record::read_versioned::<Departure>(&path)?;
+    record::write_versioned(lock, "departure", &path, &Departure { left_at: team.store.now() })?;
     config.remove_member(agent);
     team.write_config(lock, &config)
 }
@@ -66,7 +54,7 @@ pub(crate) fn has_left_since(team: &Team, agent: &str, claimed_at: Option<Timest
 }
 
 fn departure_path(team: &Team, agent: &AgentId) -> PathBuf {
-    team.inbox(agent).companion("left")
+    team.inboxes_dir().join(format!(".{agent}.left"))
 }
 
 /// Where file names ignore case, `ann` and `Ann` would read each other's mail.

@@ -7,35 +7,28 @@ use repo_context::Repo;
 use state_file::Env;
 
 use crate::warnings::Warnings;
-use crate::{AgentId, Authority, Error, Member, Refusal, Store, TaskId, Team};
+use crate::{AgentId, Error, Member, Refusal, Store, Team};
 
-pub(crate) const TEAM_VARIABLE: &str = "OPENCODE_TEAM_NAME";
+/// Names the team, where no flag does.
+pub const TEAM_VARIABLE: &str = "OPENCODE_TEAM_NAME";
 const AGENT_VARIABLE: &str = "OPENCODE_AGENT_ID";
-
-/// A worker gives its command these: the id of the task, and the token of the claim on it.
-pub(crate) const TASK_VARIABLE: &str = "SIDEWIRE_TASK";
-pub(crate) const CLAIM_VARIABLE: &str = "SIDEWIRE_CLAIM";
 
 /// The surroundings of one call from a front end, and what its user said beyond them.
 ///
 /// ```
-/// use team_store::{Env, NewTask, NewTeam, Repo, Scope};
+/// use team_store::{Env, NewTeam, Repo, Scope};
 ///
 /// let project = tempfile::tempdir()?;
 /// let env = Env::from_iter([("SIDEWIRE_AGENT", "ann")]);
 /// let scope = Scope::new(&env, &Repo::find(&env, project.path())?);
 /// scope.store().create(&"shop".parse()?, NewTeam::led_by(scope.member()?))?;
 ///
-/// let team = scope.team()?;
-/// team.board().add(NewTask::titled("Write the docs").id(Some("api-docs".parse()?)))?;
-/// team.board().claim(&"docs".parse()?, &scope.caller()?)?;
-/// assert_eq!(scope.take_warnings(), ["there is no task docs, so it was taken to mean api-docs"]);
+/// assert_eq!(scope.team()?.config()?.leader, "ann");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Scope {
-    env: Env,
     repo: Repo,
     store: Store,
     warnings: Warnings,
@@ -60,15 +53,8 @@ impl Scope {
     fn with_store(env: &Env, repo: &Repo, store: Store) -> Self {
         let warnings = Warnings::default();
         let mut store = store.warn_to(&warnings);
-        store.workers_claim = env.text(TASK_VARIABLE).zip(env.text(CLAIM_VARIABLE));
-        Self {
-            env: env.clone(),
-            repo: repo.clone(),
-            store,
-            warnings,
-            team: None,
-            caller: Caller::new(env, repo),
-        }
+        store.env = env.clone();
+        Self { repo: repo.clone(), store, warnings, team: None, caller: Caller::new(env, repo) }
     }
 
     /// Sets the team that the user named, as with `--team`.
@@ -99,7 +85,7 @@ impl Scope {
     /// Refuses if there is no such team, or none at all. [`Error::AmbiguousTeam`] if nothing says
     /// which of several is meant.
     pub fn team(&self) -> Result<Team, Error> {
-        if let Some(name) = self.team.clone().or_else(|| self.env.text(TEAM_VARIABLE)) {
+        if let Some(name) = self.team.clone().or_else(|| self.store.env.text(TEAM_VARIABLE)) {
             return self.store.team(&name.parse()?);
         }
         let Some(name) = self.repo.team()? else { return self.store.only_team() };
@@ -132,19 +118,7 @@ impl Scope {
     /// # Errors
     /// As for [`caller`](Self::caller).
     pub fn member(&self) -> Result<Member, Error> {
-        Ok(Member::from_env(&self.caller()?, &self.env))
-    }
-
-    /// The caller's right to finish `task`. A command that a worker runs for that task has the
-    /// worker's claim, whatever its own name is.
-    ///
-    /// # Errors
-    /// As for [`caller`](Self::caller).
-    pub fn authority(&self, task: &TaskId) -> Result<Authority, Error> {
-        match &self.store.workers_claim {
-            Some((id, token)) if id == task.as_str() => Ok(Authority::Claim(token.clone())),
-            _ => self.caller().map(Authority::Owner),
-        }
+        Ok(Member::from_env(&self.caller()?, &self.store.env))
     }
 
     /// The warnings that calls on [`store`](Self::store) and its teams have given since the last time.

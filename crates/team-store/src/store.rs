@@ -23,8 +23,8 @@ pub struct Store {
     pub(crate) warnings: Option<Warnings>,
     /// The agents of the project that the store was found from.
     names: Option<Arc<Agents>>,
-    /// If the caller is a worker's command: the id of its task, and the token of the claim on it.
-    pub(crate) workers_claim: Option<(String, String)>,
+    /// The variables of the caller that it was found for.
+    pub(crate) env: Env,
     clock: fn() -> SystemTime,
 }
 
@@ -37,7 +37,7 @@ impl Store {
             limits,
             warnings: None,
             names: None,
-            workers_claim: None,
+            env: Env::empty(),
             clock: SystemTime::now,
         }
     }
@@ -144,19 +144,33 @@ impl Store {
         crate::lifecycle::create(&team, &new.into_config(name.clone(), self.now())).map(|()| team)
     }
 
-    pub(crate) fn now(&self) -> Timestamp {
+    /// The variables of the caller, if the store came from a [`Scope`](crate::Scope).
+    pub fn env(&self) -> &Env {
+        &self.env
+    }
+
+    /// Where its warnings go, if anyone hears of them.
+    pub fn warnings(&self) -> Option<&Warnings> {
+        self.warnings.as_ref()
+    }
+
+    /// The time to store.
+    pub fn now(&self) -> Timestamp {
         (self.clock)().into()
     }
 
-    pub(crate) fn life_of(&self, agent: &str) -> Life {
+    /// Whether the session of the agent with this name goes on.
+    pub fn life_of(&self, agent: &str) -> Life {
         self.names.as_ref().map_or(Life::Unknown, |names| names.life(agent))
     }
 
-    pub(crate) fn warn(&self, warning: impl Display) {
+    /// Keeps a sentence for [`Scope::take_warnings`](crate::Scope::take_warnings).
+    pub fn warn(&self, warning: impl Display) {
         self.warn_each([warning]);
     }
 
-    pub(crate) fn warn_each(&self, each: impl IntoIterator<Item = impl Display>) {
+    /// As [`warn`](Self::warn), for several.
+    pub fn warn_each(&self, each: impl IntoIterator<Item = impl Display>) {
         if let Some(warnings) = &self.warnings {
             each.into_iter().for_each(|warning| warnings.add(warning));
         }

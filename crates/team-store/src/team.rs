@@ -5,14 +5,10 @@ use locks::Guard;
 use state_file::Reader;
 use until::Until;
 
-use crate::board::folder::Folder;
 use crate::locking::{FolderLock, Limits};
-use crate::mail::post;
 use crate::record::{Record, WRITER};
 use crate::{
-    AgentId, Board, Config, Damage, Draft, Error, Filter, Health, Inbox, Mail, Member, Message,
-    Questions, Refusal, Sent, Shutdown, Store, TeamName, Unread, Vote, health, lifecycle, roster,
-    shutdown,
+    AgentId, Config, Damage, Error, Member, Refusal, Store, TeamName, Timestamp, lifecycle, roster,
 };
 
 /// A team in a [`Store`]. Every call reads the files afresh.
@@ -25,9 +21,7 @@ use crate::{
 pub struct Team {
     pub(crate) store: Store,
     name: TeamName,
-    /// Holds the config and the inboxes, under one lock.
     pub(crate) dir: PathBuf,
-    /// Holds the tasks, under another. Whoever needs both takes this one first.
     pub(crate) tasks_dir: PathBuf,
 }
 
@@ -37,24 +31,9 @@ impl Team {
         &self.name
     }
 
-    /// Its tasks.
-    pub fn board(&self) -> Board<'_> {
-        Board::new(self)
-    }
-
-    /// The inbox of a member, or of a former member who has mail.
-    pub fn inbox(&self, agent: &AgentId) -> Inbox<'_> {
-        Inbox::new(self, agent)
-    }
-
     /// The folder of the inboxes, for a caller that watches it along with others.
     pub fn inboxes_dir(&self) -> PathBuf {
         self.dir.join("inboxes")
-    }
-
-    /// The questions that wait for a reply.
-    pub fn questions(&self) -> Questions<'_> {
-        Questions { team: self }
     }
 
     /// The same team, on which every wait for a lock ends with `until`. A change to the board that
@@ -81,130 +60,49 @@ impl Team {
         roster::join(self, lock, member)
     }
 
-    /// Removes a member and its shutdown approval. Its inbox and its claims stay, and those claims
-    /// are then [problems](Self::health).
+    /// Removes a member and its shutdown approval. Its inbox and its claims stay.
     ///
     /// # Errors
     /// Refuses the leader, and an agent that is not a member.
     pub fn leave(&self, agent: &AgentId) -> Result<(), Error> {
-        let _tasks = self.lock_to_read(&self.tasks_dir)?;
-        let has_claims = self.folder().list()?.tasks().any(|task| task.is_claimed_by(agent));
         let lock = &self.lock_to_write(&self.dir)?;
-        roster::leave(self, lock, agent, has_claims)
+        roster::leave(self, lock, agent)
     }
 
-    /// Removes those of `agents` who are members and have neither unread mail nor a claim, and
-    /// returns them. The leader stays. No mail or claim can slip in between the check and the change.
-    pub fn remove_if_idle(&self, agents: &[AgentId]) -> Result<Vec<AgentId>, Error> {
-        let _tasks = self.lock_to_read(&self.tasks_dir)?;
-        let listing = self.folder().list()?;
+    /// Whether `agent` has [left](Self::leave) since `time`, or ever, and has not come back.
+    pub fn has_left_since(&self, agent: &str, time: Option<Timestamp>) -> bool {
+        roster::has_left_since(self, agent, time)
+    }
+
+    /// Removes those of `agents` who are members and `may_go`, and returns them. The leader stays.
+    /// `may_go` is called under the lock of the roster, so no mail can slip in after it.
+    pub fn remove_members(
+        &self,
+        agents: &[AgentId],
+        may_go: impl Fn(&AgentId) -> bool,
+    ) -> Result<Vec<AgentId>, Error> {
         let lock = &self.lock_to_write(&self.dir)?;
         let mut config = self.read_config()?;
-        let is_idle = |agent: &&AgentId| {
-            config.has_member(agent.as_str())
-                && config.leader != agent.as_str()
-                && !self.inbox(agent).may_have_unread()
-                && !listing.tasks().any(|task| task.is_claimed_by(agent))
+        let goes = |agent: &&AgentId| {
+            config.has_member(agent.as_str()) && config.leader != agent.as_str() && may_go(agent)
         };
-        let idle: Vec<_> = agents.iter().filter(is_idle).cloned().collect();
-        if !idle.is_empty() {
-            idle.iter().for_each(|agent| config.remove_member(agent));
+        let gone: Vec<_> = agents.iter().filter(goes).cloned().collect();
+        if !gone.is_empty() {
+            gone.iter().for_each(|agent| config.remove_member(agent));
             self.write_config(lock, &config)?;
         }
-        Ok(idle)
+        Ok(gone)
     }
 
-    /// Puts a message in a member's inbox, and returns it as stored.
-    ///
-    /// # Errors
-    /// Refuses a recipient who is not a member. Fails if the message or the inbox is too large.
-    pub fn send(&self, to: &AgentId, draft: Draft) -> Result<Message, Error> {
-        let lock = &self.lock_to_write(&self.dir)?;
-        self.read_config()?.require_member(to)?;
-        post::send(self, lock, to, draft)
-    }
-
-    /// Puts a message in the inbox of every member but its sender, and returns it as stored. An
-    /// inbox that cannot take it does not keep it from the others.
-    pub fn broadcast(&self, draft: Draft) -> Result<(Message, Sent), Error> {
-        let lock = &self.lock_to_write(&self.dir)?;
-        post::broadcast(self, lock, draft)
-    }
-
-    /// Counts the unread messages of each member. Changes nothing.
-    pub fn unread(&self) -> Result<Vec<Unread>, Error> {
-        let _lock = self.lock_to_read(&self.dir)?;
-        let count = |member: String| {
-            let found = member.parse().map(|id| self.inbox(&id));
-            let path = found.as_ref().map_or_else(|_| self.inboxes_dir(), |it| it.path.clone());
-            match found.and_then(|inbox| inbox.select(Filter::unread())) {
-                Ok(Mail { messages, damaged }) => Unread { member, count: messages.len(), damaged },
-                Err(error) => Unread { member, count: 0, damaged: vec![Damage::of(&path, error)] },
-            }
-        };
-        Ok(self.read_config()?.roster().into_iter().map(count).collect())
-    }
-
-    /// Records a member's vote on shutdown and sends its notices. Returns the new config, which
-    /// knows whether [shutdown is due](Config::shutdown_is_due). Nothing is deleted.
-    ///
-    /// # Errors
-    /// Refuses a voter who is not a member.
-    pub fn vote(&self, voter: &AgentId, vote: Vote) -> Result<(Config, Sent), Error> {
-        let lock = &self.lock_to_write(&self.dir)?;
-        shutdown::vote(self, lock, voter, vote)
-    }
-
-    /// Where the vote on shutdown stands in `config`. Warns if it is due while tasks are unfinished.
-    pub fn shutdown(&self, config: &Config) -> Result<Shutdown, Error> {
-        shutdown::state(self, config)
-    }
-
-    /// The board, and whatever about the team needs someone's attention. What cannot be read is
-    /// itself a problem, so this cannot fail.
-    pub fn health(&self) -> Health {
-        health::examine(self)
-    }
-
-    /// Fixes the problems that [can be fixed](crate::Problem::is_fixable), and says what it did.
-    pub fn fix(&self) -> Result<Vec<String>, Error> {
-        health::fix(self)
-    }
-
-    /// Deletes the team with its tasks and inboxes.
-    ///
-    /// # Errors
-    /// Refuses while a task is unfinished or unreadable.
-    pub fn delete(self) -> Result<(), Error> {
-        let _tasks = self.lock_to_write(&self.tasks_dir)?;
-        let unfinished = self.folder().list()?.unfinished();
-        if !unfinished.is_empty() {
-            return Err(Refusal::Unfinished(unfinished).into());
-        }
-        lifecycle::remove(&self)
-    }
-
-    /// Deletes the team whatever its tasks are.
-    pub fn force_delete(self) -> Result<(), Error> {
-        let _tasks = self.lock_to_write(&self.tasks_dir)?;
-        lifecycle::remove(&self)
+    /// Deletes the team with its inboxes and its tasks, finished or not.
+    pub fn force_delete(&self) -> Result<(), Error> {
+        self.delete_locked(&self.lock_to_write(&self.tasks_dir)?)
     }
 
     pub(crate) fn new(store: Store, name: TeamName) -> Self {
         let [dir, tasks_dir] =
             ["teams", "tasks"].map(|kind| store.root().join(kind).join(name.as_str()));
         Self { store, name, dir, tasks_dir }
-    }
-
-    /// Undoes [`until`](Self::until).
-    pub(crate) fn without_deadline(&self) -> Self {
-        let mut team = self.clone();
-        team.store.limits.until = None;
-        team
-    }
-
-    pub(crate) fn folder(&self) -> Folder<'_> {
-        Folder { dir: &self.tasks_dir, warnings: self.store.warnings.as_ref() }
     }
 
     pub(crate) fn config_path(&self) -> PathBuf {
@@ -225,25 +123,88 @@ impl Team {
         }
     }
 
-    pub(crate) fn require_not_cancelled(&self) -> Result<(), Error> {
+    fn no_such_team(&self) -> Error {
+        Refusal::NoSuchTeam(self.name.clone()).into()
+    }
+}
+
+/// For the crates that keep files in a team's folders: see [`files`](crate::files).
+impl Team {
+    /// The store that it is in.
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// The folder of the config and the inboxes, which share one lock.
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// The folder of the tasks, which has another lock. Whoever needs both takes this one first.
+    pub fn tasks_dir(&self) -> &Path {
+        &self.tasks_dir
+    }
+
+    /// Undoes [`until`](Self::until).
+    #[must_use]
+    pub fn without_deadline(&self) -> Self {
+        let mut team = self.clone();
+        team.store.limits.until = None;
+        team
+    }
+
+    /// Fails if what was given to [`until`](Self::until) has been cancelled.
+    pub fn require_not_cancelled(&self) -> Result<(), Error> {
         if self.store.limits.until.as_ref().is_some_and(Until::is_cancelled) {
             return Err(Error::Cancelled);
         }
         Ok(())
     }
 
-    pub(crate) fn lock_to_read(&self, dir: &Path) -> Result<Option<Guard>, Error> {
+    /// Takes the shared lock of one of its two folders, if that has a lock.
+    pub fn lock_to_read(&self, dir: &Path) -> Result<Option<Guard>, Error> {
         let guard = self.store.limits.lock_to_read(dir)?;
         self.require().map(|()| guard)
     }
 
-    pub(crate) fn lock_to_write(&self, dir: &Path) -> Result<FolderLock, Error> {
+    /// Takes the exclusive lock of one of its two folders.
+    pub fn lock_to_write(&self, dir: &Path) -> Result<FolderLock, Error> {
         self.lock_in(dir, |limits| limits.lock_to_write(dir))
+    }
+
+    /// Takes some other lock whose file is in `dir`, within the same limits.
+    pub fn lock_beside(&self, dir: &Path, lock: &locks::Lock) -> Result<Guard, Error> {
+        self.lock_in(dir, |limits| limits.wait_in(dir, |until| lock.acquire(until)))
+    }
+
+    /// As [`config`](Self::config), for a caller that holds the lock of [`dir`](Self::dir).
+    pub fn read_config(&self) -> Result<Config, Error> {
+        let path = self.config_path();
+        // The log of dispatches that opencode-teams keeps here can outgrow a single record.
+        let stored = Config::read(Reader::bulk(), &path)?;
+        let config = stored.ok_or_else(|| self.no_such_team())?;
+        config.check().map_err(|cause| Damage::unreadable(&path, cause))?;
+        Ok(config)
+    }
+
+    /// Replaces the config, under the `lock` of [`dir`](Self::dir).
+    pub fn write_config(&self, lock: &FolderLock, config: &Config) -> Result<(), Error> {
+        Ok(lock.writer().replace(&self.config_path(), &config.encode()?)?)
+    }
+
+    /// As [`join`](Self::join), under the `lock` of [`dir`](Self::dir).
+    pub fn join_locked(&self, lock: &FolderLock, member: Member) -> Result<bool, Error> {
+        roster::join(self, lock, member)
+    }
+
+    /// As [`force_delete`](Self::force_delete), under the lock of [`tasks_dir`](Self::tasks_dir).
+    pub fn delete_locked(&self, _tasks: &FolderLock) -> Result<(), Error> {
+        lifecycle::remove(self)
     }
 
     /// Takes a lock whose file is in `dir`, making that folder if the team lacks it. The team may
     /// have been deleted during the wait.
-    pub(crate) fn lock_in<T>(
+    fn lock_in<T>(
         &self,
         dir: &Path,
         acquire: impl Fn(&Limits) -> Result<T, locks::Error>,
@@ -257,22 +218,5 @@ impl Team {
             taken => taken?,
         };
         self.require().map(|()| guard)
-    }
-
-    pub(crate) fn read_config(&self) -> Result<Config, Error> {
-        let path = self.config_path();
-        // The log of dispatches that opencode-teams keeps here can outgrow a single record.
-        let stored = Config::read(Reader::bulk(), &path)?;
-        let config = stored.ok_or_else(|| self.no_such_team())?;
-        config.check().map_err(|cause| Damage::unreadable(&path, cause))?;
-        Ok(config)
-    }
-
-    pub(crate) fn write_config(&self, lock: &FolderLock, config: &Config) -> Result<(), Error> {
-        Ok(lock.writer().replace(&self.config_path(), &config.encode()?)?)
-    }
-
-    fn no_such_team(&self) -> Error {
-        Refusal::NoSuchTeam(self.name.clone()).into()
     }
 }

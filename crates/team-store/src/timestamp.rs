@@ -13,11 +13,14 @@ use crate::Error;
 pub struct Timestamp(DateTime<Utc>);
 
 impl Timestamp {
-    pub(crate) fn epoch_millis(self) -> i64 {
+    /// The milliseconds since 1970.
+    pub fn epoch_millis(self) -> i64 {
         self.0.timestamp_millis()
     }
 
-    pub(crate) fn plus_millis(self, millis: i64) -> Self {
+    /// A later moment, or an earlier one if `millis` is negative.
+    #[must_use]
+    pub fn plus_millis(self, millis: i64) -> Self {
         DateTime::from_timestamp_millis(self.epoch_millis() + millis).map_or(self, Self)
     }
 }

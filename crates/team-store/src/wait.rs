@@ -1,5 +1,6 @@
 //! The loop behind every call that blocks until the store changes.
 
+use std::fmt::Display;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -19,13 +20,14 @@ const LONGEST_REST: Duration = Duration::from_millis(200);
 ///
 /// `look` gets a `team` whose waits for locks end with `until`, and learns whether it is called
 /// because a file is known to have changed.
-pub(crate) fn look_until<T>(
+pub fn look_until<T, E: From<Error> + Display>(
     team: &Team,
     dir: &Path,
     matters: impl Fn(&Path) -> bool,
     until: &Until,
-    mut look: impl FnMut(&Team, bool) -> Result<Option<T>, Error>,
-) -> Result<Option<T>, Error> {
+    kind_of: impl Fn(&E) -> ErrorKind,
+    mut look: impl FnMut(&Team, bool) -> Result<Option<T>, E>,
+) -> Result<Option<T>, E> {
     let team = team.until(until);
     let mut watcher = Watcher::new();
     watcher.add(dir);
@@ -41,14 +43,14 @@ pub(crate) fn look_until<T>(
             // If the wait ends meanwhile, the watcher says so next.
             let _ = until.sleep((started.elapsed() * REST_PER_LOOK).min(LONGEST_REST));
         }
-        Ok::<_, Error>(found)
+        Ok::<_, E>(found)
     });
     match ended {
         Ok(Ok(found)) => Ok(Some(found)),
         Ok(Err(Stopped::Deadline)) => Ok(None),
-        Ok(Err(Stopped::Cancelled)) => Err(Error::Cancelled),
-        Err(error) if error.kind() == ErrorKind::Cancelled => Err(Error::Cancelled),
-        Err(error) if error.is_timeout() && until.remaining().is_zero() => {
+        Ok(Err(Stopped::Cancelled)) => Err(Error::Cancelled.into()),
+        Err(error) if kind_of(&error) == ErrorKind::Cancelled => Err(Error::Cancelled.into()),
+        Err(error) if kind_of(&error) == ErrorKind::Timeout && until.remaining().is_zero() => {
             team.store.warn(error);
             Ok(None)
         }

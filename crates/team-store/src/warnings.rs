@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 /// an abbreviation that was expanded, a dependency that was bypassed.
 /// Clones share one list.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Warnings(Arc<Mutex<IndexSet<String>>>);
+pub struct Warnings(Arc<Mutex<IndexSet<String>>>);
 
 impl Warnings {
     /// Empties the list. Each warning is a sentence, and comes once however often it was given.
@@ -15,7 +15,8 @@ impl Warnings {
         self.list().drain(..).collect()
     }
 
-    pub(crate) fn add(&self, warning: impl Display) {
+    /// Adds a sentence.
+    pub fn add(&self, warning: impl Display) {
         self.list().insert(warning.to_string());
     }
 

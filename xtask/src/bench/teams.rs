@@ -5,7 +5,8 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use team_store::{Error, Filter, Store};
+use team_mail::{Error, Filter, Inbox};
+use team_store::Store;
 use until::{Cancel, Until};
 
 use super::Bench;
@@ -58,7 +59,7 @@ pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
 
 fn cancel(lab: &Lab) -> Result<Duration> {
     let team = Store::at(lab.path(".opencode/opencode-teams")).team(&"mail".parse()?)?;
-    let (inbox, cancel) = (team.inbox(&"ann".parse()?), Cancel::new());
+    let (inbox, cancel) = (Inbox::of(&team, &"ann".parse()?), Cancel::new());
     let until = Until::forever().or_cancelled(&cancel);
     std::thread::scope(|scope| {
         let waiter = scope.spawn(|| inbox.wait(Filter::unread(), &until).map(drop));
@@ -66,7 +67,10 @@ fn cancel(lab: &Lab) -> Result<Duration> {
         let started = Instant::now();
         cancel.cancel();
         let ended = waiter.join();
-        ensure!(matches!(ended, Ok(Err(Error::Cancelled))), "the wait ended with {ended:?}");
+        ensure!(
+            matches!(ended, Ok(Err(Error::Store(team_store::Error::Cancelled)))),
+            "the wait ended with {ended:?}"
+        );
         Ok(started.elapsed())
     })
 }

@@ -1,5 +1,5 @@
 use clap::Args;
-use team_store::{Board, Edit, NewTask, Priority, TaskId};
+use task_board::{Board, Edit, NewTask, Priority, TaskId};
 
 use crate::frame::{Context, Exit, Outcome};
 

@@ -1,7 +1,7 @@
 use std::collections::{HashMap, HashSet};
 
 use clap::Args;
-use team_store::{Board, Card, TaskId};
+use task_board::{Board, Card, TaskId};
 
 use crate::frame::{Context, Exit, ListArgs, Outcome};
 

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use state_file::{Reader, decode, shorten};
-use team_store::{Board, Outline, Status, Task};
+use task_board::{Board, Outline, Status, Task};
 
 use crate::frame::{Context, Exit, ListArgs, Outcome};
 
@@ -37,7 +37,7 @@ impl Import {
             None => Outline::from_claude(&cx.env, self.from_claude.flatten().as_deref())?,
         };
         let imported =
-            if self.dry_run { board.try_import(&outline) } else { board.import(&outline) }?;
+            if self.dry_run { board.preview_import(&outline) } else { board.import(&outline) }?;
         if !cx.json {
             cx.out.list(imported.added.iter().map(line), self.list.all);
         }

@@ -19,6 +19,7 @@ mod view;
 mod work;
 
 use clap::{Args, Subcommand};
+use task_board::Board;
 use team_store::Scope;
 
 use super::team::scope::{ScopeArgs, team};
@@ -80,7 +81,7 @@ impl Run for Tasks {
 impl Command {
     fn run(self, scope: &Scope, cx: &mut Context) -> Outcome {
         let team = team(scope)?;
-        let board = team.board();
+        let board = Board::of(&team);
         match self {
             Self::Add(command) => command.run(board, cx),
             Self::Import(command) => command.run(board, cx),

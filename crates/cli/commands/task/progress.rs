@@ -1,7 +1,8 @@
 use std::time::Duration;
 
 use clap::{ArgGroup, Args};
-use team_store::{AgentId, Authority, Board, Error, Refusal, Scope, Task, TaskId, Until};
+use task_board::{Authority, Board, Error, Refusal, Task, TaskId};
+use team_store::{AgentId, Scope, Until};
 
 use crate::commands::team::scope::text_or_stdin;
 use crate::frame::{Context, Exit, Failure, Outcome, TimeoutArgs, duration};
@@ -128,9 +129,9 @@ impl Claim {
 
 impl Complete {
     pub(super) fn run(self, board: Board<'_>, scope: &Scope, cx: &mut Context) -> Outcome {
-        let by = if self.force { Authority::Force } else { scope.authority(&self.id)? };
+        let by = if self.force { Authority::Force } else { Authority::of(scope, &self.id)? };
         let result = self.result.map(|text| text_or_stdin(text, "the result", cx)).transpose()?;
-        let done = board.complete_with(&self.id, &by, result.as_deref())?;
+        let done = board.complete(&self.id, &by, result.as_deref())?;
         cx.show(&done, &done);
         Ok(Exit::Yes)
     }
@@ -138,7 +139,7 @@ impl Complete {
 
 impl Fail {
     pub(super) fn run(self, board: Board<'_>, scope: &Scope, cx: &mut Context) -> Outcome {
-        let by = if self.force { Authority::Force } else { scope.authority(&self.id)? };
+        let by = if self.force { Authority::Force } else { Authority::of(scope, &self.id)? };
         let card = board.fail(&self.id, &by, &text_or_stdin(self.reason, "the reason", cx)?)?;
         cx.show(&card, format_args!("failed {}", card.task.id));
         Ok(Exit::Yes)

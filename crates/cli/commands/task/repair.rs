@@ -1,6 +1,6 @@
 use clap::Args;
 use serde_json::json;
-use team_store::{Board, Finding};
+use task_board::{Board, Finding};
 
 use crate::frame::{Context, Exit, ListArgs, Outcome};
 

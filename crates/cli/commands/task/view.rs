@@ -1,5 +1,6 @@
 use clap::Args;
-use team_store::{Board, State, TaskFilter, TaskId, Timestamp};
+use task_board::{Board, State, TaskFilter, TaskId};
+use team_store::Timestamp;
 
 use crate::frame::{Context, Exit, ListArgs, Outcome};
 

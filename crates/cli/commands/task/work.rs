@@ -4,7 +4,9 @@ use std::num::NonZero;
 use std::time::{Duration, Instant};
 
 use clap::{Args, value_parser};
-use team_store::{Error, Progress, Scope, State, TaskId, Team, Until, Worker};
+use task_board::{Board, Error, State, TaskId};
+use task_work::{Progress, Worker};
+use team_store::{Scope, Team, Until};
 
 use crate::commands::jobs::{Bar, StopSignals, make_room_for};
 use crate::frame::{Context, Exit, Failure, Outcome, duration, roughly};
@@ -50,7 +52,7 @@ struct Screen<'a> {
 impl Work {
     pub(super) fn run(self, team: &Team, scope: &Scope, cx: &mut Context) -> Outcome {
         let me = match scope.caller() {
-            Err(Error::NoCaller) => None,
+            Err(team_store::Error::NoCaller) => None,
             found => Some(found?),
         };
         let mut words = self.command.into_iter();
@@ -129,7 +131,7 @@ impl Screen<'_> {
         let Some(bar) = &self.bar else { return };
         let started = Instant::now();
         if self.next_count <= started {
-            if let Ok(listing) = self.team.until(&Until::after(Duration::ZERO)).board().list() {
+            if let Ok(listing) = Board::of(&self.team.until(&Until::after(Duration::ZERO))).list() {
                 let states = listing.cards.iter().map(|card| card.state());
                 let ended =
                     states.filter(|state| matches!(state, State::Completed | State::Failed));

@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use serde_json::json;
-use team_store::{AgentId, Answer, Member, NewTeam, Scope, Team, TeamName, Topology, Until};
+use task_board::Board;
+use team_mail::{Answer, Questions};
+use team_store::{AgentId, Member, NewTeam, Scope, Team, TeamName, Topology, Until};
 
 use crate::frame::{Context, Exit, Outcome, Run, duration};
 use scope::{ScopeArgs, await_reply, team};
@@ -142,7 +144,11 @@ impl Command {
             Self::Show => show(&team(scope)?, cx),
             Self::Delete { name, force } => {
                 let team = scope.store().team(&name)?;
-                if force { team.force_delete() } else { team.delete() }?;
+                if force {
+                    team.force_delete()?
+                } else {
+                    Board::of(&team).delete_team()?
+                }
                 cx.show(&json!({ "deleted": name }), format_args!("deleted team {name}"));
                 Ok(Exit::Yes)
             }
@@ -158,7 +164,7 @@ impl Join {
         let until = Until::after(limit);
         if !self.request {
             team.join(me)?;
-        } else if let Some(request) = team.until(&until).questions().ask_to_join(me)? {
+        } else if let Some(request) = Questions::of(&team.until(&until)).ask_to_join(me)? {
             return await_reply(&team, &request.id, &request.from, &until, limit, cx);
         }
         changed(&team, cx)
@@ -169,7 +175,7 @@ impl Verdict {
     fn give(self, is_admitted: bool, scope: &Scope, cx: &mut Context) -> Outcome {
         let answer = Answer::saying(self.reason.unwrap_or_default()).approved(is_admitted);
         let reply =
-            team(scope)?.questions().reply_to_join(&self.agent, &scope.caller()?, answer)?;
+            Questions::of(&team(scope)?).reply_to_join(&self.agent, &scope.caller()?, answer)?;
         let verb = if is_admitted { "admitted" } else { "refused" };
         cx.show(&reply, format_args!("{verb} {}", self.agent));
         Ok(Exit::Yes)

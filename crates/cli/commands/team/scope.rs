@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use clap::Args;
 use state_file::{Reader, decode};
-use team_store::{AgentId, Error, QuestionId, Reply, Scope, Sent, Team, Until};
+use team_mail::{QuestionId, Questions, Reply, Sent};
+use team_store::{AgentId, Error, Scope, Team, Until};
 
 use crate::frame::{Context, Exit, Failure, Outcome, duration};
 
@@ -70,13 +71,13 @@ pub(crate) fn await_reply(
     limit: Duration,
     cx: &mut Context,
 ) -> Outcome {
-    let Some(reply) = team.questions().wait(id, until)? else {
+    let Some(reply) = Questions::of(&team).wait(id, until)? else {
         let again = format!("`sidewire inbox wait --reply {id}` waits again");
         return Err(Failure::timed_out(limit, format_args!("the reply to {id}; {again}")));
     };
     print_reply(&reply, cx);
     cx.out.deliver()?;
-    team.questions().mark_read(&reply, me)?;
+    Questions::of(&team).mark_read(&reply, me)?;
     Ok(Exit::yes_if(!reply.answer.is_rejection()))
 }
 

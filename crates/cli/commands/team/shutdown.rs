@@ -1,5 +1,7 @@
 use clap::{Args, Subcommand};
-use team_store::{Scope, Sent, Vote};
+use task_board::Board;
+use team_mail::{Sent, Vote};
+use team_store::Scope;
 
 use super::scope::{require_delivery, team};
 use crate::frame::{Context, Outcome};
@@ -39,12 +41,19 @@ impl Shutdown {
     pub(super) fn run(self, scope: &Scope, cx: &mut Context) -> Outcome {
         let team = team(scope)?;
         let (config, sent) = match self.command {
-            Command::Request => team.vote(&scope.caller()?, Vote::Request)?,
-            Command::Approve => team.vote(&scope.caller()?, Vote::Approve)?,
-            Command::Reject => team.vote(&scope.caller()?, Vote::Reject)?,
+            Command::Request => team_mail::vote(&team, &scope.caller()?, Vote::Request)?,
+            Command::Approve => team_mail::vote(&team, &scope.caller()?, Vote::Approve)?,
+            Command::Reject => team_mail::vote(&team, &scope.caller()?, Vote::Reject)?,
             Command::Show => (team.config()?, Sent::default()),
         };
-        let state = team.shutdown(&config)?;
+        let state = team_mail::Shutdown::of(&config);
+        if state.due
+            && let count @ 1.. = Board::of(&team).list()?.unfinished().len()
+        {
+            cx.warn_each([format!(
+                "opencode-teams may now delete the team; unfinished tasks: {count}"
+            )]);
+        }
         cx.show(&state, &state);
         require_delivery(&sent, cx)
     }

@@ -1,6 +1,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
-use team_store::{AgentId, Draft, Filter, NewQuestion, QuestionId, Team, Until};
+use team_mail::{Draft, Filter, Inbox, NewQuestion, QuestionId, Questions};
+use team_store::{AgentId, Team, Until};
 
 use super::Run;
 use crate::context::Context;
@@ -68,9 +69,11 @@ impl Run for Send {
     fn run(self, cx: &Context) -> Result<Reply, Failure> {
         let (team, draft) = (cx.team()?, Draft::new(&cx.caller()?, self.text));
         if let Some(to) = self.to {
-            return Ok(Reply::of(&team.send(&to, draft)?)?.text(format_args!("sent to {to}")));
+            return Ok(
+                Reply::of(&team_mail::send(&team, &to, draft)?)?.text(format_args!("sent to {to}"))
+            );
         }
-        let (message, sent) = team.broadcast(draft)?;
+        let (message, sent) = team_mail::broadcast(&team, draft)?;
         let mut reply = Reply::of(&message)?.text(&sent).refused_if(!sent.missed.is_empty());
         reply.warn_each(sent.failures().collect());
         Ok(reply)
@@ -85,8 +88,8 @@ impl Run for Read {
         }
         let until = cx.wait(self.wait, self.timeout_secs)?;
         let held = match &until {
-            Some(until) => team.inbox(&me).wait(Filter::unread(), until)?,
-            None => team.inbox(&me).take(Filter::unread())?,
+            Some(until) => Inbox::of(&team, &me).wait(Filter::unread(), until)?,
+            None => Inbox::of(&team, &me).take(Filter::unread())?,
         };
         let messages = &held.mail().messages;
         if messages.is_empty() {
@@ -113,16 +116,16 @@ impl Run for Ask {
         // Naming the caller reads the roster too, but gives its lock a fixed time and not ours.
         in_time.config()?;
         let me = cx.caller()?;
-        let question =
-            in_time.questions().ask(&self.to, NewQuestion::new(&me, self.text).plan(self.plan))?;
+        let question = Questions::of(&in_time)
+            .ask(&self.to, NewQuestion::new(&me, self.text).plan(self.plan))?;
         await_answer(team, me, &question.id, &until)
     }
 }
 
 impl Run for Answer {
     fn run(self, cx: &Context) -> Result<Reply, Failure> {
-        let answer = team_store::Answer::saying(self.text).approved(self.approve);
-        let reply = cx.team()?.questions().reply(&self.question, &cx.caller()?, answer)?;
+        let answer = team_mail::Answer::saying(self.text).approved(self.approve);
+        let reply = Questions::of(&cx.team()?).reply(&self.question, &cx.caller()?, answer)?;
         Ok(Reply::of(&reply)?.text(format_args!("answered {}", reply.to)))
     }
 }
@@ -133,11 +136,11 @@ fn await_answer(
     question: &QuestionId,
     until: &Until,
 ) -> Result<Reply, Failure> {
-    let Some(answer) = team.questions().wait(question, until)? else {
+    let Some(answer) = Questions::of(&team).wait(question, until)? else {
         let go_on = format!("read_messages with question {question} goes on waiting");
         return Ok(Reply::default().with("question", question)?.nothing_yet(go_on));
     };
     let text = format!("{} answers: {answer}", answer.from).replace('\n', "\n  ");
     let reply = Reply::of(&answer)?.text(text);
-    Ok(reply.when_written(move || drop(team.questions().mark_read(&answer, &me))))
+    Ok(reply.when_written(move || drop(Questions::of(&team).mark_read(&answer, &me))))
 }

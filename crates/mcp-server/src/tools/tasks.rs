@@ -1,6 +1,6 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
-use team_store::{Error, NewTask, Priority, Refusal, State, TaskFilter, TaskId};
+use task_board::{Board, Error, NewTask, Priority, Refusal, State, TaskFilter, TaskId};
 
 use super::Run;
 use crate::context::Context;
@@ -85,18 +85,18 @@ impl Run for List {
         let team = cx.team()?;
         match self.id {
             Some(id) if self.inputs => {
-                let briefing = team.board().briefing(&id)?;
+                let briefing = Board::of(&team).briefing(&id)?;
                 Ok(Reply::of(&briefing)?.text(&briefing))
             }
             Some(id) => {
-                let card = team.board().get(&id)?;
+                let card = Board::of(&team).get(&id)?;
                 let details = [&card.task.description, &card.result].into_iter().flatten();
                 Ok(details.fold(Reply::of(&card)?.text(&card), Reply::text))
             }
             None => {
                 let state = self.status.map(|word| word.parse::<State>()).transpose()?;
-                let listing =
-                    team.board().select(&TaskFilter::default().state(state).owner(self.owner))?;
+                let listing = Board::of(&team)
+                    .select(&TaskFilter::default().state(state).owner(self.owner))?;
                 Reply::default().paged("tasks", &listing.cards, self.offset, ToString::to_string)
             }
         }
@@ -107,8 +107,8 @@ impl Run for Add {
     fn run(self, cx: &Context) -> Result<Reply, Failure> {
         let new = NewTask::titled(self.title).id(self.id).description(self.description);
         let priority = self.priority.map(|word| word.parse::<Priority>()).transpose()?;
-        let task =
-            cx.team()?.board().add(new.after(self.after).priority(priority.unwrap_or_default()))?;
+        let task = Board::of(&cx.team()?)
+            .add(new.after(self.after).priority(priority.unwrap_or_default()))?;
         Ok(Reply::of(&task)?.text(format_args!("added {}", task.id)))
     }
 }
@@ -116,7 +116,7 @@ impl Run for Add {
 impl Run for Claim {
     fn run(self, cx: &Context) -> Result<Reply, Failure> {
         let (team, me) = (cx.team()?, cx.caller()?);
-        let board = team.board().claims_ending_with(cx.client);
+        let board = Board::of(&team).claims_ending_with(cx.client);
         let task = match (&self.id, cx.wait(self.wait, self.timeout_secs)?) {
             (Some(_), Some(_)) => return Err(Failure::new("bad arguments: a wait takes no id")),
             (Some(id), None) => board.claim(id, &me)?,
@@ -136,7 +136,7 @@ impl Run for Claim {
             reply = reply
                 .note("list_tasks with this id and inputs gives the results that it builds on");
         }
-        Ok(reply.unless_written(move || drop(team.board().release(&task.id))))
+        Ok(reply.unless_written(move || drop(Board::of(&team).release(&task.id))))
     }
 }
 
@@ -145,11 +145,11 @@ impl Run for Finish {
         let (team, by) = (cx.team()?, cx.authority(&self.id)?);
         match (self.outcome, self.text.as_deref()) {
             (Outcome::Completed, result) => {
-                let done = team.board().complete_with(&self.id, &by, result)?;
+                let done = Board::of(&team).complete(&self.id, &by, result)?;
                 Ok(Reply::of(&done)?.text(&done))
             }
             (Outcome::Failed, reason) => {
-                let card = team.board().fail(&self.id, &by, reason.unwrap_or_default())?;
+                let card = Board::of(&team).fail(&self.id, &by, reason.unwrap_or_default())?;
                 Ok(Reply::of(&card)?.text(format_args!("failed {}", card.task.id)))
             }
         }

@@ -20,11 +20,11 @@ pub(super) fn invalid_envelopes(project: &Project) -> Vec<Finding> {
 }
 
 pub(super) fn teams(project: &Project) -> Vec<Finding> {
-    use team_store::ProblemKind;
+    use crate::team_health::ProblemKind;
     let mut findings = Vec::new();
     // The overview names a store whose teams cannot be listed.
     for team in project.teams().teams().unwrap_or_default() {
-        for problem in team.health().problems {
+        for problem in crate::team_health::examine(&team).problems {
             let kind = match problem.kind {
                 ProblemKind::OwnerGone => Ailment::OwnerGone,
                 ProblemKind::LockHeld => Ailment::LockHeld,

@@ -175,7 +175,7 @@ impl Fix {
                     removal?;
                 }
             }
-            Self::RepairTeam(team) => _ = team.fix()?,
+            Self::RepairTeam(team) => task_board::Board::of(team).fix()?,
             Self::RewriteReservations => project.reservations().fix()?,
         }
         Ok(())

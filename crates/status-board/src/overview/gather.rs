@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use deck_monitor::{AlertLog, DeckGlance, Timings};
 use swarm_verify::{Criteria, State};
-use team_store::Status;
+use task_board::{Board, Status};
 
 use super::{
     Agent, Checkpoint, Deck, DeckState, Dispatch, Mutex, Overview, Pane, Phase, Problem,
@@ -148,7 +148,7 @@ impl Gatherer<'_> {
 
     fn team(&mut self, stored: &team_store::Team) -> Team {
         let mut team = Team { name: stored.name().to_string(), ..Team::default() };
-        let health = stored.health();
+        let health = crate::team_health::examine(stored);
         self.problems.extend(health.problems.into_iter().filter_map(|it| team_problem(stored, it)));
         if let Some(listing) = health.listing {
             for card in listing.cards {
@@ -157,7 +157,7 @@ impl Gatherer<'_> {
                     _ if card.task.has_failed() => team.failed += 1,
                     Status::InProgress => team.in_progress.push(Task {
                         host: if_another(card.holder.as_ref().and_then(|it| it.host())),
-                        log: if_present(&stored.board().log_path(&card.task.id)),
+                        log: if_present(&Board::of(stored).log_path(&card.task.id)),
                         id: card.task.id.to_string(),
                         age_secs: self.age(card.task.claimed_at.map(SystemTime::from)),
                         title: card.task.title,
@@ -168,7 +168,7 @@ impl Gatherer<'_> {
                 }
             }
         }
-        for mail in self.note(stored.unread()).unwrap_or_default() {
+        for mail in self.note(team_mail::unread(stored)).unwrap_or_default() {
             self.note_all(mail.damaged);
             team.unread.extend((mail.count > 0).then_some((mail.member, mail.count)));
         }
@@ -257,8 +257,8 @@ impl Gatherer<'_> {
 }
 
 /// `None` for those that hold nobody up, which are left to the doctor.
-fn team_problem(team: &team_store::Team, found: team_store::Problem) -> Option<Problem> {
-    use team_store::ProblemKind as Theirs;
+fn team_problem(team: &team_store::Team, found: crate::team_health::Problem) -> Option<Problem> {
+    use crate::team_health::ProblemKind as Theirs;
     let kind = match found.kind {
         Theirs::OpenQuestion => ProblemKind::OpenQuestion,
         Theirs::FailedTask => ProblemKind::FailedTask,
@@ -271,7 +271,7 @@ fn team_problem(team: &team_store::Team, found: team_store::Problem) -> Option<P
         }
         _ => return None,
     };
-    let log = found.task.and_then(|task| if_present(&team.board().log_path(&task)));
+    let log = found.task.and_then(|task| if_present(&Board::of(team).log_path(&task)));
     Some(Problem { remedy: Some(found.remedy), log, ..Problem::new(kind, found.text) })
 }
 

@@ -1,109 +1,75 @@
 //! Tests of the public API.
 #![cfg(test)]
 
-mod health;
-mod inboxes;
-mod large;
-mod model;
-mod outlines;
-mod records;
-mod rough_plans;
-mod tasks;
-mod teams;
-#[cfg(feature = "watch")]
-mod waits;
-#[cfg(feature = "work")]
-mod work;
+mod demo;
 
-use std::collections::BTreeMap;
-use std::fmt::Debug;
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::str::FromStr;
-use std::time::{Duration, UNIX_EPOCH};
 
-use proptest::test_runner::{Config, RngSeed};
-use serde_json::Value;
-use team_store::{Error, Member, NewTask, NewTeam, Store, Task, TaskId, Team};
-use tempfile::TempDir;
-
-const NOON: &str = "2026-02-17T12:00:00.000Z";
-
-/// Team `demo` of `lead`, `ann` and `bob`, in a store whose clock stands at [`NOON`].
-struct Demo {
-    root: TempDir,
-    store: Store,
-    team: Team,
-}
-
-impl Demo {
-    fn new() -> Self {
-        let root = tempfile::tempdir().unwrap();
-        let store = Store::at(root.path()).lock_timeout(Duration::ZERO);
-        let store = store.with_clock(|| UNIX_EPOCH + Duration::from_secs(1_771_329_600));
-        let team = store.create(&the("demo"), NewTeam::led_by(Member::new(&the("lead")))).unwrap();
-        for member in ["ann", "bob"] {
-            team.join(Member::new(&the(member))).unwrap();
-        }
-        Self { root, store, team }
-    }
-
-    fn add(&self, id: &str, after: &str) -> Task {
-        self.team.board().add(NewTask::titled(id).id(the::<TaskId>(id)).after(ids(after))).unwrap()
-    }
-
-    fn task(&self, id: &str) -> Task {
-        self.team.board().get(&the(id)).unwrap().task
-    }
-
-    fn path(&self, file: &str) -> PathBuf {
-        self.root.path().join(file)
-    }
-
-    fn write(&self, file: &str, bytes: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path(file).parent().unwrap()).unwrap();
-        fs::write(self.path(file), bytes).unwrap();
-    }
-
-    fn json(&self, file: &str) -> Value {
-        serde_json::from_slice(&fs::read(self.path(file)).unwrap()).unwrap()
-    }
-
-    /// Changes a stored file as another program would.
-    fn edit(&self, file: &str, change: impl FnOnce(&mut Value)) {
-        let mut value = self.json(file);
-        change(&mut value);
-        self.write(file, value.to_string());
-    }
-
-    fn files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
-        files_under(self.root.path())
-    }
-}
-
-fn files_under(path: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    match fs::read_dir(path) {
-        Ok(entries) => entries.flat_map(|entry| files_under(&entry.unwrap().path())).collect(),
-        Err(_) => BTreeMap::from([(path.to_owned(), fs::read(path).unwrap())]),
-    }
-}
-
-fn the<T: FromStr<Err = Error>>(name: &str) -> T {
-    name.parse().unwrap()
-}
-
-fn ids(words: &str) -> Vec<TaskId> {
-    words.split_whitespace().map(the).collect()
-}
+use demo::{Demo, the};
+use serde_json::json;
+use team_store::{Env, Error, Member, NewTeam, Scope, Store};
 
 #[track_caller]
-fn refusal(result: Result<impl Debug, Error>) -> String {
-    match result {
-        Err(Error::Refused(refusal)) => refusal.to_string(),
-        other => panic!("not a refusal: {other:?}"),
-    }
+fn refusal(result: Result<impl std::fmt::Debug, team_store::Error>) -> String {
+    demo::refusal_by(team_store::Error::kind, result)
 }
 
-fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+fn led_by_zoe() -> NewTeam {
+    NewTeam::led_by(Member::new(&the("zoe")))
+}
+
+#[test]
+fn the_root_comes_from_a_variable_or_the_nearest_project() {
+    let project = tempfile::tempdir().unwrap();
+    fs::write(project.path().join("package.json"), "{}").unwrap();
+    let cwd = project.path().join("src/deep");
+    let root = |variables: &[(&str, &str)]| {
+        Store::from_env(&Env::from_iter(variables.iter().copied()), &cwd).root().to_owned()
+    };
+    let (dir, other) = (("OPENCODE_TEAMS_DIR", "/d"), ("OPENCODE_PROJECT_ROOT", "/p"));
+
+    assert_eq!(root(&[]), project.path().join(".opencode/opencode-teams"));
+    assert_eq!(root(&[other]).to_str(), Some("/p/.opencode/opencode-teams"));
+    assert_eq!(root(&[other, dir]).to_str(), Some("/d"));
+}
+
+#[test]
+fn a_team_exists_exactly_when_its_config_does() {
+    let demo = Demo::new();
+    demo.write("teams/empty/.lock", "");
+    demo.write("teams/stray", "");
+    assert_eq!(demo.store.only_team().unwrap().name().as_str(), "demo");
+    assert_eq!(refusal(demo.store.team(&the("empty"))), "there is no team empty");
+    assert_eq!(refusal(demo.store.create(&the("demo"), led_by_zoe())), "team demo already exists");
+
+    demo.store.create(&the("empty"), led_by_zoe()).unwrap();
+    assert!(matches!(demo.store.only_team(), Err(Error::AmbiguousTeam(all)) if all.len() == 2));
+}
+
+#[test]
+fn joining_twice_changes_nothing_and_the_leader_stays() {
+    let demo = Demo::new();
+    let before = demo.files();
+    assert!(!demo.team.join(Member::new(&the("ann"))).unwrap());
+    assert!(refusal(demo.team.leave(&the("lead"))).contains("cannot leave"));
+    assert_eq!(demo.files(), before);
+
+    demo.edit("teams/demo/config.json", |team| team["shutdownApprovals"] = json!(["ann"]));
+    demo.team.leave(&the("ann")).unwrap();
+    let config = demo.team.config().unwrap();
+    assert_eq!((config.members.len(), config.shutdown_approvals.len()), (2, 0));
+}
+
+#[test]
+fn the_team_that_a_project_was_set_up_with_is_the_default() {
+    let demo = Demo::new();
+    let (env, repo) = demo.project();
+    let scope = Scope::new(&env, &repo).acting_as(Some("zoe"));
+    scope.store().create(&the("other"), NewTeam::led_by(scope.member().unwrap())).unwrap();
+    scope.team().unwrap_err();
+
+    repo.initialize(Some("other")).unwrap();
+    assert_eq!(scope.team().unwrap().name().as_str(), "other");
+    assert_eq!(scope.team_of(&the("ann")).unwrap().unwrap().name().as_str(), "demo");
+    assert_eq!(scope.in_team(Some("demo")).team().unwrap().name().as_str(), "demo");
 }

@@ -1,0 +1,367 @@
+//! The calls that a [`Board`] offers.
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use liveness::{Life, Process};
+use team_store::{AgentId, Team};
+
+use crate::folder::{Folder, LOGS};
+use crate::holds::Holder;
+use crate::plan::Plan;
+use crate::progress::{self, Claimant, IfBlocked, workers_claim};
+use crate::queue::Freshness;
+use crate::transaction::{self, change, look, require_right_to_claim};
+use crate::{
+    Authority, Briefing, Card, Completion, Edit, Error, Finding, Imported, Listing, NewTask,
+    NextClaim, Outline, Refusal, Repair, Task, TaskFilter, TaskId,
+};
+use crate::{abandoned, editing, importing, inputs, repair};
+
+/// A team's tasks.
+///
+/// Wherever a task is named, the start or the end of its id will do if it fits no other. An id that
+/// someone chose is never cut inside a number, and abbreviating it gives a
+/// [warning](team_store::Scope::take_warnings). Only a whole id spares listing the directory.
+///
+/// # Errors
+///
+/// Besides what each call lists, any may be [refused](Error::Refused) because the team or the named
+/// task does not exist, and any fails if the lock cannot be had or a file that it needs is damaged.
+#[derive(Clone, Copy, Debug)]
+pub struct Board<'a> {
+    pub(crate) team: &'a Team,
+    process: Option<&'a Process>,
+}
+
+impl<'a> Board<'a> {
+    /// The board of `team`.
+    pub fn of(team: &'a Team) -> Self {
+        Self { team, process: None }
+    }
+
+    /// The same board, on which a claim ends by itself when `process` does, or the session of the
+    /// agent that claims. The next caller of [`claim_next`](Self::claim_next) that can see that it
+    /// has ended then gets the task.
+    #[must_use]
+    pub fn claims_ending_with(self, process: impl Into<Option<&'a Process>>) -> Self {
+        Self { process: process.into(), ..self }
+    }
+
+    /// Every task with its readiness, and the files that cannot be read.
+    pub fn list(&self) -> Result<Listing, Error> {
+        look(self.team, transaction::list)
+    }
+
+    /// As [`list`](Self::list), with only the tasks that `filter` selects.
+    pub fn select(&self, filter: &TaskFilter) -> Result<Listing, Error> {
+        let mut listing = self.list()?;
+        listing.cards.retain(|card| filter.admits(card));
+        Ok(listing)
+    }
+
+    /// One task with its readiness and its result.
+    pub fn get(&self, id: &TaskId) -> Result<Card, Error> {
+        look(self.team, |folder| {
+            let mut card = folder.card(folder.find(id)?);
+            folder.warn_of_ignored_key(&card.task);
+            transaction::fill_in(folder, &mut card);
+            Ok(card)
+        })
+    }
+
+    /// One task with the results of its dependencies.
+    pub fn briefing(&self, id: &TaskId) -> Result<Briefing, Error> {
+        look(self.team, |folder| inputs::briefing(folder, folder.find(id)?))
+    }
+
+    /// Where a worker logs what it runs for this task. The file need not exist.
+    pub fn log_path(&self, id: &TaskId) -> PathBuf {
+        Folder::of(self.team).ours_for(LOGS, id)
+    }
+
+    /// Adds a task.
+    ///
+    /// # Errors
+    /// Refuses a taken id, a missing dependency and a cycle.
+    pub fn add(&self, new: NewTask) -> Result<Task, Error> {
+        change(self.team, |folder, now| editing::add(folder, new, now))
+    }
+
+    /// Adds those tasks of `outline` that are not on the board yet: all of them, or none.
+    ///
+    /// # Errors
+    /// Refuses a cycle, an unknown dependency and an id that is given twice, each with its line.
+    pub fn import(&self, outline: &Outline) -> Result<Imported, Error> {
+        change(self.team, |folder, now| importing::import(folder, outline, now))
+    }
+
+    /// What [`import`](Self::import) would answer. Changes nothing.
+    pub fn preview_import(&self, outline: &Outline) -> Result<Imported, Error> {
+        let now = self.team.store().now();
+        look(self.team, |folder| Ok(importing::import(folder, outline, now)?.1))
+    }
+
+    /// Edits a task.
+    ///
+    /// # Errors
+    /// Refuses a missing dependency and a cycle.
+    pub fn update(&self, id: &TaskId, edit: Edit) -> Result<Task, Error> {
+        change(self.team, |folder, now| editing::update(folder, id, edit, now))
+    }
+
+    /// Deletes a task, and returns it; `None` if this only finished an interrupted delete.
+    ///
+    /// # Errors
+    /// Refuses a task that another depends on, and an abbreviation of an id that someone chose.
+    pub fn delete(&self, id: &TaskId) -> Result<Option<Task>, Error> {
+        change(self.team, |folder, _| editing::delete(folder, id))
+    }
+
+    /// Claims a ready task. Of racing callers one wins.
+    ///
+    /// # Errors
+    /// The others learn who did from [`Refusal::Unavailable`].
+    pub fn claim(&self, id: &TaskId, agent: &AgentId) -> Result<Task, Error> {
+        self.claim_one(id, agent, IfBlocked::Refuse)
+    }
+
+    /// Claims a pending task even if it is blocked, which sets its [`warning`](Task::warning).
+    pub fn force_claim(&self, id: &TaskId, agent: &AgentId) -> Result<Task, Error> {
+        self.claim_one(id, agent, IfBlocked::Warn)
+    }
+
+    /// Claims the ready task of the highest priority; of those, the oldest.
+    pub fn claim_next(&self, agent: &AgentId) -> Result<NextClaim, Error> {
+        let freshness = Freshness::Since(SystemTime::now());
+        require_right_to_claim(self.team, agent)?;
+        let claim = self.try_next(self.team, agent, freshness)?;
+        self.team.store().warn_each(&claim.damaged);
+        Ok(claim)
+    }
+
+    /// As [`claim_next`](Self::claim_next), but waits while a task may yet become ready. If
+    /// [`NextClaim::into_task`] then says that none is ready, the deadline has passed.
+    ///
+    /// # Errors
+    /// [`Error::Cancelled`], after which nothing has been claimed.
+    #[cfg(feature = "watch")]
+    pub fn wait_for_next(&self, agent: &AgentId, until: &until::Until) -> Result<NextClaim, Error> {
+        let mut has_right = false;
+        let try_next = |team: &Team, freshness| {
+            if !has_right {
+                require_right_to_claim(team, agent)?;
+                has_right = true;
+            }
+            self.try_next(team, agent, freshness)
+        };
+        let is_final = |claim: &NextClaim| claim.dead_end().is_some();
+        crate::waiting::wait_for_next(self.team, until, try_next, is_final)
+    }
+
+    /// Waits until each of these tasks, or with none given every task, is completed or cannot be.
+    /// `None` means that the deadline passed.
+    ///
+    /// # Errors
+    /// [`Error::Cancelled`].
+    #[cfg(feature = "watch")]
+    pub fn wait_for(
+        &self,
+        ids: &[TaskId],
+        until: &until::Until,
+    ) -> Result<Option<crate::Awaited>, Error> {
+        crate::waiting::wait_for_tasks(self.team, ids, until)
+    }
+
+    /// Completes a task, takes it out of its dependents' lists, and keeps a result for their
+    /// [briefings](Self::briefing). A task's first result stands. On a completed task anyone may
+    /// call this, to finish that cascade.
+    ///
+    /// # Errors
+    /// Refuses a task that `by` does not cover. Fails if the result is over 1 MiB.
+    pub fn complete(
+        &self,
+        id: &TaskId,
+        by: &Authority,
+        result: Option<&str>,
+    ) -> Result<Completion, Error> {
+        change(self.team, |folder, now| {
+            progress::complete(folder, folder.find_for(id, by)?, by, result, now)
+        })
+        .inspect(|done| self.stop_command_of(&done.task, by))
+    }
+
+    /// Marks a task as failed. Nobody can claim it until it is [retried](Self::retry).
+    ///
+    /// # Errors
+    /// Refuses a completed task, and one that `by` does not cover.
+    pub fn fail(&self, id: &TaskId, by: &Authority, reason: &str) -> Result<Card, Error> {
+        change(self.team, |folder, now| {
+            progress::fail(folder, folder.find_for(id, by)?, by, reason, now)
+        })
+        .inspect(|card| self.stop_command_of(&card.task, by))
+    }
+
+    /// Makes a failed task pending again, and forgets its attempts.
+    ///
+    /// # Errors
+    /// Refuses a task that has not failed, and a worker's command its own task.
+    pub fn retry(&self, id: &TaskId) -> Result<Task, Error> {
+        change(self.team, |folder, now| {
+            let task = folder.find(id)?;
+            self.refuse_own_task(&task)?;
+            progress::retry(folder, task, now)
+        })
+    }
+
+    /// Makes a claimed task pending again, whoever has it. What a killed worker's command left
+    /// running is ended first.
+    ///
+    /// # Errors
+    /// Refuses a task that is pending, failed or completed, and a worker's command its own task.
+    pub fn release(&self, id: &TaskId) -> Result<Task, Error> {
+        let reclaimed = transaction::reclaim(self.team)?;
+        change(self.team, |folder, now| match folder.find(id)? {
+            task if reclaimed.contains(&task) && !task.has_failed() => Ok((Plan::default(), task)),
+            task => {
+                self.refuse_own_task(&task)?;
+                progress::release(folder, task, now)
+            }
+        })
+    }
+
+    /// Releases everything that an agent has claimed, and lists those tasks.
+    pub fn release_all(&self, owner: &AgentId) -> Result<Listing, Error> {
+        // This ends what the commands of killed workers have left running.
+        crate::holds::find_ended(self.team)?;
+        change(self.team, |folder, now| {
+            let mut listing = folder.list()?;
+            self.team.store().warn_each(&listing.damaged);
+            listing.cards.retain(|card| card.task.is_claimed_by(owner));
+            listing.tasks().try_for_each(|task| self.refuse_own_task(task))?;
+            listing.cards.iter_mut().for_each(|card| card.task.mark_pending(now));
+            let plan = Plan::default().replace(folder, listing.tasks())?;
+            let holds = listing.tasks().map(|task| crate::holds::discard(folder, &task.id));
+            Ok((holds.fold(plan, Plan::then), listing))
+        })
+    }
+
+    /// Finishes cascades, rebuilds [`Task::blocks`], removes temporary files, and reports what
+    /// else is wrong.
+    pub fn repair(&self) -> Result<Repair, Error> {
+        change(self.team, |folder, _| self.plan_repair(&folder.list()?))
+    }
+
+    /// What [`repair`](Self::repair) would report. Changes nothing.
+    pub fn check(&self) -> Result<Repair, Error> {
+        look(self.team, |folder| Ok(self.plan_repair(&folder.list()?)?.1))
+    }
+
+    /// [`list`](Self::list) and [`check`](Self::check), from one reading of the files.
+    pub fn list_and_check(&self) -> Result<(Listing, Repair), Error> {
+        look(self.team, |folder| {
+            let listing = transaction::list(folder)?;
+            let (_, report) = self.plan_repair(&listing)?;
+            Ok((listing, report))
+        })
+    }
+
+    /// [Repairs](Self::repair) the board, and ends every claim whose owner has gone.
+    pub fn fix(&self) -> Result<(), Error> {
+        transaction::reclaim(self.team)?;
+        for found in self.repair()?.remaining {
+            if let Finding::OwnerGone(claim) = found {
+                transaction::release_abandoned(self.team, &claim.task)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes those of `agents` off the roster who have no claim, unless `has_mail` says that they
+    /// must stay, and returns them. No claim can slip in between the check and the change.
+    pub fn remove_idle_members(
+        &self,
+        agents: &[AgentId],
+        has_mail: impl Fn(&AgentId) -> bool,
+    ) -> Result<Vec<AgentId>, Error> {
+        look(self.team, |folder| {
+            let listing = folder.list()?;
+            let has_claim = |agent: &AgentId| listing.tasks().any(|task| task.is_claimed_by(agent));
+            Ok(self.team.remove_members(agents, |agent| !has_claim(agent) && !has_mail(agent))?)
+        })
+    }
+
+    /// Deletes the whole team.
+    ///
+    /// # Errors
+    /// Refuses while a task is unfinished or unreadable.
+    pub fn delete_team(self) -> Result<(), Error> {
+        let lock = self.team.lock_to_write(self.team.tasks_dir())?;
+        let unfinished = Folder::of(self.team).list()?.unfinished();
+        if !unfinished.is_empty() {
+            return Err(Refusal::Unfinished(unfinished).into());
+        }
+        Ok(self.team.delete_locked(&lock)?)
+    }
+
+    fn plan_repair(&self, listing: &Listing) -> Result<(Plan, Repair), Error> {
+        let (plan, mut report) = repair::repair(Folder::of(self.team), listing)?;
+        let abandoned = listing.tasks().filter_map(|task| abandoned::judge(self.team, task));
+        report.remaining.extend(abandoned.map(Finding::OwnerGone));
+        Ok((plan, report))
+    }
+
+    /// A worker's command must not go on with a task that someone else has ended by force.
+    fn stop_command_of(&self, task: &Task, by: &Authority) {
+        if *by == Authority::Force && self.refuse_own_task(task).is_ok() {
+            crate::slots::interrupt(Folder::of(self.team), &task.id);
+        }
+    }
+
+    /// A command that made its own task pending would be run again at once, with no attempt counted,
+    /// and so without end.
+    fn refuse_own_task(&self, task: &Task) -> Result<(), Refusal> {
+        match workers_claim(self.team.store().env()) {
+            Some((id, token))
+                if id == task.id.as_str() && task.claim_token().as_ref() == Some(&token) =>
+            {
+                Err(Refusal::OwnTask(task.id.clone()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn claim_one(&self, id: &TaskId, agent: &AgentId, blocked: IfBlocked) -> Result<Task, Error> {
+        require_right_to_claim(self.team, agent)?;
+        transaction::reclaim(self.team)?;
+        let holder = self.holder(agent);
+        let claimant = Claimant { agent, holder: holder.as_ref() };
+        change(self.team, |folder, now| {
+            progress::claim(folder, folder.card(folder.find(id)?), claimant, blocked, now)
+        })
+    }
+
+    /// `team` is this board's team, with the limits that the call has.
+    fn try_next(
+        &self,
+        team: &Team,
+        agent: &AgentId,
+        freshness: Freshness,
+    ) -> Result<NextClaim, Error> {
+        transaction::reclaim(team)?;
+        let holder = self.holder(agent);
+        let claimant = Claimant { agent, holder: holder.as_ref() };
+        transaction::claim_next(team, claimant, &mut |_| Ok(true), freshness)
+    }
+
+    fn holder(&self, agent: &AgentId) -> Option<Holder> {
+        let process = self.process?.clone();
+        // A caller that uses the name of an agent that has gone would lose its claim at once.
+        let is_in_session = self.team.store().life_of(agent.as_str()) == Life::Alive;
+        Some(Holder {
+            process,
+            agent: is_in_session.then(|| agent.to_string()),
+            max_attempts: None,
+        })
+    }
+}

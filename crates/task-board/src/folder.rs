@@ -1,0 +1,160 @@
+//! Reading a team's task files. The caller holds their lock.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use state_file::{Reader, TEMP_PREFIX};
+use team_store::files::Warnings;
+use team_store::record::Record;
+use team_store::{Damage, Team};
+
+use crate::abbreviation;
+use crate::{Authority, Card, Error, Listing, Refusal, Task, TaskId};
+
+/// The subfolder for what only we keep. Other programs pass over it, as its name starts with a dot.
+const OURS: &str = ".extra";
+
+/// The subfolders of [`OURS`] that have one file for a task, named as the task is.
+pub(crate) const NOTES: &str = "notes";
+pub(crate) const HOLDS: &str = "holds";
+pub(crate) const LOGS: &str = "logs";
+
+/// A team's task files.
+#[derive(Clone, Copy, Debug)]
+pub struct Folder<'a> {
+    pub(crate) dir: &'a Path,
+    pub(crate) warnings: Option<&'a Warnings>,
+}
+
+impl<'a> Folder<'a> {
+    /// Those of `team`.
+    pub fn of(team: &'a Team) -> Self {
+        Self { dir: team.tasks_dir(), warnings: team.store().warnings() }
+    }
+
+    pub(crate) fn list(self) -> Result<Listing, Error> {
+        let stems = self.stems()?;
+        let (mut tasks, mut damaged) = (Vec::with_capacity(stems.len()), Vec::new());
+        for stem in stems {
+            match self.read_file(&stem) {
+                Ok(task) => tasks.extend(task),
+                Err(damage) => damaged.push(damage),
+            }
+        }
+        Ok(Listing::new(tasks, damaged))
+    }
+
+    pub(crate) fn path(self, id: &TaskId) -> PathBuf {
+        self.file(id.as_str())
+    }
+
+    /// A file or folder that only we keep.
+    pub fn ours(self, name: &str) -> PathBuf {
+        self.dir.join(OURS).join(name)
+    }
+
+    /// A task's file in one of our subfolders.
+    pub(crate) fn ours_for(self, subfolder: &str, id: &TaskId) -> PathBuf {
+        self.ours(subfolder).join(id.as_str())
+    }
+
+    /// The tasks that have a file in one of our subfolders.
+    pub(crate) fn ids_in(self, subfolder: &str) -> Result<Vec<TaskId>, Error> {
+        Ok(names_in(&self.ours(subfolder))?.filter_map(|name| name.try_into().ok()).collect())
+    }
+
+    /// The task with exactly this id.
+    pub fn read(self, id: &TaskId) -> Result<Option<Task>, Damage> {
+        self.read_file(id.as_str())
+    }
+
+    pub(crate) fn holds(self, id: &TaskId) -> Result<bool, Error> {
+        Ok(state_file::probe_link(&self.path(id))?.is_some())
+    }
+
+    /// The task with this id, or the one that it abbreviates.
+    pub(crate) fn find(self, part: &TaskId) -> Result<Task, Error> {
+        let task = match self.read(part)? {
+            None => self.read(&abbreviation::resolve(self, part, &[])?)?,
+            exact => exact,
+        };
+        Ok(task.ok_or_else(|| Refusal::NoSuchTask(part.clone()))?)
+    }
+
+    /// As [`find`](Self::find), but a claim is on one task, and never on another whose id is longer.
+    pub(crate) fn find_for(self, id: &TaskId, by: &Authority) -> Result<Task, Error> {
+        match by {
+            Authority::Claim(_) => {
+                Ok(self.read(id)?.ok_or_else(|| Refusal::ClaimEnded(id.clone()))?)
+            }
+            Authority::Owner(_) | Authority::Force => self.find(id),
+        }
+    }
+
+    pub(crate) fn is_completed(self, id: &TaskId) -> bool {
+        matches!(self.read(id), Ok(Some(task)) if task.is_completed())
+    }
+
+    pub(crate) fn are_dependencies_met(self, task: &Task) -> bool {
+        task.dependencies.iter().all(|id| self.is_completed(id))
+    }
+
+    pub(crate) fn card(self, task: Task) -> Card {
+        Card::new(task, |id| self.is_completed(id))
+    }
+
+    /// The temporary files of killed writers: a live one would hold the lock.
+    pub(crate) fn leftovers(self) -> Result<Vec<PathBuf>, Error> {
+        let mut found = Vec::new();
+        for dir in [self.dir.to_owned(), self.ours(""), self.ours(NOTES), self.ours(HOLDS)] {
+            let names = names_in(&dir)?.filter(|name| name.starts_with(TEMP_PREFIX));
+            found.extend(names.map(|name| dir.join(name)));
+        }
+        Ok(found)
+    }
+
+    pub(crate) fn warn(self, warning: impl Display) {
+        if let Some(warnings) = self.warnings {
+            warnings.add(warning);
+        }
+    }
+
+    /// Warns if the task lists dependencies under a key that holds nothing back.
+    pub(crate) fn warn_of_ignored_key(self, task: &Task) {
+        if self.warnings.is_some()
+            && let Some(key) = task.ignored_dependency_key()
+        {
+            let path = self.path(&task.id);
+            let path = path.display();
+            self.warn(format_args!("{path}: \"{key}\" is ignored; the key is \"dependencies\""));
+        }
+    }
+
+    /// Reads `STEM.json`, whose name need not be a usable id.
+    pub(crate) fn read_file(self, stem: &str) -> Result<Option<Task>, Damage> {
+        let path = self.file(stem);
+        match Task::read(Reader::record(), &path)
+            .map_err(|error| Damage::of_reading(&path, &error))?
+        {
+            Some(Task { id, .. }) if id.as_str() != stem => {
+                Err(Damage::unreadable(&path, format_args!("its id is {id}, unlike its name")))
+            }
+            task => Ok(task),
+        }
+    }
+
+    /// The names of the task files, without `.json`.
+    pub(crate) fn stems(self) -> Result<Vec<String>, Error> {
+        let visible = names_in(self.dir)?.filter(|name| !name.starts_with('.'));
+        Ok(visible.filter_map(|name| name.strip_suffix(".json").map(str::to_owned)).collect())
+    }
+
+    fn file(self, stem: &str) -> PathBuf {
+        self.dir.join([stem, ".json"].concat())
+    }
+}
+
+fn names_in(dir: &Path) -> Result<impl Iterator<Item = String> + use<>, Error> {
+    let entries = state_file::list_dir(dir)?.into_iter();
+    Ok(entries.filter_map(|entry| entry.file_name().into_string().ok()))
+}

@@ -1,0 +1,92 @@
+//! A task together with the results of its dependencies.
+
+use std::fmt;
+
+use indexmap::IndexSet;
+use serde::Serialize;
+use state_file::{MAX_BULK_BYTES, printable};
+
+use crate::folder::Folder;
+use crate::notes::Notes;
+use crate::{Card, Error, State, Task, TaskId};
+
+/// What a worker needs to do a task. It displays as text that is fit for a prompt, and its JSON is
+/// that of the card with an `inputs` array added.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Briefing {
+    /// The task.
+    #[serde(flatten)]
+    pub card: Card,
+    /// The heading or the larger task that it is under, in the plan that it was imported from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub section: Option<String>,
+    /// Its dependencies, in the order in which they were given.
+    pub inputs: Vec<Input>,
+}
+
+/// A dependency, with what it produced.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Input {
+    /// Its id.
+    pub id: TaskId,
+    /// Its title.
+    pub title: String,
+    /// Where it stands.
+    pub state: State,
+    /// What it was completed with, if anything.
+    pub result: Option<String>,
+}
+
+pub(crate) fn briefing(folder: Folder<'_>, task: Task) -> Result<Briefing, Error> {
+    let notes = Notes::read(folder, &task)?;
+    let mut inputs = Vec::new();
+    let mut bytes = 0;
+    for id in notes.inputs().iter().chain(&task.dependencies).collect::<IndexSet<_>>() {
+        // A completed dependency may be deleted, and its result goes with it.
+        let Some(dependency) = folder.read(id)? else { continue };
+        if !dependency.is_completed() && !task.dependencies.contains(id) {
+            // Another program has ended this dependency.
+            continue;
+        }
+        let result = Notes::read(folder, &dependency)?.result(&dependency).map(str::to_owned);
+        bytes += dependency.title.len() + result.as_ref().map_or(0, String::len);
+        if bytes > MAX_BULK_BYTES {
+            return Err(Error::TooLarge { what: "task's inputs", limit: MAX_BULK_BYTES });
+        }
+        let card = folder.card(dependency);
+        inputs.push(Input { id: id.clone(), state: card.state(), title: card.task.title, result });
+    }
+    let mut card = folder.card(task);
+    card.add_notes(&notes);
+    Ok(Briefing { card, section: notes.section().map(str::to_owned), inputs })
+}
+
+/// Results are quoted line by line, so that no result can pass for a part of the task.
+impl fmt::Display for Briefing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let task = &self.card.task;
+        write!(f, "# Task {}: {}", task.id, printable(&task.title))?;
+        if let Some(section) = &self.section {
+            write!(f, "\n\nPart of: {}", printable(section))?;
+        }
+        if let Some(description) = &task.description {
+            write!(f, "\n\n{}", description.trim_end())?;
+        }
+        if !self.inputs.is_empty() {
+            f.write_str("\n\n## Results of the tasks that this one depends on")?;
+        }
+        for Input { id, title, state, result } in &self.inputs {
+            write!(f, "\n\n### {id}: {}\n", printable(title))?;
+            match (result, state) {
+                (Some(result), _) => result.lines().try_for_each(|line| write!(f, "\n> {line}"))?,
+                (None, State::Completed) => {
+                    f.write_str("\nIt was completed, and gave no result.")?
+                }
+                (None, state) => write!(f, "\nIt is not completed yet: it is {state}.")?,
+            }
+        }
+        Ok(())
+    }
+}

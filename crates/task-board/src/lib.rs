@@ -1,0 +1,107 @@
+//! A board of tasks with dependencies, for a team of agents.
+//!
+//! The files are those of opencode-teams, which may use them at the same time. Fields that this
+//! crate does not know survive its rewrites.
+//!
+//! ```
+//! use task_board::{Authority, Board, NewTask};
+//! use team_store::{Member, NewTeam, Store};
+//!
+//! let root = tempfile::tempdir()?;
+//! let lead = "lead".parse()?;
+//! let team = Store::at(root.path()).create(&"demo".parse()?, NewTeam::led_by(Member::new(&lead)))?;
+//!
+//! let board = Board::of(&team);
+//! let build = board.add(NewTask::titled("Build"))?;
+//! let test = board.add(NewTask::titled("Test").after([build.id.clone()]))?;
+//!
+//! board.claim(&build.id, &lead)?;
+//! let done = board.complete(&build.id, &Authority::Owner(lead), Some("see dist/"))?;
+//! assert_eq!(done.now_ready, [test.id]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | get a task with the results of its dependencies | [`Board::briefing`] |
+//! | give up on a task, and try it again | [`Board::fail`], [`Board::retry`] |
+//! | have a claim end with a process | [`Board::claims_ending_with`] |
+//! | put a Markdown or JSON plan on the board | [`Outline`], [`Board::import`] |
+//! | learn what is wrong, and fix it | [`Board::check`], [`Board::fix`] |
+//!
+//! An ordinary no, such as a lost claim, is an [`Error::Refused`] and changes nothing. A file that
+//! cannot be read is left as it is, and comes back as [`Damage`](team_store::Damage) beside the
+//! results. The `watch` feature adds the calls that block: `Board::wait_for_next` and
+//! `Board::wait_for`.
+//!
+//! # Guarantees
+//!
+//! - **Race.** Every call holds the `fcntl` lock of the tasks. A claim has one winner. Readers
+//!   cannot keep a writer out.
+//! - **Kill.** Readiness is right after every single write, because it is worked out from
+//!   [`Task::dependencies`] alone. [`Task::blocks`] may be left with too much, which
+//!   [`Board::repair`] removes. A completed task has its result. An import is made whole by the
+//!   next call, or has not happened.
+//! - **Power loss.** What a call reported as done is on disk. A call cut short is as if killed.
+
+mod abandoned;
+mod abbreviation;
+mod board;
+mod cycle;
+mod editing;
+mod error;
+mod folder;
+mod holds;
+mod id;
+mod importing;
+mod inputs;
+#[cfg(test)]
+mod interruptions;
+mod keywords;
+mod linking;
+mod listing;
+mod naming;
+mod next;
+mod notes;
+mod outline;
+mod plan;
+mod progress;
+mod queue;
+mod repair;
+mod slots;
+mod task;
+mod transaction;
+#[cfg(feature = "watch")]
+mod waiting;
+
+pub use abandoned::AbandonedClaim;
+pub use board::Board;
+pub use editing::{Edit, NewTask};
+pub use error::{Error, Refusal};
+pub use id::TaskId;
+pub use importing::Imported;
+pub use inputs::{Briefing, Input};
+pub use keywords::{Priority, State, Status};
+pub use listing::{Card, Listing, Stuck, TaskFilter};
+pub use liveness::Process;
+pub use next::{Next, NextClaim};
+pub use outline::Outline;
+pub use progress::{Authority, Completion};
+pub use repair::{Finding, Repair};
+pub use task::Task;
+#[cfg(feature = "watch")]
+pub use waiting::Awaited;
+
+/// What a program needs that runs a command for each task.
+pub mod worker {
+    pub use crate::folder::Folder;
+    pub use crate::holds::Holder;
+    pub use crate::progress::{CLAIM_VARIABLE, Claimant, TASK_VARIABLE};
+    pub use crate::queue::Freshness;
+    pub use crate::slots::take as take_slot;
+    pub use crate::transaction::{
+        claim_next, count_attempt, reclaim, release_claim, require_right_to_claim,
+    };
+    #[cfg(feature = "watch")]
+    pub use crate::waiting::wait_for_next;
+}

@@ -1,0 +1,330 @@
+//! Plans that move one task between pending, in progress, failed and completed.
+
+use indexmap::IndexSet;
+use state_file::{MAX_RECORD_BYTES, shorten};
+use team_store::files::some_of;
+use team_store::{AgentId, Damage, Env, Scope, Timestamp};
+
+use crate::folder::Folder;
+use crate::holds::{self, Holder};
+use crate::notes::Notes;
+use crate::plan::{self, Plan, Step};
+use crate::{Card, Error, Refusal, Status, Task, TaskId};
+
+/// Gives a worker's command the id of its task.
+pub const TASK_VARIABLE: &str = "SIDEWIRE_TASK";
+
+/// Gives a worker's command the token of the claim on its task.
+pub const CLAIM_VARIABLE: &str = "SIDEWIRE_CLAIM";
+
+/// How many characters of the reason for a failure are kept.
+const MAX_REASON: usize = 4000;
+
+/// By what right a caller completes a task, or marks it as failed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Authority {
+    /// This agent has claimed it.
+    Owner(AgentId),
+    /// The caller works under the one claim that this token names, as `$SIDEWIRE_CLAIM` does. A
+    /// later claim is another claim, even if its owner has the same name.
+    Claim(String),
+    /// None is needed.
+    Force,
+}
+
+/// The outcome of [`Board::complete`](crate::Board::complete). Its JSON is that of the task, with
+/// its `result` if it has one.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct Completion {
+    /// The completed task.
+    #[serde(flatten)]
+    pub task: Task,
+    /// Its result, which an earlier call may have given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result: Option<String>,
+    /// The dependents that now wait for nothing.
+    #[serde(skip)]
+    pub now_ready: Vec<TaskId>,
+    /// The dependents that could not be read or rewritten.
+    #[serde(skip)]
+    pub damaged: Vec<Damage>,
+}
+
+/// Who claims a task, and what that claim ends with.
+#[derive(Clone, Copy, Debug)]
+pub struct Claimant<'a> {
+    /// The owner of the claim.
+    pub agent: &'a AgentId,
+    /// `None` for a claim that stands until it is released.
+    pub holder: Option<&'a Holder>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum IfBlocked {
+    Refuse,
+    Warn,
+}
+
+/// If the caller is a worker's command: the id of its task, and the token of the claim on it.
+pub(crate) fn workers_claim(env: &Env) -> Option<(String, String)> {
+    env.text(TASK_VARIABLE).zip(env.text(CLAIM_VARIABLE))
+}
+
+impl Authority {
+    /// The right of the caller in `scope` to finish `task`. A command that a worker runs for that
+    /// task has the worker's claim, whatever its own name is.
+    ///
+    /// # Errors
+    /// If nothing says who the caller is.
+    pub fn of(scope: &Scope, task: &TaskId) -> Result<Self, Error> {
+        match workers_claim(scope.store().env()) {
+            Some((id, token)) if id == task.as_str() => Ok(Self::Claim(token)),
+            _ => Ok(Self::Owner(scope.caller()?)),
+        }
+    }
+
+    fn covers(&self, task: &Task) -> bool {
+        match self {
+            Self::Owner(agent) => task.agent() == Some(agent.as_str()),
+            Self::Claim(token) => task.claim_token().as_ref() == Some(token),
+            Self::Force => true,
+        }
+    }
+
+    /// Refuses a task that is not in the caller's hands.
+    fn require(&self, task: &Task) -> Result<(), Refusal> {
+        match self {
+            Self::Force => Ok(()),
+            _ if task.is_claimed() && self.covers(task) => Ok(()),
+            Self::Claim(_) if !self.covers(task) => Err(Refusal::ClaimEnded(task.id.clone())),
+            _ => Err(task.clone().unavailable()),
+        }
+    }
+}
+
+impl std::fmt::Display for Completion {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "completed {}", self.task.id)?;
+        match self.now_ready.as_slice() {
+            [] => Ok(()),
+            ids => write!(f, "; now ready: {}", ids.join(", ")),
+        }
+    }
+}
+
+pub(crate) fn claim(
+    folder: Folder<'_>,
+    Card { mut task, waiting_for, .. }: Card,
+    claimant: Claimant<'_>,
+    if_blocked: IfBlocked,
+    now: Timestamp,
+) -> Result<(Plan, Task), Error> {
+    if task.status != Status::Pending {
+        return Err(task.unavailable().into());
+    }
+    if !waiting_for.is_empty() {
+        if if_blocked == IfBlocked::Refuse {
+            return Err(Refusal::Blocked { task: task.id, waiting_for }.into());
+        }
+        task.warn_of_dependencies();
+    }
+    task.mark_claimed(claimant.agent, now);
+    // A task that has no room to be marked as completed would stay claimed for good.
+    let mut completed = task.clone();
+    completed.mark_completed(now);
+    plan::encode(&completed)?;
+
+    folder.warn_of_ignored_key(&task);
+    let plan = match claimant.holder {
+        Some(holder) => holds::record(folder, &task, holder)?,
+        None => Plan::default(),
+    };
+    Ok((plan.replace(folder, [&task])?, task))
+}
+
+pub(crate) fn release(
+    folder: Folder<'_>,
+    mut task: Task,
+    now: Timestamp,
+) -> Result<(Plan, Task), Error> {
+    if !task.is_claimed() {
+        return Err(task.unavailable().into());
+    }
+    task.mark_pending(now);
+    let plan = Plan::default().replace(folder, [&task])?;
+    Ok((plan.then(holds::discard(folder, &task.id)), task))
+}
+
+/// Completes a task, and takes it out of its dependents' lists. On a task that is completed
+/// already, this finishes whatever an earlier call left undone.
+///
+/// The result is written before the task, and the task before its dependents. In any other order a
+/// kill could leave a dependent ready too early, or ready without its input.
+pub(crate) fn complete(
+    folder: Folder<'_>,
+    mut task: Task,
+    by: &Authority,
+    result: Option<&str>,
+    now: Timestamp,
+) -> Result<(Plan, Completion), Error> {
+    let is_repeat = task.is_completed();
+    if !is_repeat {
+        by.require(&task)?;
+        warn_of_unmet_dependencies(folder, &mut task);
+        task.mark_completed(now);
+    } else if matches!(by, Authority::Claim(_)) && !by.covers(&task) {
+        return Err(Refusal::ClaimEnded(task.id).into());
+    }
+    let (dependents, mut damaged) = unblocked_dependents(folder, &task);
+
+    let mut notes = Vec::new();
+    let mut kept_result = None;
+    if let Some(text) = result.filter(|text| !text.is_empty()) {
+        let own = notes_with_result(folder, &task, by, text)?;
+        kept_result = own.result(&task).map(str::to_owned);
+        notes.push(own);
+        // A dependent that another program added has no record yet that it had this dependency.
+        for dependent in &dependents {
+            match Notes::read(folder, dependent) {
+                Ok(mut theirs) => {
+                    theirs.add_input(&task.id);
+                    notes.push(theirs);
+                }
+                Err(damage) => damaged.push(damage),
+            }
+        }
+    }
+
+    let mut plan = Plan::default().note(folder, &notes)?;
+    if is_repeat {
+        plan = plan.then(Step::Sync(folder.path(&task.id)));
+    } else {
+        plan = plan.replace(folder, [&task])?;
+    }
+    plan = plan.replace(folder, &dependents)?.then(holds::discard(folder, &task.id));
+
+    let is_met = |id: &TaskId| *id == task.id || folder.is_completed(id);
+    let is_ready = |it: &&Task| it.status == Status::Pending && it.dependencies.iter().all(is_met);
+    let now_ready = dependents.iter().filter(is_ready).map(|it| it.id.clone()).collect();
+    damaged.iter().for_each(|damage| folder.warn(damage));
+    Ok((plan, Completion { task, result: kept_result, now_ready, damaged }))
+}
+
+pub(crate) fn fail(
+    folder: Folder<'_>,
+    mut task: Task,
+    by: &Authority,
+    reason: &str,
+    now: Timestamp,
+) -> Result<(Plan, Card), Error> {
+    if reason.trim().is_empty() {
+        return Err(Error::invalid("reason", reason, "a few words"));
+    }
+    if task.is_completed() {
+        return Err(task.unavailable().into());
+    }
+    let mut notes = Notes::read(folder, &task)?;
+    let plan = if task.has_failed() && by.covers(&task) {
+        Plan::default().then(Step::Sync(folder.path(&task.id)))
+    } else {
+        by.require(&task)?;
+        notes.count_failed_attempt(&shorten(reason, MAX_REASON));
+        task.mark_failed(now);
+        Plan::default().note(folder, [&notes])?.replace(folder, [&task])?
+    };
+    let plan = plan.then(holds::discard(folder, &task.id));
+    let mut card = folder.card(task);
+    card.add_notes(&notes);
+    Ok((plan, card))
+}
+
+/// Records a failed attempt at a task that stays claimed, because its worker will try again.
+pub(crate) fn count_attempt(
+    folder: Folder<'_>,
+    task: &Task,
+    by: &Authority,
+    reason: &str,
+) -> Result<(Plan, ()), Error> {
+    by.require(task)?;
+    let mut notes = Notes::read(folder, task)?;
+    notes.count_failed_attempt(&shorten(reason, MAX_REASON));
+    Ok((Plan::default().note(folder, [&notes])?, ()))
+}
+
+/// The task is written first, so that a kill cannot leave it failed without its reason.
+pub(crate) fn retry(
+    folder: Folder<'_>,
+    mut task: Task,
+    now: Timestamp,
+) -> Result<(Plan, Task), Error> {
+    if !task.has_failed() {
+        return Err(Refusal::NotFailed(task.id).into());
+    }
+    let mut notes = Notes::read(folder, &task)?;
+    notes.forget_attempts();
+    task.mark_pending(now);
+    Ok((Plan::default().replace(folder, [&task])?.note(folder, [&notes])?, task))
+}
+
+fn warn_of_unmet_dependencies(folder: Folder<'_>, task: &mut Task) {
+    let unmet = folder.card(task.clone()).waiting_for;
+    if unmet.is_empty() {
+        return;
+    }
+    let (id, unmet) = (&task.id, some_of(&unmet));
+    folder.warn(format_args!("task {id} is completed although it still waits for {unmet}"));
+    if task.status == Status::Pending {
+        task.warn_of_dependencies();
+    }
+}
+
+/// The first result stands, because dependents may have been given it.
+fn notes_with_result(
+    folder: Folder<'_>,
+    task: &Task,
+    by: &Authority,
+    text: &str,
+) -> Result<Notes, Error> {
+    if text.len() > MAX_RECORD_BYTES {
+        return Err(Error::TooLarge { what: "result", limit: MAX_RECORD_BYTES });
+    }
+    let mut notes = Notes::read(folder, task)?;
+    match notes.result(task) {
+        None if by.covers(task) => notes.set_result(task, text),
+        Some(stored) if stored == text => {}
+        _ => folder.warn(format_args!(
+            "task {} was completed before, so this result is not kept",
+            task.id
+        )),
+    }
+    Ok(notes)
+}
+
+/// The tasks that list `task` as a dependency, with it taken out, and those that must stay as they
+/// are. A completed task that lingers in a list blocks nothing.
+fn unblocked_dependents(folder: Folder<'_>, task: &Task) -> (Vec<Task>, Vec<Damage>) {
+    let (mut dependents, mut damaged) = (Vec::new(), Vec::new());
+    for id in task.blocks.iter().filter(|id| **id != task.id).collect::<IndexSet<_>>() {
+        match folder.read(id) {
+            Ok(Some(mut dependent)) => {
+                if dependent.stop_waiting(|id| *id == task.id) {
+                    match plan::encode(&dependent) {
+                        Ok(_) => dependents.push(dependent),
+                        Err(error) => damaged.push(passed_over(folder, id, &error)),
+                    }
+                }
+            }
+            Ok(None) => {}
+            Err(damage) => damaged.push(damage),
+        }
+    }
+    (dependents, damaged)
+}
+
+/// Says that a task was left alone because it could not be rewritten.
+pub(crate) fn passed_over(folder: Folder<'_>, id: &TaskId, cause: &Error) -> Damage {
+    let path = folder.path(id);
+    Damage::of(&path, format_args!("passed over {}: {cause}", path.display()))
+}

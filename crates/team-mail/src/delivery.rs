@@ -1,0 +1,83 @@
+//! Mail between being read and being marked as read.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
+
+use locks::Guard;
+use team_store::{AgentId, Team};
+
+use crate::file::Tally;
+use crate::{Error, Inbox, Mail, Message};
+
+/// Mail on its way to a reader, which borrows nothing and may move to another thread.
+///
+/// Hand the messages on, then mark those that arrived. Whatever is not marked stays unread. Other
+/// readers of the inbox wait until this is dropped, unless it is empty; senders never do.
+#[derive(Debug)]
+#[must_use = "the messages stay unread until they are marked"]
+pub struct HeldMail {
+    team: Team,
+    agent: AgentId,
+    mail: Mail,
+    _turn: Option<Guard>,
+}
+
+impl HeldMail {
+    /// The messages, as they were when they were taken.
+    pub fn mail(&self) -> &Mail {
+        &self.mail
+    }
+
+    /// Marks all these messages as read, and none that arrived since.
+    ///
+    /// # Errors
+    /// If the inbox cannot be locked or rewritten. The messages then stay unread.
+    pub fn mark_read(self) -> Result<(), Error> {
+        self.mark_first_read(usize::MAX)
+    }
+
+    /// Marks the first `count` of these messages as read, for a reader that had room for no more.
+    ///
+    /// # Errors
+    /// As for [`mark_read`](Self::mark_read).
+    pub fn mark_first_read(mut self, count: usize) -> Result<(), Error> {
+        self.mail.messages.truncate(count);
+        mark_read(&Inbox::of(&self.team, &self.agent), self.mail.messages)
+    }
+
+    pub(crate) fn new(inbox: &Inbox<'_>, mail: Mail, turn: Option<Guard>) -> Self {
+        let turn = turn.filter(|_| !mail.messages.is_empty());
+        // Mail that was handed on must be marked even if the wait for it has run out since.
+        let team = inbox.team.without_deadline();
+        Self { team, agent: inbox.agent.clone(), mail, _turn: turn }
+    }
+}
+
+/// Finds the messages by their content, because their positions shift when the inbox is compacted.
+/// Only a hash of each is kept, so that they are not in memory beside the inbox.
+pub(crate) fn mark_read(inbox: &Inbox<'_>, messages: Vec<Message>) -> Result<(), Error> {
+    let hasher = RandomState::new();
+    let mut to_mark = HashMap::<u64, usize>::new();
+    let mut newly_read = Tally::default();
+    for message in messages.into_iter().filter(|message| !message.read) {
+        *to_mark.entry(hasher.hash_one(message.identity())).or_default() += 1;
+        newly_read.read += 1;
+        newly_read.read_bytes += message.text.len();
+    }
+    if to_mark.is_empty() {
+        return Ok(());
+    }
+    let marker = || {
+        let (mut to_mark, hasher) = (to_mark.clone(), &hasher);
+        move |message: &mut Message| {
+            if !message.read
+                && let Some(left @ 1..) = to_mark.get_mut(&hasher.hash_one(message.identity()))
+            {
+                *left -= 1;
+                message.read = true;
+            }
+        }
+    };
+    let lock = inbox.team.lock_to_write(inbox.team.dir())?;
+    inbox.update(&lock, marker, newly_read, None)
+}

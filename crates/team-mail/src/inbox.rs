@@ -1,0 +1,273 @@
+//! One agent's inbox.
+
+use std::path::PathBuf;
+
+use locks::{Guard, Lock};
+use serde::Serialize;
+use team_store::files::FolderLock;
+use team_store::{AgentId, Damage, Team, modes};
+
+use crate::file::{InboxFile, Rewrite, Tally};
+use crate::history;
+use crate::{Error, HeldMail, Message, MessageType};
+
+/// One agent's messages.
+#[derive(Clone, Debug)]
+pub struct Inbox<'a> {
+    pub(crate) team: &'a Team,
+    pub(crate) path: PathBuf,
+    pub(crate) agent: AgentId,
+}
+
+/// Which messages to read.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Filter {
+    include_read: bool,
+    kind: Option<MessageType>,
+}
+
+/// What was found in an inbox.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Mail {
+    /// The selected messages, oldest first.
+    pub messages: Vec<Message>,
+    /// The entries that are not messages.
+    pub damaged: Vec<Damage>,
+}
+
+/// The outcome of [`Inbox::compact`].
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Compaction {
+    /// Where the messages went: a file with one message a line.
+    #[serde(serialize_with = "team_store::record::lossy_path")]
+    pub archive: PathBuf,
+    /// How many messages were moved.
+    pub archived: usize,
+    /// The entries that are not messages, which stay in the inbox.
+    #[serde(skip)]
+    pub damaged: Vec<Damage>,
+}
+
+/// How much mail awaits a member.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Unread {
+    /// The member's id.
+    pub member: String,
+    /// The number of unread messages.
+    pub count: usize,
+    /// The inbox, or the entries in it, that could not be counted.
+    pub damaged: Vec<Damage>,
+}
+
+impl Filter {
+    /// The messages not yet marked as read.
+    pub fn unread() -> Self {
+        Self { include_read: false, kind: None }
+    }
+
+    /// Read and unread messages, but for those that [`Inbox::compact`] has archived.
+    pub fn all() -> Self {
+        Self { include_read: true, kind: None }
+    }
+
+    /// Only those of one type.
+    pub fn kind(self, kind: impl Into<Option<MessageType>>) -> Self {
+        Self { kind: kind.into(), ..self }
+    }
+
+    fn admits(self, message: &Message) -> bool {
+        (self.include_read || !message.read) && self.kind.is_none_or(|kind| kind == message.kind)
+    }
+}
+
+impl<'a> Inbox<'a> {
+    /// The inbox of a member, or of a former member who has mail.
+    pub fn of(team: &'a Team, agent: &AgentId) -> Self {
+        Self { team, path: team.inboxes_dir().join(format!("{agent}.json")), agent: agent.clone() }
+    }
+
+    /// Whether a read might find something. This reads one file and takes no lock, so a hook can
+    /// afford it on every call. An agent without an inbox has nothing; a damaged inbox might.
+    pub fn may_have_unread(&self) -> bool {
+        let tally = InboxFile::read(&self.path).and_then(|file| file.tally());
+        tally.map_or(true, |tally| tally.unread > 0)
+    }
+
+    /// Looks at messages without taking them.
+    ///
+    /// # Errors
+    /// Refuses an agent that is not a member and never had mail. Fails if the inbox is not an array.
+    pub fn peek(&self, filter: Filter) -> Result<Mail, Error> {
+        let _lock = self.team.lock_to_read(self.team.dir())?;
+        self.require()?;
+        let mut mail = self.select(filter)?;
+        if filter.include_read {
+            let history = self.companion(history::SUFFIX);
+            history::merge_into(&mut mail, &history, |message| filter.admits(message))?;
+        }
+        self.team.store().warn_each(&mail.damaged);
+        Ok(mail)
+    }
+
+    /// Takes messages, which no other reader gets until the result is dropped.
+    ///
+    /// # Errors
+    /// As for [`peek`](Self::peek), or if another reader keeps its turn for too long.
+    pub fn take(&self, filter: Filter) -> Result<HeldMail, Error> {
+        let turn = self.take_turn()?;
+        Ok(HeldMail::new(self, self.peek(filter)?, Some(turn)))
+    }
+
+    /// As [`take`](Self::take), but waits for a message. Other readers have their turns meanwhile.
+    /// The result is empty if the deadline passed.
+    ///
+    /// # Errors
+    /// As for [`peek`](Self::peek), or if the wait is cancelled.
+    #[cfg(feature = "watch")]
+    pub fn wait(&self, filter: Filter, until: &until::Until) -> Result<HeldMail, Error> {
+        let matters = |path: &std::path::Path| path == self.path;
+        let dir = self.team.inboxes_dir();
+        let found = team_store::files::look_until(
+            self.team,
+            &dir,
+            matters,
+            until,
+            Error::kind,
+            |team, _| {
+                let held = Inbox::of(team, &self.agent).take(filter)?;
+                Ok(Some(held).filter(|held| !held.mail().messages.is_empty()))
+            },
+        )?;
+        Ok(found.unwrap_or_else(|| HeldMail::new(self, Mail::default(), None)))
+    }
+
+    /// Moves the read messages to an archive, which is never listed. A kill may leave some in both
+    /// places, and the next call then archives them again.
+    ///
+    /// # Errors
+    /// As for [`peek`](Self::peek), or if a file cannot be written.
+    pub fn compact(&self) -> Result<Compaction, Error> {
+        let lock = &self.team.lock_to_write(self.team.dir())?;
+        self.require()?;
+        let archive = self.companion("archive.jsonl");
+        let earlier = history::move_to(lock, &archive, &self.companion(history::SUFFIX))?;
+        let (lines, rest) = without_read(InboxFile::read(&self.path)?, |_| (), None)?;
+        if !lines.is_empty() {
+            history::append(&archive, &lines, &self.path)?;
+            rest.write(lock)?;
+        }
+        self.team.store().warn_each(&rest.damaged);
+        let archived = earlier + lines.lines().count();
+        Ok(Compaction { archived, archive, damaged: rest.damaged })
+    }
+
+    /// Adds a message.
+    pub(crate) fn deliver(&self, lock: &FolderLock, message: &Message) -> Result<(), Error> {
+        self.update(lock, || |_: &mut Message| (), Tally::default(), Some(message))
+    }
+
+    /// The messages in the inbox itself. The caller holds the team's lock.
+    pub(crate) fn select(&self, filter: Filter) -> Result<Mail, Error> {
+        InboxFile::read(&self.path)?.select(|message| filter.admits(message))
+    }
+
+    /// A file of ours beside the inbox, named so that opencode-teams passes over it.
+    pub(crate) fn companion(&self, suffix: &str) -> PathBuf {
+        self.path.with_file_name(format!(".{}.{suffix}", self.agent))
+    }
+
+    /// Passes each message through a function that `editor` makes, and adds `new`. If the read
+    /// messages are then too many, `newly_read` included, they go to the history.
+    pub(crate) fn update<Edit: FnMut(&mut Message)>(
+        &self,
+        lock: &FolderLock,
+        editor: impl Fn() -> Edit,
+        newly_read: Tally,
+        new: Option<&Message>,
+    ) -> Result<(), Error> {
+        let mut file = InboxFile::read(&self.path)?;
+        let mut tally = file.tally()?;
+        tally.read += newly_read.read;
+        tally.read_bytes += newly_read.read_bytes;
+        if history::is_move_due(tally) {
+            let (lines, rest) = without_read(file, editor(), new)?;
+            if lines.is_empty() {
+                return rest.write(lock);
+            }
+            match history::append(&self.companion(history::SUFFIX), &lines, &self.path) {
+                Ok(()) => return rest.write(lock),
+                Err(error) => self.team.store().warn(format_args!("read mail stays: {error}")),
+            }
+            file = InboxFile::read(&self.path)?;
+        }
+        let mut edit = editor();
+        let keep = |mut message| {
+            edit(&mut message);
+            Ok(Some(message))
+        };
+        file.rewrite(keep, new)?.write(lock)
+    }
+
+    /// Refuses a stranger, so that a mistyped id does not look like an empty inbox.
+    fn require(&self) -> Result<(), Error> {
+        if self.path.symlink_metadata().is_err() {
+            self.team.read_config()?.require_member(&self.agent)?;
+        }
+        Ok(())
+    }
+
+    fn take_turn(&self) -> Result<Guard, Error> {
+        // Checked first, so that a stranger leaves no lock file.
+        {
+            let _lock = self.team.lock_to_read(self.team.dir())?;
+            self.require()?;
+        }
+        let (path, dir) = (self.companion("reader"), self.team.inboxes_dir());
+        Ok(modes::inherit([&*path], || self.team.lock_beside(&dir, &Lock::flock(&path)))?)
+    }
+}
+
+/// Counts the unread messages of each member. Changes nothing.
+///
+/// # Errors
+/// If the roster cannot be read.
+pub fn unread(team: &Team) -> Result<Vec<Unread>, Error> {
+    let _lock = team.lock_to_read(team.dir())?;
+    let count = |member: String| {
+        let found = member.parse().map(|id| Inbox::of(team, &id)).map_err(Error::Store);
+        let path = found.as_ref().map_or_else(|_| team.inboxes_dir(), |it| it.path.clone());
+        match found.and_then(|inbox| inbox.select(Filter::unread())) {
+            Ok(Mail { messages, damaged }) => Unread { member, count: messages.len(), damaged },
+            Err(error) => Unread { member, count: 0, damaged: vec![Damage::of(&path, error)] },
+        }
+    };
+    Ok(team.read_config()?.roster().into_iter().map(count).collect())
+}
+
+/// Edits the messages, and separates those that are then read, one a line, from the rest.
+fn without_read<'a>(
+    file: InboxFile<'a>,
+    mut edit: impl FnMut(&mut Message),
+    new: Option<&Message>,
+) -> Result<(String, Rewrite<'a>), Error> {
+    let mut lines = String::new();
+    let take_if_read = |mut message: Message| {
+        edit(&mut message);
+        if !message.read {
+            return Ok(Some(message));
+        }
+        let line = serde_json::to_string(&message)? + "\n";
+        if lines.capacity() - lines.len() < line.len() {
+            // Doubling would take twice the size of a full inbox.
+            lines.reserve_exact(line.len() + lines.len() / 8);
+        }
+        lines.push_str(&line);
+        Ok(None)
+    };
+    let rest = file.rewrite(take_if_read, new)?;
+    Ok((lines, rest))
+}

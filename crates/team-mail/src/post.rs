@@ -1,0 +1,94 @@
+//! Sending.
+
+use std::fmt;
+
+use team_store::files::FolderLock;
+use team_store::{AgentId, Team};
+
+use crate::file::check_size;
+use crate::{Draft, Error, Inbox, Message};
+
+/// Whom a message for several members reached. It displays as `sent to ann, bob`.
+#[derive(Debug, Default)]
+#[must_use = "the message may have missed someone"]
+#[non_exhaustive]
+pub struct Sent {
+    /// The ids of those who have it.
+    pub reached: Vec<String>,
+    /// The ids of those who do not, each with the reason.
+    pub missed: Vec<(String, Error)>,
+}
+
+impl Sent {
+    /// A sentence for each member who does not have the message. If there is one, the call failed.
+    pub fn failures(&self) -> impl Iterator<Item = String> {
+        self.missed.iter().map(|(member, cause)| format!("not delivered to {member}: {cause}"))
+    }
+}
+
+impl fmt::Display for Sent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.reached.as_slice() {
+            [] => f.write_str("sent to nobody"),
+            members => write!(f, "sent to {}", members.join(", ")),
+        }
+    }
+}
+
+/// Puts a message in a member's inbox, and returns it as stored.
+///
+/// # Errors
+/// Refuses a recipient who is not a member. Fails if the message or the inbox is too large.
+pub fn send(team: &Team, to: &AgentId, draft: Draft) -> Result<Message, Error> {
+    let lock = &team.lock_to_write(team.dir())?;
+    team.read_config()?.require_member(to)?;
+    deliver(team, lock, to, draft)
+}
+
+/// Puts a message in an agent's inbox, whether or not it is a member.
+pub(crate) fn deliver(
+    team: &Team,
+    lock: &FolderLock,
+    to: &AgentId,
+    draft: Draft,
+) -> Result<Message, Error> {
+    let message = draft.into_message(to.as_str(), team.store().now());
+    check_size(&message)?;
+    Inbox::of(team, to).deliver(lock, &message).map(|()| message)
+}
+
+/// Puts a message in the inbox of every member but its sender, and returns it as stored. An inbox
+/// that cannot take it does not keep it from the others.
+///
+/// # Errors
+/// If the roster cannot be read, or the message is too large.
+pub fn broadcast(team: &Team, draft: Draft) -> Result<(Message, Sent), Error> {
+    let lock = &team.lock_to_write(team.dir())?;
+    let roster = team.read_config()?.roster();
+    let mut message = draft.into_message("broadcast", team.store().now());
+    message.recipients = Some(roster.clone());
+    check_size(&message)?;
+    let others = roster.iter().filter(|id| **id != message.from);
+    let sent = deliver_each(team, lock, others, |_| message.clone());
+    Ok((message, sent))
+}
+
+pub(crate) fn deliver_each<'a>(
+    team: &Team,
+    lock: &FolderLock,
+    members: impl Iterator<Item = &'a String>,
+    message_for: impl Fn(&str) -> Message,
+) -> Sent {
+    let mut sent = Sent::default();
+    for id in members {
+        match id
+            .parse()
+            .map_err(Error::Store)
+            .and_then(|agent| Inbox::of(team, &agent).deliver(lock, &message_for(id)))
+        {
+            Ok(()) => sent.reached.push(id.clone()),
+            Err(error) => sent.missed.push((id.clone(), error)),
+        }
+    }
+    sent
+}
