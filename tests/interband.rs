@@ -38,7 +38,6 @@ fn bad_input_is_explained_and_leaves_the_old_message() {
         try interphase ../bead s1 a=1
         try interphase bead
         head -c 1048577 /dev/zero | try interphase bead s1
-        try interphase bead s1 id=iv-1 phase=done "deep:=$(printf '[%.0s' {1..65})"
         (trap '' XFSZ; ulimit -f 0; try interphase bead s1 id=iv-1 phase=done)
         ls -A ~/.interband/interphase/bead
     "#);
@@ -60,8 +59,6 @@ fn bad_input_is_explained_and_leaves_the_old_message() {
     interband-write: expected NAMESPACE CHANNEL KEY; see --help
     [3]
     interband-write: cannot read stdin: it is over the limit of 1048576 bytes
-    [3]
-    interband-write: JSON is nested more than 64 levels deep
     [3]
     interband-write: cannot write /home/me/.interband/interphase/bead/s1.json: File too large (os error 27)
     [3]

@@ -3,7 +3,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use repo_context::Repo;
-use state_file::{Env, Reader, printable};
+use state_file::{Env, Reader, decode_strict, printable};
 
 use super::Failure;
 use super::output::Output;
@@ -41,6 +41,11 @@ impl Context {
             return Err(Failure::new(format!("expected {what} on stdin, which is a terminal")));
         }
         Ok(reader.stream(io::stdin(), "stdin".as_ref())?)
+    }
+
+    /// As [`stdin`](Self::stdin), as text.
+    pub(crate) fn stdin_text(&self, reader: Reader, what: &str) -> Result<String, Failure> {
+        Ok(decode_strict(&self.stdin(reader, what)?, "stdin".as_ref())?.into_owned())
     }
 
     /// Prints `value` under `--json`, and otherwise `line`.

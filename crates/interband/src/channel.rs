@@ -91,7 +91,7 @@ impl Channel {
     ///
     /// # Errors
     ///
-    /// If the payload breaks the contract, or is too large or too deep.
+    /// If the payload breaks the contract, or is too large.
     pub fn envelope(
         &self,
         session_id: &str,

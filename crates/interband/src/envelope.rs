@@ -3,8 +3,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use chrono::{DateTime, SecondsFormat, Utc};
-use serde::de::IgnoredAny;
-use state_file::{MAX_RECORD_BYTES, Reader, Writer, parse_json};
+use state_file::{MAX_RECORD_BYTES, Reader, Writer};
 
 use crate::contract::{Contract, Rule};
 use crate::{Error, Payload};
@@ -153,8 +152,6 @@ impl Envelope {
         if is_payload_too_large || line.len() >= MAX_FILE_BYTES {
             return Err(Error::TooLarge);
         }
-        // The envelope is one more level of nesting.
-        parse_json::<IgnoredAny>(&line)?;
         Ok(envelope)
     }
 }

@@ -33,7 +33,7 @@ impl Payload {
     ///
     /// # Errors
     ///
-    /// If it is not JSON, not an object, or nested too deeply.
+    /// If it is not JSON, or not an object.
     pub fn parse(json: &str) -> Result<Self, Error> {
         let mut fields: IndexMap<String, Box<RawValue>> = parse_json(json)?;
         fields.values_mut().for_each(compact);

@@ -64,7 +64,7 @@ impl Store {
     ///
     /// # Errors
     ///
-    /// If the payload breaks the contract, or is too large or too deep.
+    /// If the payload breaks the contract, or is too large.
     pub fn envelope(
         &self,
         namespace: &str,

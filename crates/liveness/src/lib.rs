@@ -10,6 +10,8 @@
 //! | a [`Process`] | any other process | in its own PID namespace, on its own machine |
 //! | a time limit | the rest | everywhere, but it proves nothing: the holder is still unknown |
 //!
+//! What it knows of processes comes from [`ProcessInfo`], the one reader of the system's table.
+//!
 //! ```
 //! use liveness::{Life, Process};
 //!
@@ -39,9 +41,11 @@ mod process;
 #[cfg_attr(target_os = "macos", path = "system/macos.rs")]
 #[cfg_attr(not(target_os = "macos"), path = "system/linux.rs")]
 mod system;
+mod table;
 
 pub use life::Life;
 pub use lock::LifeLock;
 pub use locks::{Error as LockError, Guard};
 pub use origin::host_name;
 pub use process::Process;
+pub use table::{Descriptor, ProcessInfo, ProcessState};

@@ -6,7 +6,7 @@ use rustix::process::Pid;
 use serde::{Deserialize, Serialize};
 
 use crate::origin::{self, Origin};
-use crate::{Life, system};
+use crate::{Life, ProcessInfo, system};
 
 /// File times and start times come from different clocks, and some are in whole seconds.
 const CLOCK_SLACK: Duration = Duration::from_secs(2);
@@ -27,31 +27,18 @@ pub struct Process {
     seen_at: Option<SystemTime>,
 }
 
-/// What the system says of a pid.
-#[derive(Debug)]
-pub(crate) struct Details {
-    pub(crate) program: String,
-    /// It has ended, and only waits for its parent to reap it.
-    pub(crate) is_zombie: bool,
-    pub(crate) parent: u32,
-    pub(crate) group: u32,
-    /// The process group that its terminal gives input to, if it has a terminal.
-    pub(crate) foreground: Option<u32>,
-    pub(crate) start: u64,
-}
-
 impl Process {
     /// This process.
     pub fn current() -> Self {
         let pid = std::process::id();
-        Self::here(pid, system::details(pid))
+        Self::here(pid, ProcessInfo::of(pid))
     }
 
     /// The running process that has this pid here and now.
     pub fn find(pid: u32) -> Option<Self> {
-        let details = system::details(pid);
-        let is_running = details.as_ref().map_or_else(|| exists(pid), |found| !found.is_zombie);
-        is_running.then(|| Self::here(pid, details))
+        let info = ProcessInfo::of(pid);
+        let is_running = info.as_ref().map_or_else(|| exists(pid), |found| !found.is_zombie());
+        is_running.then(|| Self::here(pid, info))
     }
 
     /// A pid from another tool's record. Add whatever else that record gives: what it leaves out
@@ -138,8 +125,8 @@ impl Process {
         if !self.is_here() {
             return self.life_elsewhere();
         }
-        match system::details(self.pid) {
-            Some(found) if found.is_zombie || self.was_replaced_by(&found) => Life::Dead,
+        match ProcessInfo::of(self.pid) {
+            Some(found) if found.is_zombie() || self.was_replaced_by(&found) => Life::Dead,
             Some(_) => Life::Alive,
             None if !exists(self.pid) => Life::Dead,
             // Some process has the pid, but the system hides it, so its start cannot be compared.
@@ -161,10 +148,10 @@ impl Process {
         if group.is_none_or(|id| rustix::process::test_kill_process_group(id) == Err(Errno::SRCH)) {
             return Life::Dead;
         }
-        match system::details(self.pid) {
+        match ProcessInfo::of(self.pid) {
             // The system does not give out a pid while a group still has it as its id.
             Some(leader) if self.was_replaced_by(&leader) => Life::Dead,
-            Some(leader) if !leader.is_zombie && self.start.is_some() => Life::Alive,
+            Some(leader) if !leader.is_zombie() && self.start.is_some() => Life::Alive,
             _ if self.group_members().is_some_and(|members| members.is_empty()) => Life::Dead,
             Some(_) if self.start.is_some() => Life::Alive,
             _ => Life::Unknown,
@@ -183,41 +170,39 @@ impl Process {
     /// The running processes that its terminal gives input to, oldest first; `None` if it has no
     /// terminal, or is not running here.
     pub fn foreground(&self) -> Option<Vec<Self>> {
-        Self::members_of(self.details()?.foreground?)
+        Self::members_of(self.info()?.foreground?)
     }
 
     /// The time of day at which it began, if it is running here.
     pub fn started_at(&self) -> Option<SystemTime> {
-        system::start_time(self.details()?.start)
+        system::start_time(self.info()?.start)
     }
 
     /// The name of its program, cut to about 15 bytes, if it is running here.
     pub fn program(&self) -> Option<String> {
-        Some(self.details()?.program)
+        Some(self.info()?.program)
     }
 
     /// Its parent, that one's parent and so on, as far as this PID namespace goes.
     pub fn ancestors(&self) -> impl Iterator<Item = Self> + use<> {
-        let parent = |child: &Self| Self::find(child.details()?.parent);
+        let parent = |child: &Self| Self::find(child.info()?.parent);
         std::iter::successors(parent(self), parent)
     }
 
-    fn here(pid: u32, details: Option<Details>) -> Self {
-        Self { pid, start: details.map(|found| found.start), origin: Origin::here(), seen_at: None }
+    fn here(pid: u32, info: Option<ProcessInfo>) -> Self {
+        Self { pid, start: info.map(|found| found.start), origin: Origin::here(), seen_at: None }
     }
 
     fn members_of(group: u32) -> Option<Vec<Self>> {
-        let member = |pid| {
-            let found = system::details(pid)?;
-            (found.group == group && !found.is_zombie).then(|| Self::here(pid, Some(found)))
-        };
-        let mut members: Vec<_> = system::all_pids()?.into_iter().filter_map(member).collect();
+        let is_member = |found: &ProcessInfo| found.group == group && !found.is_zombie();
+        let mut members: Vec<_> =
+            ProcessInfo::all()?.into_iter().filter(is_member).map(Self::from).collect();
         members.sort_by_key(|member| (member.start, member.pid));
         Some(members)
     }
 
-    fn details(&self) -> Option<Details> {
-        system::details(self.pid).filter(|found| self.is_here() && !self.was_replaced_by(found))
+    fn info(&self) -> Option<ProcessInfo> {
+        ProcessInfo::of(self.pid).filter(|found| self.is_here() && !self.was_replaced_by(found))
     }
 
     fn life_elsewhere(&self) -> Life {
@@ -225,7 +210,7 @@ impl Process {
     }
 
     /// Whether `found`, which has our pid now, is a later process.
-    fn was_replaced_by(&self, found: &Details) -> bool {
+    fn was_replaced_by(&self, found: &ProcessInfo) -> bool {
         match self.start {
             Some(start) => start != found.start,
             None => self.was_seen_before(found, CLOCK_SLACK),
@@ -237,14 +222,20 @@ impl Process {
         self.seen_at.is_some()
             && self.origin.pid_namespace.is_none()
             && origin::is_in_container()
-            && system::details(1).is_none_or(|first| self.was_seen_before(&first, Duration::ZERO))
+            && ProcessInfo::of(1).is_none_or(|first| self.was_seen_before(&first, Duration::ZERO))
     }
 
-    fn was_seen_before(&self, other: &Details, slack: Duration) -> bool {
+    fn was_seen_before(&self, other: &ProcessInfo, slack: Duration) -> bool {
         let (Some(seen), Some(started)) = (self.seen_at, system::start_time(other.start)) else {
             return false;
         };
         started.duration_since(seen).is_ok_and(|gap| gap > slack)
+    }
+}
+
+impl From<ProcessInfo> for Process {
+    fn from(info: ProcessInfo) -> Self {
+        Self::here(info.pid, Some(info))
     }
 }
 

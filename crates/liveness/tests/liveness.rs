@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, SystemTime};
 
-use liveness::{Life, LifeLock, Process};
+use liveness::{Life, LifeLock, Process, ProcessInfo, ProcessState};
 use rustix::process::{Pid, WaitId, WaitIdOptions};
 use serde_json::{Value, json};
 
@@ -87,4 +87,31 @@ fn a_life_lock_has_one_holder_and_ends_with_it() {
     assert!(lock.is_held().unwrap());
     drop(held);
     assert!(!lock.is_held().unwrap());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_holder_of_a_lock_is_named_and_one_who_only_has_the_file_open_is_not() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let holds_it = || {
+        let holders = ProcessInfo::holding_lock_on(file.path());
+        holders.iter().any(|holder| holder.pid == std::process::id())
+    };
+    assert!(!holds_it());
+    let _held = LifeLock::at(file.path()).hold().unwrap().unwrap();
+    assert!(holds_it());
+}
+
+#[test]
+fn the_table_shows_a_stopped_child_in_our_group_and_session() {
+    use rustix::process::{Pid, WaitOptions, waitpid};
+    let mut child = std::process::Command::new("sh").args(["-c", "kill -STOP $$"]).spawn().unwrap();
+    waitpid(Some(Pid::from_child(&child)), WaitOptions::UNTRACED).unwrap();
+    let listed = ProcessInfo::all().unwrap().into_iter().find(|it| it.pid == child.id());
+    child.kill().unwrap();
+    child.wait().unwrap();
+
+    let (listed, ours) = (listed.unwrap(), ProcessInfo::of(std::process::id()).unwrap());
+    assert_eq!(listed.state, ProcessState::Stopped);
+    assert_eq!((listed.parent, listed.group, listed.session), (ours.pid, ours.group, ours.session));
 }

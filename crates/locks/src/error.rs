@@ -12,7 +12,6 @@ pub enum Error {
          try again, or allow a longer wait",
         path.display()
     )]
-    #[non_exhaustive]
     Timeout {
         /// The lock file.
         path: PathBuf,
@@ -21,14 +20,12 @@ pub enum Error {
     },
     /// The wait was cancelled.
     #[error("cannot lock {}: the wait was cancelled", path.display())]
-    #[non_exhaustive]
     Cancelled {
         /// The lock file.
         path: PathBuf,
     },
     /// The file could not be opened, trusted or locked.
     #[error("cannot lock {}: {cause}", path.display())]
-    #[non_exhaustive]
     Io {
         /// The lock file.
         path: PathBuf,

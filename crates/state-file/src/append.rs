@@ -1,4 +1,4 @@
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
@@ -17,6 +17,23 @@ impl Writer {
     ///
     /// Only one kernel can order appends. If other hosts may append to the file, hold a lock.
     pub fn append_line(&self, path: &Path, line: &str) -> Result<(), Error> {
+        let (file, found) = self.open_to_append(path)?;
+        let failed = |cause| Error::io("append to", path, cause);
+        append(&file, found.len(), line).map_err(failed)?;
+        self.sync_file(&file).map_err(failed)?;
+        if found.len() == 0 {
+            self.sync_parent(path)?;
+        }
+        Ok(())
+    }
+
+    /// Opens a file for reading and appending, and creates it if need be. This is for a log that is
+    /// not made of lines, such as a program's output.
+    pub fn open_log(&self, path: &Path) -> Result<File, Error> {
+        self.open_to_append(path).map(|(file, _)| file)
+    }
+
+    fn open_to_append(&self, path: &Path) -> Result<(File, Metadata), Error> {
         let mut flags = OFlags::RDWR | OFlags::APPEND | OFlags::CREATE;
         flags |= OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
         flags.set(OFlags::NOFOLLOW, self.shared_dir);
@@ -33,12 +50,8 @@ impl Writer {
         let failed = |cause| Error::io("append to", path, cause);
         let found = file.metadata().map_err(failed)?;
         check_file(path, &found, self.shared_dir)?;
-        append(&file, found.len(), line).map_err(failed)?;
-        self.sync_file(&file).map_err(failed)?;
-        if found.len() == 0 {
-            self.sync_parent(path)?;
-        }
-        Ok(())
+        self.protect(&file, path).map_err(failed)?;
+        Ok((file, found))
     }
 }
 

@@ -1,106 +1,64 @@
-//! Files that people and other tools saved, as text.
+//! Bytes as text: UTF-8, unless a byte order mark says UTF-16. The mark is not part of the text.
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-/// Turns the bytes of a file into text, however they were saved.
-///
-/// Drops a byte order mark, decodes UTF-16 with or without one, and reads each byte that is not
-/// UTF-8 as Windows-1252. Line endings stay as they are.
-///
-/// This is not for a program's output, which is UTF-8 and may be cut inside a character.
+use crate::Error;
+
+/// The text of a file that a person saved, or of what they gave on stdin.
 ///
 /// ```
-/// assert_eq!(state_file::decode(b"\xef\xbb\xbfok"), "ok");
-/// assert_eq!(state_file::decode(b"\xff\xfeo\0k\0"), "ok");
-/// assert_eq!(state_file::decode(b"caf\xe9"), "café");
+/// let name = "notes.txt".as_ref();
+/// assert_eq!(state_file::decode_strict(b"\xff\xfeo\0k\0", name)?, "ok");
+/// assert!(state_file::decode_strict(b"caf\xe9", name).is_err());
+/// # Ok::<(), state_file::Error>(())
 /// ```
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let (encoding, start) = encoding_of(bytes);
-    let body = &bytes[start..];
-    if encoding != UTF_8 {
-        // A shell that appends a newline to UTF-16 leaves half a unit.
-        let whole_units = &body[..body.len() / 2 * 2];
-        let mut text = encoding.decode_without_bom_handling(whole_units).0.into_owned();
-        text.shrink_to_fit();
-        return text.into();
+///
+/// # Errors
+///
+/// [`Error::NotText`], which names `path`.
+pub fn decode_strict<'a>(bytes: &'a [u8], path: &Path) -> Result<Cow<'a, str>, Error> {
+    let (text, encoding, has_errors) = UTF_8.decode(bytes);
+    if has_errors {
+        return Err(Error::NotText { path: path.to_owned(), encoding: encoding.name() });
     }
-    if let Ok(text) = str::from_utf8(body) {
-        return text.into();
-    }
-    // Growing the string as it fills could double the memory that a large file takes.
-    let mut text = String::with_capacity(pieces(body).map(|piece| piece.text.len()).sum());
-    text.extend(pieces(body).map(|piece| piece.text));
-    text.into()
+    Ok(text)
 }
 
-/// Replaces `range` of the text that [`decode`] gives for `bytes`, and keeps every other byte as it
-/// was saved. The new text is written as UTF-16 in a UTF-16 file, and else as UTF-8.
+/// The text of a signal or of a program's output, which may have been cut inside a character.
+/// Each error becomes U+FFFD, so this is not for text that will be written back.
 ///
 /// ```
-/// assert_eq!(state_file::splice_text(b"caf\xe9: old", 7..10, "new"), b"caf\xe9: new");
+/// assert_eq!(state_file::decode(b"caf\xc3"), "caf\u{fffd}");
+/// ```
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    UTF_8.decode(bytes).0
+}
+
+/// Replaces `range` of the text that [`decode_strict`] gives for `bytes`, and keeps every other
+/// byte as it was saved.
+///
+/// ```
+/// assert_eq!(state_file::splice_text(b"\xff\xfeo\0k\0", 1..2, "x"), b"\xff\xfeo\0x\0");
 /// ```
 ///
 /// # Panics
 ///
 /// If `range` is not a range of whole characters in that text.
 pub fn splice_text(bytes: &[u8], range: Range<usize>, new: &str) -> Vec<u8> {
-    let (encoding, start) = encoding_of(bytes);
-    let text = decode(bytes);
-    let offset_after = |before: &str| {
-        if encoding == UTF_8 {
-            start + saved_length(&bytes[start..], before)
-        } else {
-            start + 2 * before.encode_utf16().count()
-        }
-    };
-    let new: Vec<u8> = if encoding == UTF_8 {
-        new.into()
+    let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
+    let mut text = decode(bytes).into_owned();
+    text.replace_range(range, new);
+    let mut spliced = bytes[..mark_length].to_vec();
+    if encoding == UTF_16LE {
+        spliced.extend(text.encode_utf16().flat_map(u16::to_le_bytes));
+    } else if encoding == UTF_16BE {
+        spliced.extend(text.encode_utf16().flat_map(u16::to_be_bytes));
     } else {
-        let to_bytes = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
-        new.encode_utf16().flat_map(to_bytes).collect()
-    };
-    let (from, to) = (offset_after(&text[..range.start]), offset_after(&text[..range.end]));
-    [&bytes[..from], &new, &bytes[to..]].concat()
-}
-
-/// The encoding, and the length of its byte order mark.
-fn encoding_of(bytes: &[u8]) -> (&'static Encoding, usize) {
-    Encoding::for_bom(bytes).unwrap_or(match bytes {
-        [1..=127, 0, 1..=127, 0, ..] => (UTF_16LE, 0),
-        [0, 1..=127, 0, 1..=127, ..] => (UTF_16BE, 0),
-        _ => (UTF_8, 0),
-    })
-}
-
-/// A run of UTF-8, or one byte of Windows-1252.
-struct Piece<'a> {
-    text: Cow<'a, str>,
-    saved_length: usize,
-}
-
-fn pieces(body: &[u8]) -> impl Iterator<Item = Piece<'_>> {
-    body.utf8_chunks().flat_map(|chunk| {
-        let valid = Piece { text: chunk.valid().into(), saved_length: chunk.valid().len() };
-        let others = chunk.invalid().chunks(1).map(|byte| Piece {
-            text: WINDOWS_1252.decode_without_bom_handling(byte).0,
-            saved_length: 1,
-        });
-        std::iter::once(valid).chain(others)
-    })
-}
-
-/// How many bytes of `body` hold `prefix`, which is the start of its text.
-fn saved_length(body: &[u8], prefix: &str) -> usize {
-    let (mut saved, mut left) = (0, prefix.len());
-    for piece in pieces(body) {
-        if left < piece.text.len() {
-            break;
-        }
-        saved += piece.saved_length;
-        left -= piece.text.len();
+        spliced.extend(text.as_bytes());
     }
-    saved + left
+    spliced
 }

@@ -11,7 +11,6 @@ use crate::{JsonError, printable, shorten};
 pub enum Error {
     /// The operating system refused.
     #[error("cannot {action} {}: {cause}", path.display())]
-    #[non_exhaustive]
     Io {
         /// What was tried, as a verb: `read`, `append to`.
         action: &'static str,
@@ -23,7 +22,6 @@ pub enum Error {
     },
     /// Something else stands where a regular file should be.
     #[error("cannot use {}: it is {found}, not a regular file", path.display())]
-    #[non_exhaustive]
     NotRegular {
         /// Where the file should be.
         path: PathBuf,
@@ -55,9 +53,24 @@ pub enum Error {
         #[source]
         cause: JsonError,
     },
+    /// The bytes are not text.
+    #[error("cannot read {}: it is not valid {encoding}; save it as UTF-8", path.display())]
+    NotText {
+        /// The file.
+        path: PathBuf,
+        /// `UTF-8`, or the encoding that its byte order mark names.
+        encoding: &'static str,
+    },
+    /// A later release wrote the file.
+    #[error("cannot read {}: it has format version {found}; upgrade sidewire", path.display())]
+    NewerVersion {
+        /// The file.
+        path: PathBuf,
+        /// The version that it gives.
+        found: u32,
+    },
     /// The text cannot be a file name.
     #[error("\"{}\" is not a usable name: {why}", printable(&shorten(name, 60)))]
-    #[non_exhaustive]
     Name {
         /// The refused text.
         name: String,
@@ -66,7 +79,6 @@ pub enum Error {
     },
     /// A shared file system gave our lock to another host, so the change was not made.
     #[error("lost the lock {} while this host was cut off; try again", path.display())]
-    #[non_exhaustive]
     LockLost {
         /// The lock file.
         path: PathBuf,
@@ -76,7 +88,6 @@ pub enum Error {
 /// What an error means to its caller. The error of every store has a `kind()` that gives this, so
 /// that all front ends agree on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum ErrorKind {
     /// An ordinary no: the request was understood, and the store's rules do not allow it now.
     Refusal,

@@ -2,9 +2,6 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
-/// The deepest nesting of arrays and objects that [`parse_json`] accepts.
-const MAX_JSON_DEPTH: usize = 64;
-
 /// What is wrong with a piece of JSON, and where.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
@@ -14,21 +11,17 @@ pub struct JsonError(Cause);
 enum Cause {
     #[error("invalid JSON: it is empty")]
     Empty,
-    #[error("JSON is nested more than {MAX_JSON_DEPTH} levels deep")]
-    TooDeep,
     #[error("invalid JSON: {0}")]
     Syntax(#[source] serde_json::Error),
     #[error("{0}")]
     Shape(#[source] serde_json::Error),
 }
 
-/// Parses JSON nested at most 64 levels deep.
+/// Parses JSON. What `T` takes apart may nest 127 levels deep. A `RawValue` has no such limit, so
+/// code that walks into one must count the levels itself.
 pub fn parse_json<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, JsonError> {
     if text.trim_start().is_empty() {
         return Err(JsonError(Cause::Empty));
-    }
-    if is_too_deep(text.as_bytes()) {
-        return Err(JsonError(Cause::TooDeep));
     }
     serde_json::from_str(text).map_err(|error| {
         JsonError(if error.is_data() { Cause::Shape(error) } else { Cause::Syntax(error) })
@@ -71,26 +64,4 @@ pub fn replace_lone_surrogates(json: &str) -> Cow<'_, str> {
         }
     }
     fixed
-}
-
-fn is_too_deep(json: &[u8]) -> bool {
-    // Most records have too few brackets to matter, and counting them is far cheaper than lexing.
-    // `memchr` would first ask what the processor can do, which takes 50 µs in a virtual machine.
-    if json.iter().filter(|byte| matches!(byte, b'[' | b'{')).count() <= MAX_JSON_DEPTH {
-        return false;
-    }
-    let (mut depth, mut in_string, mut escaped) = (0_usize, false, false);
-    for &byte in json {
-        match byte {
-            _ if escaped => escaped = false,
-            b'\\' if in_string => escaped = true,
-            b'"' => in_string = !in_string,
-            _ if in_string => {}
-            b'[' | b'{' if depth == MAX_JSON_DEPTH => return true,
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-    }
-    false
 }

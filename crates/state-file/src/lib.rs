@@ -4,7 +4,9 @@
 //! |---|---|
 //! | replace a file, create it once, append a line | [`Writer`] |
 //! | do so under a lock that a shared mount may take away | [`Writer::fenced`] |
-//! | read a file of bounded size, however it was saved | [`Reader`], [`decode`], [`parse_json`] |
+//! | keep it from other users, and from git | [`Writer::private`], [`create_private_dir`] |
+//! | read a file of bounded size | [`Reader`], [`decode_strict`], [`parse_json`] |
+//! | keep JSON that a later release may change | [`Reader::versioned`], [`Writer::replace_versioned`] |
 //! | change part of a text file, and no other byte | [`splice_text`] |
 //! | tell a missing file from a failing disk | [`probe()`], [`probe_link`] |
 //! | rewrite JSON and keep what others put there | [`UnknownFields`] |
@@ -48,13 +50,15 @@ mod json;
 mod lines;
 mod lines_from_end;
 mod name;
+mod private;
 mod probe;
 mod reader;
 mod text;
 mod unknown;
+mod versioned;
 mod writer;
 
-pub use encoding::{decode, splice_text};
+pub use encoding::{decode, decode_strict, splice_text};
 pub use env::Env;
 pub use error::{Error, ErrorKind};
 pub use fenced::Fenced;
@@ -62,8 +66,10 @@ pub use json::{JsonError, parse_json, replace_lone_surrogates};
 pub use lines::{Line, Lines};
 pub use lines_from_end::LinesFromEnd;
 pub use name::{MAX_NAME_BYTES, Name, file_safe};
+pub use private::{create_private_dir, make_private};
 pub use probe::{probe, probe_link};
 pub use reader::{Contents, MAX_BULK_BYTES, MAX_RECORD_BYTES, Reader, list_dir};
 pub use text::{printable, shorten};
 pub use unknown::UnknownFields;
+pub use versioned::{encode_versioned, parse_versioned};
 pub use writer::{Creation, TEMP_PREFIX, Writer};

@@ -2,7 +2,6 @@ use std::io::{self, BufRead, ErrorKind};
 
 /// One line of a log, without its newline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Line<'a> {
     /// Where the line starts, in bytes.
     pub offset: u64,

@@ -7,7 +7,7 @@ use std::path::Path;
 use rustix::fs::{Mode, OFlags};
 use serde::de::DeserializeOwned;
 
-use crate::{Error, decode, parse_json, replace_lone_surrogates};
+use crate::{Error, decode, decode_strict, parse_json, replace_lone_surrogates};
 
 /// The limit for one record: a payload, a message, a task, a worker's signal.
 pub const MAX_RECORD_BYTES: usize = 1 << 20;
@@ -27,7 +27,6 @@ pub struct Reader {
 
 /// A file's bytes, with the metadata of the very file that they came from.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Contents {
     /// Everything in the file.
     pub bytes: Vec<u8>,
@@ -75,12 +74,12 @@ impl Reader {
         opened.map(|found| self.contents(found, path)).transpose()
     }
 
-    /// Reads a whole file as text, through [`decode`].
+    /// Reads a whole file as text, through [`decode_strict`].
     pub fn text(&self, path: &Path) -> Result<Option<String>, Error> {
-        Ok(self.read(path)?.map(|file| file.text().into_owned()))
+        self.read(path)?.map(|file| Ok(decode_strict(&file.bytes, path)?.into_owned())).transpose()
     }
 
-    /// Reads a whole file as JSON, through [`decode`] and [`parse_json`].
+    /// Reads a whole file as JSON, through [`decode_strict`] and [`parse_json`].
     pub fn json<T: DeserializeOwned>(&self, path: &Path) -> Result<Option<T>, Error> {
         self.read(path)?.map(|file| file.json(path)).transpose()
     }
@@ -145,15 +144,14 @@ impl Reader {
 }
 
 impl Contents {
-    /// The bytes as text, through [`decode`].
+    /// The bytes as text, with each error replaced: see [`decode`].
     pub fn text(&self) -> Cow<'_, str> {
         decode(&self.bytes)
     }
 
     /// The bytes as JSON, through [`replace_lone_surrogates`]. An error names `path`.
     pub fn json<T: DeserializeOwned>(&self, path: &Path) -> Result<T, Error> {
-        let parsed = parse_json(&replace_lone_surrogates(&self.text()));
-        parsed.map_err(|cause| Error::Json { path: path.to_owned(), cause })
+        json_of(&self.bytes, path)
     }
 }
 
@@ -166,6 +164,11 @@ pub fn list_dir(dir: &Path) -> Result<Vec<DirEntry>, Error> {
     };
     entries.sort_by_cached_key(DirEntry::file_name);
     Ok(entries)
+}
+
+pub(crate) fn json_of<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T, Error> {
+    let parsed = parse_json(&replace_lone_surrogates(&decode_strict(bytes, path)?));
+    parsed.map_err(|cause| Error::Json { path: path.to_owned(), cause })
 }
 
 /// Requires a regular file and, in a shared directory, one of ours.

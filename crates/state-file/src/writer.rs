@@ -7,8 +7,8 @@ use rustix::fs::{CWD, RenameFlags};
 use rustix::io::Errno;
 use tempfile::{NamedTempFile, TempPath};
 
-use crate::Error;
 use crate::reader::check_file;
+use crate::{Error, private};
 
 /// How temporary files are named, unless [`Writer::temp_prefix`] says otherwise. One that is over
 /// an hour old was left by a killed writer and can be removed.
@@ -24,6 +24,7 @@ pub struct Writer {
     pub(crate) synced: bool,
     pub(crate) mode: u32,
     pub(crate) shared_dir: bool,
+    pub(crate) private: bool,
     parent_mode: Option<u32>,
     temp_prefix: &'static str,
 }
@@ -50,6 +51,7 @@ impl Writer {
             synced: false,
             mode: 0o666,
             shared_dir: false,
+            private: false,
             parent_mode: None,
             temp_prefix: TEMP_PREFIX,
         }
@@ -62,7 +64,15 @@ impl Writer {
         self
     }
 
-    /// Creates missing parent directories with this mode, less the umask.
+    /// For all that a store keeps: each file and folder that this makes can be used by whoever may
+    /// write to the folder that it is in, and by nobody else, whatever the umask.
+    pub const fn private(mut self) -> Self {
+        self.private = true;
+        self.mode(0o600)
+    }
+
+    /// Creates missing parent directories with this mode, less the umask, unless they are to be
+    /// [private](Self::private).
     pub const fn create_parents(mut self, mode: u32) -> Self {
         self.parent_mode = Some(mode);
         self
@@ -104,7 +114,7 @@ impl Writer {
     pub fn create_once(&self, path: &Path, bytes: &[u8]) -> Result<Creation, Error> {
         let created = if bytes.is_empty() {
             self.making_parents(path, || create_new(path, self.mode))
-                .and_then(|file| self.sync_file(&file))
+                .and_then(|file| self.protect(&file, path).and_then(|()| self.sync_file(&file)))
         } else {
             let temp = self.stage(path, bytes, None)?;
             temp.persist_noclobber(path).map_err(io::Error::from)
@@ -179,8 +189,9 @@ impl Writer {
                 None => self.temp_beside(path, create)?,
             };
             let (mut file, temp) = temp.into_parts();
-            if let Some(old) = old {
-                take_over(&file, old, mode)?;
+            match old {
+                Some(old) if !self.private => take_over(&file, old, mode)?,
+                _ => self.protect(&file, path)?,
             }
             file.write_all(bytes).map(|()| (file, temp))
         };
@@ -243,9 +254,20 @@ impl Writer {
         let is_missing = |dir: &&Path| self.synced && !dir.exists();
         let to_sync: Vec<PathBuf> =
             (dir.ancestors().take_while(is_missing)).map(|new| parent(new).to_owned()).collect();
-        let mode = self.parent_mode.unwrap_or(0o777);
-        DirBuilder::new().recursive(true).mode(mode).create(dir)?;
+        if self.private {
+            let is_missing = |dir: &&Path| !dir.as_os_str().is_empty() && !dir.is_dir();
+            let missing: Vec<_> = dir.ancestors().take_while(is_missing).collect();
+            missing.into_iter().rev().try_for_each(private::make_dir)?;
+        } else {
+            let mode = self.parent_mode.unwrap_or(0o777);
+            DirBuilder::new().recursive(true).mode(mode).create(dir)?;
+        }
         to_sync.iter().try_for_each(|dir| sync_path(dir))
+    }
+
+    /// Gives `file`, which is or will be at `path`, the permissions of a private writer.
+    pub(crate) fn protect(&self, file: &File, path: &Path) -> io::Result<()> {
+        if self.private { private::restrict(file, path) } else { Ok(()) }
     }
 
     pub(crate) fn sync_file(&self, file: &File) -> io::Result<()> {

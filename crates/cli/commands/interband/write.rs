@@ -3,7 +3,7 @@ use std::time::SystemTime;
 
 use clap::Args;
 use interband::{Channel, Payload, Store};
-use state_file::{Reader, decode};
+use state_file::Reader;
 
 use crate::frame::{Context, Exit, FailOpen, Failure, Outcome, Run, SessionArgs};
 
@@ -97,7 +97,7 @@ impl Write {
             (None, []) if self.session.hook => {
                 Err(Failure::new("--hook takes stdin: give the payload as fields or --payload"))
             }
-            (None, []) => parse(&decode(&cx.stdin(Reader::record(), "the payload")?), "stdin"),
+            (None, []) => parse(&cx.stdin_text(Reader::record(), "the payload")?, "stdin"),
             (None, fields) => {
                 let fields: Result<Vec<_>, _> = fields.iter().map(|field| field.parse()).collect();
                 Ok(Payload::for_type(target.namespace, &target.kind, fields?, now))

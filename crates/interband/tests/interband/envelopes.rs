@@ -110,9 +110,6 @@ fn what_could_not_be_read_back_is_not_written() {
     assert!(channel.read(&Key::parse("k").unwrap()).unwrap().is_some());
     assert!(envelope("n", "c", &of_size((1 << 20) + 1)).unwrap_err().contains("limit"));
 
-    let deep = format!(r#"{{"a":{}{}}}"#, "[".repeat(63), "]".repeat(63));
-    assert!(envelope("n", "c", &deep).unwrap_err().contains("nested"));
-
     let env = Env::from_iter([("HOME", "h"), ("INTERBAND_PROTOCOL_VERSION", "2.0")]);
     assert!(Store::from_env(&env).unwrap().envelope("n", "t", "", Payload::new(), noon()).is_err());
 }

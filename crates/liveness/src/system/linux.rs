@@ -2,12 +2,14 @@
 
 use std::fs::{self, File};
 use std::io::Read;
+use std::path::Path;
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
+use rustix::fs::OFlags;
 use rustix::time::{ClockId, clock_gettime};
 
-use crate::process::Details;
+use crate::{Descriptor, ProcessInfo, ProcessState};
 
 /// A sandbox may make a PID namespace and keep the `/proc` of the one outside it, in which the same
 /// numbers are other processes.
@@ -17,11 +19,11 @@ static PROC_IS_OURS: LazyLock<bool> = LazyLock::new(|| {
 });
 
 /// `None` if there is no such process, or if the system hides it.
-pub(crate) fn details(pid: u32) -> Option<Details> {
+pub(crate) fn info(pid: u32) -> Option<ProcessInfo> {
     if !*PROC_IS_OURS {
         return None;
     }
-    parse_stat(&read_small(&format!("/proc/{pid}/stat"))?)
+    parse_stat(pid, &read_small(&format!("/proc/{pid}/stat"))?)
 }
 
 pub(crate) fn all_pids() -> Option<Vec<u32>> {
@@ -29,7 +31,27 @@ pub(crate) fn all_pids() -> Option<Vec<u32>> {
     Some(entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect())
 }
 
-/// The time of day at which a process with this [`Details::start`] began.
+/// Our locks belong to an open file and not to a process, so `/proc/locks` names no process for
+/// them. The kernel does list them under each descriptor of that open file.
+pub(crate) fn descriptors(pid: u32, real_path: &Path) -> Vec<Descriptor> {
+    let links = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+    // The text of a link is compared, because following one could block on a mount that has gone.
+    let is_of_file =
+        |link: &fs::DirEntry| fs::read_link(link.path()).is_ok_and(|to| to == real_path);
+    let describe = |link: fs::DirEntry| {
+        let number = link.file_name().into_string().ok()?;
+        let info = fs::read_to_string(format!("/proc/{pid}/fdinfo/{number}")).ok()?;
+        let flags = info.lines().find_map(|line| line.strip_prefix("flags:"))?;
+        Some(Descriptor {
+            holds_lock: info.contains("\nlock:"),
+            closes_on_exec: u32::from_str_radix(flags.trim(), 8).ok()? & OFlags::CLOEXEC.bits()
+                != 0,
+        })
+    };
+    links.filter(is_of_file).filter_map(describe).collect()
+}
+
+/// The time of day at which a process with this [`ProcessInfo::start`] began.
 pub(crate) fn start_time(ticks: u64) -> Option<SystemTime> {
     let uptime = Duration::try_from(clock_gettime(ClockId::Boottime)).ok()?;
     let millis = ticks.checked_mul(1000)?.checked_div(rustix::param::clock_ticks_per_second())?;
@@ -56,20 +78,26 @@ fn read_small(path: &str) -> Option<String> {
     (!line.is_empty()).then(|| line.into_owned())
 }
 
-fn parse_stat(stat: &str) -> Option<Details> {
+fn parse_stat(pid: u32, stat: &str) -> Option<ProcessInfo> {
     // The program's name is in brackets, and may itself hold spaces and brackets.
     let (program, rest) = stat.split_once('(')?.1.rsplit_once(')')?;
     let fields: Vec<_> = rest.split_ascii_whitespace().collect();
     // By the numbers of proc_pid_stat(5), in which the name is field 2.
     let field = |number: usize| fields.get(number - 3).copied();
     let threads: u32 = field(20)?.parse().ok()?;
-    Some(Details {
+    Some(ProcessInfo {
         program: program.to_owned(),
-        // A first thread that has ended shows as a zombie while the others run on.
-        is_zombie: matches!(field(3)?, "Z" | "X") && threads <= 1,
+        pid,
+        state: match field(3)? {
+            // A first thread that has ended shows as a zombie while the others run on.
+            "Z" | "X" if threads <= 1 => ProcessState::Zombie,
+            "T" => ProcessState::Stopped,
+            _ => ProcessState::Running,
+        },
         parent: field(4)?.parse().ok()?,
         // A process that is being reaped shows a group of -1.
         group: field(5)?.parse().unwrap_or(0),
+        session: field(6)?.parse().unwrap_or(0),
         foreground: field(8)?.parse().ok().filter(|group| *group > 0),
         start: field(22)?.parse().ok()?,
     })
@@ -87,9 +115,9 @@ mod tests {
 
         #[test]
         fn no_name_of_a_program_changes_its_start(name in r"(?s)([() Z]|.){0,16}", start: u64) {
-            let found = parse_stat(&format!("7 ({name}) S{} {start} 0", " 1".repeat(18))).unwrap();
-            prop_assert_eq!((&found.program, found.start, found.is_zombie), (&name, start, false));
-            prop_assert!(parse_stat(&name).is_none());
+            let found = parse_stat(7, &format!("7 ({name}) S{} {start} 0", " 1".repeat(18))).unwrap();
+            prop_assert_eq!((&found.program, found.start, found.is_zombie()), (&name, start, false));
+            prop_assert!(parse_stat(7, &name).is_none());
         }
     }
 }

@@ -2,13 +2,14 @@
 #![expect(unsafe_code, reason = "these calls have no safe wrapper among our dependencies")]
 
 use std::ffi::CStr;
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 use std::{mem, ptr};
 
-use crate::process::Details;
+use crate::{Descriptor, ProcessInfo, ProcessState};
 
 /// `None` if there is no such process, or if the system hides it.
-pub(crate) fn details(pid: u32) -> Option<Details> {
+pub(crate) fn info(pid: u32) -> Option<ProcessInfo> {
     let (pid, size) = (i32::try_from(pid).ok()?, mem::size_of::<libc::proc_bsdinfo>() as i32);
     // SAFETY: the struct holds only integers.
     let mut info: libc::proc_bsdinfo = unsafe { mem::zeroed() };
@@ -17,9 +18,16 @@ pub(crate) fn details(pid: u32) -> Option<Details> {
     let written =
         unsafe { libc::proc_pidinfo(pid, libc::PROC_PIDTBSDINFO, 1, (&raw mut info).cast(), size) };
     let name: Vec<u8> = info.pbi_comm.iter().map(|&c| c as u8).take_while(|&c| c != 0).collect();
-    (written == size).then(|| Details {
+    (written == size).then(|| ProcessInfo {
         program: String::from_utf8_lossy(&name).into_owned(),
-        is_zombie: info.pbi_status == libc::SZOMB,
+        pid: info.pbi_pid,
+        state: match info.pbi_status {
+            libc::SZOMB => ProcessState::Zombie,
+            libc::SSTOP => ProcessState::Stopped,
+            _ => ProcessState::Running,
+        },
+        // SAFETY: the call takes no pointer.
+        session: u32::try_from(unsafe { libc::getsid(pid) }).unwrap_or(0),
         parent: info.pbi_ppid,
         group: info.pbi_pgid,
         foreground: Some(info.e_tpgid).filter(|group| *group > 0),
@@ -37,7 +45,11 @@ pub(crate) fn all_pids() -> Option<Vec<u32>> {
     Some(pids)
 }
 
-/// The time of day at which a process with this [`Details::start`] began.
+pub(crate) fn descriptors(_pid: u32, _real_path: &Path) -> Vec<Descriptor> {
+    Vec::new()
+}
+
+/// The time of day at which a process with this [`ProcessInfo::start`] began.
 pub(crate) fn start_time(micros: u64) -> Option<SystemTime> {
     SystemTime::UNIX_EPOCH.checked_add(Duration::from_micros(micros))
 }

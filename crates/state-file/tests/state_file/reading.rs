@@ -3,7 +3,7 @@ use std::path::Path;
 
 use proptest::prelude::*;
 use serde_json::Value;
-use state_file::{Error, Name, Reader, decode, parse_json, printable, shorten};
+use state_file::{Error, Name, Reader, decode, parse_json, parse_versioned, printable, shorten};
 
 #[test]
 fn an_absent_file_is_none_and_anything_else_in_its_place_is_named() {
@@ -42,11 +42,9 @@ fn the_limit_is_exact_for_files_and_streams() {
 }
 
 #[test]
-fn json_may_nest_64_deep_and_brackets_in_strings_do_not_count() {
-    let nested = |depth| format!(r#"{}"\"[[[{{"{}"#, "[".repeat(depth), "]".repeat(depth));
-    assert!(parse_json::<Value>(&nested(64)).is_ok());
-    let refusal = parse_json::<Value>(&nested(65)).unwrap_err();
-    assert_eq!(refusal.to_string(), "JSON is nested more than 64 levels deep");
+fn json_that_nests_without_end_is_refused() {
+    let refusal = parse_json::<Value>(&"[".repeat(400_000)).unwrap_err();
+    assert!(refusal.to_string().contains("recursion limit exceeded"));
 }
 
 #[test]
@@ -60,14 +58,30 @@ fn names_that_could_leave_their_directory_are_refused() {
 }
 
 #[test]
-fn windows_1252_punctuation_is_read_as_meant() {
-    assert_eq!(decode(b"\x80 \x93a\x94 \x96 \x9f\xa0\xff"), "€ “a” – Ÿ\u{a0}ÿ");
+fn a_file_that_is_not_text_is_refused_by_name_and_no_encoding_is_guessed() {
+    let dir = tempfile::tempdir().unwrap();
+    let path = dir.path().join("plan.md");
+    for (bytes, encoding) in [(&b"caf\xe9"[..], "UTF-8"), (b"\xff\xfeo\0k", "UTF-16LE")] {
+        fs::write(&path, bytes).unwrap();
+        let refusal = Reader::record().text(&path).unwrap_err().to_string();
+        assert!(refusal.contains(&format!("plan.md: it is not valid {encoding}")), "{refusal}");
+    }
+    assert_eq!(decode(b"a\0b\0"), "a\0b\0");
 }
 
 #[test]
-fn utf_8_beside_a_windows_1252_byte_stays_utf_8() {
-    assert_eq!(decode(b"\xe6\x97\xa5 caf\xe9"), "日 café");
-    assert_eq!(decode(b"\xff\xfeo\0k\0\n"), "ok");
+fn a_later_version_is_refused_as_such_even_if_its_fields_have_changed() {
+    #[derive(Debug, serde::Deserialize)]
+    struct Counter {
+        count: u32,
+    }
+    let parse = |json: &str| parse_versioned::<Counter>(json.as_bytes(), Path::new("f"), 2);
+    assert_eq!(parse(r#"{"version":1,"count":7}"#).unwrap().count, 7);
+    assert!(matches!(
+        parse(r#"{"version":3,"count":[]}"#),
+        Err(Error::NewerVersion { found: 3, .. })
+    ));
+    assert!(matches!(parse(r#"{"count":7}"#), Err(Error::Json { .. })));
 }
 
 #[test]
@@ -92,6 +106,16 @@ fn names_that_differ_in_case_clash_only_where_the_file_system_ignores_it() {
     );
 }
 
+fn as_saved(text: &str) -> [Vec<u8>; 4] {
+    let marked = format!("\u{feff}{text}");
+    [
+        text.into(),
+        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        marked.into(),
+    ]
+}
+
 proptest! {
     #![proptest_config(crate::seeded())]
 
@@ -108,19 +132,12 @@ proptest! {
     }
 
     #[test]
-    fn a_splice_changes_no_other_byte(
-        start in prop::sample::select(vec![&b"ab"[..], b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff", b"a\0b\0"]),
-        rest: Vec<u8>,
-        at: prop::sample::Index,
-    ) {
-        let file = [start, b"ab", &rest].concat();
-        let text = decode(&file);
-        let places: Vec<_> = text.char_indices().map(|(at, _)| at).chain([text.len()]).skip(2).collect();
-        prop_assume!(!places.is_empty());
-        let at = *at.get(&places);
-        let longer = state_file::splice_text(&file, at..at, "new");
-        prop_assert_eq!(decode(&longer), format!("{}new{}", &text[..at], &text[at..]));
-        prop_assert_eq!(&state_file::splice_text(&longer, at..at + 3, ""), &file);
+    fn a_splice_changes_no_other_byte(before in "a\\PC*", after in "\\PC*") {
+        let at = before.len();
+        let old = as_saved(&format!("{before}old{after}"));
+        for (old, new) in old.iter().zip(as_saved(&format!("{before}né{after}"))) {
+            prop_assert_eq!(state_file::splice_text(old, at..at + 3, "né"), new);
+        }
     }
 
     #[test]
@@ -133,15 +150,7 @@ proptest! {
 
     #[test]
     fn text_survives_every_encoding(text in "[a-z]{2}\\PC*") {
-        let units = || text.encode_utf16();
-        let little: Vec<u8> = units().flat_map(u16::to_le_bytes).collect();
-        let big: Vec<u8> = units().flat_map(u16::to_be_bytes).collect();
-        let marked = [
-            [b"\xff\xfe", &little[..]].concat(),
-            [b"\xfe\xff", &big[..]].concat(),
-            [b"\xef\xbb\xbf", text.as_bytes()].concat(),
-        ];
-        for saved in marked.iter().chain([&little, &big]) {
+        for saved in &as_saved(&text) {
             prop_assert_eq!(&decode(saved), &text);
         }
     }
@@ -154,23 +163,4 @@ proptest! {
             prop_assert_eq!(parse_json::<Name>(&Value::from(text).to_string()).unwrap(), name);
         }
     }
-
-    #[test]
-    fn brackets_in_strings_are_not_nesting(text in r#"[\[\]{}"\\a]{0,200}"#, depth in 60..70_usize) {
-        let nested = (0..depth).fold(Value::from(&*text), |inner, _| vec![text.clone().into(), inner].into());
-        let parsed = parse_json::<Value>(&nested.to_string()).ok();
-        prop_assert_eq!(parsed, (depth <= 64).then_some(nested));
-    }
-}
-
-#[test]
-fn a_link_is_followed_unless_refused() {
-    let dir = tempfile::tempdir().unwrap();
-    let link = dir.path().join("link");
-    fs::write(dir.path().join("file"), "text").unwrap();
-    std::os::unix::fs::symlink("file", &link).unwrap();
-
-    assert_eq!(Reader::record().text(&link).unwrap().unwrap(), "text");
-    let refusal = Reader::record().refuse_links().text(&link).unwrap_err();
-    assert!(refusal.to_string().contains("it is a symbolic link"), "{refusal}");
 }

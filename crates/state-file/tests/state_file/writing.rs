@@ -152,3 +152,38 @@ fn a_fenced_writer_changes_nothing_once_its_fence_has_gone() {
     }
     assert_eq!(fs::read(&path).unwrap(), b"two");
 }
+
+#[test]
+fn what_is_private_is_open_to_those_who_may_write_to_its_folder() {
+    for (folder, file, subfolder) in [
+        (0o755, 0o600, 0o700),
+        (0o775, 0o660, 0o770),
+        (0o777, 0o666, 0o777),
+        (0o1777, 0o600, 0o700),
+    ] {
+        let dir = tempfile::tempdir().unwrap();
+        let at = |name: &str| dir.path().join(name);
+        fs::write(at("old"), "").unwrap();
+        fs::create_dir(at("old-dir")).unwrap();
+        fs::set_permissions(dir.path(), fs::Permissions::from_mode(folder)).unwrap();
+
+        let writer = Writer::synced().private().create_parents(0o777);
+        writer.replace(&at("a/b/new"), b"x").unwrap();
+        writer.replace(&at("old"), b"x").unwrap();
+        writer.replace_all(&[(at("batch"), b"x")]).unwrap();
+        writer.append_line(&at("log"), "x").unwrap();
+        assert_eq!(writer.create_once(&at("empty"), b"").unwrap(), Creation::Created);
+        state_file::create_private_dir(&at("old-dir")).unwrap();
+
+        let files = ["a/b/new", "old", "batch", "log", "empty", "old-dir/.gitignore"];
+        assert_eq!(files.map(|name| mode(&at(name))), [file; 6], "in {folder:o}");
+        assert_eq!(["a", "a/b", "old-dir"].map(|name| mode(&at(name))), [subfolder; 3]);
+    }
+}
+
+#[test]
+fn a_private_folder_is_not_made_where_its_project_has_gone() {
+    let dir = tempfile::tempdir().unwrap();
+    assert!(state_file::create_private_dir(&dir.path().join("gone/state")).is_err());
+    assert!(!dir.path().join("gone").exists());
+}

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
-use state_file::{Reader, decode, splice_text};
+use state_file::{Reader, decode, decode_strict, splice_text};
 
 use super::{Phase, markdown};
 use crate::files::DURABLE;
@@ -45,10 +45,13 @@ impl Artifact {
         Ok(DURABLE.edit(&self.0, &with_phase(&self.read()?, &value))?)
     }
 
+    /// Its bytes, which are valid text.
     fn read(&self) -> Result<Vec<u8>, Error> {
         let missing = io::Error::new(ErrorKind::NotFound, "there is no such file");
         let file = Reader::bulk().read(&self.0)?;
-        Ok(file.ok_or_else(|| state_file::Error::io("read", &self.0, missing))?.bytes)
+        let file = file.ok_or_else(|| state_file::Error::io("read", &self.0, missing))?;
+        decode_strict(&file.bytes, &self.0)?;
+        Ok(file.bytes)
     }
 }
 

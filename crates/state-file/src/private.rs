@@ -1,0 +1,90 @@
+//! The one rule of who may use what we store: whoever may write to the folder that it is in, and
+//! nobody else. The umask has no say, as it is too wide for a secret and too narrow for a group.
+
+use std::fs::{self, DirBuilder, File, Metadata, Permissions};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, fchown};
+use std::path::Path;
+
+use crate::writer::parent;
+use crate::{Error, Writer, probe};
+
+const STICKY: u32 = 0o1000;
+const SET_GROUP: u32 = 0o2000;
+
+/// Makes a folder of ours, which git ignores and only those who may write to its parent can enter.
+/// A folder that an earlier release made becomes so too. After that, a call costs one `stat`.
+///
+/// The parent must exist, so a project that has gone is not made anew.
+///
+/// ```
+/// let session = tempfile::tempdir()?;
+/// let logs = session.path().join(".logs");
+/// state_file::create_private_dir(&logs)?;
+/// assert_eq!(std::fs::read_to_string(logs.join(".gitignore"))?, "*\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn create_private_dir(dir: &Path) -> Result<(), Error> {
+    let ignore = dir.join(".gitignore");
+    if probe(&ignore)?.is_some() {
+        return Ok(());
+    }
+    make_dir(dir).map_err(|cause| Error::io("create directory", dir, cause))?;
+    make_private(dir)?;
+    // This comes last, since it shows that the rest has been done.
+    Writer::unsynced().private().create_once(&ignore, b"*\n").map(drop)
+}
+
+/// Opens a file or a folder to those who may write to its parent, and closes it to all others.
+/// One that belongs to another user stays as it is.
+pub fn make_private(path: &Path) -> Result<(), Error> {
+    let restricted = File::open(path).and_then(|file| restrict(&file, path));
+    restricted.map_err(|cause| Error::io("protect", path, cause))
+}
+
+/// Makes one private folder, unless it is there.
+pub(crate) fn make_dir(dir: &Path) -> io::Result<()> {
+    let mode = writers_of(&fs::metadata(parent(dir))?);
+    match DirBuilder::new().mode(mode).create(dir) {
+        Ok(()) => restrict(&File::open(dir)?, dir),
+        Err(cause) if cause.kind() == ErrorKind::AlreadyExists && dir.is_dir() => Ok(()),
+        Err(cause) => Err(cause),
+    }
+}
+
+/// Applies the rule to `file`, which is at `path` or will be.
+///
+/// Changes that the system refuses are passed over: the file is then another user's, or on a file
+/// system without permissions.
+pub(crate) fn restrict(file: &File, path: &Path) -> io::Result<()> {
+    let found = file.metadata()?;
+    let Some(folder) = parent(path).ancestors().find_map(|dir| dir.metadata().ok()) else {
+        return Ok(());
+    };
+    let mut mode = writers_of(&folder);
+    let is_shared = mode & 0o070 != 0;
+    if is_shared && found.gid() != folder.gid() && fchown(file, None, Some(folder.gid())).is_err() {
+        // It stays in our own group, which need not be allowed what the folder's group is.
+        mode = if mode & 0o007 == 0 { 0o700 } else { mode };
+    }
+    if found.uid() != folder.uid() && folder.mode() & STICKY == 0 {
+        // Only root can do this. It keeps root in a container from locking the project's owner out.
+        let _ = fchown(file, Some(folder.uid()), None);
+    }
+    let mode = match (found.is_dir(), is_shared) {
+        (true, true) => mode | SET_GROUP,
+        (true, false) => mode,
+        (false, _) => mode & 0o666,
+    };
+    if found.mode() & 0o7777 != mode {
+        let _ = file.set_permissions(Permissions::from_mode(mode));
+    }
+    Ok(())
+}
+
+/// All permissions for the owner, and for each class of users that may write to `folder`. In a
+/// sticky folder, such as `/tmp`, they may write only what is their own.
+fn writers_of(folder: &Metadata) -> u32 {
+    let may_write = if folder.mode() & STICKY == 0 { folder.mode() & 0o022 } else { 0 };
+    0o700 | may_write << 1 | may_write | may_write >> 1
+}
