@@ -28,9 +28,9 @@ fn fix_removes_what_kills_leave_and_keeps_all_data_and_all_that_lives() {
     team shop: task orphan waits for nowhere, which does not exist (sidewire task update orphan --team shop --not-after nowhere)
     there are decks, and .claude/settings.json has no Stop or SessionStart hook of ours (sidewire hook install)
     there are decks, and no daemon to raise their alerts (sidewire deck daemon)
-    fixed: team shop: task seed lists a completed dependency
     fixed: /tmp/sprint-lock-dead was abandoned by pid N
     fixed: dispatch vet (pid N) has died
+    fixed: team shop: task seed lists a completed dependency
     fixed: /home/me/.interband/interphase/bead/.interband-tmp.old was left by a killed writer
     fixed: .clavain/.sidewire-tmp.old was left by a killed writer
     5 problems
@@ -58,7 +58,7 @@ fn without_fix_it_says_what_fix_would_do() {
     cannot write to /home/me/.interband: /home/me/.interband is not a directory (allow that, or set INTERBAND_ROOT)
     /tmp/sprint-lock-1 was abandoned by an unnamed owner (remove it, as its next taker would)
     2 problems; --fix can fix 1
-    {"findings":[{"fixable":false,"kind":"unwritable-directory","problem":"cannot write to /home/me/.interband: /home/me/.interband is not a directory","remedy":"allow that, or set INTERBAND_ROOT"},{"fixable":true,"kind":"dead-lock","problem":"/tmp/sprint-lock-1 was abandoned by an unnamed owner","remedy":"remove it, as its next taker would"}],"fixed":[],"warnings":[]}
+    {"findings":[{"detail":null,"fixable":false,"kind":"unwritable-directory","log":null,"pane":null,"remedy":"allow that, or set INTERBAND_ROOT","swarm":null,"text":"cannot write to /home/me/.interband: /home/me/.interband is not a directory"},{"detail":null,"fixable":true,"kind":"dead-lock","log":null,"pane":null,"remedy":"remove it, as its next taker would","swarm":null,"text":"/tmp/sprint-lock-1 was abandoned by an unnamed owner"}],"fixed":[],"warnings":[]}
     [exit 1]
     "#);
 }
@@ -71,4 +71,16 @@ fn an_old_mutex_whose_owner_is_out_of_sight_is_left_alone() {
         sidewire status --problems; sidewire doctor --fix; sidewire status
     "#);
     assert!(said.starts_with("no problems\nmutex sprint-lock-far: held by"), "{said}");
+}
+
+#[test]
+fn a_held_lock_is_not_damage_and_names_its_holder() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("sidewire team create demo --as lead");
+    let lock = locks::Lock::fcntl(sandbox.path(".opencode/opencode-teams/tasks/demo/.lock"));
+    let _held = lock.try_acquire().unwrap();
+    let found = sandbox.sh("sidewire doctor --json").stdout;
+    assert!(found.contains("lock-held") && !found.contains("unreadable"), "{found}");
+    let pid = format!("pid {}", std::process::id());
+    assert!(found.contains(&pid) || !cfg!(target_os = "linux"), "{found}");
 }

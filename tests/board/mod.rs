@@ -1,6 +1,7 @@
 mod doctor;
 mod status;
 mod top;
+mod watch;
 mod worktrees;
 
 use crate::sandbox::{Process, Sandbox};

@@ -58,6 +58,7 @@ fn swarms_are_found_from_a_subdirectory_and_each_counts_once() {
     ");
     assert_snapshot!(text, @"
     problem: cannot read typo: No such file or directory (os error 2)
+      correct the file, or move it away
     swarm ../elsewhere: 0 done, 1 missing
     swarm ../tmp/mux/a: 0 done, 1 missing
     ");
@@ -71,7 +72,9 @@ fn a_damaged_file_hides_only_itself_and_no_escape_gets_out() {
     let text = sandbox.ok(r"sidewire signal emit message $'\e[2Jhi' --agent a; sidewire status");
     assert_snapshot!(steady(&sandbox, &text), @"
     problem: cannot read /home/me/project/.booth/sidewire/decks.json: invalid JSON: EOF while parsing a list at line 1 column 1
+      correct the file, or move it away
     problem: cannot read /home/me/project/.clavain/checkpoint.json: invalid JSON: EOF while parsing an object at line 1 column 1
+      correct the file, or move it away
     signal a: �[2Jhi (Ns ago)
     ");
 }
@@ -98,9 +101,9 @@ fn problems_are_listed_most_urgent_first_and_alone_they_decide_the_exit_status()
     [exit 1]
     ");
     let json: Value = serde_json::from_str(&sandbox.ok("sidewire status --json")).unwrap();
-    let kinds = json["problem_details"].as_array().unwrap().iter().map(|problem| &problem["kind"]);
+    let kinds = json["problems"].as_array().unwrap().iter().map(|problem| &problem["kind"]);
     assert_eq!(Vec::from_iter(kinds), ["agent-waiting", "failed-task", "bad-workers"]);
-    assert_eq!(json["problems"][2], "swarm tmp/swarm/s1: api failed");
+    assert_eq!(json["problems"][2]["text"], "swarm tmp/swarm/s1: api failed");
 }
 
 #[test]

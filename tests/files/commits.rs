@@ -149,3 +149,13 @@ fn a_hook_that_asks_git_for_its_directory_gets_its_own() {
     sandbox.ok(&format!("chmod +x .git/hooks/pre-commit; {INIT}; git commit -qm x --allow-empty"));
     assert_eq!(sandbox.sh("touch .git/hooks/veto; git commit -qm x --allow-empty").code, 1);
 }
+
+#[test]
+fn a_job_without_a_name_is_not_taken_for_a_person() {
+    let sandbox = crate::sandbox::Sandbox::new();
+    sandbox.ok("git init -q; touch a; git add a; sidewire files reserve a --as ann
+        sidewire team create demo --as lead; sidewire task add Commit
+        sidewire files check --staged");
+    let ran = sandbox.sh("sidewire task work --attempts 1 -- sidewire files check --staged");
+    assert!(ran.code == 1 && ran.stdout.contains("leave those files out"), "{ran}");
+}

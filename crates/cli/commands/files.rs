@@ -52,7 +52,7 @@ struct Reserve {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     reason: Option<String>,
     /// Wait this long for the paths to come free, and then exit 124
-    #[arg(long, value_name = "DUR", value_parser = duration, alias = "timeout")]
+    #[arg(long, value_name = "DUR", value_parser = duration)]
     wait: Option<Duration>,
 }
 
@@ -111,10 +111,11 @@ impl Reserve {
         if let Some(ttl) = self.ttl {
             request = request.ttl(ttl);
         }
-        let answer = match self.wait {
-            Some(limit) => store.reserve_until(&request, &Until::after(limit))?,
-            None => store.reserve(&request)?,
+        let mut answer = match self.wait {
+            Some(limit) => store.reserve(&request, &Until::after(limit))?,
+            None => store.try_reserve(&request)?,
         };
+        answer.warnings.extend(notices::of_reservations(&cx.env, store.repo(), &answer.events));
         cx.warn_each(&answer.warnings);
         if cx.json {
             cx.out.json(&answer);
@@ -132,11 +133,12 @@ impl Reserve {
 
 impl Release {
     fn run(self, store: &Reservations, agent: Option<String>, cx: &mut Context) -> Outcome {
-        let done = if self.force && !self.patterns.is_empty() {
+        let mut done = if self.force && !self.patterns.is_empty() {
             store.release_by_force(agent.as_deref(), &self.patterns)?
         } else {
             store.release(&required(agent)?, &self.patterns)?
         };
+        done.warnings.extend(notices::of_reservations(&cx.env, store.repo(), &done.events));
         cx.warn_each(&done.warnings);
         if cx.json {
             cx.out.json(&done);

@@ -47,6 +47,7 @@ const GROUPS: &[(&str, &[Entry])] = &[
         Entry::of::<agents::Agents>("agents", "List the agents here, those who need you first"),
         Entry::of::<board::Status>("status", "Show what needs you, then all else that is going on"),
         Entry::of::<board::Top>("top", "Show the same, live"),
+        Entry::of::<board::Watch>("watch", "Tell of each problem as it appears, and as it clears"),
         Entry::of::<board::Doctor>("doctor", "Find, and fix, what crashes and damaged files have left"),
     ]),
     ("Share out work", &[

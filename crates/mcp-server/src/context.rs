@@ -66,7 +66,8 @@ impl<'a> Context<'a> {
             .identify(self.client.pid(), self.codex_session.as_deref())?;
         // A call shows that the agent is working, as a hook's event does. A store that cannot be
         // read must not fail a call that is about something else.
-        let _ = self.reservations().renew(&name);
+        let events = self.reservations().renew(&name).unwrap_or_default();
+        notices::of_reservations(self.env, &self.repo, &events);
         Ok(name.parse()?)
     }
 

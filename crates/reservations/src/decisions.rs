@@ -48,6 +48,7 @@ pub(crate) fn reserve<'a>(
         granted: entries.iter().map(|entry| ledger.describe(*entry)).collect(),
         conflicts: Vec::new(),
         warnings: Vec::new(),
+        events: Vec::new(),
         new: patterns.iter().filter(|it| !renewed.contains_key(it.as_str())).cloned().collect(),
     };
     (answer, Change { ended: Vec::new(), granted: entries })
@@ -63,8 +64,8 @@ pub(crate) fn refusal<'a>(
     let is_rival =
         |entry: &Entry| entry.agent != request.agent && !(entry.shared && request.shared);
     let conflicts = ledger.conflicts(entries.iter().copied().filter(is_rival), targets);
-    let (granted, warnings, new) = Default::default();
-    (!conflicts.is_empty()).then_some(Answer { granted, conflicts, warnings, new })
+    let (granted, warnings, events, new) = Default::default();
+    (!conflicts.is_empty()).then_some(Answer { granted, conflicts, warnings, events, new })
 }
 
 /// Ends what `patterns` name, or with no pattern all that `caller` holds.
@@ -105,7 +106,7 @@ pub(crate) fn release<'a>(
     ended.sort_by_key(|entry: &Entry| (entry.agent, entry.pattern));
     ended.dedup();
     let released = ended.iter().map(|entry| ledger.describe(*entry)).collect();
-    (Released { released, not_held, warnings: Vec::new() }, Change { ended, granted: Vec::new() })
+    (Released { released, not_held, ..Released::default() }, Change { ended, granted: Vec::new() })
 }
 
 /// Whether `all` the patterns together name each alternative of `held`, and `pattern` one of them.

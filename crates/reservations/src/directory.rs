@@ -8,13 +8,12 @@ use repo_context::Repo;
 use state_file::Writer;
 use until::Until;
 
-use crate::Error;
 use crate::journal::{Change, Journal, Replay};
-use crate::ledger::Ledger;
-use crate::notices::Notices;
+use crate::ledger::{Ending, Ledger};
 use crate::renewals::Renewals;
+use crate::{Error, Event, EventKind, event, losses};
 
-/// `.sidewire/reservations`, which is made by the first grant.
+/// The store's folder, which is made by the first grant.
 #[derive(Clone, Debug)]
 pub(crate) struct Directory {
     path: PathBuf,
@@ -67,17 +66,29 @@ impl Directory {
 
 impl Locked<'_> {
     /// Stores `change`, together with the end of all that has expired and of whatever else `ledger`
-    /// found to be over. Returns the notices of those endings.
+    /// found to be over. Returns those endings.
     pub(crate) fn commit<'a>(
         &self,
         all: &Replay<'a>,
         ledger: &mut Ledger<'a>,
         change: &Change<'a>,
-    ) -> Result<Notices, Error> {
+    ) -> Result<Vec<Event>, Error> {
         ledger.find_expired(&all.entries);
         let over: Vec<_> = ledger.over().collect();
         let ended = over.iter().map(|(entry, _)| *entry).chain(change.ended.iter().copied());
         let change = Change { ended: ended.collect(), granted: change.granted.clone() };
+
+        let mut events = Vec::new();
+        for (ending, kind) in
+            [(Ending::Expired, EventKind::Expired), (Ending::HolderGone, EventKind::HolderGone)]
+        {
+            let entries = over.iter().filter(|(_, it)| *it == ending).map(|(entry, _)| *entry);
+            events.extend(event::by_holder(entries, |_| kind.clone()));
+        }
+        for lost in &events {
+            // That one agent cannot be told must not keep another from its grant.
+            let _ = losses::note(ledger.agents(), lost);
+        }
 
         // First, so that a kill cannot leave a grant which hooks do not know to renew.
         if let Some(grant) = change.granted.first() {
@@ -96,8 +107,6 @@ impl Locked<'_> {
             let _ = self.renewals.remove(agent);
         }
 
-        let mut notices = Notices::default();
-        notices.ended(&over);
-        Ok(notices)
+        Ok(events)
     }
 }

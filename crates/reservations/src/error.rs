@@ -32,7 +32,6 @@ pub enum Error {
     NotAJournal(PathBuf),
     /// The journal was written by a later release.
     #[error("cannot read {}: it is of version {version}, and needs a newer sidewire", path.display())]
-    #[non_exhaustive]
     NewerVersion {
         /// The journal.
         path: PathBuf,
@@ -42,15 +41,9 @@ pub enum Error {
     /// Another process wrote to the journal although this one had its lock.
     #[error("{} changed while it was locked, as when a mount was cut off; try again", .0.display())]
     Overtaken(PathBuf),
-    /// git failed, or did not do what it was asked.
-    #[error("git {command} failed: {message}")]
-    #[non_exhaustive]
-    Git {
-        /// Its subcommand.
-        command: &'static str,
-        /// What went wrong.
-        message: String,
-    },
+    /// git failed.
+    #[error(transparent)]
+    Git(#[from] repo_context::GitError),
     /// The wait was cancelled, and nothing was reserved.
     #[error("the wait for a reservation was cancelled")]
     Cancelled,

@@ -5,26 +5,32 @@
 //! if it was running, and `-PID.START` if it or its session had already ended. With no process on
 //! record the mark is empty, or `-` if the session had ended.
 
+use std::time::SystemTime;
+
+use agent_formats::{Activity, ClientStatus, Doing, StatusFile};
 use agents::{AgentRecord, Agents};
 use liveness::{Life, Process};
-use state_file::Name;
+use state_file::{Env, Name};
 
 /// What is on record under one name now.
 #[derive(Debug)]
 pub(crate) struct Holder {
     process: Option<Process>,
     life: Life,
+    /// What its hooks last saw it do.
+    activity: Option<Activity>,
     /// `false` if the record cannot be read, which proves nothing.
     is_readable: bool,
 }
 
 impl Holder {
-    pub(crate) fn named(names: &Agents, name: &str) -> Self {
-        let record = Name::parse(name).ok().and_then(|name| names.get(&name).ok());
+    pub(crate) fn named(agents: &Agents, name: &str) -> Self {
+        let record = Name::parse(name).ok().and_then(|name| agents.get(&name).ok());
         let is_readable = record.is_some();
         let agent = record.flatten();
         let life = agent.as_ref().map_or(Life::Unknown, AgentRecord::life);
-        Self { life, process: agent.and_then(|agent| agent.process), is_readable }
+        let activity = agent.as_ref().and_then(|agent| Some(agent.seen.as_ref()?.activity.clone()));
+        Self { life, activity, process: agent.and_then(|agent| agent.process), is_readable }
     }
 
     /// The mark for a grant that is made now.
@@ -45,6 +51,19 @@ impl Holder {
             // The grant went to a script that used a dead agent's name.
             (false, true) => Life::Unknown,
             (true, true) | (false, false) => self.life,
+        }
+    }
+
+    /// When it began its present turn, if it can be seen to be in one.
+    pub(crate) fn working_since(&self, env: &Env) -> Option<SystemTime> {
+        let process = self.process.as_ref().filter(|_| self.life == Life::Alive)?;
+        let activity = self.activity.as_ref()?;
+        // Claude Code runs no hook when a turn is interrupted, or a permission is given.
+        match StatusFile::of_pid(env, process.pid()).filter(|it| it.process().is_same_as(process)) {
+            Some(file) => {
+                (file.status == ClientStatus::Busy).then(|| file.since.unwrap_or(activity.since))
+            }
+            None => (activity.doing == Doing::Working).then_some(activity.since),
         }
     }
 

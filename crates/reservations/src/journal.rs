@@ -22,7 +22,7 @@ use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use state_file::{Reader, Writer, decode};
+use state_file::{Reader, Writer};
 
 use crate::Error;
 
@@ -96,7 +96,7 @@ impl Journal {
         let bytes = found.map(|file| file.bytes).unwrap_or_default();
         let size = bytes.len();
         // A kill can tear a line in the middle of a character.
-        let text = String::from_utf8(bytes).unwrap_or_else(|torn| decode(torn.as_bytes()).into());
+        let text = String::from_utf8_lossy(&bytes).into_owned();
         if let Some(header) = text.lines().next() {
             match header.strip_prefix(HEADER).and_then(|version| version.parse().ok()) {
                 Some(VERSION) => {}

@@ -2,10 +2,11 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use agents::Agents;
 use liveness::Life;
+use state_file::Env;
 
 use crate::holder::Holder;
 use crate::journal::Entry;
@@ -17,7 +18,8 @@ use crate::{Conflict, Pattern, Reservation};
 /// Judges entries at one moment. It looks up the time and each holder once, and only if needed.
 pub(crate) struct Ledger<'a> {
     renewals: &'a Renewals,
-    names: &'a Agents,
+    agents: &'a Agents,
+    env: &'a Env,
     now: OnceCell<Duration>,
     holders: BTreeMap<&'a str, Holder>,
     renewed_at: BTreeMap<&'a str, Duration>,
@@ -33,9 +35,13 @@ pub(crate) enum Ending {
 }
 
 impl<'a> Ledger<'a> {
-    pub(crate) fn new(renewals: &'a Renewals, names: &'a Agents) -> Self {
+    pub(crate) fn new(renewals: &'a Renewals, agents: &'a Agents, env: &'a Env) -> Self {
         let (holders, renewed_at, over) = Default::default();
-        Self { renewals, names, now: OnceCell::new(), holders, renewed_at, over }
+        Self { renewals, agents, env, now: OnceCell::new(), holders, renewed_at, over }
+    }
+
+    pub(crate) fn agents(&self) -> &'a Agents {
+        self.agents
     }
 
     pub(crate) fn now(&self) -> Duration {
@@ -108,11 +114,20 @@ impl<'a> Ledger<'a> {
             let renewal = self.renewals.last(entry.agent).ok().flatten();
             renewal.map(|renewal| renewal.at).unwrap_or_default()
         });
-        entry.granted_at.max(*renewed_at) + entry.ttl
+        let limit = entry.granted_at.max(*renewed_at) + entry.ttl;
+        if self.now() <= limit {
+            return limit;
+        }
+        // No hook runs during one long tool call, so nothing has renewed it for an agent at work.
+        let env = self.env;
+        match self.holder(entry.agent).working_since(env) {
+            Some(since) if since <= UNIX_EPOCH + limit => self.now() + entry.ttl,
+            _ => limit,
+        }
     }
 
     fn holder(&mut self, agent: &'a str) -> &Holder {
-        self.holders.entry(agent).or_insert_with(|| Holder::named(self.names, agent))
+        self.holders.entry(agent).or_insert_with(|| Holder::named(self.agents, agent))
     }
 }
 

@@ -8,12 +8,12 @@
 //! use reservations::{Env, Repo, Request, Reservations};
 //!
 //! let project = tempfile::tempdir()?;
-//! let (dir, env) = (project.path(), Env::from_iter([("INTERLOCK_SIGNAL_DIR", project.path())]));
+//! let (dir, env) = (project.path(), Env::empty());
 //! let store = Reservations::of(&env, &Repo::find(&env, dir)?);
 //!
-//! assert!(store.reserve(&Request::new("ann", ["src/**"]).reason("renaming"))?.is_granted());
+//! assert!(store.try_reserve(&Request::new("ann", ["src/**"]).reason("renaming"))?.is_granted());
 //!
-//! let answer = store.reserve(&Request::new("bob", ["README.md", "**/main.rs"]))?;
+//! let answer = store.try_reserve(&Request::new("bob", ["README.md", "**/main.rs"]))?;
 //! assert!(answer.granted.is_empty());
 //! assert_eq!(answer.conflicts[0].path, "src/main.rs");
 //!
@@ -23,8 +23,9 @@
 //! ```
 //!
 //! A reservation ends when it is released, when its time limit passes with no
-//! [renewal](Reservations::renew), or when its agent is known to be dead. Each grant and each
-//! ending is sent as a signal for status lines.
+//! [renewal](Reservations::renew), or when its agent is known to be dead. An agent that can be seen
+//! to be at work needs no renewal. A call that changes something returns the [`Event`]s, and tells
+//! nobody of them.
 //!
 //! Nothing stops a write to a file. Two places ask first: an agent's hook before an edit
 //! ([`Reservations::refuse_edit`]), and git before a commit ([`Reservations::check_staged`]).
@@ -33,19 +34,19 @@
 //!
 //! - **Race.** Every change is decided and written under one lock, so no two conflicting
 //!   reservations are ever held. Readers take no lock, and see a grant whole or not at all.
-//! - **Kill.** A grant is whole or absent. A release of several patterns may have ended only some,
-//!   and the signal or the mail about a change may not have been sent.
+//! - **Kill.** A grant is whole or absent. A release of several patterns may have ended only some.
 //! - **Power loss.** A grant or a release that was reported is on disk. A renewal by a hook is not,
 //!   so the reservation may then end at its earlier time limit.
 
 mod decisions;
 mod directory;
 mod error;
+mod event;
 mod git;
 mod holder;
 mod journal;
 mod ledger;
-mod notices;
+mod losses;
 mod paths;
 mod pattern;
 mod renewals;
@@ -55,13 +56,14 @@ mod store;
 mod wording;
 
 pub use error::Error;
+pub use event::{Event, EventKind};
 pub use liveness::Life;
 pub use locks::Error as LockError;
 pub use paths::resolve_within;
 pub use pattern::Pattern;
 pub use repo_context::Repo;
 pub use request::Request;
-pub use results::{Answer, Conflict, Listing, NotHeld, Problem, Released, Reservation, Verdict};
+pub use results::{Answer, Conflict, Listing, NotHeld, Released, Reservation, Verdict};
 pub use state_file::{Env, Error as FileError, ErrorKind};
 pub use store::Reservations;
 pub use until::Until;

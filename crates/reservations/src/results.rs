@@ -5,7 +5,7 @@ use std::fmt;
 use liveness::Life;
 use serde::Serialize;
 
-use crate::Pattern;
+use crate::{Event, Pattern};
 
 /// One agent's hold on one pattern.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -48,8 +48,11 @@ pub struct Answer {
     pub granted: Vec<Reservation>,
     /// What is in the way.
     pub conflicts: Vec<Conflict>,
-    /// Damaged lines of the journal, and signals that were not sent.
+    /// Damaged lines of the journal.
     pub warnings: Vec<String>,
+    /// The grant, and the endings that the call came across.
+    #[serde(skip)]
+    pub events: Vec<Event>,
     /// The granted patterns that were no renewals.
     #[serde(skip)]
     pub(crate) new: Vec<Pattern>,
@@ -63,8 +66,11 @@ pub struct Released {
     pub released: Vec<Reservation>,
     /// The patterns for which it ended nothing.
     pub not_held: Vec<NotHeld>,
-    /// Damaged lines of the journal, and signals and mail that were not sent.
+    /// Damaged lines of the journal.
     pub warnings: Vec<String>,
+    /// The release, and the endings that the call came across.
+    #[serde(skip)]
+    pub events: Vec<Event>,
 }
 
 /// A pattern that names none of the caller's reservations.
@@ -97,20 +103,6 @@ pub struct Verdict {
     pub conflicts: Vec<Conflict>,
     /// Damaged lines of the journal, and what a person is about to commit over.
     pub warnings: Vec<String>,
-}
-
-/// Something wrong with the store.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Problem {
-    /// `unreadable-reservations` or `damaged-reservation`.
-    pub kind: &'static str,
-    /// What is wrong, and what follows from it.
-    pub text: String,
-    /// What to do about it.
-    pub remedy: &'static str,
-    /// Whether [`Reservations::fix`](crate::Reservations::fix) does that.
-    pub fixable: bool,
 }
 
 impl Answer {

@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
@@ -5,7 +6,7 @@ use agents::Agents;
 use dir_watch::Watcher;
 use liveness::Life;
 use repo_context::Repo;
-use state_file::{Env, Writer};
+use state_file::{Env, Name, Writer};
 use until::{Stopped, Until};
 
 use crate::decisions::{self, Reach};
@@ -14,15 +15,21 @@ use crate::holder::Holder;
 use crate::journal::{Change, Journal};
 use crate::ledger::{Ledger, Targets};
 use crate::paths::{Resolved, Resolver, Target};
-use crate::{Answer, Error, Listing, Pattern, Problem, Released, Request, Verdict, git, wording};
+use crate::{
+    Answer, Error, Event, EventKind, Listing, Pattern, Released, Request, Verdict, event, git,
+    losses, wording,
+};
 
 const LOCK_WAIT: Duration = Duration::from_secs(10);
 
-/// How long a call that must not hang waits for the lock: a hook's, or one that only tidies up.
+/// How long a call that must not hang, as a hook's must not, waits for the lock.
 const BRIEF_LOCK_WAIT: Duration = Duration::from_millis(200);
 
 /// How often a waiter looks for an expiry or a death, neither of which changes a file.
 const LOOK_EVERY: Duration = Duration::from_millis(600);
+
+/// A command that has one of these is run by `task work` or `swarm map`, and so by no person.
+const JOB_VARIABLES: [&str; 2] = ["SIDEWIRE_SLOT", "SIDEWIRE_TASK"];
 
 /// The reservations of one repository.
 ///
@@ -37,15 +44,20 @@ const LOOK_EVERY: Duration = Duration::from_millis(600);
 pub struct Reservations {
     env: Env,
     repo: Repo,
-    names: Agents,
+    agents: Agents,
     directory: Directory,
 }
 
 impl Reservations {
-    /// The store of `repo`, which need not exist yet. `env` says where signals and mail go.
+    /// The store of `repo`, which need not exist yet. `env` is the caller's.
     pub fn of(env: &Env, repo: &Repo) -> Self {
-        let (names, directory) = (Agents::of(repo), Directory::of(repo));
-        Self { env: env.clone(), repo: repo.clone(), names, directory }
+        let (agents, directory) = (Agents::of(repo), Directory::of(repo));
+        Self { env: env.clone(), repo: repo.clone(), agents, directory }
+    }
+
+    /// The repository.
+    pub fn repo(&self) -> &Repo {
+        &self.repo
     }
 
     /// Grants the whole request, or none of it. A pattern that the agent holds is renewed.
@@ -53,23 +65,23 @@ impl Reservations {
     /// # Errors
     ///
     /// If a pattern is malformed, too large or outside the repository, or the time limit is.
-    pub fn reserve(&self, request: &Request) -> Result<Answer, Error> {
+    pub fn try_reserve(&self, request: &Request) -> Result<Answer, Error> {
         let patterns = self.prepare(request)?;
         self.attempt(request, &patterns, &Until::forever())
     }
 
-    /// As [`reserve`](Self::reserve), but waits for what is in the way to be released, to expire or
-    /// to lose its holder. At the deadline the answer has the conflicts that remain.
+    /// As [`try_reserve`](Self::try_reserve), but waits for what is in the way to be released, to
+    /// expire or to lose its holder. At the deadline the answer has the conflicts that remain.
     ///
     /// # Errors
     ///
     /// Also [`Error::Cancelled`], after which nothing is reserved. The agent's end cancels it too.
-    pub fn reserve_until(&self, request: &Request, until: &Until) -> Result<Answer, Error> {
+    pub fn reserve(&self, request: &Request, until: &Until) -> Result<Answer, Error> {
         let patterns = self.prepare(request)?;
         let mut watcher = Watcher::new().rescan_every(LOOK_EVERY);
         watcher.add_file(&self.directory.journal_path());
         let mut last = None;
-        let life = || self.names.life(&request.agent);
+        let life = || self.agents.life(&request.agent);
         let was_alive = life() == Life::Alive;
         let waited = watcher.look_until(until, |_| {
             // A command may outlive its agent, and nobody would release what it was granted then.
@@ -99,7 +111,7 @@ impl Reservations {
     }
 
     /// As [`release`](Self::release), and also ends every reservation of another agent that has a
-    /// path in common with a pattern. Each such holder is mailed. A person has no `agent` name.
+    /// path in common with a pattern. A person has no `agent` name.
     ///
     /// # Errors
     ///
@@ -113,35 +125,48 @@ impl Reservations {
     }
 
     /// Takes back a grant that its agent was never told of. What the agent held before, it keeps.
-    pub fn withdraw(&self, answer: &Answer) -> Result<(), Error> {
+    pub fn withdraw(&self, answer: &Answer) -> Result<Vec<Event>, Error> {
         let Some(grant) = answer.granted.first().filter(|_| !answer.new.is_empty()) else {
-            return Ok(());
+            return Ok(Vec::new());
         };
-        self.end(Some(&grant.agent), &answer.new, Reach::Exact).map(drop)
+        Ok(self.end(Some(&grant.agent), &answer.new, Reach::Exact)?.events)
     }
 
-    /// Starts the time limits of the agent's reservations again. It is meant for every hook event:
-    /// it takes no lock and reads no journal, unless one of them may have run out.
-    pub fn renew(&self, agent: &str) -> Result<(), Error> {
+    /// Starts the time limits of the agent's reservations again, and returns the endings that it
+    /// came across. It is meant for every hook event: it takes no lock and reads no journal, unless
+    /// one of them may have run out.
+    pub fn renew(&self, agent: &str) -> Result<Vec<Event>, Error> {
         let renewals = &self.directory.renewals;
         match renewals.last(agent)? {
-            None => return Ok(()),
-            Some(last) if !last.may_have_lapsed() => return renewals.renew(agent),
-            Some(_) => {}
+            Some(last) if last.may_have_lapsed() => self.end_lapsed_and_renew(agent),
+            Some(_) => renewals.renew(agent).map(|()| Vec::new()),
+            None => Ok(Vec::new()),
         }
-        // What has run out must end first, or the renewal would bring it back.
-        let locked = self.directory.read_locked(&Until::after(BRIEF_LOCK_WAIT))?;
-        let (all, mut ledger) = (locked.journal.replay(|_| true), self.ledger());
-        let standing = all.entries.iter().filter(|it| it.agent == agent && ledger.stands(**it));
-        let shortest_ttl = standing.map(|entry| entry.ttl).min();
-        let notices = locked.commit(&all, &mut ledger, &Change::default())?;
-        match shortest_ttl {
-            Some(ttl) => renewals.restart(agent, ttl)?,
-            None => renewals.remove(agent)?,
+    }
+
+    /// As [`renew`](Self::renew), for the start of a session. This also finds what ended with the
+    /// process that had the session before.
+    pub fn resume(&self, agent: &str) -> Result<Vec<Event>, Error> {
+        match self.directory.renewals.last(agent)? {
+            Some(_) => self.end_lapsed_and_renew(agent),
+            None => Ok(Vec::new()),
         }
-        drop(locked);
-        notices.send(&self.env, &self.repo);
-        Ok(())
+    }
+
+    /// The patterns that the agent has lost by time or by a kill, and has not reserved again. Each
+    /// is returned once, so call this only where the agent can be told.
+    pub fn take_lost(&self, agent: &str) -> Result<Vec<String>, Error> {
+        let name = Name::parse(agent)?;
+        if !losses::path(&self.agents, &name).exists() {
+            return Ok(Vec::new());
+        }
+        let _lock = self.directory.lock(&Until::after(BRIEF_LOCK_WAIT))?;
+        let held = self.list()?.reservations;
+        let mut lost = BTreeSet::from_iter(losses::take(&self.agents, &name)?);
+        for reservation in held.iter().filter(|it| it.agent == agent) {
+            lost.remove(&reservation.pattern);
+        }
+        Ok(lost.into_iter().collect())
     }
 
     /// All reservations that stand.
@@ -150,7 +175,6 @@ impl Reservations {
         let (mut all, mut ledger) = (journal.replay(|_| true), self.ledger());
         all.entries.sort_unstable_by_key(|entry| (entry.agent, entry.pattern));
         let reservations = all.entries.iter().filter_map(|entry| ledger.standing(*entry)).collect();
-        self.record_endings(&ledger);
         Ok(Listing { reservations, warnings: wording::damage(&journal, &all) })
     }
 
@@ -168,7 +192,7 @@ impl Reservations {
     }
 
     /// Whether `agent` may commit what is staged, renames and deletions included. A person, who has
-    /// no `agent` name, always may, and gets a warning.
+    /// no `agent` name and runs no job, always may, and gets a warning.
     ///
     /// # Errors
     ///
@@ -177,7 +201,8 @@ impl Reservations {
         let staged: Vec<_> =
             git::staged(self.repo.working_dir())?.into_iter().map(Target::File).collect();
         let mut verdict = self.judge(agent, &self.directory.read()?, &staged);
-        if agent.is_none() && !verdict.allowed {
+        let is_job = JOB_VARIABLES.iter().any(|name| self.env.text(name).is_some());
+        if agent.is_none() && !is_job && !verdict.allowed {
             verdict.allowed = true;
             verdict.warnings.push(wording::PERSON_COMMITS.to_owned());
         }
@@ -201,21 +226,10 @@ impl Reservations {
         Ok(wording::refused_edit(&verdict.conflicts))
     }
 
-    /// What is wrong with the store. It changes nothing.
-    pub fn problems(&self) -> Vec<Problem> {
-        match self.directory.read() {
-            Ok(journal) => {
-                let damage = wording::damage(&journal, &journal.replay(|_| false));
-                damage.into_iter().map(wording::damaged_line).collect()
-            }
-            Err(cause) => vec![wording::unreadable(&cause)],
-        }
-    }
-
-    /// Fixes the [`problems`](Self::problems) that are fixable. The journal as it was is kept
-    /// beside the new one, as `journal.damaged`.
+    /// Drops the journal's damaged lines, or all of a file that is no journal. The file as it was is
+    /// kept beside the new one, as `journal.damaged`.
     pub fn fix(&self) -> Result<(), Error> {
-        if !self.problems().iter().any(|problem| problem.fixable) {
+        if self.list().is_ok_and(|listing| listing.warnings.is_empty()) {
             return Ok(());
         }
         let lock = self.directory.lock(&Until::after(LOCK_WAIT))?;
@@ -234,7 +248,21 @@ impl Reservations {
     }
 
     fn ledger(&self) -> Ledger<'_> {
-        Ledger::new(&self.directory.renewals, &self.names)
+        Ledger::new(&self.directory.renewals, &self.agents, &self.env)
+    }
+
+    /// What has run out must end first, or the renewal would bring it back.
+    fn end_lapsed_and_renew(&self, agent: &str) -> Result<Vec<Event>, Error> {
+        let locked = self.directory.read_locked(&Until::after(BRIEF_LOCK_WAIT))?;
+        let (all, mut ledger) = (locked.journal.replay(|_| true), self.ledger());
+        let standing = all.entries.iter().filter(|it| it.agent == agent && ledger.stands(**it));
+        let shortest_ttl = standing.map(|entry| entry.ttl).min();
+        let events = locked.commit(&all, &mut ledger, &Change::default())?;
+        match shortest_ttl {
+            Some(ttl) => self.directory.renewals.restart(agent, ttl)?,
+            None => self.directory.renewals.remove(agent)?,
+        }
+        Ok(events)
     }
 
     fn prepare(&self, request: &Request) -> Result<Vec<Pattern>, Error> {
@@ -251,7 +279,6 @@ impl Reservations {
         let (targets, journal) = (Targets::new(&targets), self.directory.read()?);
         let (near, mut ledger) = (journal.replay(|it| targets.may_overlap(it)), self.ledger());
         let refusal = decisions::refusal(&mut ledger, &near.entries, request, &targets);
-        self.record_endings(&ledger);
         Ok(refusal.map(|answer| Answer { warnings: wording::damage(&journal, &near), ..answer }))
     }
 
@@ -261,7 +288,7 @@ impl Reservations {
         patterns: &[Pattern],
         until: &Until,
     ) -> Result<Answer, Error> {
-        let mark = Holder::named(&self.names, &request.agent).mark();
+        let mark = Holder::named(&self.agents, &request.agent).mark();
         let locked = self.directory.read_locked(&until.at_most(LOCK_WAIT))?;
         let (all, mut ledger) = (locked.journal.replay(|_| true), self.ledger());
         let (mut answer, change) =
@@ -269,11 +296,9 @@ impl Reservations {
         if until.is_cancelled() {
             return Err(Error::Cancelled);
         }
-        let mut notices = locked.commit(&all, &mut ledger, &change)?;
-        notices.granted(&change.granted);
+        answer.events = locked.commit(&all, &mut ledger, &change)?;
+        answer.events.extend(event::by_holder(change.granted, |_| EventKind::Granted));
         answer.warnings = wording::damage(&locked.journal, &all);
-        drop(locked);
-        answer.warnings.extend(notices.send(&self.env, &self.repo));
         Ok(answer)
     }
 
@@ -303,11 +328,12 @@ impl Reservations {
         let (all, mut ledger) = (locked.journal.replay(|_| true), self.ledger());
         let (mut done, change) =
             decisions::release(&mut ledger, &all.entries, agent, patterns, reach);
-        let mut notices = locked.commit(&all, &mut ledger, &change)?;
-        notices.released(agent, &change.ended);
+        done.events = locked.commit(&all, &mut ledger, &change)?;
+        done.events.extend(event::by_holder(change.ended, |holder| match agent {
+            Some(agent) if agent == holder => EventKind::Released,
+            _ => EventKind::Overruled { by: agent.map(str::to_owned) },
+        }));
         done.warnings = wording::damage(&locked.journal, &all);
-        drop(locked);
-        done.warnings.extend(notices.send(&self.env, &self.repo));
         Ok(done)
     }
 
@@ -316,27 +342,7 @@ impl Reservations {
         let near = journal.replay(|pattern| targets.may_overlap(pattern));
         let others = near.entries.iter().copied().filter(|entry| Some(entry.agent) != agent);
         let conflicts = ledger.conflicts(others, &targets);
-        self.record_endings(&ledger);
         let allowed = conflicts.iter().all(|conflict| conflict.held.shared);
         Verdict { allowed, conflicts, warnings: wording::damage(journal, &near) }
-    }
-
-    /// With no server, the first reader to see that a reservation is over records that and sends
-    /// its signal. If it cannot, as in a sandbox, its answer is right all the same.
-    fn record_endings(&self, seen: &Ledger) {
-        if seen.over().next().is_none() {
-            return;
-        }
-        let Ok(locked) = self.directory.read_locked(&Until::after(BRIEF_LOCK_WAIT)) else {
-            return;
-        };
-        let (all, mut ledger) = (locked.journal.replay(|_| true), self.ledger());
-        for entry in &all.entries {
-            ledger.stands(*entry);
-        }
-        if let Ok(notices) = locked.commit(&all, &mut ledger, &Change::default()) {
-            drop(locked);
-            notices.send(&self.env, &self.repo);
-        }
     }
 }

@@ -2,8 +2,8 @@
 
 use state_file::printable;
 
+use crate::Conflict;
 use crate::journal::{Journal, Replay};
-use crate::{Conflict, Error, Problem};
 
 /// How many conflicts a model is shown, and how many damaged lines are named.
 const MAX_SHOWN: usize = 5;
@@ -25,7 +25,7 @@ pub(crate) fn refused_edit(conflicts: &[Conflict]) -> Option<String> {
         "Do not make the change through a shell instead: its commit would be refused too. \
          Work on something else, or ask the holder with `sidewire inbox send {} TEXT`, \
          or wait for the file with `sidewire files reserve PATH --wait 5m`.",
-        shell_word(&first.held.agent),
+        shlex::try_quote(&first.held.agent).unwrap_or_default(),
     ));
     Some(lines.join("\n"))
 }
@@ -36,27 +36,4 @@ pub(crate) fn damage(journal: &Journal, replay: &Replay) -> Vec<String> {
     let warning =
         |(number, _): &(usize, _)| format!("line {number} of {path} is damaged, and is ignored");
     replay.damaged.iter().take(MAX_SHOWN).map(warning).collect()
-}
-
-pub(crate) fn damaged_line(text: String) -> Problem {
-    let remedy = "sidewire doctor --fix drops the line";
-    Problem { kind: "damaged-reservation", text, remedy, fixable: true }
-}
-
-pub(crate) fn unreadable(cause: &Error) -> Problem {
-    let (remedy, fixable) = match cause {
-        Error::NotAJournal(_) => ("sidewire doctor --fix moves it aside", true),
-        Error::NewerVersion { .. } => ("upgrade sidewire", false),
-        _ => ("make the file readable, or remove it to end all reservations", false),
-    };
-    let text = format!("{cause}; no reservation is enforced, and every edit goes through");
-    Problem { kind: "unreadable-reservations", text, remedy, fixable }
-}
-
-/// Quotes an agent's name, if it needs that, for a command that a model may run.
-fn shell_word(name: &str) -> String {
-    if name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | '.')) {
-        return name.to_owned();
-    }
-    format!("'{}'", name.replace('\'', r"'\''"))
 }

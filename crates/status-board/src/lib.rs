@@ -18,17 +18,19 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A [`Project`] gives an [`Overview`] of everything in use there, and the [`Finding`]s of a doctor.
+//! An [`Overview`] has everything that is in use in a [`Project`], and the [`Problem`]s for which
+//! work waits. A [`Watch`] follows those over time, and the [`doctor`] looks for damage.
 //!
 //! ```
 //! use std::time::SystemTime;
-//! use status_board::{Env, Project};
+//! use status_board::{Env, Overview, Project, Repo, doctor};
 //!
 //! let dir = tempfile::tempdir()?;
 //! let env = ["HOME", "SIDEWIRE_TMP", "INTERLOCK_SIGNAL_DIR"].map(|name| (name, dir.path()));
-//! let project = Project::from_env(&Env::from_iter(env), dir.path());
-//! assert!(project.overview(SystemTime::now()).is_empty());
-//! assert!(project.diagnose(SystemTime::now()).is_empty());
+//! let env = Env::from_iter(env);
+//! let project = Project::of(&env, Repo::find(&env, dir.path())?);
+//! assert!(Overview::of(&project, SystemTime::now()).is_empty());
+//! assert!(doctor::examine(&project, SystemTime::now()).findings.is_empty());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -36,21 +38,25 @@
 //!
 //! - **Race.** Each file is seen whole, but two files may be seen at different moments. A damaged
 //!   file hides only itself. A status line takes no lock; an overview takes the teams' read locks.
-//! - **Kill** and **power loss.** Only [`Project::fix`] writes. Each fix looks again before it
+//! - **Kill** and **power loss.** Only [`doctor::fix`] writes. Each fix looks again before it
 //!   acts, and one that was cut short can be repeated.
 
 mod agents;
-mod doctor;
+pub mod doctor;
 mod line;
 pub mod overview;
+mod pane;
+mod problem;
 mod project;
-mod team_health;
+mod watch;
 
 pub use self::agents::{Agent, Listing, agents_everywhere, agents_in};
-pub use doctor::{Ailment, Checkup, Finding, FixError};
 pub use line::{Layer, Session, StatusLine};
 #[doc(inline)]
 pub use overview::Overview;
+pub use pane::Pane;
+pub use problem::{Problem, ProblemKind};
 pub use project::Project;
 pub use repo_context::Repo;
 pub use state_file::{Env, Name};
+pub use watch::{Change, Watch};

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use repo_context::Repo;
 use reservations::Reservations;
@@ -8,8 +8,6 @@ use state_file::Env;
 use swarm_verify::{Session, Sessions};
 use tmp_state::Tmp;
 use workflow_state::Workflow;
-
-use crate::{Checkup, Finding, FixError, Overview, doctor, overview};
 
 /// A view gives up on a team's lock well before a writer would.
 const LOCK_WAIT: Duration = Duration::from_secs(1);
@@ -24,12 +22,7 @@ pub struct Project {
 }
 
 impl Project {
-    /// The project of `working_dir`, an absolute path. Writes nothing.
-    pub fn from_env(env: &Env, working_dir: impl Into<PathBuf>) -> Self {
-        Self::of(env, Repo::find_or_guess(env, working_dir))
-    }
-
-    /// The stores of a project that has already been found.
+    /// The stores of `repo`. Reads nothing yet.
     pub fn of(env: &Env, repo: Repo) -> Self {
         let working_dir = repo.working_dir().to_owned();
         Self { env: env.clone(), working_dir, repo, other_swarms: Vec::new() }
@@ -40,30 +33,6 @@ impl Project {
     pub fn with_swarm(mut self, dir: impl AsRef<Path>) -> Self {
         self.other_swarms.push(self.working_dir.join(dir));
         self
-    }
-
-    /// Looks at everything. Changes nothing, and cannot fail: what is unreadable is a problem.
-    pub fn overview(&self, now: SystemTime) -> Overview {
-        overview::gather(self, now)
-    }
-
-    /// Examines every store, and changes nothing. What needs a person comes first.
-    pub fn diagnose(&self, now: SystemTime) -> Vec<Finding> {
-        doctor::diagnose(self, now)
-    }
-
-    /// Applies the remedy of a [`fixable`](Finding::fixable) finding, and does nothing for another.
-    ///
-    /// # Errors
-    ///
-    /// If the store cannot be changed.
-    pub fn fix(&self, finding: &Finding) -> Result<(), FixError> {
-        doctor::fix(self, finding)
-    }
-
-    /// Fixes all that is fixable, and then examines the stores again to see what really is fixed.
-    pub fn fix_all(&self, now: SystemTime) -> Checkup {
-        doctor::fix_all(self, now)
     }
 
     pub(crate) fn reservations(&self) -> Reservations {
@@ -90,8 +59,12 @@ impl Project {
         deck_monitor::Project::of_repo(&self.env, &self.repo)
     }
 
-    pub(crate) fn teams(&self) -> team_store::Store {
-        team_store::Store::of_repo(&self.env, &self.repo).lock_timeout(LOCK_WAIT)
+    pub(crate) fn team_store(&self) -> Result<team_store::Store, team_store::Error> {
+        Ok(team_store::Store::try_of_repo(&self.env, &self.repo)?.lock_timeout(LOCK_WAIT))
+    }
+
+    pub(crate) fn teams(&self) -> Result<Vec<team_store::Team>, team_store::Error> {
+        self.team_store()?.teams()
     }
 
     pub(crate) fn channels(&self) -> Vec<interband::Channel> {

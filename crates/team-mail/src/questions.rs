@@ -104,6 +104,11 @@ impl<'a> Questions<'a> {
         Ok(questions)
     }
 
+    /// The folder of the open questions, for a caller that watches it along with others.
+    pub fn open_dir(&self) -> PathBuf {
+        self.dir(OPEN)
+    }
+
     /// The reply to a question, or `None` while it is open.
     ///
     /// # Errors

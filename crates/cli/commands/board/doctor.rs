@@ -1,7 +1,8 @@
 use std::time::SystemTime;
 
 use clap::Args;
-use status_board::{Checkup, Finding};
+use status_board::Problem;
+use status_board::doctor::{self, Checkup};
 
 use super::Scope;
 use crate::frame::{Context, Exit, ListArgs, Outcome, Run};
@@ -22,31 +23,34 @@ impl Run for Doctor {
     fn run(self, cx: &mut Context) -> Outcome {
         let project = self.scope.project(cx)?;
         let checkup = if self.fix {
-            project.fix_all(SystemTime::now())
+            doctor::fix(&project, SystemTime::now())
         } else {
-            Checkup::from(project.diagnose(SystemTime::now()))
+            doctor::examine(&project, SystemTime::now())
         };
         cx.warn_each(&checkup.warnings);
         let Checkup { findings, fixed, .. } = &checkup;
         if cx.json {
             cx.out.json(&serde_json::json!(checkup));
         } else {
-            let line = |found: &Finding| format!("{} ({})", found.problem, found.remedy);
+            let line = |found: &Problem| match &found.remedy {
+                Some(remedy) => format!("{found} ({remedy})"),
+                None => found.to_string(),
+            };
             cx.out.list(findings.iter().map(line), self.list.all);
-            cx.out.list(fixed.iter().map(|was| format!("fixed: {}", was.problem)), self.list.all);
+            cx.out.list(fixed.iter().map(|was| format!("fixed: {was}")), self.list.all);
             cx.out.line(last_line(findings));
         }
         Ok(Exit::yes_if(findings.is_empty()))
     }
 }
 
-fn last_line(findings: &[Finding]) -> String {
+fn last_line(findings: &[Problem]) -> String {
     let problems = match findings.len() {
         0 => "no problems".to_owned(),
         1 => "1 problem".to_owned(),
         count => format!("{count} problems"),
     };
-    match findings.iter().filter(|found| found.fixable).count() {
+    match findings.iter().filter(|found| found.is_fixable()).count() {
         0 => problems,
         fixable => format!("{problems}; --fix can fix {fixable}"),
     }

@@ -1,4 +1,4 @@
-//! `status`, `top` and `doctor`: three ways to show the overview.
+//! `status`, `top`, `watch` and `doctor`: four ways to show the overview.
 
 mod columns;
 mod doctor;
@@ -7,6 +7,7 @@ mod screen;
 mod status;
 mod top;
 mod visit;
+mod watch;
 mod wording;
 
 use std::path::PathBuf;
@@ -18,6 +19,7 @@ use crate::frame::{Context, Failure};
 pub(crate) use doctor::Doctor;
 pub(crate) use status::Status;
 pub(crate) use top::Top;
+pub(crate) use watch::Watch;
 
 #[derive(Args, Debug)]
 struct Scope {

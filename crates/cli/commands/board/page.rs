@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 use state_file::printable;
-use status_board::Overview;
-use status_board::overview::{Pane, Problem, Swarm, Worker, WorkerState};
+use status_board::overview::{Swarm, Worker, WorkerState};
+use status_board::{Overview, Pane, Problem};
 
 use super::columns::{bar, cell, wrap};
 use super::wording::{self, HOW_TO_START, Urgency, age, on_host};
@@ -40,7 +40,7 @@ pub(super) fn rows(overview: &Overview, width: usize) -> Vec<Row> {
     let (finished, unfinished): (Vec<_>, Vec<_>) =
         overview.swarms.iter().partition(|swarm| swarm.complete);
     let progress = unfinished.into_iter().map(swarm_bar).chain(team_bars(overview));
-    let problems = overview.problem_details.iter().flat_map(|it| problem(it, overview, width));
+    let problems = overview.problems.iter().flat_map(|it| problem(it, overview, width));
     let notes = wording::notes(overview).concat();
     let sections: [(_, Vec<Row>); 8] = [
         ("Needs you", problems.collect()),

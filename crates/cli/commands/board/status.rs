@@ -2,7 +2,7 @@ use std::collections::HashSet;
 use std::time::SystemTime;
 
 use clap::Args;
-use status_board::Overview;
+use status_board::{Overview, Problem};
 
 use super::Scope;
 use super::wording::{self, HOW_TO_START, Urgency, ago};
@@ -26,13 +26,13 @@ pub(crate) struct Status {
 
 impl Run for Status {
     fn run(self, cx: &mut Context) -> Outcome {
-        let overview = self.scope.project(cx)?.overview(SystemTime::now());
+        let overview = Overview::of(&self.scope.project(cx)?, SystemTime::now());
         if !self.problems {
             print(&overview, self.list.all, cx);
             return Ok(Exit::Yes);
         }
         if cx.json {
-            cx.out.json(&overview.only_problems());
+            cx.out.json(&serde_json::json!({ "problems": overview.problems }));
         } else {
             print_problems(&overview, self.list.all, cx);
         }
@@ -55,14 +55,18 @@ pub(super) fn print(overview: &Overview, all: bool, cx: &mut Context) {
 
 fn print_problems(overview: &Overview, all: bool, cx: &mut Context) {
     let shown = if all { usize::MAX } else { MAX_PROBLEMS };
-    for problem in overview.problem_details.iter().take(shown) {
-        cx.out.line(format_args!("problem: {problem}"));
-        problem.remedy.iter().for_each(|remedy| cx.out.line(format_args!("  {remedy}")));
+    for problem in overview.problems.iter().take(shown) {
+        print_problem(problem, cx);
         for worker in wording::worst_workers(problem, overview) {
             cx.out.line(format_args!("  {}: {}", worker.name, worker.reason));
         }
     }
     cx.out.first(0, overview.problems.iter().skip(shown));
+}
+
+pub(super) fn print_problem(problem: &Problem, cx: &mut Context) {
+    cx.out.line(format_args!("problem: {problem}"));
+    problem.remedy.iter().for_each(|remedy| cx.out.line(format_args!("  {remedy}")));
 }
 
 fn parts(overview: &Overview) -> [Vec<String>; 8] {

@@ -8,8 +8,7 @@ use ratatui::crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
 use ratatui::crossterm::{cursor, execute};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use state_file::Env;
-use status_board::Project;
-use status_board::overview::Pane;
+use status_board::{Overview, Pane, Project};
 
 use super::page::{self, Target};
 use super::screen::{Border, Screen};
@@ -33,7 +32,7 @@ impl Run for Top {
     fn run(self, cx: &mut Context) -> Outcome {
         let project = self.scope.project(cx)?;
         if cx.json || !cx.out.is_terminal() || !io::stdin().is_terminal() {
-            status::print(&project.overview(SystemTime::now()), false, cx);
+            status::print(&Overview::of(&project, SystemTime::now()), false, cx);
             return Ok(Exit::Yes);
         }
         let mut view = View::new(project, &cx.env);
@@ -114,7 +113,7 @@ impl View {
             screen.scroll(if is_following { isize::MAX } else { 0 });
             self.title = path.display().to_string();
         } else {
-            let overview = self.project.overview(SystemTime::now());
+            let overview = Overview::of(&self.project, SystemTime::now());
             self.overview.set_rows(page::rows(&overview, width));
             self.title = format!("sidewire top: {}", overview.project);
         }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use state_file::{Env, Reader};
-use status_board::overview::Pane;
+use status_board::Pane;
 
 use super::columns::wrap;
 use super::page::Row;

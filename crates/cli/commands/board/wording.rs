@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use status_board::overview::{Agent, DeckState, Overview, Problem, Team, Worker, WorkerState};
+use status_board::overview::{DeckState, Team, Worker, WorkerState};
+use status_board::{Agent, Overview, Problem};
 
 use crate::frame::roughly;
 

@@ -46,17 +46,22 @@ impl Run for Reserve {
             request = request.ttl(seconds("ttl_secs", ttl)?);
         }
         let (store, until) = (cx.reservations(), cx.wait(self.wait, self.timeout_secs)?);
-        let answer = match &until {
-            Some(until) => store.reserve_until(&request, until)?,
-            None => store.reserve(&request)?,
+        let mut answer = match &until {
+            Some(until) => store.reserve(&request, until)?,
+            None => store.try_reserve(&request)?,
         };
+        answer.warnings.extend(notices::of_reservations(cx.env, &cx.repo, &answer.events));
+        let env = cx.env.clone();
         let reply = Reply::of(&answer)?.cut("granted", &answer.granted, ToString::to_string)?.cut(
             "conflicts",
             &answer.conflicts,
             ToString::to_string,
         )?;
         Ok(match until {
-            _ if answer.is_granted() => reply.unless_written(move || drop(store.withdraw(&answer))),
+            _ if answer.is_granted() => reply.unless_written(move || {
+                let events = store.withdraw(&answer).unwrap_or_default();
+                notices::of_reservations(&env, store.repo(), &events);
+            }),
             Some(_) => reply.nothing_yet("nothing is reserved for you; call again to go on waiting"),
             None => reply
                 .note("refused, and nothing is reserved: work on something else, ask the holder, or set wait")
@@ -67,7 +72,8 @@ impl Run for Reserve {
 
 impl Run for Release {
     fn run(self, cx: &Context) -> Result<Reply, Failure> {
-        let done = cx.reservations().release(cx.caller()?.as_str(), &self.patterns)?;
+        let mut done = cx.reservations().release(cx.caller()?.as_str(), &self.patterns)?;
+        done.warnings.extend(notices::of_reservations(cx.env, &cx.repo, &done.events));
         Ok(Reply::of(&done)?
             .cut("released", &done.released, |it| format!("released {}", it.pattern))?
             .cut("not_held", &done.not_held, ToString::to_string)?

@@ -3,7 +3,7 @@ use std::time::SystemTime;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
-use status_board::Agent;
+use status_board::{Agent, Overview};
 
 use super::Run;
 use crate::context::Context;
@@ -55,12 +55,15 @@ impl Run for Project {
 /// Each of the overview's lists is paged by the same offset. The text counts them, and gives the
 /// problems in full.
 fn status(mut reply: Reply, offset: usize, cx: &Context) -> Result<Reply, Failure> {
-    let overview = status_board::Project::of(cx.env, cx.repo.clone()).overview(SystemTime::now());
+    let overview =
+        Overview::of(&status_board::Project::of(cx.env, cx.repo.clone()), SystemTime::now());
     let Value::Object(parts) = serde_json::to_value(overview)? else { return Ok(reply) };
     for (key, part) in parts {
         reply = match part.as_array() {
             Some(items) if !items.is_empty() => {
-                let line = |item: &Value| item.as_str().unwrap_or_default().to_owned();
+                let line = |item: &Value| {
+                    if key == "problems" { problem_line(item) } else { String::new() }
+                };
                 reply
                     .text(format_args!("{key}: {}", items.len()))
                     .paged(&key, items, offset, line)?
@@ -69,6 +72,11 @@ fn status(mut reply: Reply, offset: usize, cx: &Context) -> Result<Reply, Failur
         };
     }
     Ok(reply)
+}
+
+fn problem_line(problem: &Value) -> String {
+    let parts = ["text", "detail"].into_iter().filter_map(|key| problem[key].as_str());
+    Vec::from_iter(parts).join(": ")
 }
 
 fn agent_line(agent: &Agent) -> String {

@@ -1,7 +1,8 @@
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use agents::Newcomer;
+use agent_formats::{Activity, Client, Doing};
+use agents::{Agents, Newcomer, Seen};
 use liveness::Process;
 use reservations::{Life, Request};
 
@@ -16,7 +17,7 @@ fn start_ann(project: &Project, session: &str) -> Child {
 
 fn name_ann(project: &Project, session: &str, process: Process) {
     let newcomer = Newcomer::new(session).wanting("ann".parse().ok()).process(Some(process));
-    assert_eq!(agents::Agents::of(&project.repo).assign(&newcomer).unwrap().name.as_str(), "ann");
+    assert_eq!(Agents::of(&project.repo).assign(&newcomer).unwrap().name.as_str(), "ann");
 }
 
 fn life(project: &Project) -> Life {
@@ -24,14 +25,13 @@ fn life(project: &Project) -> Life {
 }
 
 #[test]
-fn a_reservation_ends_at_its_time_limit_and_that_is_signalled_once() {
+fn a_reservation_ends_at_its_time_limit() {
     let project = Project::new();
     assert!(project.reserve("ann", &["a"]));
     project.pass_minutes(14);
     assert!(!project.reserve("bob", &["a"]));
     project.pass_minutes(2);
-    assert!(project.held().is_empty() && project.held().is_empty());
-    assert_eq!(project.signals("ann"), ["reserved a", "released (expired) a"]);
+    assert!(project.held().is_empty());
 }
 
 #[test]
@@ -39,8 +39,8 @@ fn any_grant_records_what_has_expired() {
     let project = Project::new();
     assert!(project.reserve("ann", &["a"]));
     project.pass_minutes(16);
-    assert!(project.reserve("bob", &["unrelated"]));
-    assert_eq!(project.signals("ann"), ["reserved a", "released (expired) a"]);
+    assert!(project.reserve("bob", &["unrelated"]) && project.reserve("bob", &["other"]));
+    assert_eq!(project.events("ann"), ["Granted a", "Expired a"]);
 }
 
 #[test]
@@ -74,9 +74,7 @@ fn reserving_one_pattern_does_not_renew_another() {
 fn a_reservation_ends_with_its_agent_whatever_becomes_of_the_name() {
     let afterwards: [fn(&Project); 3] = [
         |_| {},
-        |project| {
-            assert!(agents::Agents::of(&project.repo).forget(&"ann".parse().unwrap()).unwrap())
-        },
+        |project| assert!(Agents::of(&project.repo).forget(&"ann".parse().unwrap()).unwrap()),
         |project| name_ann(project, "s2", Process::current()),
     ];
     for afterwards in afterwards {
@@ -87,7 +85,7 @@ fn a_reservation_ends_with_its_agent_whatever_becomes_of_the_name() {
         ann.wait().unwrap();
         afterwards(&project);
         assert!(project.reserve("bob", &["a"]));
-        assert_eq!(project.signals("ann"), ["reserved a", "released (agent gone) a"]);
+        assert_eq!(project.events("ann"), ["Granted a", "HolderGone a"]);
     }
 }
 
@@ -108,7 +106,7 @@ fn a_holder_on_another_host_is_named_and_is_not_taken_for_dead() {
     let project = Project::new();
     name_ann(&project, "s1", Process::with_pid(u32::MAX >> 2).on_host("far-away"));
     assert!(project.reserve("ann", &["a"]));
-    let answer = project.store.reserve(&Request::new("bob", ["a"])).unwrap();
+    let answer = project.store.try_reserve(&Request::new("bob", ["a"])).unwrap();
     let held = &answer.conflicts[0].held;
     assert_eq!((held.life, held.host.as_deref()), (Life::Unknown, Some("far-away")));
 }
@@ -120,4 +118,45 @@ fn a_holder_whose_record_is_damaged_is_not_taken_for_dead() {
     assert!(project.reserve("ann", &["a"]));
     std::fs::write(project.path(".sidewire/names/ann.json"), "{").unwrap();
     assert_eq!(life(&project), Life::Unknown);
+}
+
+fn see_ann(project: &Project, doing: Doing, minutes_ago: u64) {
+    let activity = Activity::new(doing, SystemTime::now() - Duration::from_mins(minutes_ago));
+    let seen = Seen::new(Client::Codex, activity);
+    Agents::of(&project.repo).record_seen(&"ann".parse().unwrap(), &seen).unwrap();
+}
+
+#[test]
+fn time_runs_out_only_for_an_agent_that_was_not_at_work() {
+    let cases = [(Doing::Working, 20, true), (Doing::Working, 0, false), (Doing::Idle, 20, false)];
+    for (doing, minutes_ago, keeps_it) in cases {
+        let project = Project::new();
+        name_ann(&project, "s1", Process::current());
+        assert!(project.reserve("ann", &["a"]));
+        project.pass_minutes(20);
+        see_ann(&project, doing, minutes_ago);
+        assert_eq!(project.reserve("bob", &["a"]), !keeps_it, "{doing:?} {minutes_ago}");
+    }
+}
+
+#[test]
+fn an_agent_learns_once_of_what_it_has_lost_and_not_reserved_again() {
+    let project = Project::new();
+    name_ann(&project, "s1", Process::current());
+    assert!(project.reserve("ann", &["a", "b"]));
+    project.pass_minutes(16);
+    assert!(project.reserve("ann", &["b"]));
+    assert_eq!(project.store.take_lost("ann").unwrap(), ["a"]);
+    assert_eq!(project.store.take_lost("ann").unwrap(), [""; 0]);
+}
+
+#[test]
+fn a_resumed_agent_learns_of_what_ended_with_its_process() {
+    let project = Project::new();
+    let mut ann = start_ann(&project, "s1");
+    assert!(project.reserve("ann", &["a"]));
+    ann.wait().unwrap();
+    name_ann(&project, "s1", Process::current());
+    project.store.resume("ann").unwrap();
+    assert_eq!(project.store.take_lost("ann").unwrap(), ["a"]);
 }

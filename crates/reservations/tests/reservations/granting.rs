@@ -21,9 +21,9 @@ fn a_request_is_granted_whole_or_not_at_all() {
     let project = Project::new();
     assert!(project.reserve("ann", &["b"]));
     assert!(!project.reserve("bob", &["a", "b", "c"]));
-    assert!(project.store.reserve(&Request::new("bob", ["a", "../outside"])).is_err());
+    assert!(project.store.try_reserve(&Request::new("bob", ["a", "../outside"])).is_err());
     assert_eq!(project.held(), ["ann b"]);
-    assert_eq!(project.signals("bob"), [""; 0]);
+    assert_eq!(project.events("bob"), [""; 0]);
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn what_is_on_disk_decides_what_a_pattern_means() {
         ("src/{a.rs,../b}", &["b", "src/a.rs"], "b", "src/b"),
     ];
     for (typed, stored, held, free) in cases {
-        let answer = project.store.reserve(&Request::new("ann", [typed])).unwrap();
+        let answer = project.store.try_reserve(&Request::new("ann", [typed])).unwrap();
         let patterns: Vec<_> = answer.granted.iter().map(|it| it.pattern.as_str()).collect();
         assert_eq!(patterns, stored);
         let is_allowed = |path| project.store.check(Some("bob"), &[path]).unwrap().allowed;
@@ -134,12 +134,12 @@ fn a_wait_that_is_cancelled_reserves_nothing_and_one_that_runs_out_says_who_is_i
     let project = Project::new();
     assert!(project.reserve("ann", &["a"]));
     let (request, cancel) = (Request::new("bob", ["a", "b"]), Cancel::new());
-    let answer = project.store.reserve_until(&request, &Until::after(Duration::ZERO)).unwrap();
+    let answer = project.store.reserve(&request, &Until::after(Duration::ZERO)).unwrap();
     assert_eq!(answer.conflicts[0].held.agent, "ann");
 
     let until = Until::forever().or_cancelled(&cancel);
     std::thread::scope(|scope| {
-        let waiter = scope.spawn(|| project.store.reserve_until(&request, &until));
+        let waiter = scope.spawn(|| project.store.reserve(&request, &until));
         cancel.cancel();
         project.store.release("ann", &[""; 0]).unwrap();
         assert_eq!(waiter.join().unwrap().unwrap_err().kind(), ErrorKind::Cancelled);
@@ -154,14 +154,14 @@ fn a_waiter_takes_no_lock_while_the_conflict_stands() {
     let lock = locks::Lock::flock(project.path(".sidewire/reservations/lock"));
     let _held = lock.try_acquire().unwrap().unwrap();
     let (request, until) = (Request::new("bob", ["a"]), Until::after(Duration::ZERO));
-    assert!(!project.store.reserve_until(&request, &until).unwrap().is_granted());
+    assert!(!project.store.reserve(&request, &until).unwrap().is_granted());
 }
 
 #[test]
 fn a_withdrawn_grant_leaves_what_was_held_before() {
     let project = Project::new();
     assert!(project.reserve("ann", &["a", "src/b"]));
-    let answer = project.store.reserve(&Request::new("ann", ["a", "src/**"])).unwrap();
+    let answer = project.store.try_reserve(&Request::new("ann", ["a", "src/**"])).unwrap();
     project.store.withdraw(&answer).unwrap();
     assert_eq!(project.held(), ["ann a", "ann src/b"]);
 }
@@ -180,7 +180,7 @@ fn a_request_past_a_limit_is_an_error_and_makes_no_store() {
         Request::new("a\tb", ["a"]),
     ];
     for request in requests {
-        let error: Error = project.store.reserve(&request).unwrap_err();
+        let error: Error = project.store.try_reserve(&request).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Failure, "{request:?}");
     }
     project.store.release("ann", &[""; 0]).unwrap();
@@ -198,7 +198,7 @@ fn an_edit_is_refused_only_for_what_another_holds_exclusively() {
     assert_eq!(refusal("ann's", &["src/a"]), None);
     assert_eq!(refusal("bob", &["docs/a", "/elsewhere/src/a"]), None);
     let text = refusal("bob", &["/elsewhere", "free", "src/line\nbreak"]).unwrap();
-    for part in ["src/line break", "as src/** by ann's", "renaming", r"inbox send 'ann'\''s'"] {
+    for part in ["src/line break", "as src/** by ann's", "renaming", r#"inbox send "ann's""#] {
         assert!(text.contains(part), "{text}");
     }
 }

@@ -28,7 +28,7 @@ fn a_torn_grant_counts_for_nothing_and_hides_no_later_one() {
     append(&project, b"+\t4\tbob\t\texclusive\t99999999999999\t900000\t\tb\tcaf\xc3");
     assert!(project.reserve("cy", &["b"]));
     assert_eq!(project.held(), ["ann a", "cy b"]);
-    assert_eq!(project.store.problems(), []);
+    assert_eq!(project.store.list().unwrap().warnings, [""; 0]);
 }
 
 #[test]
@@ -49,12 +49,14 @@ fn a_damaged_line_costs_that_line_and_is_fixed_on_request() {
     let project = Project::new();
     assert!(project.reserve("ann", &["a"]));
     append(&project, b"noise\n");
-    let answer = project.store.reserve(&Request::new("bob", ["a"])).unwrap();
+    let answer = project.store.try_reserve(&Request::new("bob", ["a"])).unwrap();
     assert!(!answer.is_granted() && answer.warnings[0].contains("line 4 of"));
-    assert_eq!(project.store.problems()[0].kind, "damaged-reservation");
 
     project.store.fix().unwrap();
-    assert_eq!((project.store.problems(), project.held()), (vec![], vec!["ann a".to_owned()]));
+    assert_eq!(
+        (project.store.list().unwrap().warnings, project.held()),
+        (vec![], vec!["ann a".to_owned()])
+    );
     let copy = fs::read_to_string(project.journal().with_extension("damaged")).unwrap();
     assert!(copy.ends_with("noise\n"));
 }
@@ -65,14 +67,13 @@ fn what_is_not_a_journal_is_moved_aside_only_on_request_and_a_newer_one_never() 
         let project = Project::new();
         assert!(project.reserve("ann", &["a"]));
         fs::write(project.journal(), text).unwrap();
-        let error = project.store.reserve(&Request::new("bob", ["b"])).unwrap_err();
+        let error = project.store.try_reserve(&Request::new("bob", ["b"])).unwrap_err();
         assert_eq!(matches!(error, Error::NewerVersion { .. }), !is_fixable);
         assert!(project.store.refuse_edit(Some("bob"), &["a"]).is_err());
-        assert_eq!(project.store.problems()[0].fixable, is_fixable);
 
-        project.store.fix().unwrap();
+        assert_eq!(project.store.fix().is_ok(), is_fixable);
         let kept = project.journal().with_extension(if is_fixable { "damaged" } else { "" });
         assert_eq!(fs::read_to_string(kept).unwrap(), text);
-        assert_eq!(project.store.problems().is_empty(), is_fixable);
+        assert_eq!(project.store.list().is_ok(), is_fixable);
     }
 }

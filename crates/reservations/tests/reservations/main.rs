@@ -8,15 +8,17 @@ mod journal;
 
 use std::fs;
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
-use reservations::{Env, Repo, Request, Reservations};
+use reservations::{Env, Event, Repo, Request, Reservations};
 use tempfile::TempDir;
 
 struct Project {
     store: Reservations,
     repo: Repo,
-    env: Env,
+    /// What the requests so far have caused.
+    events: Mutex<Vec<Event>>,
     _dir: TempDir,
 }
 
@@ -25,9 +27,9 @@ impl Project {
         let dir = tempfile::tempdir().unwrap();
         let home = dir.path().canonicalize().unwrap();
         fs::create_dir_all(home.join("project/.git")).unwrap();
-        let env = Env::from_iter([("HOME", &home), ("INTERLOCK_SIGNAL_DIR", &home)]);
+        let env = Env::from_iter([("HOME", &home)]);
         let repo = Repo::find(&env, home.join("project")).unwrap();
-        Self { store: Reservations::of(&env, &repo), repo, env, _dir: dir }
+        Self { store: Reservations::of(&env, &repo), repo, events: Mutex::default(), _dir: dir }
     }
 
     fn path(&self, path: &str) -> PathBuf {
@@ -46,8 +48,9 @@ impl Project {
     }
 
     fn is_granted(&self, request: &Request) -> bool {
-        let answer = self.store.reserve(request).unwrap();
+        let answer = self.store.try_reserve(request).unwrap();
         assert_eq!(answer.warnings, [""; 0]);
+        self.events.lock().unwrap().extend(answer.events.clone());
         answer.is_granted()
     }
 
@@ -61,11 +64,11 @@ impl Project {
         listing.reservations.iter().map(|it| format!("{} {}", it.agent, it.pattern)).collect()
     }
 
-    /// The texts of an agent's signals, oldest first.
-    fn signals(&self, agent: &str) -> Vec<String> {
-        let logs = signal_writer::Project::from_env(&self.env, self.repo.root()).unwrap();
-        let signals = logs.log(agent).unwrap().recent(100).unwrap();
-        signals.iter().rev().map(|signal| signal.text().to_owned()).collect()
+    /// What those requests have done to an agent, oldest first, as `Granted a`.
+    fn events(&self, agent: &str) -> Vec<String> {
+        let events = self.events.lock().unwrap();
+        let its = events.iter().filter(|event| event.holder == agent);
+        its.map(|event| format!("{:?} {}", event.kind, event.patterns.join(" "))).collect()
     }
 
     /// Makes every grant and every renewal older.

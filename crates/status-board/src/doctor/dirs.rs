@@ -9,29 +9,29 @@ use std::time::{Duration, SystemTime};
 use rustix::fs::Access;
 use state_file::list_dir;
 
-use super::{Ailment, Finding, Fix};
-use crate::Project;
+use crate::problem::{Fix, Problem, ProblemKind};
+use crate::project::Project;
 
 const TEMP_PREFIXES: [&str; 2] = [state_file::TEMP_PREFIX, interband::TEMP_PREFIX];
 
 /// No write takes this long.
 const TEMP_LIFETIME: Duration = Duration::from_hours(1);
 
-pub(super) fn unwritable(project: &Project) -> Vec<Finding> {
+pub(super) fn unwritable(project: &Project) -> Vec<Problem> {
     let movable = movable_dirs(project).into_iter();
     let movable = movable.map(|(dir, variable)| (dir, format!("allow that, or set {variable}")));
     let used = dirs_in_use(project).into_iter().map(|dir| (dir, "allow that".to_owned()));
     let finding = |(dir, remedy): (PathBuf, _)| {
-        let problem = format!("cannot write to {}: {}", project.shown(&dir), obstacle(&dir)?);
-        Some(Finding::new(Ailment::UnwritableDirectory, problem, remedy))
+        let text = format!("cannot write to {}: {}", project.shown(&dir), obstacle(&dir)?);
+        Some(Problem::new(ProblemKind::UnwritableDirectory, text).remedy(remedy))
     };
     movable.chain(used).filter_map(finding).collect()
 }
 
-pub(super) fn abandoned_temporary_files(project: &Project, now: SystemTime) -> Vec<Finding> {
+pub(super) fn abandoned_temporary_files(project: &Project, now: SystemTime) -> Vec<Problem> {
     let finding = |entry: DirEntry| {
-        let problem = format!("{} was left by a killed writer", project.shown(&entry.path()));
-        let finding = Finding::new(Ailment::AbandonedTemporaryFile, problem, "remove it");
+        let text = format!("{} was left by a killed writer", project.shown(&entry.path()));
+        let finding = Problem::new(ProblemKind::AbandonedTemporaryFile, text).remedy("remove it");
         finding.fixed_by(Fix::RemoveFile(entry.path()))
     };
     let entries = dirs_in_use(project).into_iter().flat_map(|dir| list_dir(&dir)).flatten();
@@ -62,17 +62,15 @@ fn movable_dirs(project: &Project) -> Vec<(PathBuf, &'static str)> {
 
 /// The directories that exist and that we write to.
 fn dirs_in_use(project: &Project) -> BTreeSet<PathBuf> {
-    let (workflow, teams, decks) = (project.workflow(), project.teams(), project.decks());
+    let (workflow, decks) = (project.workflow(), project.decks());
     let mut dirs = BTreeSet::from([project.tmp().dir().to_owned(), workflow.dir().join("scratch")]);
     dirs.extend(workflow.checkpoint_path().parent().map(Path::to_owned));
     dirs.extend([".booth", ".booth/sidewire", ".claude"].map(|dir| decks.root().join(dir)));
     dirs.extend(["docs/brainstorms", "docs/plans"].map(|dir| project.repo.worktree().join(dir)));
     dirs.extend(project.channels().iter().map(|channel| channel.dir().to_owned()));
     dirs.extend(project.swarms().iter().flatten().map(|session| session.signals_dir().to_owned()));
-    for team in teams.teams().unwrap_or_default() {
-        let [config, tasks] =
-            ["teams", "tasks"].map(|dir| teams.root().join(dir).join(team.name().as_str()));
-        dirs.extend([team.inboxes_dir(), config, tasks]);
+    for team in project.teams().unwrap_or_default() {
+        dirs.extend([team.inboxes_dir(), team.dir().to_owned(), team.tasks_dir().to_owned()]);
     }
     let state_dir = project.repo.state_dir();
     dirs.extend(

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Ailment, Finding};
+use crate::problem::{Problem, ProblemKind};
 
 /// With any of these, each host keeps its locks to itself.
 const LOCAL_LOCK_OPTIONS: [&str; 7] = [
@@ -30,7 +30,7 @@ struct Mount<'a> {
     options: Vec<&'a str>,
 }
 
-pub(super) fn check(root: &Path) -> Option<Finding> {
+pub(super) fn check(root: &Path) -> Option<Problem> {
     if !locks::is_remote(root) {
         return None;
     }
@@ -38,7 +38,7 @@ pub(super) fn check(root: &Path) -> Option<Finding> {
     judge(&root.canonicalize().ok()?, &String::from_utf8_lossy(&table))
 }
 
-fn judge(root: &Path, mountinfo: &str) -> Option<Finding> {
+fn judge(root: &Path, mountinfo: &str) -> Option<Problem> {
     let above = mountinfo.lines().filter_map(Mount::parse).filter(|it| root.starts_with(&it.point));
     // Of mounts at one point, the last hides the others.
     let Some(mount) = above.max_by_key(|mount| mount.point.len()) else {
@@ -48,8 +48,11 @@ fn judge(root: &Path, mountinfo: &str) -> Option<Finding> {
     if let Some(option) = mount.options.iter().find(|it| LOCAL_LOCK_OPTIONS.contains(it)) {
         Some(local_locks(point, option))
     } else if LOCAL_LOCK_TYPES.contains(fs_type) {
-        let problem = format!("{point} is {fs_type}, whose locks do not reach other hosts");
-        Some(Finding::new(Ailment::LocalLocks, problem, "use the project from one host only"))
+        let text = format!("{point} is {fs_type}, whose locks do not reach other hosts");
+        Some(
+            Problem::new(ProblemKind::LocalLocks, text)
+                .remedy("use the project from one host only"),
+        )
     } else if mount.is_moosefs() {
         // MooseFS does not give the kernel its options. It has them in a file that only root can read.
         judge_moosefs(point, &std::fs::read_to_string(Path::new(point).join(".params")).ok()?)
@@ -60,7 +63,7 @@ fn judge(root: &Path, mountinfo: &str) -> Option<Finding> {
     }
 }
 
-fn judge_moosefs(point: &str, params: &str) -> Option<Finding> {
+fn judge_moosefs(point: &str, params: &str) -> Option<Problem> {
     let value =
         |name: &str| params.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "));
     let mut lock_options = ["mfsnobsdlocks", "mfsnoposixlocks"].into_iter();
@@ -70,20 +73,23 @@ fn judge_moosefs(point: &str, params: &str) -> Option<Finding> {
     let mut cache_options = ["mfsattrcacheto", "mfsdirentrycacheto"].into_iter();
     let caching =
         cache_options.find(|name| value(name).is_some_and(|time| time.parse() != Ok(0.0)))?;
-    let problem = format!("{point} caches what other hosts may change, which is not tested");
-    Some(Finding::new(Ailment::UntestedFileSystem, problem, format!("mount it with {caching}=0")))
+    let text = format!("{point} caches what other hosts may change, which is not tested");
+    Some(
+        Problem::new(ProblemKind::UntestedFileSystem, text)
+            .remedy(format!("mount it with {caching}=0")),
+    )
 }
 
-fn local_locks(point: &str, option: &str) -> Finding {
-    let problem =
-        format!("{point} is mounted with {option}, so its locks do not reach other hosts");
-    Finding::new(Ailment::LocalLocks, problem, "mount it without that, or use one host only")
+fn local_locks(point: &str, option: &str) -> Problem {
+    let text = format!("{point} is mounted with {option}, so its locks do not reach other hosts");
+    Problem::new(ProblemKind::LocalLocks, text)
+        .remedy("mount it without that, or use one host only")
 }
 
-fn untested(root: &Path, fs_type: &str) -> Finding {
-    let problem = format!("{} is on {fs_type}, on which sidewire is not tested", root.display());
+fn untested(root: &Path, fs_type: &str) -> Problem {
+    let text = format!("{} is on {fs_type}, on which sidewire is not tested", root.display());
     let remedy = "use it from one host only, or move it to MooseFS";
-    Finding::new(Ailment::UntestedFileSystem, problem, remedy)
+    Problem::new(ProblemKind::UntestedFileSystem, text).remedy(remedy)
 }
 
 impl<'a> Mount<'a> {
@@ -118,13 +124,13 @@ mod tests {
 
     use super::*;
 
-    fn verdict(file_system: &str) -> Option<(Ailment, String)> {
+    fn verdict(file_system: &str) -> Option<(ProblemKind, String)> {
         let table = format!(
             "1 0 8:1 / / rw - ext4 /dev/sda1 rw\n\
              2 1 0:47 / /mnt/our\\040team rw,relatime shared:5 - {file_system}\n\
              3 1 0:48 / /mnt/our\\040team/shop2 rw - nfs4 other:/ rw,nolock\n"
         );
-        judge(Path::new("/mnt/our team/shop"), &table).map(|found| (found.kind, found.problem))
+        judge(Path::new("/mnt/our team/shop"), &table).map(|found| (found.kind, found.text))
     }
 
     #[test]
@@ -133,11 +139,11 @@ mod tests {
         let untested = "/mnt/our team/shop is on nfs4, on which sidewire is not tested";
         assert_eq!(
             verdict("nfs4 files:/ rw,local_lock=none"),
-            Some((Ailment::UntestedFileSystem, untested.into()))
+            Some((ProblemKind::UntestedFileSystem, untested.into()))
         );
         let local = "/mnt/our team is mounted with nolock, so its locks do not reach other hosts";
-        assert_eq!(verdict("nfs files:/ rw,nolock"), Some((Ailment::LocalLocks, local.into())));
-        assert_eq!(verdict("fuse.sshfs me@files: rw").unwrap().0, Ailment::LocalLocks);
+        assert_eq!(verdict("nfs files:/ rw,nolock"), Some((ProblemKind::LocalLocks, local.into())));
+        assert_eq!(verdict("fuse.sshfs me@files: rw").unwrap().0, ProblemKind::LocalLocks);
     }
 
     #[test]
@@ -146,8 +152,8 @@ mod tests {
             "mfsnobsdlocks: (not defined)\nmfsattrcacheto: 0.000\nmfsdirentrycacheto: 0.000\n";
         let kind = |params: &str| judge_moosefs("/mnt", params).map(|found| found.kind);
         assert_eq!(kind(good), None);
-        assert_eq!(kind(&good.replace("not ", "")), Some(Ailment::LocalLocks));
-        assert_eq!(kind(&good.replace("0.0", "1.0")), Some(Ailment::UntestedFileSystem));
+        assert_eq!(kind(&good.replace("not ", "")), Some(ProblemKind::LocalLocks));
+        assert_eq!(kind(&good.replace("0.0", "1.0")), Some(ProblemKind::UntestedFileSystem));
     }
 
     proptest! {

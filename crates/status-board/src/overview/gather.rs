@@ -1,19 +1,21 @@
 //! Reads each store. What cannot be read is noted, and hides only itself.
 
-use std::collections::HashSet;
 use std::fmt::Display;
-use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use deck_monitor::{AlertLog, DeckGlance, Timings};
+use deck_monitor::{AlertLog, DeckGlance, State as DeckState, Timings};
+use reservations::Reservation;
 use swarm_verify::{Criteria, State};
-use task_board::{Board, Status};
 
-use super::{
-    Agent, Checkpoint, Deck, DeckState, Dispatch, Mutex, Overview, Pane, Phase, Problem,
-    ProblemKind, Reservation, Signal, Swarm, Task, Team, Worker, problem,
+use super::parts::{
+    Checkpoint, Deck, Dispatch, Mutex, Overview, Phase, Signal, Swarm, Team, Worker, age,
+    if_another, if_present,
 };
-use crate::Project;
+use super::{findings, teams};
+use crate::agents::Agent;
+use crate::pane::Pane;
+use crate::problem::{self, Fix, Problem, ProblemKind, ShownBy};
+use crate::project::Project;
 
 const SIGNALS_PER_AGENT: usize = 5;
 const SIGNAL_LIFETIME: Duration = Duration::from_hours(24);
@@ -25,14 +27,23 @@ struct Gatherer<'a> {
     problems: Vec<Problem>,
 }
 
+impl Overview {
+    /// Looks at everything. Changes nothing, and cannot fail: what is unreadable is a problem.
+    pub fn of(project: &Project, now: SystemTime) -> Self {
+        let overview = gather(project, now);
+        Self { problems: problem::select(overview.problems, ShownBy::Status), ..overview }
+    }
+}
+
+/// An overview with the problems of every kind that were met on the way, in no order.
 pub(crate) fn gather(project: &Project, now: SystemTime) -> Overview {
     let mut gatherer = Gatherer { project, now, problems: Vec::new() };
     let mut overview = Overview {
         project: project.repo.name(),
         problems: Vec::new(),
-        problem_details: Vec::new(),
-        agents: gatherer.agents(),
+        // These come first, as the list of agents says less of the same damage.
         reservations: gatherer.reservations(),
+        agents: gatherer.agents(),
         swarms: gatherer.swarms(),
         decks: gatherer.decks(),
         undelivered_alerts: gatherer.alerts().unwrap_or(0),
@@ -43,14 +54,8 @@ pub(crate) fn gather(project: &Project, now: SystemTime) -> Overview {
         phases: gatherer.phases(),
         checkpoint: gatherer.checkpoint(),
     };
-    let mut problems = problem::find(&overview);
-    problems.extend(gatherer.problems);
-    problems.sort_by_key(|problem| problem.kind);
-    // Two stores may stumble over one file.
-    let mut seen = HashSet::new();
-    problems.retain(|problem| seen.insert(problem.to_string()));
-    overview.problems = problems.iter().map(Problem::to_string).collect();
-    overview.problem_details = problems;
+    overview.problems = findings::problems_in(&overview);
+    overview.problems.extend(gatherer.problems);
     overview
 }
 
@@ -63,11 +68,28 @@ impl Gatherer<'_> {
     }
 
     fn reservations(&mut self) -> Vec<Reservation> {
-        let Some(listing) = self.note(self.project.reservations().list()) else {
-            return Vec::new();
+        let cause = match self.project.reservations().list() {
+            Ok(listing) => {
+                let damaged = |line| {
+                    let problem = Problem::unreadable(line).fixed_by(Fix::RewriteReservations);
+                    problem.remedy("sidewire doctor --fix drops the line")
+                };
+                self.problems.extend(listing.warnings.into_iter().map(damaged));
+                return listing.reservations;
+            }
+            Err(cause) => cause,
         };
-        self.note_all(listing.warnings);
-        listing.reservations
+        let text = format!("{cause}; no reservation is enforced, and every edit goes through");
+        let problem = Problem::unreadable(text).about(&cause);
+        self.problems.push(match cause {
+            reservations::Error::NotAJournal(_) => {
+                let problem = problem.fixed_by(Fix::RewriteReservations);
+                problem.remedy("sidewire doctor --fix moves it aside")
+            }
+            reservations::Error::NewerVersion { .. } => problem.remedy("upgrade sidewire"),
+            _ => problem.remedy("make the file readable, or remove it to end all reservations"),
+        });
+        Vec::new()
     }
 
     fn swarms(&mut self) -> Vec<Swarm> {
@@ -82,7 +104,7 @@ impl Gatherer<'_> {
         let dir = self.project.shown(session.dir());
         self.note(session.dir().metadata().map_err(|e| format!("cannot read {dir}: {e}")))?;
         let status = self.note(session.status(&Criteria::default()))?;
-        let age_secs = self.age(status.workers.iter().filter_map(|worker| worker.since).max());
+        let age_secs = age(status.workers.iter().filter_map(|worker| worker.since).max(), self.now);
         let open = status.workers.into_iter().filter(|worker| worker.state != State::Done);
         let workers = open.map(|worker| Worker {
             host: if_another(worker.host.as_deref()),
@@ -90,7 +112,7 @@ impl Gatherer<'_> {
             name: worker.name.to_string(),
             state: worker.state,
             reason: worker.reason.unwrap_or_default(),
-            age_secs: self.age(worker.since),
+            age_secs: age(worker.since, self.now),
         });
         let (complete, counts) = (status.complete, status.counts);
         Some(Swarm { dir, complete, counts, workers: workers.collect(), age_secs })
@@ -107,7 +129,7 @@ impl Gatherer<'_> {
                     if deck.dj { "alerts wait for the DJ" } else { "a check waits for deck" };
                 let problem =
                     Problem::new(ProblemKind::Undelivered, format!("{what} {}", deck.name));
-                self.problems.push(Problem { detail: waiting, pane: pane.clone(), ..problem });
+                self.problems.push(problem.detail(waiting).in_pane(pane.clone()));
             }
             // One that is at work again may be putting it right.
             if let Some(status) = reported_failure
@@ -118,7 +140,7 @@ impl Gatherer<'_> {
                     format!("read .booth/reports/{name}.md, then sidewire deck remove {name}");
                 let problem =
                     Problem::new(ProblemKind::AgentFailed, format!("deck {name} reports {status}"));
-                self.problems.push(Problem { remedy: Some(remedy), pane: pane.clone(), ..problem });
+                self.problems.push(problem.remedy(remedy).in_pane(pane.clone()));
             }
             Deck {
                 name: deck.name.to_string(),
@@ -142,37 +164,8 @@ impl Gatherer<'_> {
     }
 
     fn teams(&mut self) -> Vec<Team> {
-        let teams = self.note(self.project.teams().teams()).unwrap_or_default();
-        teams.iter().map(|team| self.team(team)).collect()
-    }
-
-    fn team(&mut self, stored: &team_store::Team) -> Team {
-        let mut team = Team { name: stored.name().to_string(), ..Team::default() };
-        let health = crate::team_health::examine(stored);
-        self.problems.extend(health.problems.into_iter().filter_map(|it| team_problem(stored, it)));
-        if let Some(listing) = health.listing {
-            for card in listing.cards {
-                match card.task.status {
-                    Status::Completed => team.completed += 1,
-                    _ if card.task.has_failed() => team.failed += 1,
-                    Status::InProgress => team.in_progress.push(Task {
-                        host: if_another(card.holder.as_ref().and_then(|it| it.host())),
-                        log: if_present(&Board::of(stored).log_path(&card.task.id)),
-                        id: card.task.id.to_string(),
-                        age_secs: self.age(card.task.claimed_at.map(SystemTime::from)),
-                        title: card.task.title,
-                        owner: card.task.owner,
-                    }),
-                    _ if card.is_ready() => team.ready += 1,
-                    _ => team.blocked += 1,
-                }
-            }
-        }
-        for mail in self.note(team_mail::unread(stored)).unwrap_or_default() {
-            self.note_all(mail.damaged);
-            team.unread.extend((mail.count > 0).then_some((mail.member, mail.count)));
-        }
-        team
+        let teams = self.note(self.project.teams()).unwrap_or_default();
+        teams.iter().map(|team| teams::examine(team, self.now, &mut self.problems)).collect()
     }
 
     fn mutexes(&mut self) -> Vec<Mutex> {
@@ -180,12 +173,20 @@ impl Gatherer<'_> {
         let mutexes = self.note(tmp.all_mutexes()).unwrap_or_default();
         let row = |mutex: tmp_state::Mutex| {
             let holder = self.note(mutex.holder())??;
+            let abandoned = is_surely_abandoned(&holder);
+            if abandoned {
+                let text = format!("{} was abandoned by {holder}", mutex.path().display());
+                let problem =
+                    Problem::new(ProblemKind::DeadLock, text).about(mutex.path().display());
+                let problem = problem.remedy("remove it, as its next taker would");
+                self.problems.push(problem.fixed_by(Fix::FreeMutex(mutex.clone())));
+            }
             let name = mutex.path().strip_prefix(tmp.dir()).unwrap_or(mutex.path());
             Some(Mutex {
                 name: name.display().to_string(),
                 holder: holder.to_string(),
                 verdict: holder.verdict,
-                abandoned: is_surely_abandoned(&holder),
+                abandoned,
                 age_secs: holder.age.as_secs(),
             })
         };
@@ -203,7 +204,7 @@ impl Gatherer<'_> {
                 agent: agent.clone(),
                 icon: signal.icon().to_owned(),
                 text: signal.text().to_owned(),
-                age_secs: self.age(signal.time()),
+                age_secs: age(signal.time(), self.now),
             }));
         }
         signals.retain(|signal| signal.age_secs.is_none_or(|age| age < SIGNAL_LIFETIME.as_secs()));
@@ -241,50 +242,18 @@ impl Gatherer<'_> {
         Some(Checkpoint { bead, phase, completed_steps })
     }
 
-    fn age(&self, since: Option<SystemTime>) -> Option<u64> {
-        Some(self.now.duration_since(since?).unwrap_or_default().as_secs())
-    }
-
     /// The value, or `None` once its error is recorded as a problem.
     fn note<T>(&mut self, read: Result<T, impl Display>) -> Option<T> {
         read.map_err(|cause| self.note_all([cause])).ok()
     }
 
     fn note_all(&mut self, causes: impl IntoIterator<Item = impl Display>) {
-        let unreadable = |cause| Problem::new(ProblemKind::UnreadableFile, cause);
-        self.problems.extend(causes.into_iter().map(unreadable));
+        self.problems.extend(causes.into_iter().map(Problem::unreadable));
     }
 }
 
-/// `None` for those that hold nobody up, which are left to the doctor.
-fn team_problem(team: &team_store::Team, found: crate::team_health::Problem) -> Option<Problem> {
-    use crate::team_health::ProblemKind as Theirs;
-    let kind = match found.kind {
-        Theirs::OpenQuestion => ProblemKind::OpenQuestion,
-        Theirs::FailedTask => ProblemKind::FailedTask,
-        Theirs::OwnerGone => ProblemKind::OwnerGone,
-        Theirs::LockHeld => ProblemKind::LockHeld,
-        Theirs::Unreadable => {
-            // The file's path already says which team it belongs to.
-            let text = found.text.trim_start_matches(&format!("team {}: ", team.name()));
-            return Some(Problem::new(ProblemKind::UnreadableFile, text));
-        }
-        _ => return None,
-    };
-    let log = found.task.and_then(|task| if_present(&Board::of(team).log_path(&task)));
-    Some(Problem { remedy: Some(found.remedy), log, ..Problem::new(kind, found.text) })
-}
-
-fn if_another(host: Option<&str>) -> Option<String> {
-    host.filter(|host| *host != liveness::host_name()).map(str::to_owned)
-}
-
-fn if_present(file: &Path) -> Option<String> {
-    file.exists().then(|| file.display().to_string())
-}
-
 /// As [`Mutex::abandoned`].
-pub(crate) fn is_surely_abandoned(holder: &tmp_state::Holder) -> bool {
+fn is_surely_abandoned(holder: &tmp_state::Holder) -> bool {
     use tmp_state::Verdict::{Dead, Stale};
     holder.verdict == Dead || holder.verdict == Stale && holder.owner.is_none()
 }

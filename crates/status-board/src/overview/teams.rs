@@ -1,0 +1,154 @@
+//! A team's part of the overview, with what about it needs someone.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::path::Path;
+use std::time::SystemTime;
+
+use liveness::ProcessInfo;
+use state_file::{ErrorKind, shorten};
+use task_board::{Board, Card, Finding, Listing, State, TaskId};
+use team_mail::{Question, Questions};
+use team_store::Team;
+use team_store::files::LOCK_FILE;
+
+use super::parts::{self, age, if_another, if_present};
+use crate::problem::{Fix, Problem, ProblemKind};
+
+/// How many characters of a question, or of the reason for a failure, go in a problem's text.
+const WIDTH: usize = 300;
+
+/// What cannot be read is itself a problem, so this cannot fail.
+pub(super) fn examine(team: &Team, now: SystemTime, problems: &mut Vec<Problem>) -> parts::Team {
+    let mut part = parts::Team { name: team.name().to_string(), ..parts::Team::default() };
+    match Board::of(team).list_and_check() {
+        Ok((listing, report)) => {
+            let failed = listing.cards.iter().filter(|card| card.task.has_failed());
+            problems.extend(failed.map(|card| failed_task(team, card, &listing)));
+            problems.extend(report.remaining.iter().map(|found| beyond_repair(team, found)));
+            problems.extend(untidy(team, &report.mendable));
+            listing.cards.into_iter().for_each(|card| count(&mut part, team, card, now));
+        }
+        Err(error) => problems.push(inaccessible(team, team.tasks_dir(), error.kind(), &error)),
+    }
+    if let Err(error) = examine_mail(team, &mut part, problems) {
+        problems.push(inaccessible(team, team.dir(), error.kind(), &error));
+    }
+    part
+}
+
+fn count(part: &mut parts::Team, team: &Team, card: Card, now: SystemTime) {
+    match card.state() {
+        State::Completed => part.completed += 1,
+        State::Failed => part.failed += 1,
+        State::Ready => part.ready += 1,
+        State::Blocked | State::Pending => part.blocked += 1,
+        State::InProgress => part.in_progress.push(parts::Task {
+            host: if_another(card.holder.as_ref().and_then(|it| it.host())),
+            log: if_present(&Board::of(team).log_path(&card.task.id)),
+            id: card.task.id.to_string(),
+            age_secs: age(card.task.claimed_at.map(SystemTime::from), now),
+            title: card.task.title,
+            owner: card.task.owner,
+        }),
+    }
+}
+
+fn examine_mail(
+    team: &Team,
+    part: &mut parts::Team,
+    problems: &mut Vec<Problem>,
+) -> Result<(), team_mail::Error> {
+    let open = Questions::of(team).open()?;
+    problems.extend(open.iter().map(|question| open_question(team, question)));
+    for mail in team_mail::unread(team)? {
+        problems.extend(mail.damaged.iter().map(Problem::unreadable));
+        part.unread.extend((mail.count > 0).then_some((mail.member, mail.count)));
+    }
+    Ok(())
+}
+
+fn open_question(team: &Team, question: &Question) -> Problem {
+    let Question { id, from, to, .. } = question;
+    let what = if question.plan.is_some() { " to approve a plan" } else { "" };
+    let text = format!("{from} asks {to}{what} ({id}): {}", one_line(&question.text));
+    let flags = format!("--team {} --as {}", team.name(), word(to.as_str()));
+    problem(team, ProblemKind::OpenQuestion, text).remedy(question.how_to_answer(&flags))
+}
+
+fn failed_task(team: &Team, card: &Card, listing: &Listing) -> Problem {
+    let id = &card.task.id;
+    let held_up = listing.cards.iter().filter(|other| other.held_up_by.as_ref() == Some(id));
+    let blocks = match held_up.count() {
+        0 => String::new(),
+        count => format!(", and blocks {count} more"),
+    };
+    let reason = card.reason.as_ref().map(|reason| format!(": {}", one_line(reason)));
+    let text = format!("task {id} has failed{blocks}{}", reason.unwrap_or_default());
+    problem(team, ProblemKind::FailedTask, text)
+        .about(format_args!("{}/{id}/{:?}", team.name(), card.task.claimed_at))
+        .remedy(command(team, "retry", id))
+        .logged_in(if_present(&Board::of(team).log_path(id)))
+}
+
+fn beyond_repair(team: &Team, found: &Finding) -> Problem {
+    let broken = |task: &TaskId, dependency: &TaskId| {
+        let update = command(team, "update", task);
+        let remedy = format!("{update} --not-after {}", word(dependency.as_str()));
+        problem(team, ProblemKind::BrokenDependency, found).remedy(remedy)
+    };
+    match found {
+        Finding::MissingDependency { task, dependency, .. } => broken(task, dependency),
+        Finding::Cycle(path) if path.len() > 1 => broken(&path[0], &path[1]),
+        Finding::OwnerGone(claim) => problem(team, ProblemKind::OwnerGone, claim)
+            .remedy(command(team, "release", &claim.task))
+            .logged_in(if_present(&Board::of(team).log_path(&claim.task)))
+            .fixed_by(Fix::RepairBoard(team.clone())),
+        _ => Problem::unreadable(found),
+    }
+}
+
+fn untidy(team: &Team, findings: &[Finding]) -> Option<Problem> {
+    let text = match findings {
+        [] => return None,
+        [only] => only.to_string(),
+        [first, rest @ ..] => format!("{first}, and {} more like it", rest.len()),
+    };
+    let problem = problem(team, ProblemKind::UnfinishedCascade, text);
+    let remedy = format!("sidewire task repair --team {}", team.name());
+    Some(problem.remedy(remedy).fixed_by(Fix::RepairBoard(team.clone())))
+}
+
+fn inaccessible(team: &Team, dir: &Path, kind: ErrorKind, error: &impl Display) -> Problem {
+    if kind != ErrorKind::Timeout {
+        return Problem::unreadable(error);
+    }
+    let path = dir.join(LOCK_FILE);
+    let describe = |it: ProcessInfo| format!("pid {} ({})", it.pid, it.program);
+    let holders = Vec::from_iter(ProcessInfo::holding_lock_on(&path).into_iter().map(describe));
+    let who = match holders.as_slice() {
+        [] => "a process that cannot be seen from here".to_owned(),
+        holders => holders.join(", "),
+    };
+    // Whoever came next would lock a new file, and work beside the present holder.
+    let remedy = "wait for that process, or end it; never move or remove the lock file";
+    let text = format!("{} is held by {who}", path.display());
+    problem(team, ProblemKind::LockHeld, text).about(path.display()).remedy(remedy)
+}
+
+fn problem(team: &Team, kind: ProblemKind, text: impl Display) -> Problem {
+    Problem::new(kind, format_args!("team {}: {text}", team.name()))
+}
+
+fn command(team: &Team, verb: &str, task: &TaskId) -> String {
+    format!("sidewire task {verb} {} --team {}", word(task.as_str()), team.name())
+}
+
+/// An id as one word for a shell, so that a remedy can be pasted. No id has a NUL.
+fn word(id: &str) -> Cow<'_, str> {
+    shlex::try_quote(id).unwrap_or_default()
+}
+
+fn one_line(text: &str) -> String {
+    shorten(&Vec::from_iter(text.split_whitespace().take(WIDTH)).join(" "), WIDTH).into_owned()
+}
