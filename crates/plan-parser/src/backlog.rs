@@ -1,0 +1,90 @@
+//! A task file of Backlog.md: front matter that says which task it is, and then its text.
+
+use crate::error::Source;
+use crate::reading::Reading;
+use crate::references::{Certainty, Relation, Statement};
+use crate::{Error, Rule, Task, words};
+
+/// Other Markdown has front matter too, but not with all of these.
+pub(crate) fn is_task(text: &str) -> bool {
+    let has = |front, key| !values(front, key).is_empty();
+    split(text)
+        .is_some_and(|(front, _)| ["id", "title", "status"].iter().all(|key| has(front, key)))
+}
+
+pub(crate) fn read(source: &Source<'_>, reading: &mut Reading) -> Result<(), Error> {
+    let place = source.line(1);
+    let Some((front, body)) = split(source.text).filter(|_| is_task(source.text)) else {
+        return Err(place.unreadable(
+            "a task's file begins with front matter that has its id, title and status",
+        ));
+    };
+    let text_of = |key| unquote(&values(front, key).join(" "));
+    let status = text_of("status");
+    let state =
+        words::state(&status).ok_or_else(|| place.unreadable(words::unknown_status(&status)))?;
+    let mut text = body.trim().to_owned();
+    for key in ["references", "documentation"] {
+        let list = list(front, key);
+        if !list.is_empty() {
+            text += &format!("\n\n{key}:\n- {}", list.join("\n- "));
+        }
+    }
+    let task = reading.add_task(Task {
+        place: place.clone(),
+        id: Some(text_of("id")),
+        title: text_of("title"),
+        text,
+        priority: words::priority(&text_of("priority")).unwrap_or_default(),
+        state,
+        ..Task::default()
+    })?;
+    for names in list(front, "dependencies") {
+        let (relation, certainty) = (Relation::After, Certainty::Certain);
+        reading.add_statement(Statement {
+            task,
+            relation,
+            names,
+            certainty,
+            place: place.clone(),
+        })?;
+    }
+    let parent = ["parent_task_id", "parent"].map(text_of).into_iter().find(|id| !id.is_empty());
+    reading.parents.extend(parent.map(|id| (task, id)));
+    reading.rule = Some(Rule::Graph);
+    Ok(())
+}
+
+/// The front matter, and what follows it.
+pub(crate) fn split(text: &str) -> Option<(&str, &str)> {
+    let (first_line, rest) = text.trim_start().split_once('\n')?;
+    rest.split_once("\n---").filter(|_| first_line.trim_end() == "---")
+}
+
+/// What follows `key:`, and the indented lines below it. This is not a YAML parser, since Backlog.md
+/// writes values that are not YAML, such as `assignee: @ann`.
+fn values<'a>(front: &'a str, key: &str) -> Vec<&'a str> {
+    let mut lines = front.lines();
+    let first = lines.find_map(|line| line.strip_prefix(key)?.strip_prefix(':'));
+    let below =
+        lines.take_while(|line| line.trim().is_empty() || line.starts_with([' ', '\t', '-']));
+    let all = first.into_iter().chain(below).map(str::trim);
+    all.filter(|value| !["", ">", ">-", "|", "|-"].contains(value)).collect()
+}
+
+/// A list in either form: `[a, b]`, or a line `- a` for each.
+fn list(front: &str, key: &str) -> Vec<String> {
+    let items = values(front, key).into_iter().flat_map(|line| match line.strip_prefix("- ") {
+        Some(item) => vec![item],
+        None => line.trim_matches(['[', ']']).split(',').collect(),
+    });
+    items.map(unquote).filter(|item| !item.is_empty()).collect()
+}
+
+fn unquote(value: &str) -> String {
+    let value = value.trim();
+    match value.strip_prefix('\'').and_then(|it| it.strip_suffix('\'')) {
+        Some(inner) => inner.replace("''", "'"),
+        None => serde_json::from_str(value).unwrap_or_else(|_| value.to_owned()),
+    }
+}
