@@ -46,6 +46,7 @@ mod activity;
 mod client;
 mod error;
 mod event;
+pub mod headless;
 mod object;
 mod quote;
 mod reply;

@@ -3,6 +3,7 @@
 
 mod activity;
 mod events;
+mod headless;
 mod settings;
 mod status;
 

@@ -1,0 +1,44 @@
+//! Running a client without a person: its command line, and what it prints. No process is started here.
+//!
+//! Each client exits 0 when its edit is denied, when it gives up and when it asks a question. So the
+//! truth is in its events, and in a last line that the model is asked to write.
+//!
+//! | To | Use |
+//! |---|---|
+//! | know whether a command is a client | [`Program`] |
+//! | make it print events, or resume a session | [`Invocation`] |
+//! | learn how its turn ended and what it cost | [`TurnReader`], [`Turn`] |
+//! | ask for the outcome, and read it | [`STATUS_REQUEST`], [`Answer`] |
+//! | judge any other command, which may wrap a client | [`Failure::of_command`] |
+//! | show an event to a person | [`readable`] |
+//!
+//! ```
+//! use agent_formats::Env;
+//! use agent_formats::headless::{Invocation, Program, StatedStatus};
+//!
+//! let invocation = Invocation::parse(Program::Claude, &["claude", "-p"])?;
+//! assert_eq!(invocation.start(), ["claude", "-p", "--output-format", "stream-json", "--verbose"]);
+//!
+//! let mut reader = invocation.reader();
+//! reader.read_stdout(br#"{"type": "result", "result": "Which port?\nSTATUS: blocked"}"#);
+//! let turn = reader.finish(&Env::empty());
+//! assert_eq!(turn.answer.status, Some(StatedStatus::Blocked));
+//! assert_eq!(turn.printed, "Which port?\n");
+//! # Ok::<(), agent_formats::headless::Undrivable>(())
+//! ```
+
+mod answer;
+mod events;
+mod failure;
+mod invocation;
+mod program;
+mod reset_time;
+mod rollout;
+mod turn;
+
+pub use answer::{Answer, STATUS_REQUEST, StatedStatus};
+pub use events::readable;
+pub use failure::{Exit, Failure, FailureKind};
+pub use invocation::{Invocation, Undrivable};
+pub use program::Program;
+pub use turn::{Turn, TurnReader, Usage};
