@@ -1,6 +1,7 @@
 //! The one place where sidewire starts git.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -42,7 +43,9 @@ const QUOTED_CHARS: usize = 600;
 #[derive(Debug)]
 #[must_use = "git has not run yet"]
 pub struct Git {
+    /// Has git's own options. Those of the subcommand are added last.
     command: Command,
+    arguments: Vec<OsString>,
     subcommand: &'static str,
     dir: PathBuf,
     input: Option<Vec<u8>>,
@@ -87,8 +90,8 @@ impl Git {
     pub fn in_hook(dir: impl AsRef<Path>, subcommand: &'static str) -> Self {
         let dir = dir.as_ref().to_owned();
         let mut command = Command::new("git");
-        command.arg(subcommand).current_dir(&dir);
-        Self { command, subcommand, dir, input: None }
+        command.current_dir(&dir);
+        Self { command, arguments: vec![subcommand.into()], subcommand, dir, input: None }
     }
 
     /// Makes any git that `command` starts find its repository from its working directory.
@@ -105,7 +108,15 @@ impl Git {
 
     /// Adds arguments.
     pub fn args(mut self, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
-        self.command.args(arguments);
+        self.arguments.extend(arguments.into_iter().map(|it| it.as_ref().to_owned()));
+        self
+    }
+
+    /// Overrules one of the user's settings, for this call.
+    pub fn config(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        let mut setting = OsString::from(format!("{name}="));
+        setting.push(value);
+        self.command.arg("-c").arg(setting);
         self
     }
 
@@ -121,8 +132,15 @@ impl Git {
         self
     }
 
+    /// Gives it this file as its stdin.
+    pub fn stdin(mut self, file: File) -> Self {
+        self.command.stdin(file);
+        self
+    }
+
     /// The bare command, for a caller that runs it with a time limit.
-    pub fn into_command(self) -> Command {
+    pub fn into_command(mut self) -> Command {
+        self.command.args(self.arguments);
         self.command
     }
 
@@ -173,6 +191,7 @@ impl Git {
     }
 
     fn output(&mut self) -> io::Result<Output> {
+        self.command.args(&self.arguments);
         let Some(input) = self.input.take() else { return self.command.output() };
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn()?;
