@@ -51,7 +51,10 @@ impl Sandbox {
         LazyLock::force(&DEFAULT_SIGNALS);
         let dir = tempfile::tempdir().unwrap();
         let sandbox = Self { root: dir.path().canonicalize().unwrap(), _dir: dir };
-        fs::create_dir_all(sandbox.path(".git")).unwrap();
+        // The least that git takes for a repository. `git init` would cost each test a process.
+        fs::create_dir_all(sandbox.path(".git/objects")).unwrap();
+        fs::create_dir_all(sandbox.path(".git/refs")).unwrap();
+        sandbox.write(".git/HEAD", "ref: refs/heads/main\n");
         fs::create_dir(sandbox.path("/tmp")).unwrap();
         sandbox
     }

@@ -93,7 +93,7 @@ fn an_edit_of_another_s_reservation_is_refused_unless_the_store_is_unreadable() 
         assert!(reason.contains("ann") && reason.contains("renaming"), "{reason}");
     }
 
-    sandbox.ok("rm -r .sidewire/reservations; touch .sidewire/reservations");
+    sandbox.ok("rm -r .git/sidewire/reservations; touch .git/sidewire/reservations");
     let ran = bob.hook("PreToolUse", edit);
     assert!(ran.code == 0 && ran.stdout.is_empty() && ran.stderr.contains("reservations"), "{ran}");
 }
@@ -102,9 +102,11 @@ fn an_edit_of_another_s_reservation_is_refused_unless_the_store_is_unreadable() 
 fn a_tool_call_renews_the_agent_s_reservations() {
     let sandbox = project();
     let ann = Agent::named(&sandbox, "ann");
-    ann.ok("sidewire files reserve a; touch -t 200001010000 .sidewire/reservations/renewed/ann");
+    ann.ok(
+        "sidewire files reserve a; touch -t 200001010000 .git/sidewire/reservations/renewed/ann",
+    );
     let renewed =
-        || sandbox.path(".sidewire/reservations/renewed/ann").metadata().unwrap().modified();
+        || sandbox.path(".git/sidewire/reservations/renewed/ann").metadata().unwrap().modified();
     let before = renewed().unwrap();
     ann.told("PostToolUse", json!({}));
     assert!(renewed().unwrap() > before);

@@ -118,10 +118,10 @@ fn bad_input_and_damage_never_fail_a_hook() {
         }
     }
     let newer = r#"{"version": 99}"#;
-    sandbox.write(".sidewire/names/ann.seen", newer);
+    sandbox.write(".git/sidewire/names/ann.seen", newer);
     let ran = agent.hook("Stop", json!({}));
     assert!(ran.code == 0 && ran.stderr.contains("ann.seen: it has format version 99"), "{ran}");
-    assert_eq!(sandbox.read(".sidewire/names/ann.seen"), newer);
+    assert_eq!(sandbox.read(".git/sidewire/names/ann.seen"), newer);
 }
 
 #[test]

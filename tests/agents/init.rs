@@ -5,9 +5,9 @@ use crate::sandbox::Sandbox;
 
 const LOCAL: &str = ".claude/settings.local.json";
 
-/// Every file of the user's, with a checksum: all but our own data.
-const USER_FILES: &str = "cd ~; find . \\( -name .sidewire -o -name .opencode -o -name .local \\) -prune \
-    -o -type f -exec cksum {} + | sort -k3";
+/// Every file of the user's, with a checksum: all but our own data, and the rule that hides it.
+const USER_FILES: &str = "cd ~; find . \\( -name sidewire -o -name exclude -o -name .local \\) -prune \
+    -o -type f -exec cksum {} + | sort -k3; grep -v opencode-teams project/.git/info/exclude";
 
 fn repository() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -35,7 +35,7 @@ fn twice_is_once_and_undoing_gives_back_every_byte() {
 
     assert!(init("--claude --codex --dry-run").contains("would add Claude Code's hooks"));
     assert_eq!(sandbox.ok(USER_FILES), before);
-    assert!(!sandbox.path(".sidewire").exists() && !sandbox.path(".opencode").exists());
+    assert!(!sandbox.path(".git/sidewire").exists() && !sandbox.path(".opencode").exists());
 
     let said = init("--claude --codex");
     for part in
@@ -136,7 +136,7 @@ fn codex_s_hooks_serve_only_projects_that_are_set_up_and_stay_while_one_is() {
             .is_empty()
     };
     assert!(is_served(".") && !is_served("../stranger"));
-    assert!(!sandbox.path("../stranger/.sidewire").exists());
+    assert!(!sandbox.path("../stranger/.git/sidewire").exists());
 
     assert!(
         sandbox.ok("sidewire init --undo").contains("Codex keeps its hooks until /home/me/other")

@@ -57,7 +57,7 @@ fn claude_code_is_listed_with_no_set_up_and_nothing_is_written() {
         ])
     );
     assert_eq!(agents(&sandbox, "--all").len(), 3);
-    assert!(!sandbox.path(".sidewire").exists());
+    assert!(!sandbox.path(".git/sidewire").exists());
 
     sandbox.ok(r#"sed -i.old '/title-s1/s/At":[0-9]*/At":1/' ~/.claude/sessions/*"#);
     assert_eq!(columns(&agents(&sandbox, ""), &["name"]), json!([["title-s2"]]));
@@ -92,7 +92,7 @@ fn an_exit_soon_leaves_the_list_and_a_death_stays() {
     let [exited, mut killed] = ["exited", "killed"].map(|name| Agent::named(&sandbox, name));
     killed.kill();
     exited.told("SessionEnd", json!({}));
-    sandbox.ok("cd .sidewire/names; for seen in *.seen; do
+    sandbox.ok("cd .git/sidewire/names; for seen in *.seen; do
         jq '(.. | .secs_since_epoch? | numbers) -= 60' $seen >aged; mv aged $seen; done");
     assert_eq!(columns(&agents(&sandbox, ""), &["name", "state"]), json!([["killed", "gone"]]));
 }

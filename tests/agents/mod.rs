@@ -132,7 +132,7 @@ impl<'a> Agent<'a> {
     /// Starts `hook wake`, and returns once it is the agent's waiter.
     fn waiter(&self) -> Process {
         let name = self.name();
-        let turn = self.sandbox.path(&format!(".sidewire/names/{name}.turn"));
+        let turn = self.sandbox.path(&format!(".git/sidewire/names/{name}.turn"));
         let earlier = std::fs::read(&turn).ok();
         let waiter = self.sandbox.spawn(&self.hook_script("wake", "Stop", json!({})));
         let lock = liveness::LifeLock::at(turn.with_extension("waiter"));

@@ -4,7 +4,7 @@ use super::{EVENT, steady};
 use crate::sandbox::Sandbox;
 
 const REPOSITORY: &str = "
-    git init -q -b main; git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m 1
+    git init -q; git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m 1
 ";
 
 /// Puts a team, mail, a deck, a signal, a swarm, a reservation and an agent in the project.
@@ -88,7 +88,7 @@ fn a_worktree_keeps_a_store_of_its_own_and_after_init_the_doctor_says_so() {
     insta::assert_snapshot!(ran, @"
     no problems
     tasks own: 0 completed
-    the teams in /home/me/side/.opencode/opencode-teams hide the repository's (when they are finished, remove them)
+    the teams in /home/me/project/.git/sidewire/worktrees/side/opencode-teams hide the repository's (when they are finished, remove them)
     1 problem
     [exit 1]
     ");

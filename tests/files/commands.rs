@@ -132,7 +132,7 @@ fn a_waiter_wakes_on_a_release_an_expiry_and_a_death() {
         assert_eq!(sandbox.sh("sidewire files reserve a --wait 10ms --as bob").code, 124);
 
         // Each look at a conflict reads the store's clock, which makes this file again.
-        let clock = sandbox.path(".sidewire/reservations/renewed/.clock");
+        let clock = sandbox.path(".git/sidewire/reservations/renewed/.clock");
         std::fs::remove_file(&clock).unwrap();
         let waiter = sandbox.spawn("sidewire files reserve a --wait 100s --as bob");
         eventually("the waiter has been refused", || clock.exists());
@@ -231,7 +231,7 @@ fn input_at_and_past_the_limits_is_handled_in_256_mib() {
         assert!(ran.code == 3 && ran.stderr.contains("over the limit"), "{ran}");
     }
 
-    let journal = ".sidewire/reservations/journal";
+    let journal = ".git/sidewire/reservations/journal";
     let line = |n| {
         format!("+\t{n:06}\ta\t\texclusive\t99999999999999\t9\t\tsome/long/directory/{n:09}\t/\n")
     };

@@ -4,7 +4,8 @@ use crate::sandbox::Sandbox;
 const INIT: &str = "sidewire init --claude";
 
 /// Everything about git's hooks and settings, and the state of the tracked files.
-const SNAPSHOT: &str = "cat .git/config; ls -A .git | grep -v -e index -e _HEAD -e COMMIT_EDITMSG
+const SNAPSHOT: &str =
+    "cat .git/config; ls -A .git | grep -v -e ^sidewire$ -e index -e _HEAD -e COMMIT_EDITMSG
     find .git/hooks/ -type f -exec cksum {} + | sort; git status --short --untracked-files=no";
 
 fn guarded() -> Sandbox {
@@ -54,7 +55,7 @@ fn a_merge_may_bring_in_the_holders_own_work() {
 #[test]
 fn a_store_that_cannot_be_read_stops_no_commit() {
     let sandbox = guarded();
-    sandbox.write(".sidewire/reservations/journal", "noise");
+    sandbox.write(".git/sidewire/reservations/journal", "noise");
     assert!(!is_refused(&sandbox, "echo x >src/a.rs"));
 }
 

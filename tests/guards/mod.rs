@@ -94,7 +94,7 @@ fn a_name_is_a_path_or_lies_under_tmp_with_its_placeholders_filled_in() {
         echo '{"session_id":"../s"}' | sidewire sentinel claim 'a/{session}' --hook
         sidewire sentinel claim ./here; sidewire sentinel claim ~/there; ls here ~/there
         sidewire sentinel claim 'p/{project}'; (cd ..; sidewire sentinel check 'p/{project}'); echo $?
-        mkdir .git; sidewire sentinel check 'p/{project}'; echo $?
+        git init -q; sidewire sentinel check 'p/{project}'; echo $?
         ls -A $SIDEWIRE_TMP/a
         sidewire sentinel claim 'x-{session}'; echo $?
         sidewire throttle 'x-{session}' --every 1 --fail-open; echo $?

@@ -103,7 +103,7 @@ fn the_same_operations_give_the_same_json_and_the_same_stores() {
 
 /// The id of the only question, or nothing before it is asked.
 fn question(sandbox: &Sandbox) -> String {
-    sandbox.sh("grep -rhoE 'q-[0-9a-f]{4,}' .opencode | head -n 1").stdout.trim().to_owned()
+    sandbox.sh("grep -rhoE 'q-[0-9a-f]{4,}' .git/sidewire | head -n 1").stdout.trim().to_owned()
 }
 
 /// The JSON with its times and its question's id blanked, and with what is known of processes.
@@ -134,7 +134,7 @@ fn without_id(text: &str, sandbox: &Sandbox) -> String {
 
 /// Every record of the team's store, and the reservations' journal without its times and pids.
 fn stores(sandbox: &Sandbox) -> BTreeMap<String, Value> {
-    let root = sandbox.path(".opencode");
+    let root = sandbox.path(".git/sidewire/opencode-teams");
     let mut files = BTreeMap::new();
     for file in WalkDir::new(&root).into_iter().map(Result::unwrap) {
         let name = file.path().strip_prefix(&root).unwrap().to_str().unwrap();
@@ -144,7 +144,7 @@ fn stores(sandbox: &Sandbox) -> BTreeMap<String, Value> {
         }
     }
     assert!(files.len() >= 5, "{files:?}");
-    let journal = sandbox.ok("cut -f 1-3,5,7- .sidewire/reservations/journal");
+    let journal = sandbox.ok("cut -f 1-3,5,7- .git/sidewire/reservations/journal");
     files.insert("journal".to_owned(), journal.into());
     files
 }

@@ -34,7 +34,7 @@ fn session(sandbox: &Sandbox, script: &str) -> Ran {
         try() {{ sidewire "$@" || echo "[$?]"; }}
         {script}"#
     ));
-    ran.stdout = ran.stdout.replace(&format!("/home/me/project/{ROOT}"), "ROOT");
+    ran.stdout = ran.stdout.replace("/home/me/project/.git/sidewire/opencode-teams", "ROOT");
     ran
 }
 

@@ -196,27 +196,3 @@ fn a_claim_of_a_member_who_has_left_is_a_problem() {
     nothing to repair
     ");
 }
-
-#[test]
-fn new_files_follow_the_teams_folders_and_not_their_writers_umask() {
-    let sandbox = crate::sandbox::Sandbox::new();
-    let narrower = sandbox.ok("export SIDEWIRE_AGENT=lead
-        umask 007; sidewire team create demo >/dev/null; umask 077
-        {
-            sidewire inbox ask lead Go? --timeout 0 --as ann || true
-            sidewire inbox read; sidewire inbox compact
-            sidewire task add A --id a; echo '- [ ] b: B (after: a)' | sidewire task import -
-            sidewire task work -- echo done
-        } >/dev/null 2>&1
-        find .opencode -type f ! -perm 660 -o -type d ! -perm -770");
-    assert_eq!(narrower, "");
-}
-
-#[test]
-fn in_a_team_that_only_its_owner_can_write_to_a_strict_umask_holds() {
-    let wider = crate::sandbox::Sandbox::new().ok("export SIDEWIRE_AGENT=lead
-        umask 022; { sidewire team create demo; sidewire task add A --id a; } >/dev/null; umask 077
-        sidewire task work -- echo secret >/dev/null 2>&1
-        find $(grep -rl secret .opencode) ! -perm 600");
-    assert_eq!(wider, "");
-}

@@ -57,7 +57,7 @@ fn a_shutdown_warns_of_unfinished_tasks_and_deletes_nothing() {
         try team leave --as ann
         try team delete demo
         try team delete demo --force
-        find .opencode -mindepth 3
+        find .opencode/opencode-teams/ -mindepth 2
     "), @r#"
     a
     shutdown is not due; approved by ann

@@ -71,7 +71,7 @@ impl Lab {
         let inherited = std::env::var_os("PATH").unwrap_or_default();
         let dirs = [programs.to_owned()].into_iter().chain(std::env::split_paths(&inherited));
         let search_path = std::env::join_paths(dirs)?;
-        std::fs::create_dir_all(root.path().join("project/.git"))?;
+        make_git_dir(&root.path().join("project"))?;
         Ok(Self { private: root.path().to_owned(), root, search_path, hosts: Vec::new() })
     }
 
@@ -169,4 +169,11 @@ pub(crate) fn stdout_of(command: &mut Command) -> Result<String> {
 pub(crate) fn describe(command: &Command) -> String {
     let words = [command.get_program()].into_iter().chain(command.get_args());
     words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ")
+}
+
+/// Makes `project` the least that git takes for a repository.
+pub(crate) fn make_git_dir(project: &Path) -> Result<()> {
+    std::fs::create_dir_all(project.join(".git/objects"))?;
+    std::fs::create_dir_all(project.join(".git/refs"))?;
+    Ok(std::fs::write(project.join(".git/HEAD"), "ref: refs/heads/main\n")?)
 }

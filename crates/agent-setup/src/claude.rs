@@ -93,8 +93,8 @@ fn is_tracked(root: &Path, file: &Path) -> bool {
 /// The main worktree. A bare repository has none, so there it is each of the others.
 fn roots(setup: &Setup, summary: &mut Summary) -> Vec<PathBuf> {
     let repo = &setup.repo;
-    if repo.common_git_dir() != Some(repo.root()) {
-        return vec![repo.root().to_owned()];
+    if let Some(main) = repo.main_worktree() {
+        return vec![main.to_owned()];
     }
     summary
         .left_to_do

@@ -87,6 +87,6 @@ impl Receipt {
     pub(crate) fn write(&self, path: &Path) -> Result<(), Error> {
         let json = serde_json::to_vec_pretty(&Versioned { version: VERSION, receipt: self });
         let json = json.map_err(|cause| state_file::Error::io("write", path, cause))?;
-        Ok(WRITER.replace(path, &json)?)
+        Ok(WRITER.private().replace(path, &json)?)
     }
 }

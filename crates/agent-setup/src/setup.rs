@@ -9,7 +9,7 @@ use team_store::{Member, NewTeam, Store, TeamName};
 
 use crate::edit::Plan;
 use crate::program::{self, Program};
-use crate::{CommitGuard, Error, claude, codex, receipt};
+use crate::{CommitGuard, Error, claude, codex};
 
 /// The leader of a team that is made here. An agent started with `SIDEWIRE_AGENT=lead` becomes it.
 const LEADER: &str = "lead";
@@ -116,10 +116,11 @@ impl Setup {
         let mut summary = Summary { dry_run: self.is_dry_run, ..Summary::default() };
         summary.clients = self.chosen_clients(|client| self.is_installed(client));
         let store = Store::try_of_repo(&self.env, &Repo::find(&self.env, self.repo.root())?)?;
+        let store = if self.is_dry_run { store } else { store.adopted() };
         let team = self.choose_team(&store)?;
         let is_new_team = !store.teams()?.iter().any(|it| *it.name() == team);
         if !self.repo.is_initialized() {
-            summary.changes.push(Change::added("the folder .sidewire", self.repo.root()));
+            summary.changes.push(Change::added("the project's settings", &self.repo.state_dir()));
         }
         if is_new_team {
             summary.changes.push(Change::added(format!("team {team}"), store.root()));
@@ -141,10 +142,11 @@ impl Setup {
             if is_project_new {
                 self.repo.initialize(Some(team.as_str()))?;
             }
+            plans.into_iter().try_for_each(Plan::carry_out)?;
+            // This adds to git's list of ignored files, which a plan may just have replaced.
             if is_new_team {
                 create_team(&store, &team)?;
             }
-            plans.into_iter().try_for_each(Plan::carry_out)?;
             // Only `agents --all` needs this, and the first hook tries again and warns.
             let _ = agents::projects::remember(&self.env, &self.repo);
         }
@@ -283,10 +285,6 @@ pub(crate) fn receipt_of(repo: &Repo, client: Client) -> PathBuf {
 }
 
 fn create_team(store: &Store, name: &TeamName) -> Result<(), Error> {
-    // A store that is made here holds only the agents' mail and tasks, which nobody should commit.
-    if !store.root().exists() {
-        let _ = receipt::WRITER.create_once(&store.root().join(".gitignore"), b"*\n")?;
-    }
     match store.create(name, NewTeam::led_by(Member::new(&LEADER.parse()?))) {
         // Another set-up has made it just now.
         Ok(_) | Err(team_store::Error::Refused(_)) => Ok(()),

@@ -9,7 +9,7 @@ use repo_context::{Env, Name, Repo};
 
 fn project() -> (tempfile::TempDir, Repo) {
     let dir = tempfile::tempdir().unwrap();
-    std::fs::create_dir(dir.path().join(".git")).unwrap();
+    repo_context::Git::new(dir.path(), "init").run().unwrap();
     let repo = Repo::find(&Env::empty(), dir.path()).unwrap();
     (dir, repo)
 }

@@ -10,7 +10,7 @@ use until::{Cancel, Until};
 
 fn project() -> (tempfile::TempDir, Handler) {
     let dir = tempfile::tempdir().unwrap();
-    fs::create_dir(dir.path().join(".git")).unwrap();
+    repo_context::Git::new(dir.path(), "init").run().unwrap();
     let pid = std::process::id().to_string();
     let env = Env::from_iter([("HOME", dir.path().to_str().unwrap()), ("CLAUDE_PID", &pid)]);
     let handler = Handler::new(&env, &Repo::find(&env, dir.path()).unwrap());
@@ -60,7 +60,7 @@ fn a_wait_can_be_cancelled_from_another_thread() {
 #[test]
 fn a_flood_of_finished_runs_leaves_a_bounded_number_of_names() {
     let (dir, handler) = project();
-    let names = dir.path().join(".sidewire/names");
+    let names = dir.path().join(".git/sidewire/names");
     fs::create_dir_all(&names).unwrap();
     for run in 0..210 {
         let process = json!({"pid": std::process::id(), "start": 1});

@@ -12,6 +12,8 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use crate::sharing::share_with_writers;
+
 /// A holder's own directory, in `LOCK.fences/`. Dropping it removes it.
 #[derive(Debug)]
 pub(crate) struct Fence(PathBuf);
@@ -25,6 +27,9 @@ impl Fence {
         let all = lock_file.with_added_extension("fences");
         let ours = all.join(format!("{:016x}", fastrand::u64(..)));
         fs::create_dir_all(&ours)?;
+        for dir in [&all, &ours] {
+            let _ = dir.metadata().map(|found| share_with_writers(dir, &found));
+        }
         let fence = Self(ours);
         let listed: Vec<_> = fs::read_dir(&all)?.collect::<Result<_, _>>()?;
         // A `DirEntry` keeps its directory open, which on some mounts freezes our view of it.

@@ -2,7 +2,7 @@ use std::fs::File;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::path::Path;
 
-use crate::family::Family;
+use crate::family::Granted;
 use crate::fence::Fence;
 
 /// A held lock, which owns its file. Dropping it unlocks, even if a child still has the descriptor.
@@ -13,15 +13,15 @@ pub struct Guard(Box<Held>);
 /// Boxed, because callers keep guards in enums whose other variants are small.
 #[derive(Debug)]
 struct Held {
-    file: File,
-    family: Family,
+    /// This comes first, so that it is removed while the lock is still held.
     fence: Option<Fence>,
+    lock: Granted,
 }
 
 impl Guard {
     /// The locked file. It is open for reading, and under an exclusive `fcntl` lock for writing.
     pub fn file(&self) -> &File {
-        &self.0.file
+        self.0.lock.file()
     }
 
     /// For a [fenced](crate::Lock::fenced) lock on a shared file system, a directory that exists
@@ -30,25 +30,13 @@ impl Guard {
         self.0.fence.as_ref().map(Fence::dir)
     }
 
-    pub(crate) fn new(file: File, family: Family) -> Self {
-        Self(Box::new(Held { file, family, fence: None }))
-    }
-
-    pub(crate) fn set_fence(&mut self, fence: Option<Fence>) {
-        self.0.fence = fence;
+    pub(crate) fn new(lock: Granted, fence: Option<Fence>) -> Self {
+        Self(Box::new(Held { fence, lock }))
     }
 }
 
 impl AsFd for Guard {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.0.file.as_fd()
-    }
-}
-
-impl Drop for Guard {
-    fn drop(&mut self) {
-        drop(self.0.fence.take());
-        // Closing alone would leave the lock with any child that another thread is spawning.
-        let _ = self.0.family.unlock(&self.0.file);
+        self.file().as_fd()
     }
 }

@@ -44,6 +44,7 @@ mod holders;
 mod lock;
 mod queue;
 mod remote;
+mod sharing;
 
 pub use error::Error;
 pub use guard::Guard;

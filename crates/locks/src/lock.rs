@@ -8,8 +8,9 @@ use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use until::{Stopped, Until};
 
-use crate::family::{Access, Call, Family};
+use crate::family::{Access, Call, Family, Granted};
 use crate::fence::Fence;
+use crate::sharing::share_with_writers;
 use crate::{Error, Guard, holders, is_remote, queue};
 
 const MODE: Mode = Mode::from_raw_mode(0o666);
@@ -133,7 +134,7 @@ impl Lock {
     pub fn is_held(&self) -> Result<bool, Error> {
         let held = self
             .open(OFlags::RDONLY)
-            .and_then(|(file, _)| self.family.is_contended(&file, self.access));
+            .and_then(|(file, _)| self.family.is_contended(file, self.access));
         match held {
             Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(false),
             held => held.map_err(|cause| self.failed(cause)),
@@ -147,36 +148,38 @@ impl Lock {
     }
 
     fn attempt(&self, call: Call) -> io::Result<Option<Guard>> {
-        let mut flags = match (self.family, self.access) {
-            (Family::Fcntl, Access::Exclusive) => OFlags::RDWR,
-            _ => OFlags::RDONLY,
-        };
-        flags.set(OFlags::CREATE, self.target == Target::AnyFile);
         loop {
-            let (file, opened) = self.open(flags)?;
-            if !self.family.lock(&file, self.access, call)? {
-                return Ok(None);
-            }
-            let mut guard = Guard::new(file, self.family);
+            let (file, opened) = self.open_to_lock()?;
+            let Some(lock) = self.family.lock(file, self.access, call)? else { return Ok(None) };
             // The last holder may have removed the file after we opened it. The next caller then
             // creates and locks a new one, so a lock on the old file excludes nobody.
             if is_same_file(&self.path, &opened)? {
-                guard.set_fence(self.raise_fence(guard.file())?);
-                return Ok(Some(guard));
+                let fence = self.raise_fence(&lock)?;
+                return Ok(Some(Guard::new(lock, fence)));
             }
         }
     }
 
-    fn raise_fence(&self, file: &File) -> io::Result<Option<Fence>> {
+    fn raise_fence(&self, lock: &Granted) -> io::Result<Option<Fence>> {
         if !self.fenced || self.access == Access::Shared || !is_remote(&self.path) {
             return Ok(None);
         }
-        // Taking a lock again changes nothing while it is held, and fails once it has been lost.
-        let check_lock = || match self.family.lock(file, self.access, Call::Immediate) {
-            Ok(true) => Ok(()),
-            _ => Err(io::Error::other("the file system took the lock away; try again")),
-        };
-        Fence::raise(&self.path, check_lock).map(Some)
+        let lost = || io::Error::other("the file system took the lock away; try again");
+        Fence::raise(&self.path, || lock.is_still_held().then_some(()).ok_or_else(lost)).map(Some)
+    }
+
+    fn open_to_lock(&self) -> io::Result<(File, Metadata)> {
+        let mut flags = OFlags::empty();
+        flags.set(OFlags::CREATE, self.target == Target::AnyFile);
+        if self.access == Access::Shared || self.target == Target::Directory {
+            return self.open(flags | OFlags::RDONLY);
+        }
+        // An exclusive lock needs a file that is open for writing: always with `fcntl`, and with
+        // `flock` on NFS. Elsewhere, `flock` can also lock a file that we may only read.
+        match self.open(flags | OFlags::RDWR) {
+            Err(_) if self.family == Family::Flock => self.open(flags | OFlags::RDONLY),
+            opened => opened,
+        }
     }
 
     fn open(&self, mut flags: OFlags) -> io::Result<(File, Metadata)> {
@@ -199,7 +202,12 @@ impl Lock {
             _ if self.shared_dir && found.uid() != rustix::process::geteuid().as_raw() => {
                 refuse("it belongs to another user")
             }
-            _ => Ok((file, found)),
+            _ => {
+                if flags.contains(OFlags::CREATE) && found.len() == 0 && !self.shared_dir {
+                    share_with_writers(&self.path, &found);
+                }
+                Ok((file, found))
+            }
         }
     }
 

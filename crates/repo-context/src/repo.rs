@@ -1,16 +1,15 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use state_file::{Env, probe};
+use state_file::{Env, Reader, Writer, probe};
 
-use crate::Error;
-use crate::git::{self, Checkout};
-use crate::record::{self, WRITER};
-
-const STATE_DIR: &str = ".sidewire";
+use crate::checkout::{Checkout, join, real_path};
+use crate::state_dir::{STATE_DIR, StateDir};
+use crate::{Error, FileError, Obstacle};
 
 /// Its presence tells a project that was set up from one in which a store only made the folder.
 const SETTINGS_FILE: &str = "project.json";
+const SETTINGS_VERSION: u32 = 1;
 
 /// A project, as it is seen from one working directory.
 ///
@@ -25,6 +24,7 @@ pub struct Repo {
     /// The worktree that holds the working directory, else that of a project named outright.
     checkout: Option<Checkout>,
     is_named_outright: bool,
+    pub(crate) state: StateDir,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -34,59 +34,51 @@ struct Settings {
 
 impl Repo {
     /// As [`find`](Self::find), for callers that cannot fail yet.
-    ///
-    /// What an [outage](state_file::Error::is_outage) hides is taken to be absent. A caller that
-    /// will write should use that.
     #[doc(hidden)]
     pub fn find_or_guess(env: &Env, working_dir: impl Into<PathBuf>) -> Self {
-        Self::search(env, working_dir.into(), &mut None)
+        let working_dir = working_dir.into();
+        Self::find(env, &working_dir).unwrap_or_else(|_| Self {
+            state: StateDir::outside_git(&working_dir),
+            root: working_dir.clone(),
+            working_dir,
+            checkout: None,
+            is_named_outright: false,
+        })
     }
 
-    /// The project of `working_dir`, which should be absolute. Writes nothing.
+    /// The project of `working_dir`, which should be absolute. As in git, symbolic links on the way
+    /// are resolved first. Writes nothing.
     ///
     /// # Errors
     ///
-    /// If an outage hides what may be the top of the project, or `$SIDEWIRE_PROJECT` is not there.
-    pub fn find(env: &Env, working_dir: impl Into<PathBuf>) -> Result<Self, state_file::Error> {
-        let mut outage = None;
-        let repo = Self::search(env, working_dir.into(), &mut outage);
-        if repo.is_named_outright {
-            let failed = |cause| state_file::Error::io("use $SIDEWIRE_PROJECT,", &repo.root, cause);
-            repo.root.metadata().map_err(failed)?;
-        }
-        outage.map_or(Ok(repo), Err)
-    }
+    /// If an [outage](FileError::is_outage) hides what may be the top of the project, or
+    /// `$SIDEWIRE_PROJECT` is not there.
+    pub fn find(env: &Env, working_dir: impl Into<PathBuf>) -> Result<Self, FileError> {
+        let working_dir = real_path(&working_dir.into());
+        let around = working_dir.ancestors().find_map(|dir| Checkout::at(dir).transpose());
+        let around = around.transpose()?;
 
-    fn search(env: &Env, working_dir: PathBuf, outage: &mut Option<state_file::Error>) -> Self {
-        let mut checkout_at = |dir: &Path| or_absent(Checkout::at(dir), outage);
-        let mut checkout = working_dir.ancestors().find_map(&mut checkout_at);
-
-        if let Some(named) = env.path("SIDEWIRE_PROJECT") {
-            let named = git::join(&working_dir, &named);
-            let its_checkout = checkout_at(&named).or_else(|| Checkout::bare(&named));
-            let root = its_checkout.as_ref().map_or(named, |its| its.root.clone());
-            let checkout = checkout.or(its_checkout);
-            return Self { working_dir, root, checkout, is_named_outright: true };
-        }
-
-        checkout = checkout.or_else(|| working_dir.ancestors().find_map(Checkout::bare));
-        let root = match &checkout {
-            Some(checkout) => checkout.root.clone(),
+        let named = env.path("SIDEWIRE_PROJECT").map(|named| join(&working_dir, &named));
+        let (root, of_project) = match &named {
+            Some(named) => {
+                let failed = |cause| FileError::io("use $SIDEWIRE_PROJECT,", named, cause);
+                let named = named.canonicalize().map_err(failed)?;
+                let checkout = Checkout::at(&named)?.or_else(|| Checkout::bare(&named));
+                (checkout.as_ref().map_or(named, |it| it.root.clone()), checkout)
+            }
             None => {
-                // One command run in the home must not make one project of all that is below it.
-                let home = env.path("HOME");
-                let is_root = |dir: &&Path| {
-                    let state_dir = dir.join(STATE_DIR);
-                    if Some(*dir) == home.as_deref() {
-                        or_absent(probe(&state_dir.join(SETTINGS_FILE)), outage).is_some()
-                    } else {
-                        or_absent(probe(&state_dir), outage).is_some_and(|found| found.is_dir())
-                    }
-                };
-                working_dir.ancestors().find(is_root).unwrap_or(&working_dir).to_owned()
+                match around.clone().or_else(|| working_dir.ancestors().find_map(Checkout::bare)) {
+                    Some(checkout) => (checkout.root.clone(), Some(checkout)),
+                    None => (root_outside_git(env, &working_dir)?, None),
+                }
             }
         };
-        Self { working_dir, root, checkout, is_named_outright: false }
+        let state = match &of_project {
+            Some(checkout) => StateDir::in_git(checkout)?,
+            None => StateDir::outside_git(&root),
+        };
+        let checkout = around.or(of_project);
+        Ok(Self { working_dir, root, checkout, is_named_outright: named.is_some(), state })
     }
 
     /// The directory that it was found from.
@@ -98,6 +90,16 @@ impl Repo {
     /// worktree, so it identifies the project.
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// The main worktree, or `None` if the repository is bare. It differs from the root only in one
+    /// made with `--separate-git-dir`, where git's files do not lead back to it.
+    pub fn main_worktree(&self) -> Option<&Path> {
+        match &self.checkout {
+            Some(checkout) if checkout.is_separate_from_git_dir() => Some(&checkout.top),
+            Some(checkout) if checkout.common_dir == self.root => None,
+            _ => Some(&self.root),
+        }
     }
 
     /// The top level of the worktree that we are in. Outside git it is the [root](Self::root).
@@ -116,7 +118,7 @@ impl Repo {
     }
 
     /// The git directory that this linked worktree names, if that has moved or is not mounted here.
-    /// The worktree then counts as a project of its own.
+    /// The project's state is then out of reach.
     pub fn missing_git_dir(&self) -> Option<&Path> {
         self.common_git_dir().filter(|dir| !self.is_named_outright && !dir.exists())
     }
@@ -151,7 +153,25 @@ impl Repo {
     /// # Errors
     ///
     /// On an outage, which may hide a marker.
-    pub fn nearest(&self, markers: &[&str]) -> Result<Option<&Path>, state_file::Error> {
+    pub fn nearest(&self, markers: &[&str]) -> Result<Option<&Path>, FileError> {
+        self.nearest_where(|dir| {
+            for &marker in markers {
+                let is_there = match marker {
+                    ".git" => self.git_top() == Some(dir),
+                    _ => exists(&dir.join(marker))?,
+                };
+                if is_there {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        })
+    }
+
+    pub(crate) fn nearest_where(
+        &self,
+        is_wanted: impl Fn(&Path) -> Result<bool, FileError>,
+    ) -> Result<Option<&Path>, FileError> {
         let ceiling = match &self.checkout {
             Some(checkout) if checkout.top.starts_with(&checkout.root) => &checkout.root,
             Some(checkout) => &checkout.top,
@@ -159,16 +179,14 @@ impl Repo {
             None => Path::new(""),
         };
         for dir in self.working_dir.ancestors().take_while(|dir| dir.starts_with(ceiling)) {
-            for marker in markers {
-                if exists(&dir.join(marker))? {
-                    return Ok(Some(dir));
-                }
+            if is_wanted(dir)? {
+                return Ok(Some(dir));
             }
         }
         Ok(None)
     }
 
-    /// The directory that should hold `store`, a relative path such as `.booth/sidewire`, for a
+    /// The directory that should hold `store`, a relative path such as `.clavain`, for a
     /// store that other tools share. `own` is the directory that those tools would choose.
     ///
     /// The first of these applies:
@@ -183,11 +201,19 @@ impl Repo {
     /// # Errors
     ///
     /// On an outage, which may hide a store.
-    pub fn store_base(&self, store: &str, own: &Path) -> Result<PathBuf, state_file::Error> {
+    pub fn store_base(&self, store: &str, own: &Path) -> Result<PathBuf, FileError> {
+        self.base_where(own, |dir| exists(&dir.join(store)))
+    }
+
+    pub(crate) fn base_where(
+        &self,
+        own: &Path,
+        holds_store: impl Fn(&Path) -> Result<bool, FileError>,
+    ) -> Result<PathBuf, FileError> {
         if self.is_named_outright || own == self.root {
             return Ok(self.root.clone());
         }
-        if exists(&own.join(store))? {
+        if holds_store(own)? {
             return Ok(own.to_owned());
         }
         if exists(&self.settings_file())? {
@@ -197,30 +223,46 @@ impl Repo {
             return Ok(own.to_owned());
         }
         Ok(match own.strip_prefix(self.worktree()) {
-            Ok(folder) if folder != "" && exists(&self.root.join(folder).join(store))? => {
+            Ok(folder) if folder != "" && holds_store(&self.root.join(folder))? => {
                 self.root.join(folder)
             }
             _ => self.root.clone(),
         })
     }
 
-    /// The root's `.sidewire` folder, which may not exist yet.
+    /// The folder of all our state, which may not exist yet: `sidewire` in the common git directory,
+    /// or outside git `.sidewire` in the root.
+    ///
+    /// The first call moves a `.sidewire` that lies in a repository into the git directory. While
+    /// there is an [obstacle](Self::state_obstacle) to that, it is used where it is.
     pub fn state_dir(&self) -> PathBuf {
-        self.root.join(STATE_DIR)
+        self.state.path().to_owned()
     }
 
-    /// Makes that folder, hidden from git, and returns it. This moves no other store.
+    /// Makes that folder, private and hidden from git, and returns it.
     ///
     /// # Errors
     ///
-    /// If it cannot be created.
-    pub fn create_state_dir(&self) -> Result<PathBuf, state_file::Error> {
-        let dir = self.state_dir();
-        let ignore = dir.join(".gitignore");
-        if !ignore.exists() {
-            let _ = WRITER.create_once(&ignore, b"*\n")?;
-        }
-        Ok(dir)
+    /// If it cannot be created, as when the project has gone.
+    pub fn create_state_dir(&self) -> Result<PathBuf, FileError> {
+        self.state.create()?;
+        Ok(self.state_dir())
+    }
+
+    /// Why `.sidewire` is still in the worktree, if it is.
+    pub fn state_obstacle(&self) -> Option<&Obstacle> {
+        self.state.obstacle()
+    }
+
+    /// Fails in a worktree that has lost its repository, where the state would seem to be empty.
+    pub fn require_state(&self) -> Result<(), FileError> {
+        self.state.require_reachable()
+    }
+
+    /// Has git ignore `path`, a file of ours that another tool looks for in the worktree. Outside
+    /// git it does nothing.
+    pub fn hide_from_git(&self, path: &Path) -> Result<(), FileError> {
+        self.checkout.as_ref().map_or(Ok(()), |checkout| checkout.exclude(path))
     }
 
     /// Whether the project was set up, so that every store has one place for all its worktrees.
@@ -235,9 +277,10 @@ impl Repo {
     /// If the settings cannot be read or written.
     pub fn initialize(&self, team: Option<&str>) -> Result<(), Error> {
         self.create_state_dir()?;
-        let mut settings: Settings = record::read(&self.settings_file())?.unwrap_or_default();
+        let mut settings: Settings = self.settings()?;
         settings.team = team.map(str::to_owned).or(settings.team);
-        record::write(&self.settings_file(), &settings)
+        let writer = Writer::synced().private();
+        Ok(writer.replace_versioned(&self.settings_file(), SETTINGS_VERSION, &settings)?)
     }
 
     /// The team that was chosen when the project was set up.
@@ -246,7 +289,12 @@ impl Repo {
     ///
     /// If the settings are there and cannot be read.
     pub fn team(&self) -> Result<Option<String>, Error> {
-        Ok(record::read::<Settings>(&self.settings_file())?.and_then(|settings| settings.team))
+        Ok(self.settings()?.team)
+    }
+
+    fn settings(&self) -> Result<Settings, FileError> {
+        let stored = Reader::record().versioned(&self.settings_file(), SETTINGS_VERSION)?;
+        Ok(stored.unwrap_or_default())
     }
 
     fn settings_file(&self) -> PathBuf {
@@ -254,17 +302,24 @@ impl Repo {
     }
 }
 
-fn exists(path: &Path) -> Result<bool, state_file::Error> {
+pub(crate) fn exists(path: &Path) -> Result<bool, FileError> {
     Ok(probe(path)?.is_some())
 }
 
-/// Takes an outage for absence, and keeps the first one.
-fn or_absent<T>(
-    found: Result<Option<T>, state_file::Error>,
-    outage: &mut Option<state_file::Error>,
-) -> Option<T> {
-    found.unwrap_or_else(|error| {
-        outage.get_or_insert(error);
-        None
-    })
+/// The nearest directory that holds `.sidewire/`, else the working directory.
+fn root_outside_git(env: &Env, working_dir: &Path) -> Result<PathBuf, FileError> {
+    let home = env.path("HOME").map(|home| real_path(&home));
+    for dir in working_dir.ancestors() {
+        let state_dir = dir.join(STATE_DIR);
+        // One command run in the home must not make one project of all that is below it.
+        let is_root = if Some(dir) == home.as_deref() {
+            exists(&state_dir.join(SETTINGS_FILE))?
+        } else {
+            probe(&state_dir)?.is_some_and(|found| found.is_dir())
+        };
+        if is_root {
+            return Ok(dir.to_owned());
+        }
+    }
+    Ok(working_dir.to_owned())
 }

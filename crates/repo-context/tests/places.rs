@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use repo_context::{Env, Repo};
+use repo_context::{Env, Git, Repo};
 
 struct Scratch(PathBuf, #[expect(dead_code, reason = "kept until the end")] tempfile::TempDir);
 
@@ -48,6 +48,50 @@ fn every_worktree_and_subfolder_has_the_same_root() {
     let side = scratch.repo("side/src");
     assert_eq!((side.name(), side.branch()), ("shop".into(), Some("side".into())));
     assert_eq!(side.worktrees(), ["shop", "shop/in/nested", "side"].map(|it| scratch.0.join(it)));
+}
+
+#[test]
+fn every_layout_gives_the_repository_that_git_finds() {
+    let scratch = Scratch::new(
+        "git clone -q --bare shop hub.git; git -C hub.git worktree add -q ../of-bare
+         git init -q --separate-git-dir apart.git apart; git -C apart commit -q --allow-empty -m a
+         git -C apart worktree add -q ../of-apart
+         git clone -q shop lib; git init -q linked; mv linked/.git elsewhere.git
+         ln -s ../elsewhere.git linked/.git
+         cd shop; mkdir -p src/deep codex/.git; ln -s shop/src ../through-link
+         git worktree add -q ../side; git worktree add -q nested; git init -q inner
+         git submodule add -q ../lib plain; git submodule add -q ../lib sparse
+         git -C sparse sparse-checkout set d; git -C sparse worktree add -q ../../of-sparse",
+    );
+    let dirs = "shop shop/src/deep shop/codex shop/nested shop/inner shop/plain shop/sparse side \
+                through-link of-bare apart of-apart of-sparse linked";
+    for dir in dirs.split_whitespace() {
+        let git_says = |question| {
+            let git = Git::new(scratch.0.join(dir), "rev-parse").arg("--path-format=absolute");
+            PathBuf::from(git.arg(question).text().unwrap()).canonicalize().unwrap()
+        };
+        let repo = scratch.repo(dir);
+        assert_eq!(repo.worktree(), git_says("--show-toplevel"), "{dir}");
+        let state_dir = repo.create_state_dir().unwrap().canonicalize().unwrap();
+        assert_eq!(state_dir, git_says("--git-common-dir").join("sidewire"), "{dir}");
+    }
+    scratch.assert_found("shop/sparse", "shop/sparse", "shop/sparse");
+    scratch.assert_found("of-sparse", "shop/sparse", "of-sparse");
+    assert_eq!(scratch.repo("shop/.git/refs").state_dir(), scratch.0.join("shop/.git/sidewire"));
+    assert_eq!(scratch.repo("apart").main_worktree(), Some(&*scratch.0.join("apart")));
+    assert_eq!(scratch.repo("of-bare").main_worktree(), None);
+    assert_eq!(
+        scratch.repo("shop/codex").nearest(&[".git"]).unwrap(),
+        Some(&*scratch.0.join("shop"))
+    );
+}
+
+#[test]
+fn a_worktree_that_has_lost_its_repository_starts_no_state_of_its_own() {
+    let scratch = Scratch::new("git -C shop worktree add -q ../side; mv shop moved");
+    let refusal = scratch.repo("side").create_state_dir().unwrap_err().to_string();
+    assert!(refusal.contains("git worktree repair"), "{refusal}");
+    scratch.sh("test ! -e shop; test ! -e side/.sidewire");
 }
 
 #[test]

@@ -16,7 +16,7 @@ use state_file::{Name, Reader, Writer};
 
 use crate::Error;
 
-const WRITER: Writer = Writer::unsynced().create_parents(0o777);
+const WRITER: Writer = Writer::unsynced().private().create_parents(0o777);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Renewals {

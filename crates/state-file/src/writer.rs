@@ -142,6 +142,22 @@ impl Writer {
         self.sync_if_found(moved, "move", from, to)
     }
 
+    /// Moves the directory `from` to `to`, which must not be one yet, and leaves a symbolic link to
+    /// `target` in its place. Where the file system can swap two names this is one step, so
+    /// whoever uses the old path notices nothing. Movers need a lock among themselves.
+    pub fn move_and_link(&self, from: &Path, to: &Path, target: &Path) -> Result<(), Error> {
+        // A mover that was killed may have left its link here.
+        self.remove(to)?;
+        std::os::unix::fs::symlink(target, to).map_err(|e| Error::io("link", to, e))?;
+        if !exchange(to, from) {
+            self.remove(to)?;
+            fs::rename(from, to).map_err(|e| Error::io("move", from, e))?;
+            self.symlink(from, target)?;
+        }
+        self.sync_parent(to)?;
+        self.sync_parent(from)
+    }
+
     /// Removes a file or a symbolic link. Returns whether it existed.
     pub fn remove(&self, path: &Path) -> Result<bool, Error> {
         self.sync_if_found(fs::remove_file(path), "remove", path, path)

@@ -35,6 +35,7 @@ mod keywords;
 mod lifecycle;
 mod locking;
 pub mod modes;
+mod place;
 pub mod record;
 mod roster;
 mod scope;

@@ -10,6 +10,7 @@ use crate::{Config, Error, Refusal, Team};
 
 pub(crate) fn create(team: &Team, config: &Config) -> Result<(), Error> {
     let bytes = config.encode()?;
+    team.store.place.create()?;
     WRITER.create_dir(&team.tasks_dir)?;
     WRITER.create_dir(&team.inboxes_dir())?;
     let _tasks = team.store.limits.lock_to_write(&team.tasks_dir)?;

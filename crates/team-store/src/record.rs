@@ -7,20 +7,13 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use state_file::{JsonError, MAX_BULK_BYTES, Reader, Writer, parse_json, replace_lone_surrogates};
 
 use crate::locking::FolderLock;
-use crate::{Damage, Error, modes};
+use crate::{Damage, Error};
 
-/// Waits for the disk.
-pub const WRITER: Writer = Writer::synced();
+/// Waits for the disk, and keeps what it writes from other users.
+pub const WRITER: Writer = Writer::synced().private();
 
 /// The version of the files that only we keep: questions, results, holds and the like.
 const VERSION: u32 = 1;
-
-#[derive(Serialize)]
-struct Versioned<T> {
-    version: u32,
-    #[serde(flatten)]
-    record: T,
-}
 
 /// Something stored, whose unknown fields are kept for whoever does know them.
 pub trait Record: DeserializeOwned {
@@ -53,26 +46,13 @@ pub fn encode(what: &'static str, record: &impl Serialize, limit: usize) -> Resu
 
 /// Reads a file that only we keep. One of a newer version is refused, so read before replacing.
 pub fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Damage> {
-    #[derive(Deserialize)]
-    struct Header {
-        version: u32,
-    }
-    let damage = |error| Damage::of_reading(path, &error);
-    let Some(file) = Reader::bulk().refuse_links().read(path).map_err(damage)? else {
-        return Ok(None);
-    };
-    match file.json::<Header>(path).map_err(damage)?.version {
-        VERSION => file.json(path).map(Some).map_err(damage),
-        other => Err(Damage::unreadable(
-            path,
-            format_args!("it is of version {other}, which needs a newer sidewire"),
-        )),
-    }
+    let read = Reader::bulk().refuse_links().versioned(path, VERSION);
+    read.map_err(|error| Damage::of_reading(path, &error))
 }
 
 /// The bytes that [`read_versioned`] takes.
 pub fn encode_versioned(what: &'static str, record: &impl Serialize) -> Result<Vec<u8>, Error> {
-    let bytes = serde_json::to_vec(&Versioned { version: VERSION, record })?;
+    let bytes = state_file::encode_versioned(what.as_ref(), VERSION, record)?.into_bytes();
     within_limit(what, bytes, MAX_BULK_BYTES)
 }
 
@@ -84,7 +64,7 @@ pub fn write_versioned(
     record: &impl Serialize,
 ) -> Result<(), Error> {
     let bytes = encode_versioned(what, record)?;
-    Ok(modes::inherit([path], || lock.writer().replace(path, &bytes))?)
+    Ok(lock.writer().replace(path, &bytes)?)
 }
 
 fn within_limit(what: &'static str, bytes: Vec<u8>, limit: usize) -> Result<Vec<u8>, Error> {

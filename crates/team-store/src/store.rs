@@ -5,20 +5,18 @@ use std::time::{Duration, SystemTime};
 
 use agents::Agents;
 use liveness::Life;
-use repo_context::Repo;
+use repo_context::{Obstacle, Repo};
 use state_file::Env;
 
 use crate::locking::Limits;
+use crate::place::Place;
 use crate::warnings::Warnings;
 use crate::{Error, NewTeam, Refusal, Team, TeamName, Timestamp};
-
-const PROJECT_MARKERS: &[&str] = &[".git", "package.json", "opencode.json", ".opencode"];
-const IN_PROJECT: &str = ".opencode/opencode-teams";
 
 /// A directory of teams. It need not exist until the first is created.
 #[derive(Clone, Debug)]
 pub struct Store {
-    root: PathBuf,
+    pub(crate) place: Place,
     pub(crate) limits: Limits,
     pub(crate) warnings: Option<Warnings>,
     /// The agents of the project that the store was found from.
@@ -33,7 +31,7 @@ impl Store {
     pub fn at(root: impl Into<PathBuf>) -> Self {
         let limits = Limits::default();
         Self {
-            root: root.into(),
+            place: Place::Named(root.into()),
             limits,
             warnings: None,
             names: None,
@@ -42,40 +40,51 @@ impl Store {
         }
     }
 
-    /// The store of the project around the absolute directory `working_dir`: see
-    /// [`of_repo`](Self::of_repo).
-    pub fn from_env(env: &Env, working_dir: &Path) -> Self {
-        Self::of_repo(env, &Repo::find_or_guess(env, working_dir))
-    }
-
-    /// `$OPENCODE_TEAMS_DIR`, else `.opencode/opencode-teams` in `$OPENCODE_PROJECT_ROOT` or in the
-    /// project. The worktrees of a repository share one store, unless one has its own already.
-    ///
-    /// In an outage it is taken to be in the project's root. A caller that will write should use
-    /// [`try_of_repo`](Self::try_of_repo).
+    /// As [`try_of_repo`](Self::try_of_repo), but in an outage it is taken to be in the project's
+    /// root. That is not for a caller that will write.
     pub fn of_repo(env: &Env, repo: &Repo) -> Self {
-        let in_root = |_| Self::in_project(repo, &repo.root().join(IN_PROJECT));
+        let in_root = |_| Self::at(repo.root().join(".opencode/opencode-teams"));
         Self::try_of_repo(env, repo).unwrap_or_else(in_root)
     }
 
-    /// As [`of_repo`](Self::of_repo), but never a guess.
+    /// `$OPENCODE_TEAMS_DIR`, else the store of `$OPENCODE_PROJECT_ROOT` or of the project. That is
+    /// in the project's state folder, and `.opencode/opencode-teams` is a link to it. The worktrees
+    /// of a repository share one store, unless one has its own already.
+    ///
+    /// This moves a store that an earlier release made, and restores a link that has gone.
     ///
     /// # Errors
-    /// If an outage hides where the store may be.
+    /// If an outage hides where the store may be, or the worktree has lost its repository.
     pub fn try_of_repo(env: &Env, repo: &Repo) -> Result<Self, Error> {
-        let root = match (env.path("OPENCODE_TEAMS_DIR"), env.path("OPENCODE_PROJECT_ROOT")) {
-            (Some(root), _) => root,
-            (None, Some(project)) => project.join(IN_PROJECT),
-            (None, None) => {
-                let nearest = repo.nearest(PROJECT_MARKERS)?.unwrap_or(repo.working_dir());
-                repo.store_base(IN_PROJECT, nearest)?.join(IN_PROJECT)
-            }
-        };
-        Ok(Self::in_project(repo, &root))
+        let place = Place::find(env, repo)?;
+        Ok(Self { place, names: Some(Arc::new(Agents::of(repo))), ..Self::at("") })
     }
 
-    fn in_project(repo: &Repo, root: &Path) -> Self {
-        Self { names: Some(Arc::new(Agents::of(repo))), ..Self::at(repo.working_dir().join(root)) }
+    /// Why the store is still in the worktree, where git can remove it, if it is.
+    pub fn obstacle(&self) -> Option<&Obstacle> {
+        match &self.place {
+            Place::InProject(_, obstacle) => obstacle.as_ref(),
+            Place::Named(_) => None,
+        }
+    }
+
+    /// A second store, which another program has started at `.opencode/opencode-teams` while the
+    /// link was missing. It is not used.
+    pub fn rival(&self) -> Option<&Path> {
+        match &self.place {
+            Place::InProject(dir, _) => dir.left_in_worktree().filter(|left| *left != dir.path()),
+            Place::Named(_) => None,
+        }
+    }
+
+    /// Moves the store into the project's state folder even if opencode-teams made it. Any other
+    /// [obstacle](Self::obstacle) leaves it where it is.
+    #[must_use]
+    pub fn adopted(mut self) -> Self {
+        if let Place::InProject(dir, Some(Obstacle::MadeElsewhere)) = self.place {
+            self.place = Place::moved(*dir);
+        }
+        self
     }
 
     /// Sets how long to wait for each lock. By default a wait with a deadline keeps to that, and any
@@ -100,7 +109,7 @@ impl Store {
 
     /// The directory.
     pub fn root(&self) -> &Path {
-        &self.root
+        self.place.root()
     }
 
     /// Every team, by name.
@@ -108,7 +117,7 @@ impl Store {
     /// # Errors
     /// If the directory cannot be listed.
     pub fn teams(&self) -> Result<Vec<Team>, Error> {
-        let entries = state_file::list_dir(&self.root.join("teams"))?;
+        let entries = state_file::list_dir(&self.root().join("teams"))?;
         let names = entries.iter().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
         let teams = names.map(|name| Team::new(self.clone(), name));
         Ok(teams.filter(|team| !matches!(team.require(), Err(Error::Refused(_)))).collect())
@@ -129,7 +138,7 @@ impl Store {
     /// Refuses if there is none, and fails with [`Error::AmbiguousTeam`] if there are several.
     pub fn only_team(&self) -> Result<Team, Error> {
         match self.teams()?.as_slice() {
-            [] => Err(Refusal::NoTeams(self.root.clone()).into()),
+            [] => Err(Refusal::NoTeams(self.root().to_owned()).into()),
             [team] => Ok(team.clone()),
             teams => Err(Error::AmbiguousTeam(teams.iter().map(|t| t.name().clone()).collect())),
         }

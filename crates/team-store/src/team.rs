@@ -209,6 +209,7 @@ impl Team {
         dir: &Path,
         acquire: impl Fn(&Limits) -> Result<T, locks::Error>,
     ) -> Result<T, Error> {
+        self.store.place.before_writing()?;
         let guard = match acquire(&self.store.limits) {
             Err(error) if error.is_not_found() => {
                 self.require()?;

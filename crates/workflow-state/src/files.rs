@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use locks::{Guard, Lock};
 use serde::{Deserialize, Deserializer};
-use state_file::{ErrorKind, MAX_NAME_BYTES, MAX_RECORD_BYTES, Reader, Writer};
+use state_file::{ErrorKind, MAX_NAME_BYTES, MAX_RECORD_BYTES, Reader, Writer, create_private_dir};
 use tmp_state::MutexGuard;
 
 use crate::{Error, Workflow};
 
 /// For what people and later sessions rely on.
-pub(crate) const DURABLE: Writer = Writer::synced().create_parents(0o777);
+pub(crate) const DURABLE: Writer = Writer::synced().private().create_parents(0o777);
 
 /// For the copies of interband messages that older status lines read from `/tmp`.
 pub(crate) const TMP_WRITER: Writer =
@@ -33,11 +33,18 @@ pub(crate) fn lock_file_of(path: &Path) -> PathBuf {
 
 /// Waits for the right to change `path`, and makes its directory if need be. Write through the
 /// guard's fence, so that a host that has lost the lock changes nothing.
+///
+/// Other tools look for these files in the worktree, so git is told to ignore them.
 pub(crate) fn lock_beside(path: &Path, workflow: &Workflow) -> Result<Guard, Error> {
-    if let Some(dir) = path.parent() {
-        DURABLE.create_dir(dir)?;
+    let (dir, lock_file) = (path.parent().unwrap_or(path), lock_file_of(path));
+    DURABLE.create_dir(dir)?;
+    if dir == workflow.scratch_dir()? {
+        create_private_dir(dir)?;
+    } else if let Ok(repo) = workflow.repo() {
+        // A sandbox may forbid this, and still allow the write.
+        let _ = repo.hide_from_git(path).and_then(|()| repo.hide_from_git(&lock_file));
     }
-    let lock = Lock::flock(lock_file_of(path)).fenced();
+    let lock = Lock::flock(lock_file).fenced();
     Ok(lock.acquire(&workflow.until.at_most(LOCK_WAIT))?)
 }
 

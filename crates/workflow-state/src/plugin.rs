@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use agent_formats::Client;
+use repo_context::Repo;
 use serde_json::Value;
 use state_file::{Name, Reader, list_dir};
 
@@ -59,7 +60,7 @@ pub(crate) fn find(
             (!dir.join(ORPHAN_MARK).exists(), version)
         })
     };
-    let Installed { for_project, for_user } = Installed::read(&plugins, name, workflow);
+    let Installed { for_project, for_user } = Installed::read(&plugins, name, &workflow.repo()?);
     match highest(for_project).or_else(|| highest(for_user)) {
         Some(dir) => Ok(Some(dir)),
         None => Ok(highest(cached(&plugins, name)?)),
@@ -76,10 +77,9 @@ struct Installed {
 impl Installed {
     /// The file is Claude Code's own and has changed between versions, so whatever is not
     /// understood is passed over.
-    fn read(plugins: &Path, name: &Name, workflow: &Workflow) -> Self {
+    fn read(plugins: &Path, name: &Name, repo: &Repo) -> Self {
         let file = Reader::record().json(&plugins.join("installed_plugins.json"));
         let file: Value = file.ok().flatten().unwrap_or_default();
-        let repo = workflow.repo();
         let mut installed = Self::default();
         for (id, entries) in file["plugins"].as_object().into_iter().flatten() {
             if id.split_once('@').is_none_or(|(plugin, _)| plugin != name.as_str()) {
@@ -91,7 +91,7 @@ impl Installed {
                 match entry["projectPath"].as_str().map(Path::new) {
                     None => installed.for_user.push(dir.into()),
                     Some(project)
-                        if project == repo.root() || workflow.working_dir.starts_with(project) =>
+                        if project == repo.root() || repo.working_dir().starts_with(project) =>
                     {
                         installed.for_project.push(dir.into());
                     }

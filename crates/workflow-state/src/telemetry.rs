@@ -31,5 +31,5 @@ pub(crate) fn append(
 
     let path = env.path("HOME").ok_or(Error::NoHome)?.join(".clavain/telemetry.jsonl");
     check_size(&path, line.as_bytes())?;
-    Ok(Writer::unsynced().create_parents(0o777).append_line(&path, &line)?)
+    Ok(Writer::unsynced().private().create_parents(0o777).append_line(&path, &line)?)
 }

@@ -62,7 +62,7 @@ impl Workflow {
 
     /// As [`dir`](Self::dir), but an outage is an error, and no reason to use another folder.
     fn find_dir(&self) -> Result<PathBuf, Error> {
-        let repo = Repo::find(&self.env, &self.working_dir)?;
+        let repo = self.repo()?;
         let top = match repo.git_top() {
             Some(top) => top.to_owned(),
             None => repo.store_base(DIR, &self.working_dir)?,
@@ -276,8 +276,8 @@ impl Workflow {
         plugin::find(self, name, marker)
     }
 
-    pub(crate) fn repo(&self) -> Repo {
-        Repo::find_or_guess(&self.env, &self.working_dir)
+    pub(crate) fn repo(&self) -> Result<Repo, Error> {
+        Ok(Repo::find(&self.env, &self.working_dir)?)
     }
 
     pub(crate) fn scratch_dir(&self) -> Result<PathBuf, Error> {

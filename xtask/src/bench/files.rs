@@ -33,7 +33,7 @@ pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
 /// holds one too, so its hook has something to renew.
 fn fill(lab: &Lab, count: usize) -> Result<()> {
     let project = lab.path(count.to_string());
-    fs::create_dir_all(project.join(".git"))?;
+    crate::lab::make_git_dir(&project)?;
     lab.sh(&format!(
         "cd {count}
         for ((n = 0; n < {count}; n++)); do

@@ -12,7 +12,6 @@ const SESSION: &str =
 
 pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
     fs::write(lab.path("session.json"), SESSION)?;
-    fs::write(lab.path(".git/HEAD"), "ref: refs/heads/main\n")?;
     let record = format!(r#"{{"type":"user","message":{{"content":"{}"}}}}"#, "word ".repeat(191));
     fs::write(lab.path("transcript.jsonl"), format!("{record}\n").repeat(100_200))?;
 

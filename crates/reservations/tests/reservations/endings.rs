@@ -116,7 +116,7 @@ fn a_holder_whose_record_is_damaged_is_not_taken_for_dead() {
     let project = Project::new();
     name_ann(&project, "s1", Process::current());
     assert!(project.reserve("ann", &["a"]));
-    std::fs::write(project.path(".sidewire/names/ann.json"), "{").unwrap();
+    std::fs::write(project.path(".git/sidewire/names/ann.json"), "{").unwrap();
     assert_eq!(life(&project), Life::Unknown);
 }
 

@@ -151,7 +151,7 @@ fn a_wait_that_is_cancelled_reserves_nothing_and_one_that_runs_out_says_who_is_i
 fn a_waiter_takes_no_lock_while_the_conflict_stands() {
     let project = Project::new();
     assert!(project.reserve("ann", &["a"]));
-    let lock = locks::Lock::flock(project.path(".sidewire/reservations/lock"));
+    let lock = locks::Lock::flock(project.path(".git/sidewire/reservations/lock"));
     let _held = lock.try_acquire().unwrap().unwrap();
     let (request, until) = (Request::new("bob", ["a"]), Until::after(Duration::ZERO));
     assert!(!project.store.reserve(&request, &until).unwrap().is_granted());
@@ -185,7 +185,7 @@ fn a_request_past_a_limit_is_an_error_and_makes_no_store() {
     }
     project.store.release("ann", &[""; 0]).unwrap();
     project.store.renew("ann").unwrap();
-    assert!(project.held().is_empty() && !project.path(".sidewire").exists());
+    assert!(project.held().is_empty() && !project.path(".git/sidewire").exists());
     assert!(project.is_granted(&valid().ttl(Duration::from_hours(24))));
 }
 

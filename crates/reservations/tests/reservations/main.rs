@@ -27,6 +27,7 @@ impl Project {
         let dir = tempfile::tempdir().unwrap();
         let home = dir.path().canonicalize().unwrap();
         fs::create_dir_all(home.join("project/.git")).unwrap();
+        fs::write(home.join("project/.git/HEAD"), "ref: refs/heads/main\n").unwrap();
         let env = Env::from_iter([("HOME", &home)]);
         let repo = Repo::find(&env, home.join("project")).unwrap();
         Self { store: Reservations::of(&env, &repo), repo, events: Mutex::default(), _dir: dir }
@@ -37,7 +38,7 @@ impl Project {
     }
 
     fn journal(&self) -> PathBuf {
-        self.path(".sidewire/reservations/journal")
+        self.path(".git/sidewire/reservations/journal")
     }
 
     fn create(&self, files: &[&str]) {
@@ -83,7 +84,7 @@ impl Project {
         };
         let text: String = fs::read_to_string(self.journal()).unwrap().lines().map(older).collect();
         fs::write(self.journal(), text).unwrap();
-        for file in fs::read_dir(self.path(".sidewire/reservations/renewed")).unwrap() {
+        for file in fs::read_dir(self.path(".git/sidewire/reservations/renewed")).unwrap() {
             let file = fs::File::open(file.unwrap().path()).unwrap();
             let renewed: SystemTime = file.metadata().unwrap().modified().unwrap();
             file.set_modified(renewed - age).unwrap();

@@ -24,12 +24,16 @@ fn the_root_comes_from_a_variable_or_the_nearest_project() {
     fs::write(project.path().join("package.json"), "{}").unwrap();
     let cwd = project.path().join("src/deep");
     let root = |variables: &[(&str, &str)]| {
-        Store::from_env(&Env::from_iter(variables.iter().copied()), &cwd).root().to_owned()
+        let env = Env::from_iter(variables.iter().copied());
+        Store::try_of_repo(&env, &team_store::Repo::find(&env, &cwd).unwrap())
+            .unwrap()
+            .root()
+            .to_owned()
     };
     let (dir, other) = (("OPENCODE_TEAMS_DIR", "/d"), ("OPENCODE_PROJECT_ROOT", "/p"));
 
-    assert_eq!(root(&[]), project.path().join(".opencode/opencode-teams"));
-    assert_eq!(root(&[other]).to_str(), Some("/p/.opencode/opencode-teams"));
+    assert_eq!(root(&[]), project.path().canonicalize().unwrap().join(".sidewire/opencode-teams"));
+    assert_eq!(root(&[other]).to_str(), Some("/p/.sidewire/opencode-teams"));
     assert_eq!(root(&[other, dir]).to_str(), Some("/d"));
 }
 

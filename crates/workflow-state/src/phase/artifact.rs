@@ -4,10 +4,9 @@ use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
-use state_file::{Reader, decode, decode_strict, splice_text};
+use state_file::{Reader, Writer, decode, decode_strict, splice_text};
 
 use super::{Phase, markdown};
-use crate::files::DURABLE;
 use crate::{Error, time};
 
 const FOLDERS: [&str; 2] = ["docs/brainstorms", "docs/plans"];
@@ -42,7 +41,7 @@ impl Artifact {
 
     pub(super) fn set_phase(&self, phase: Phase, now: SystemTime) -> Result<(), Error> {
         let value = format!("{phase} (as of {})", time::iso(now));
-        Ok(DURABLE.edit(&self.0, &with_phase(&self.read()?, &value))?)
+        Ok(Writer::synced().edit(&self.0, &with_phase(&self.read()?, &value))?)
     }
 
     /// Its bytes, which are valid text.

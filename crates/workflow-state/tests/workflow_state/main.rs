@@ -21,6 +21,7 @@ impl Site {
     fn new() -> Self {
         let site = Self(tempfile::tempdir().unwrap());
         fs::create_dir_all(site.path("project/.git")).unwrap();
+        fs::write(site.path("project/.git/HEAD"), "ref: refs/heads/main\n").unwrap();
         site
     }
 
