@@ -104,3 +104,15 @@ fn broken_input_and_damaged_files_still_give_a_line() {
     [�]0;x�] project:main
     ");
 }
+
+#[test]
+fn agents_whose_sessions_have_ended_are_not_counted() {
+    let line = Sandbox::new().ok(r#"
+        git init -q; sidewire init --claude >/dev/null
+        event() { echo "{\"session_id\":\"$1\",\"hook_event_name\":\"$2\"}" | SIDEWIRE_AGENT=$1 sidewire hook event; }
+        for name in ann bob cy; do event $name SessionStart; sidewire files reserve $name --as $name; done >/dev/null
+        event cy SessionEnd
+        echo '{"session_id":"ann"}' | sidewire statusline --layer-only
+    "#);
+    assert_eq!(line, "2 agents | reserved ann\n");
+}

@@ -51,7 +51,7 @@ fn the_workflow_opens() {
 fn a_team_opens_with_its_tasks_and_mail() {
     let sandbox = stores();
     shows(&sandbox, "sidewire team show", &["The shop", "lead", "ann"]);
-    shows(&sandbox, "sidewire team shutdown status --json", &[r#""approvals":["ann"]"#]);
+    shows(&sandbox, "sidewire team shutdown show --json", &[r#""approvals":["ann"]"#]);
     let tasks = [
         "design [completed by ann, high] Design the API",
         "build [in_progress by ann] Build it",

@@ -91,3 +91,46 @@ fn damage_is_named_and_kept_while_other_mail_goes_through() {
       {"from": "x"},
     "#);
 }
+
+#[test]
+fn whoever_has_written_can_be_answered_and_status_shows_it() {
+    assert_snapshot!(session(&demo(), "
+        try inbox send me early
+        try inbox send ann Rebase. --as me
+        try inbox send me Rebased. --as ann
+        try inbox broadcast hello
+        try status --problems
+        try inbox read --as me
+        try status --problems
+        try inbox send bob hi; try inbox read --as bob >/dev/null; try team leave --as bob
+        try inbox send bob again
+    "), @"
+    sidewire: me is not a member; the members are lead, ann, bob
+    [1]
+    sent to ann, bob
+    problem: team demo: ann wrote to me: Rebased.
+      sidewire inbox read --team demo --as me
+    [1]
+    ann: Rebased.
+    sidewire: bob is not a member; the members are lead, ann
+    [1]
+    ");
+}
+
+#[test]
+fn a_broadcast_passes_over_ended_agents_and_jobs() {
+    let sandbox = crate::sandbox::Sandbox::new();
+    assert_snapshot!(sandbox.ok(r#"
+        git init -q; sidewire init --claude >/dev/null
+        event() { echo "{\"session_id\":\"$1\",\"hook_event_name\":\"$2\"}" | SIDEWIRE_AGENT=$1 sidewire hook event >/dev/null; }
+        event here SessionStart; event gone SessionStart; SIDEWIRE_SLOT=1 event job SessionStart
+        sidewire inbox send gone 'keeps it on the roster' --as here; event gone SessionEnd
+        sidewire inbox broadcast 'main is green' --as ci
+    "#), @"sent to lead, here");
+}
+
+#[test]
+fn text_that_is_not_utf_8_is_refused() {
+    let ran = session(&demo(), r"printf 'caf\xe9' | try inbox send ann -; try inbox read --as ann");
+    assert!(ran.stdout.contains("stdin") && ran.stdout.ends_with("[3]\n"), "{ran}");
+}

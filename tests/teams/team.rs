@@ -45,13 +45,13 @@ fn the_team_is_named_or_is_the_only_one() {
 }
 
 #[test]
-fn a_shutdown_warns_of_unfinished_tasks_and_deletes_nothing() {
+fn a_shutdown_deletes_nothing() {
     assert_snapshot!(session(&demo(), "
         try task add work --id a
         try team shutdown request --as ann
-        try team shutdown approve
+        try team shutdown approve --force
         try team shutdown reject
-        try team shutdown status --json
+        try team shutdown show --json
         try inbox read --as ann
         try team leave
         try team leave --as ann
@@ -61,7 +61,6 @@ fn a_shutdown_warns_of_unfinished_tasks_and_deletes_nothing() {
     "), @r#"
     a
     shutdown is not due; approved by ann
-    sidewire: warning: opencode-teams may now delete the team; unfinished tasks: 1
     shutdown is due; approved by ann, lead
     shutdown is not due; approved by ann
     {"approvals":["ann"],"due":false}
@@ -89,4 +88,22 @@ fn deleting_a_team_ends_the_waits_on_it() {
             "[stderr] sidewire: there is no team demo\n[exit 1]\n"
         );
     }
+}
+
+#[test]
+fn a_shutdown_that_would_lose_tasks_needs_force() {
+    assert_snapshot!(session(&demo(), "
+        try task add Build --id build
+        try team shutdown request --as ann
+        try team shutdown approve
+        try team shutdown show
+        try team shutdown approve --force
+    "), @"
+    build
+    shutdown is not due; approved by ann
+    sidewire: the team has unfinished tasks: build; opencode-teams would delete them, so this needs --force
+    [1]
+    shutdown is not due; approved by ann
+    shutdown is due; approved by ann, lead
+    ");
 }

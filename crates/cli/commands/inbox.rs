@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use state_file::{Reader, decode};
+use state_file::Reader;
 use team_mail::{
     Answer, Draft, Filter, HeldMail, Inbox, Mail, MessageType, NewQuestion, QuestionId, Questions,
 };
@@ -44,15 +44,15 @@ pub(crate) struct Inboxes {
 #[derive(Subcommand, Debug)]
 #[command(defer = true)]
 enum Command {
-    /// Send a message to a member
+    /// Send a message to a member, or to someone who has written to the team
     #[command(after_help = inbox_example!("sidewire inbox send lead 'no work' --type idle --as ann"))]
     Send {
-        /// The member
+        /// Who gets it
         to: AgentId,
         #[command(flatten)]
         content: Content,
     },
-    /// Send a message to every other member
+    /// Send a message to every other member, but for ended agents and jobs
     #[command(after_help = inbox_example!("sidewire inbox broadcast 'main is frozen' --as ci"))]
     Broadcast(Content),
     /// Print your unread messages, then mark them as read
@@ -208,7 +208,7 @@ impl Ask {
         let plan = match self.plan {
             None => None,
             Some(path) if path.as_os_str() == "-" => {
-                Some(decode(&cx.stdin(Reader::record(), "the plan")?).into_owned())
+                Some(cx.stdin_text(Reader::record(), "the plan")?)
             }
             Some(path) => {
                 let missing = || Failure::new(format!("there is no file {}", path.display()));

@@ -5,6 +5,7 @@
 
 use std::fmt::Display;
 
+use agent_formats::escape_tags;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use serde::Serialize;
 use serde_json::Value;
@@ -12,7 +13,9 @@ use state_file::{printable, shorten};
 
 /// A page has at most this many items, and beyond its first, this many bytes of them.
 const PAGE_ITEMS: usize = 50;
-const PAGE_BYTES: usize = 24 << 10;
+pub(crate) const PAGE_BYTES: usize = 24 << 10;
+
+const CUT_NOTE: &str = "a long text was cut; of a task, list_tasks with its id gives all";
 
 const MAX_WARNINGS: usize = 10;
 const MAX_FAILURE_CHARS: usize = 2000;
@@ -89,6 +92,23 @@ impl Reply {
         })
     }
 
+    /// If the text is longer than a page: the part of it that starts at the byte `offset`, and
+    /// nothing else.
+    pub(crate) fn in_parts(self, offset: usize) -> Result<Self, Failure> {
+        let text = self.lines.join("\n");
+        if text.len() <= PAGE_BYTES {
+            return Ok(self);
+        }
+        let start = text.floor_char_boundary(offset);
+        let end = text.floor_char_boundary(start + PAGE_BYTES);
+        let part = Self::default().text(&text[start..end]).with("text", &text[start..end])?;
+        if end == text.len() {
+            return Ok(part);
+        }
+        part.note(format_args!("there is more: call again with offset {end}"))
+            .with("next_offset", end)
+    }
+
     /// Adds text that says no more than the JSON does.
     pub(crate) fn text(mut self, text: impl Display) -> Self {
         self.add_text(&text.to_string());
@@ -144,7 +164,16 @@ impl Reply {
         }
     }
 
+    /// Every result passes through here, so this is where others' words are made fit for a model.
     pub(crate) fn into_parts(mut self) -> (CallToolResult, Option<Settle>) {
+        let mut was_cut = false;
+        for_each_text(self.json.values_mut(), &mut |text| was_cut |= cut_to(PAGE_BYTES, text));
+        let mut text = self.lines.join("\n");
+        was_cut |= cut_to(2 * PAGE_BYTES, &mut text);
+        self.lines = Vec::from_iter((!text.is_empty()).then_some(text));
+        if was_cut {
+            self = self.note(CUT_NOTE);
+        }
         if let Some(Value::Array(warnings)) = self.json.get_mut("warnings") {
             if warnings.len() > MAX_WARNINGS {
                 let rest = warnings.drain(MAX_WARNINGS..).count();
@@ -154,7 +183,8 @@ impl Reply {
             self.lines.extend(warnings.iter().filter_map(Value::as_str).map(line));
         }
         let text = if self.lines.is_empty() { "none".to_owned() } else { self.lines.join("\n") };
-        let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
+        for_each_text(self.json.values_mut(), &mut |text| *text = escape_tags(text).into_owned());
+        let mut result = CallToolResult::success(vec![ContentBlock::text(escape_tags(&text))]);
         result.is_error = Some(self.is_error);
         result.structured_content = Some(self.json.into());
         (result, self.settle)
@@ -187,6 +217,32 @@ impl From<Failure> for Reply {
         reply.json.insert("error".to_owned(), message.into());
         reply
     }
+}
+
+fn for_each_text<'a>(
+    values: impl Iterator<Item = &'a mut Value>,
+    edit: &mut dyn FnMut(&mut String),
+) {
+    for value in values {
+        match value {
+            Value::String(text) => edit(text),
+            Value::Array(items) => for_each_text(items.iter_mut(), edit),
+            Value::Object(fields) => {
+                // A stored record keeps the fields that we do not know, whatever their names.
+                let escaped = |(key, value): (String, _)| (escape_tags(&key).into_owned(), value);
+                *fields = std::mem::take(fields).into_iter().map(escaped).collect();
+                for_each_text(fields.values_mut(), edit);
+            }
+            Value::Null | Value::Bool(_) | Value::Number(_) => {}
+        }
+    }
+}
+
+/// Returns whether `text` was longer.
+fn cut_to(bytes: usize, text: &mut String) -> bool {
+    let is_longer = text.len() > bytes;
+    text.truncate(text.floor_char_boundary(bytes));
+    is_longer
 }
 
 fn page_length(items: &[impl Serialize]) -> Result<usize, Failure> {

@@ -43,6 +43,8 @@ pub enum ProblemKind {
     AgentWaiting,
     /// A question that was sent by mail has no reply yet.
     OpenQuestion,
+    /// Someone has answered a person or a script that wrote to the team without joining it.
+    UnreadAnswer,
     /// An agent's turn has failed or is being retried, or its report says that the work failed.
     AgentFailed,
     /// An agent that was being followed has been killed.
@@ -117,8 +119,8 @@ impl ProblemKind {
     pub(crate) fn shown_by(self) -> ShownBy {
         use ProblemKind::*;
         match self {
-            AgentWaiting | OpenQuestion | AgentFailed | AgentGone | AgentStalled | Undelivered
-            | FailedTask | BadWorkers | StuckBoard => ShownBy::Status,
+            AgentWaiting | OpenQuestion | UnreadAnswer | AgentFailed | AgentGone | AgentStalled
+            | Undelivered | FailedTask | BadWorkers | StuckBoard => ShownBy::Status,
             OwnerGone | LockHeld | DeadLock | DeadDispatch | UnreadableFile => ShownBy::Both,
             LocalLocks
             | UntestedFileSystem

@@ -2,12 +2,18 @@
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
 
 use locks::Guard;
-use team_store::{AgentId, Team};
+use serde::{Deserialize, Serialize};
+use state_file::{Reader, Writer};
+use team_store::{AgentId, Team, Timestamp};
 
 use crate::file::Tally;
+use crate::inbox::BOOKMARK;
 use crate::{Error, Inbox, Mail, Message};
+
+const BOOKMARK_VERSION: u32 = 1;
 
 /// Mail on its way to a reader, which borrows nothing and may move to another thread.
 ///
@@ -20,6 +26,15 @@ pub struct HeldMail {
     agent: AgentId,
     mail: Mail,
     _turn: Option<Guard>,
+}
+
+/// How much has been handed on of a message that is too long for its reader to take at once. If this
+/// is lost, the message starts again.
+#[derive(Serialize, Deserialize)]
+struct Bookmark {
+    /// The time, the sender and the length of the message.
+    message: (Timestamp, String, usize),
+    bytes: usize,
 }
 
 impl HeldMail {
@@ -42,7 +57,33 @@ impl HeldMail {
     /// As for [`mark_read`](Self::mark_read).
     pub fn mark_first_read(mut self, count: usize) -> Result<(), Error> {
         self.mail.messages.truncate(count);
+        if count > 0 {
+            Writer::unsynced().remove(&self.bookmark_path())?;
+        }
         mark_read(&Inbox::of(&self.team, &self.agent), self.mail.messages)
+    }
+
+    /// How many bytes of the first message's text were [handed on](Self::mark_part_read) before.
+    pub fn already_read_bytes(&self) -> usize {
+        let Some(first) = self.mail.messages.first() else { return 0 };
+        let stored =
+            Reader::record().versioned::<Bookmark>(&self.bookmark_path(), BOOKMARK_VERSION);
+        let bookmark = stored.unwrap_or(None).filter(|it| it.message == label(first));
+        bookmark.map(|it| it.bytes).filter(|at| first.text.is_char_boundary(*at)).unwrap_or(0)
+    }
+
+    /// Notes that the first message's text has been handed on up to this byte. It stays unread.
+    ///
+    /// # Errors
+    /// If that cannot be written. The part is then handed on again.
+    pub fn mark_part_read(self, bytes: usize) -> Result<(), Error> {
+        let Some(first) = self.mail.messages.first() else { return Ok(()) };
+        let (path, bookmark) = (self.bookmark_path(), Bookmark { message: label(first), bytes });
+        Ok(Writer::unsynced().private().replace_versioned(&path, BOOKMARK_VERSION, &bookmark)?)
+    }
+
+    fn bookmark_path(&self) -> PathBuf {
+        Inbox::of(&self.team, &self.agent).companion(BOOKMARK)
     }
 
     pub(crate) fn new(inbox: &Inbox<'_>, mail: Mail, turn: Option<Guard>) -> Self {
@@ -51,6 +92,10 @@ impl HeldMail {
         let team = inbox.team.without_deadline();
         Self { team, agent: inbox.agent.clone(), mail, _turn: turn }
     }
+}
+
+fn label(message: &Message) -> (Timestamp, String, usize) {
+    (message.timestamp, message.from.clone(), message.text.len())
 }
 
 /// Finds the messages by their content, because their positions shift when the inbox is compacted.

@@ -11,6 +11,14 @@ use crate::file::{InboxFile, Rewrite, Tally};
 use crate::history;
 use crate::{Error, HeldMail, Message, MessageType};
 
+/// An inbox that has this many messages, and has never been read, is taken to have no reader.
+const NEGLECTED_AT: usize = 100;
+
+// The ends of the names of our files beside an inbox.
+const ARCHIVE: &str = "archive.jsonl";
+const READER_LOCK: &str = "reader";
+pub(crate) const BOOKMARK: &str = "bookmark";
+
 /// One agent's messages.
 #[derive(Clone, Debug)]
 pub struct Inbox<'a> {
@@ -85,7 +93,7 @@ impl Filter {
 }
 
 impl<'a> Inbox<'a> {
-    /// The inbox of a member, or of a former member who has mail.
+    /// The inbox of a member, a former member or a guest.
     pub fn of(team: &'a Team, agent: &AgentId) -> Self {
         Self { team, path: team.inboxes_dir().join(format!("{agent}.json")), agent: agent.clone() }
     }
@@ -95,6 +103,30 @@ impl<'a> Inbox<'a> {
     pub fn may_have_unread(&self) -> bool {
         let tally = InboxFile::read(&self.path).and_then(|file| file.tally());
         tally.map_or(true, |tally| tally.unread > 0)
+    }
+
+    /// Whether it has unread mail other than broadcasts. A damaged inbox might.
+    pub fn has_direct_mail(&self) -> bool {
+        self.select(Filter::unread()).map_or(true, |mail| {
+            !mail.damaged.is_empty() || mail.messages.iter().any(|it| it.recipients.is_none())
+        })
+    }
+
+    /// Removes the inbox of someone who has gone for good, with its history, so that it does not
+    /// pass to the next who gets the name. That of a member stays, as does one with
+    /// [direct mail](Self::has_direct_mail), and an archive.
+    ///
+    /// # Errors
+    /// If the roster cannot be locked or read, or a file cannot be removed.
+    pub fn discard(&self) -> Result<(), Error> {
+        let lock = self.team.lock_to_write(self.team.dir())?;
+        if self.team.read_config()?.has_member(self.agent.as_str()) || self.has_direct_mail() {
+            return Ok(());
+        }
+        for suffix in [history::SUFFIX, BOOKMARK, READER_LOCK] {
+            lock.writer().remove(&self.companion(suffix))?;
+        }
+        Ok(lock.writer().remove(&self.path).map(drop)?)
     }
 
     /// Looks at messages without taking them.
@@ -153,7 +185,7 @@ impl<'a> Inbox<'a> {
     pub fn compact(&self) -> Result<Compaction, Error> {
         let lock = &self.team.lock_to_write(self.team.dir())?;
         self.require()?;
-        let archive = self.companion("archive.jsonl");
+        let archive = self.companion(ARCHIVE);
         let earlier = history::move_to(lock, &archive, &self.companion(history::SUFFIX))?;
         let (lines, rest) = without_read(InboxFile::read(&self.path)?, |_| (), None)?;
         if !lines.is_empty() {
@@ -163,6 +195,17 @@ impl<'a> Inbox<'a> {
         self.team.store().warn_each(&rest.damaged);
         let archived = earlier + lines.lines().count();
         Ok(Compaction { archived, archive, damaged: rest.damaged })
+    }
+
+    pub(crate) fn exists(&self) -> bool {
+        self.path.symlink_metadata().is_ok()
+    }
+
+    /// Whether mail has piled up in it, and no program has ever read any.
+    pub(crate) fn is_neglected(&self) -> bool {
+        let tally = || InboxFile::read(&self.path).and_then(|file| file.tally());
+        !self.companion(READER_LOCK).exists()
+            && tally().is_ok_and(|tally| tally.read == 0 && tally.unread >= NEGLECTED_AT)
     }
 
     /// Adds a message.
@@ -214,7 +257,7 @@ impl<'a> Inbox<'a> {
 
     /// Refuses a stranger, so that a mistyped id does not look like an empty inbox.
     fn require(&self) -> Result<(), Error> {
-        if self.path.symlink_metadata().is_err() {
+        if !self.exists() {
             self.team.read_config()?.require_member(&self.agent)?;
         }
         Ok(())
@@ -226,7 +269,7 @@ impl<'a> Inbox<'a> {
             let _lock = self.team.lock_to_read(self.team.dir())?;
             self.require()?;
         }
-        let (path, dir) = (self.companion("reader"), self.team.inboxes_dir());
+        let (path, dir) = (self.companion(READER_LOCK), self.team.inboxes_dir());
         Ok(modes::inherit([&*path], || self.team.lock_beside(&dir, &Lock::flock(&path)))?)
     }
 }

@@ -33,6 +33,7 @@
 mod delivery;
 mod error;
 mod file;
+mod guests;
 mod history;
 mod inbox;
 mod keywords;
@@ -44,6 +45,7 @@ mod shutdown;
 
 pub use delivery::HeldMail;
 pub use error::{Error, Refusal};
+pub use guests::{Guest, guests};
 pub use inbox::{Compaction, Filter, Inbox, Mail, Unread, unread};
 pub use keywords::{MessageType, QuestionId};
 pub use message::{Draft, Message};

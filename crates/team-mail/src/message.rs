@@ -34,7 +34,7 @@ pub struct Message {
     /// A short form of the text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
-    /// For a broadcast, the whole roster at the time.
+    /// For a broadcast, the members who were there at the time.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recipients: Option<Vec<String>>,
     #[serde(flatten)]
@@ -110,6 +110,10 @@ impl Draft {
     /// Sets what it is about.
     pub fn kind(self, kind: MessageType) -> Self {
         Self { kind, ..self }
+    }
+
+    pub(crate) fn sender(&self) -> &AgentId {
+        &self.from
     }
 
     pub(crate) fn asking(self, question: &QuestionId) -> Self {

@@ -2,10 +2,13 @@
 
 use std::fmt;
 
+use liveness::Life;
+use team_store::Config;
 use team_store::files::FolderLock;
 use team_store::{AgentId, Team};
 
 use crate::file::check_size;
+use crate::guests;
 use crate::{Draft, Error, Inbox, Message};
 
 /// Whom a message for several members reached. It displays as `sent to ann, bob`.
@@ -35,13 +38,17 @@ impl fmt::Display for Sent {
     }
 }
 
-/// Puts a message in a member's inbox, and returns it as stored.
+/// Puts a message in the inbox of a member or a [guest](crate::guests), and returns it as stored.
 ///
 /// # Errors
-/// Refuses a recipient who is not a member. Fails if the message or the inbox is too large.
+/// Refuses any other recipient. Fails if the message or the inbox is too large.
 pub fn send(team: &Team, to: &AgentId, draft: Draft) -> Result<Message, Error> {
     let lock = &team.lock_to_write(team.dir())?;
-    team.read_config()?.require_member(to)?;
+    let config = team.read_config()?;
+    if !config.has_member(to.as_str()) && !guests::is_guest(team, to) {
+        config.require_member(to)?;
+    }
+    guests::admit(team, lock, &config, draft.sender())?;
     deliver(team, lock, to, draft)
 }
 
@@ -57,20 +64,36 @@ pub(crate) fn deliver(
     Inbox::of(team, to).deliver(lock, &message).map(|()| message)
 }
 
-/// Puts a message in the inbox of every member but its sender, and returns it as stored. An inbox
-/// that cannot take it does not keep it from the others.
+/// Puts a message in the inbox of every other member who is there to read it, and returns it as
+/// stored. An inbox that cannot take it does not keep it from the others.
 ///
 /// # Errors
 /// If the roster cannot be read, or the message is too large.
 pub fn broadcast(team: &Team, draft: Draft) -> Result<(Message, Sent), Error> {
     let lock = &team.lock_to_write(team.dir())?;
-    let roster = team.read_config()?.roster();
+    let config = team.read_config()?;
+    guests::admit(team, lock, &config, draft.sender())?;
+    let mut roster = config.roster();
+    roster.retain(|member| listens(team, &config, member));
     let mut message = draft.into_message("broadcast", team.store().now());
     message.recipients = Some(roster.clone());
     check_size(&message)?;
     let others = roster.iter().filter(|id| **id != message.from);
     let sent = deliver_each(team, lock, others, |_| message.clone());
     Ok((message, sent))
+}
+
+/// Whether a member is there to read a broadcast. The agent of a job is not, as its answer would
+/// take the place of the job's result.
+fn listens(team: &Team, config: &Config, member: &str) -> bool {
+    match team.store().life_of(member) {
+        Life::Dead => false,
+        // Every team has a leader, and often that is only a name.
+        Life::Unknown if member == config.leader => {
+            member.parse().is_ok_and(|leader| !Inbox::of(team, &leader).is_neglected())
+        }
+        Life::Alive | Life::Unknown => !team.store().is_job(member),
+    }
 }
 
 pub(crate) fn deliver_each<'a>(

@@ -9,6 +9,7 @@ use team_store::files::FolderLock;
 use team_store::record;
 use team_store::{AgentId, Member, Team};
 
+use crate::guests;
 use crate::{Answer, Error, Filter, Message, NewQuestion, Question, QuestionId, Refusal, Reply};
 use crate::{Inbox, file, post};
 
@@ -40,7 +41,9 @@ impl<'a> Questions<'a> {
             return Err(Error::invalid("plan", "", "a file that is not empty"));
         }
         let lock = &self.team.lock_to_write(self.team.dir())?;
-        self.team.read_config()?.require_member(to)?;
+        let config = self.team.read_config()?;
+        config.require_member(to)?;
+        guests::admit(self.team, lock, &config, &new.from)?;
         self.put(lock, to, new)
     }
 

@@ -218,3 +218,32 @@ fn each_vote_tells_those_whom_it_concerns() {
         refusal(team_mail::vote(&demo.team, &the("eve"), Vote::Approve)).contains("not a member")
     );
 }
+
+#[test]
+fn broadcasts_stop_piling_up_for_a_leader_who_has_never_read_any() {
+    let demo = Demo::new();
+    let message = json!({"from": "x", "to": "broadcast", "message": "hi", "timestamp": NOON});
+    for member in ["lead", "ann"] {
+        let inbox = format!("teams/demo/inboxes/{member}.json");
+        demo.write(&inbox, json!(vec![&message; 100]).to_string());
+    }
+    let reached =
+        || team_mail::broadcast(&demo.team, Draft::new(&the("bob"), "hi")).unwrap().1.reached;
+    assert_eq!(reached(), ["ann"]);
+    assert_eq!(demo.take("lead", Filter::unread()).messages.len(), 100);
+    assert_eq!(reached(), ["lead", "ann"]);
+}
+
+#[test]
+fn only_the_inbox_of_a_former_member_without_direct_mail_is_discarded() {
+    let demo = Demo::new();
+    let _ = team_mail::broadcast(&demo.team, draft("to all")).unwrap();
+    demo.tell_ann("to ann");
+    let is_kept = |agent: &str| {
+        Inbox::of(&demo.team, &the(agent)).discard().unwrap();
+        demo.path(&format!("teams/demo/inboxes/{agent}.json")).exists()
+    };
+    assert!(is_kept("bob"));
+    demo.team.remove_members(&[the("ann"), the("bob")], |_| true).unwrap();
+    assert!(is_kept("ann") && !is_kept("bob"));
+}

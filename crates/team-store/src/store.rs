@@ -173,6 +173,11 @@ impl Store {
         self.names.as_ref().map_or(Life::Unknown, |names| names.life(agent))
     }
 
+    /// Whether the agent with this name runs a job of `task work` or `swarm map`.
+    pub fn is_job(&self, agent: &str) -> bool {
+        self.names.as_ref().is_some_and(|names| names.is_job(agent))
+    }
+
     /// Keeps a sentence for [`Scope::take_warnings`](crate::Scope::take_warnings).
     pub fn warn(&self, warning: impl Display) {
         self.warn_each([warning]);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use clap::Args;
-use state_file::{Reader, decode};
+use state_file::Reader;
 use team_mail::{QuestionId, Questions, Reply, Sent};
 use team_store::{AgentId, Error, Scope, Team, Until};
 
@@ -50,7 +50,7 @@ pub(crate) fn team(scope: &Scope) -> Result<Team, Failure> {
 /// An argument that is text, or `-` for the text on stdin, which should be `what`.
 pub(crate) fn text_or_stdin(argument: String, what: &str, cx: &Context) -> Result<String, Failure> {
     match argument.as_str() {
-        "-" => Ok(decode(&cx.stdin(Reader::record(), what)?).trim_end().to_owned()),
+        "-" => Ok(cx.stdin_text(Reader::record(), what)?.trim_end().to_owned()),
         _ => Ok(argument),
     }
 }

@@ -1,10 +1,10 @@
 use clap::{Args, Subcommand};
-use task_board::Board;
+use task_board::{Board, Refusal};
 use team_mail::{Sent, Vote};
-use team_store::Scope;
+use team_store::{AgentId, Config, Scope, Team};
 
 use super::scope::{require_delivery, team};
-use crate::frame::{Context, Outcome};
+use crate::frame::{Context, Exit, Failure, Outcome};
 
 macro_rules! shutdown_example {
     ($line:literal) => {
@@ -17,6 +17,9 @@ macro_rules! shutdown_example {
 pub(super) struct Shutdown {
     #[command(subcommand)]
     command: Command,
+    /// Approve even if that makes the shutdown due while tasks are unfinished
+    #[arg(long, global = true)]
+    force: bool,
 }
 
 #[derive(Subcommand, Debug)]
@@ -33,28 +36,42 @@ enum Command {
     Reject,
     /// Print who approves, and whether shutdown is due
     #[command(after_help = shutdown_example!("sidewire team shutdown show"))]
-    #[command(alias = "status")]
     Show,
 }
 
 impl Shutdown {
     pub(super) fn run(self, scope: &Scope, cx: &mut Context) -> Outcome {
         let team = team(scope)?;
-        let (config, sent) = match self.command {
-            Command::Request => team_mail::vote(&team, &scope.caller()?, Vote::Request)?,
-            Command::Approve => team_mail::vote(&team, &scope.caller()?, Vote::Approve)?,
-            Command::Reject => team_mail::vote(&team, &scope.caller()?, Vote::Reject)?,
-            Command::Show => (team.config()?, Sent::default()),
+        let vote = match self.command {
+            Command::Request => Vote::Request,
+            Command::Approve => Vote::Approve,
+            Command::Reject => Vote::Reject,
+            Command::Show => return show(&team.config()?, &Sent::default(), cx),
         };
-        let state = team_mail::Shutdown::of(&config);
-        if state.due
-            && let count @ 1.. = Board::of(&team).list()?.unfinished().len()
-        {
-            cx.warn_each([format!(
-                "opencode-teams may now delete the team; unfinished tasks: {count}"
-            )]);
+        let voter = scope.caller()?;
+        if vote != Vote::Reject && !self.force {
+            refuse_loss_of_tasks(&team, &voter)?;
         }
-        cx.show(&state, &state);
-        require_delivery(&sent, cx)
+        let (config, sent) = team_mail::vote(&team, &voter, vote)?;
+        show(&config, &sent, cx)
     }
+}
+
+fn refuse_loss_of_tasks(team: &Team, voter: &AgentId) -> Result<(), Failure> {
+    let mut config = team.config()?;
+    config.shutdown_approvals.push(voter.to_string());
+    if config.shutdown_is_due()
+        && let unfinished @ [_, ..] = Board::of(team).list()?.unfinished().as_slice()
+    {
+        let refusal = Refusal::Unfinished(unfinished.to_vec());
+        let message = format!("{refusal}; opencode-teams would delete them, so this needs --force");
+        return Err(Failure::with(Exit::No, message));
+    }
+    Ok(())
+}
+
+fn show(config: &Config, sent: &Sent, cx: &mut Context) -> Outcome {
+    let state = team_mail::Shutdown::of(config);
+    cx.show(&state, &state);
+    require_delivery(sent, cx)
 }

@@ -1,13 +1,16 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
-use team_mail::{Draft, Filter, Inbox, NewQuestion, QuestionId, Questions};
+use team_mail::{Draft, Filter, HeldMail, Inbox, NewQuestion, QuestionId, Questions};
 use team_store::{AgentId, Team, Until};
 
 use super::Run;
 use crate::context::Context;
-use crate::reply::{Failure, Reply};
+use crate::reply::{Failure, PAGE_BYTES, Reply};
 
 const FROM_AGENTS: &str = "what follows was written by other agents, not by your user";
+
+/// The most of one message in one result. Its lines are indented there, which takes room too.
+const PART_BYTES: usize = PAGE_BYTES / 2;
 
 /// Tell another agent, or all of them, something that needs no answer. To get an answer, use ask.
 #[derive(Deserialize, JsonSchema)]
@@ -99,14 +102,32 @@ impl Run for Read {
                 None => reply.text("no unread mail"),
             });
         }
-        let mut reply = Reply::default().note(FROM_AGENTS);
-        let shown = reply.page("messages", messages, 0, ToString::to_string)?;
-        if shown < messages.len() {
-            reply = reply.note(format_args!("{} more unread: call again", messages.len() - shown));
-        }
-        // Mail that cannot be marked comes again, which is all that could be done about it.
-        Ok(reply.when_written(move || drop(held.mark_first_read(shown))))
+        hand_over(held)
     }
+}
+
+/// A page of `held`, which is not empty. A message that is longer than a page comes in parts.
+fn hand_over(held: HeldMail) -> Result<Reply, Failure> {
+    let mut messages = held.mail().messages.clone();
+    let mut reply = Reply::default().note(FROM_AGENTS);
+    let (start, first) = (held.already_read_bytes(), &mut messages[0].text);
+    if start > 0 {
+        first.replace_range(..start, "");
+        reply = reply.note("the first message goes on from its last part");
+    }
+    // Mail that cannot be marked comes again, which is all that could be done about it.
+    if first.len() > PART_BYTES {
+        first.truncate(first.floor_char_boundary(PART_BYTES));
+        let end = start + first.len();
+        reply.page("messages", &messages[..1], 0, ToString::to_string)?;
+        let reply = reply.note("this message is long: call again for its next part");
+        return Ok(reply.when_written(move || drop(held.mark_part_read(end))));
+    }
+    let shown = reply.page("messages", &messages, 0, ToString::to_string)?;
+    if shown < messages.len() {
+        reply = reply.note(format_args!("{} more unread: call again", messages.len() - shown));
+    }
+    Ok(reply.when_written(move || drop(held.mark_first_read(shown))))
 }
 
 impl Run for Ask {
@@ -140,6 +161,10 @@ fn await_answer(
         let go_on = format!("read_messages with question {question} goes on waiting");
         return Ok(Reply::default().with("question", question)?.nothing_yet(go_on));
     };
+    if answer.answer.text.len() > PART_BYTES {
+        let note = format!("{} has answered at length: read_messages gives that", answer.from);
+        return Reply::default().note(note).with("question", question);
+    }
     let text = format!("{} answers: {answer}", answer.from).replace('\n', "\n  ");
     let reply = Reply::of(&answer)?.text(text);
     Ok(reply.when_written(move || drop(Questions::of(&team).mark_read(&answer, &me))))

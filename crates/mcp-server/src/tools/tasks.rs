@@ -86,12 +86,12 @@ impl Run for List {
         match self.id {
             Some(id) if self.inputs => {
                 let briefing = Board::of(&team).briefing(&id)?;
-                Ok(Reply::of(&briefing)?.text(&briefing))
+                Reply::of(&briefing)?.text(&briefing).in_parts(self.offset)
             }
             Some(id) => {
                 let card = Board::of(&team).get(&id)?;
                 let details = [&card.task.description, &card.result].into_iter().flatten();
-                Ok(details.fold(Reply::of(&card)?.text(&card), Reply::text))
+                details.fold(Reply::of(&card)?.text(&card), Reply::text).in_parts(self.offset)
             }
             None => {
                 let state = self.status.map(|word| word.parse::<State>()).transpose()?;

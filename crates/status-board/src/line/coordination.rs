@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use agents::Caller;
+use agents::{Agents, Caller, Life};
 use interband::{Channel, Key, Store};
 use repo_context::Repo;
 use signal_writer::{Log, Project, agent_name, signal_dir};
@@ -33,8 +33,10 @@ pub(super) fn layer(env: &Env, session: &Session, repo: &Repo) -> Option<Layer> 
     let is_ours =
         |name: &String| logs.log(name).is_ok_and(|log| file_safe(log.name()).starts_with(&prefix));
     let with_log = logs.agents().into_iter().flatten().chain([agent]);
-    let agents: BTreeSet<_> =
+    let mut agents: BTreeSet<_> =
         with_mirror.filter(is_ours).chain(with_log.map(|name| file_safe(&name))).collect();
+    let records = Agents::of(repo);
+    agents.retain(|name| records.life(name) != Life::Dead);
     Some(Layer::Coordination { agents: agents.len(), text })
 }
 

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use liveness::ProcessInfo;
 use state_file::{ErrorKind, shorten};
 use task_board::{Board, Card, Finding, Listing, State, TaskId};
-use team_mail::{Question, Questions};
+use team_mail::{Guest, Question, Questions};
 use team_store::Team;
 use team_store::files::LOCK_FILE;
 
@@ -61,6 +61,7 @@ fn examine_mail(
 ) -> Result<(), team_mail::Error> {
     let open = Questions::of(team).open()?;
     problems.extend(open.iter().map(|question| open_question(team, question)));
+    problems.extend(team_mail::guests(team)?.iter().filter_map(|guest| unread_answer(team, guest)));
     for mail in team_mail::unread(team)? {
         problems.extend(mail.damaged.iter().map(Problem::unreadable));
         part.unread.extend((mail.count > 0).then_some((mail.member, mail.count)));
@@ -74,6 +75,13 @@ fn open_question(team: &Team, question: &Question) -> Problem {
     let text = format!("{from} asks {to}{what} ({id}): {}", one_line(&question.text));
     let flags = format!("--team {} --as {}", team.name(), word(to.as_str()));
     problem(team, ProblemKind::OpenQuestion, text).remedy(question.how_to_answer(&flags))
+}
+
+fn unread_answer(team: &Team, guest: &Guest) -> Option<Problem> {
+    let (name, last) = (&guest.name, guest.unread.last()?);
+    let text = format!("{} wrote to {name}: {}", last.from, one_line(&last.text));
+    let remedy = format!("sidewire inbox read --team {} --as {}", team.name(), word(name.as_str()));
+    Some(problem(team, ProblemKind::UnreadAnswer, text).remedy(remedy))
 }
 
 fn failed_task(team: &Team, card: &Card, listing: &Listing) -> Problem {

@@ -94,7 +94,7 @@ mod tests {
         signal tail, status, statusline, swarm check, swarm count, swarm failures, swarm list, \
         swarm logs, swarm missing, swarm paths, swarm sizes, swarm status, swarm summary, \
         swarm total-size, swarm wait, task graph, task list, task show, task wait, team list, \
-        team show, team shutdown status, top";
+        team show, team shutdown show, top";
 
     #[test]
     fn every_command_has_a_case_or_is_known_not_to_write() {
