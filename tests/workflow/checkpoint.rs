@@ -118,10 +118,12 @@ fn two_users_neither_fail_each_other_nor_lose_a_step() {
 }
 
 #[test]
-fn a_new_bead_is_warned_of_the_steps_that_it_inherits() {
+fn a_new_bead_starts_empty() {
     let write = "sidewire checkpoint write --bead iv-2 --phase planned --step";
-    let ran = Sandbox::new().sh(&format!("{WRITE} execute; {write} plan; {write} review"));
-    assert_snapshot!(ran, @"[stderr] sidewire: warning: the checkpoint was about iv-1, and iv-2 now inherits its steps; run `sidewire checkpoint clear` between beads");
+    let script = format!("{WRITE} execute --plan p.md --decision d; {write} plan --json");
+    let shown = Sandbox::new().ok(&script);
+    assert!(shown.contains(r#""completed_steps":["plan"],"key_decisions":[]"#), "{shown}");
+    assert!(!shown.contains("p.md"), "{shown}");
 }
 
 #[test]
@@ -142,5 +144,5 @@ fn a_commit_that_could_not_be_compared_is_pointed_out() {
     let ran = Sandbox::new().sh(r#"
         mkdir .clavain; echo '{"bead":"b","git_sha":"abc123"}' >.clavain/checkpoint.json
         sidewire checkpoint validate"#);
-    assert!(ran.code == 0 && ran.stderr.contains("was not compared"), "{ran}");
+    assert!(ran.code == 3 && ran.stderr.contains("git"), "{ran}");
 }

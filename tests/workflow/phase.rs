@@ -35,7 +35,7 @@ fn a_phase_goes_to_beads_and_to_the_artifact() {
     let (sandbox, prelude) = project(Some(RECORDING_BD));
     let ran = sandbox.sh(&format!(
         "{prelude} phase set iv-1 planned --reason '$(a) \"b\"' --json
-         phase set iv-1 done; echo $?; phase get iv-1 --json; cat calls"
+         phase set iv-1 done; echo $?; phase show iv-1 --json; cat calls"
     ));
     assert_snapshot!(ran, @r#"
     {"from":null,"stored":["beads","artifact"],"to":"planned"}
@@ -58,7 +58,7 @@ fn the_artifact_alone_will_do_without_bd_or_without_a_database() {
     for bd in [None, Some(no_database)] {
         let (sandbox, prelude) = project(bd);
         let ran = sandbox.sh(&format!(
-            "{prelude} phase set iv-1 planned && phase get iv-1
+            "{prelude} phase set iv-1 planned && phase show iv-1
              sidewire phase set iv-1 planned 2>/dev/null"
         ));
         assert_eq!(ran.to_string(), "planned\n[exit 3]\n");
@@ -74,20 +74,34 @@ fn a_bd_that_fails_or_hangs_is_not_taken_for_no_phase() {
         let bd = format!("if [ $1 = state ]; then {fault}; fi\n{RECORDING_BD}");
         let (sandbox, prelude) = project(Some(&bd));
         sandbox.write("state", "done\n");
-        let run = |command| sandbox.sh(&format!("{prelude} phase {command} --bd-timeout {limit}"));
-        for command in ["set iv-1 executing --session s1", "get iv-1"] {
+        let run = |command| sandbox.sh(&format!("{prelude} phase {command} --timeout {limit}"));
+        for command in ["set iv-1 executing --session s1", "show iv-1"] {
             let ran = run(command);
             assert!(ran.code == 3 && ran.stderr.contains(cause), "{ran}");
         }
         assert_eq!(sandbox.read(PLAN), "# P\n");
 
-        // An artifact that has a phase can answer, but the phase in beads is not overwritten unread.
+        // An artifact that has a phase can answer, but a move would leave the old one in beads.
         sandbox.write(PLAN, "**Phase:** planned\n");
-        let ran = run("set iv-1 executing");
+        assert_eq!(run("set iv-1 executing").code, 3);
+        let ran = run("set iv-1 executing --force");
         assert!(ran.code == 0 && ran.stderr.contains(cause), "{ran}");
-        assert_eq!(run("get iv-1").stdout, "executing\n");
+        assert_eq!(run("show iv-1").stdout, "executing\n");
         assert_eq!(sandbox.read("state"), "done\n");
     }
+}
+
+#[test]
+fn a_phase_that_a_lasting_copy_did_not_take_is_an_error() {
+    let (sandbox, prelude) = project(Some("[ $1 = state ] && echo planned"));
+    let ran = sandbox.sh(&format!("{prelude} phase set iv-1 executing --session s1"));
+    assert!(ran.code == 3 && ran.stderr.contains("bd set-state failed"), "{ran}");
+
+    let (sandbox, prelude) = project(None);
+    sandbox.write(PLAN, "a long plan\n".repeat(1000));
+    let full_disk = "trap '' XFSZ; ulimit -f 4";
+    let ran = sandbox.sh(&format!("{prelude} {full_disk}; phase set iv-1 planned --session s1"));
+    assert!(ran.code == 3 && ran.stderr.contains("p.md"), "{ran}");
 }
 
 #[test]
@@ -98,7 +112,7 @@ fn a_bd_that_answers_in_json_is_understood() {
         (r#"{"dimension": "phase", "issue_id": "iv-1", "value": null}"#, "[exit 1]\n"),
     ] {
         let (sandbox, prelude) = project(Some(&format!("echo '{answer}'")));
-        assert_eq!(sandbox.sh(&format!("{prelude} phase get iv-1")).to_string(), expected);
+        assert_eq!(sandbox.sh(&format!("{prelude} phase show iv-1")).to_string(), expected);
     }
 }
 
@@ -107,10 +121,10 @@ fn a_phase_of_a_later_clavain_is_shown() {
     let (sandbox, prelude) = project(None);
     let ran = sandbox.sh(&format!(
         r#"{prelude} export CLAUDE_SESSION_ID=s1
-         sidewire phase set iv-1 reflect --force; sidewire phase get iv-1
+         sidewire phase set iv-1 reflect --force; sidewire phase show iv-1
          message=$(cat ~/.interband/interphase/bead/s1.json)
          echo "${{message/reflect/polish}}" >~/.interband/interphase/bead/s1.json
-         sidewire phase get iv-1; sidewire interband read interphase bead s1 --field phase"#
+         sidewire phase show iv-1; sidewire interband show interphase bead s1 --field phase"#
     ));
     assert_eq!(ran.to_string(), "reflect\npolish\npolish\n");
 }
@@ -119,10 +133,12 @@ fn a_phase_of_a_later_clavain_is_shown() {
 fn a_typed_phase_line_holds_the_gate_and_keeps_its_note() {
     let (sandbox, prelude) = project(None);
     sandbox.write(PLAN, "# P\n- **Bead:** iv-2\n- **Phase:** done — ask Ann first\n");
-    let ran = sandbox.sh(&format!("{prelude} phase set iv-2 executing; phase set iv-1 planned"));
+    let ran = sandbox.sh(&format!(
+        "{prelude} phase set iv-2 executing; phase set iv-1 planned; phase set iv-2 planned"
+    ));
     assert_snapshot!(ran, @"
     [stderr] sidewire: cannot move from done to executing, only to brainstorm, planned; --force overrides
-    [stderr] sidewire: warning: docs/plans/p.md is about bead iv-2, not iv-1
+    [stderr] sidewire: docs/plans/p.md is about bead iv-2, not iv-1: correct that, or leave out --artifact
     ");
     let now = telemetry(&sandbox).pop().unwrap()["timestamp"].take();
     let line = format!("- **Phase:** planned (as of {}) — ask Ann first", now.as_str().unwrap());
@@ -139,7 +155,7 @@ fn racers_that_each_have_their_own_tmp_make_only_one_of_two_moves() {
         sandbox.write(PLAN, "# P\n");
         let racers = sandbox.race(8, &container.private_tmp().command(&script));
         let made: String = racers.iter().map(|racer| racer.stdout.as_str()).collect();
-        assert_eq!(made, sandbox.ok(&format!("{prelude} phase get b")).repeat(4));
+        assert_eq!(made, sandbox.ok(&format!("{prelude} phase show b")).repeat(4));
     }
 }
 
@@ -148,7 +164,7 @@ fn a_desync_is_reported_and_beads_counts() {
     let (sandbox, prelude) = project(Some(RECORDING_BD));
     sandbox.write("state", "executing\n");
     sandbox.write(PLAN, "**Phase:** planned (as of 2026-02-17T12:00:00Z)\n");
-    assert_snapshot!(sandbox.sh(&format!("{prelude} phase get iv-1")), @"
+    assert_snapshot!(sandbox.sh(&format!("{prelude} phase show iv-1")), @"
     executing
     [stderr] WARNING: phase desync for iv-1 — beads=executing, artifact=planned
     ");
@@ -189,7 +205,7 @@ fn of_two_moves_that_exclude_each_other_racers_make_only_one() {
         let choose = "if ((N % 2)); then to=brainstorm; else to=executing; fi";
         let racers = sandbox.race(16, &format!("{prelude} {choose}; phase set b $to && echo $to"));
         let made: String = racers.iter().map(|racer| racer.stdout.as_str()).collect();
-        assert_eq!(made, sandbox.ok(&format!("{prelude} phase get b")).repeat(8));
+        assert_eq!(made, sandbox.ok(&format!("{prelude} phase show b")).repeat(8));
     }
 }
 

@@ -19,7 +19,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for (phase, step) in [(Phase::Planned, "plan"), (Phase::Executing, "build")] {
         let now = SystemTime::now();
         println!("{phase}: {:?}", bead.set_phase(phase, step, Gate::Enforce, now)?.outcome);
-        workflow.write_checkpoint(&Step::new("iv-1", phase.as_str(), step), now)?;
+        workflow.record_step(&Step::new("iv-1", phase.as_str(), step), now)?;
     }
     println!("{}{}", fs::read_to_string(plan)?, workflow.checkpoint()?.unwrap_or_default());
     Ok(())

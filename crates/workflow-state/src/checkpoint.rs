@@ -1,20 +1,20 @@
 use std::collections::HashSet;
 use std::fmt;
-use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use locks::Guard;
+use repo_context::Git;
 use serde::{Deserialize, Serialize};
 use state_file::{Reader, UnknownFields, printable};
 use tmp_state::MutexGuard;
 
 use crate::files::{DURABLE, check_size, lock_beside, lock_in_tmp, or_default};
-use crate::{Error, Workflow, program, time};
+use crate::{Error, Workflow, time};
 
-pub(crate) const FILE_VARIABLE: &str = "CLAVAIN_CHECKPOINT_FILE";
+const FILE_VARIABLE: &str = "CLAVAIN_CHECKPOINT_FILE";
 const DECISIONS_KEPT: usize = 5;
 const UNKNOWN_COMMIT: &str = "unknown";
-const GIT_TIME_LIMIT: Duration = Duration::from_secs(5);
 
 /// How far a piece of work has come. It displays as its file does: JSON, indented by two.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,7 +47,6 @@ pub struct Checkpoint {
 
 /// A completed step, to be merged into the [`Checkpoint`].
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Step {
     /// The piece of work.
     pub bead: String,
@@ -61,19 +60,8 @@ pub struct Step {
     pub decision: Option<String>,
 }
 
-/// The outcome of [`Workflow::record_step`].
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Recorded {
-    /// The checkpoint as it is now.
-    pub checkpoint: Checkpoint,
-    /// Set if the checkpoint was about another bead, whose steps now count as this one's.
-    pub warning: Option<String>,
-}
-
 /// The code has moved on since a checkpoint. It displays as the shell hooks' warning does.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Drift {
     /// The commit of the checkpoint.
     pub was: String,
@@ -103,60 +91,97 @@ impl Step {
     }
 }
 
-pub(crate) fn read(path: &Path) -> Result<Option<Checkpoint>, Error> {
+impl Workflow {
+    /// `$CLAVAIN_CHECKPOINT_FILE`, else `checkpoint.json` in [`dir`](Self::dir).
+    ///
+    /// # Errors
+    ///
+    /// Those of `dir`.
+    pub fn checkpoint_path(&self) -> Result<PathBuf, Error> {
+        match self.env.path(FILE_VARIABLE) {
+            Some(named) => Ok(self.working_dir.join(named)),
+            None => Ok(self.dir()?.join("checkpoint.json")),
+        }
+    }
+
+    /// The checkpoint, if there is one. Changes nothing and takes no lock.
+    ///
+    /// # Errors
+    ///
+    /// If it is damaged, or cannot be read.
+    pub fn checkpoint(&self) -> Result<Option<Checkpoint>, Error> {
+        read(&self.checkpoint_path()?)
+    }
+
+    /// Merges `step` into the checkpoint, and returns that. A new bead starts with no steps.
+    ///
+    /// # Errors
+    ///
+    /// If a part of the step is empty, or the checkpoint cannot be locked, read or written. A
+    /// damaged checkpoint stays as it is.
+    pub fn record_step(&self, step: &Step, now: SystemTime) -> Result<Checkpoint, Error> {
+        for (text, what) in [(&step.bead, "bead"), (&step.phase, "phase"), (&step.name, "step")] {
+            if text.trim().is_empty() {
+                return Err(Error::value(text, format!("a {what} (is a variable unset?)")));
+            }
+        }
+        let commit = head(self).unwrap_or_else(|_| UNKNOWN_COMMIT.to_owned());
+        let path = self.checkpoint_path()?;
+        let path = path.canonicalize().unwrap_or(path);
+        let (_mutex, lock) = lock(self, &path)?;
+
+        let mut checkpoint = read(&path)?.unwrap_or_default();
+        checkpoint.merge(step);
+        checkpoint.git_sha = commit;
+        checkpoint.updated_at = time::iso(now);
+
+        let text = format!("{checkpoint}\n");
+        check_size(&path, text.as_bytes())?;
+        DURABLE.fenced(lock.fence()).replace(&path, text.as_bytes())?;
+        Ok(checkpoint)
+    }
+
+    /// Removes the checkpoint, damaged or not. Returns whether there was one.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be locked or removed.
+    pub fn clear_checkpoint(&self) -> Result<bool, Error> {
+        let path = self.checkpoint_path()?;
+        if path.symlink_metadata().is_err_and(|cause| cause.kind() == std::io::ErrorKind::NotFound)
+        {
+            return Ok(false);
+        }
+        let (_mutex, lock) = lock(self, path.canonicalize().as_ref().unwrap_or(&path))?;
+        // A link may be on another file system than the fence, and removing it loses no step.
+        let fence = lock.fence().filter(|_| !path.is_symlink());
+        Ok(DURABLE.fenced(fence).remove(&path)?)
+    }
+
+    /// How `HEAD` differs from the commit of `checkpoint`, if that has one. Runs `git`.
+    ///
+    /// # Errors
+    ///
+    /// If the checkpoint names a commit, and git cannot tell what `HEAD` is.
+    pub fn drift(&self, checkpoint: &Checkpoint) -> Result<Option<Drift>, Error> {
+        let was = checkpoint.git_sha.trim().to_ascii_lowercase();
+        if was.is_empty() || was == UNKNOWN_COMMIT {
+            return Ok(None);
+        }
+        let now = head(self)?;
+        Ok(if now.starts_with(&was) { None } else { Some(Drift { was, now }) })
+    }
+}
+
+fn read(path: &Path) -> Result<Option<Checkpoint>, Error> {
     let Some(file) = Reader::record().read(path)? else { return Ok(None) };
     let mut checkpoint: Checkpoint = file.json(path)?;
     checkpoint.unknown.restore(&file.text());
     Ok(Some(checkpoint))
 }
 
-pub(crate) fn record(workflow: &Workflow, step: &Step, now: SystemTime) -> Result<Recorded, Error> {
-    for (text, what) in [(&step.bead, "bead"), (&step.phase, "phase"), (&step.name, "step")] {
-        if text.trim().is_empty() {
-            return Err(Error::value(text, format!("a {what} (is a variable unset?)")));
-        }
-    }
-    let commit = head(workflow).unwrap_or_else(|_| UNKNOWN_COMMIT.to_owned());
-    let path = workflow.find_checkpoint()?;
-    let path = path.canonicalize().unwrap_or(path);
-    let (_mutex, lock) = lock(workflow, &path)?;
-
-    let mut checkpoint = read(&path)?.unwrap_or_default();
-    let warning = checkpoint.inheritance_warning(step);
-    checkpoint.merge(step);
-    checkpoint.git_sha = commit;
-    checkpoint.updated_at = time::iso(now);
-
-    let text = format!("{checkpoint}\n");
-    check_size(&path, text.as_bytes())?;
-    DURABLE.fenced(lock.fence()).replace(&path, text.as_bytes())?;
-    Ok(Recorded { checkpoint, warning })
-}
-
-pub(crate) fn clear(workflow: &Workflow) -> Result<bool, Error> {
-    let path = workflow.find_checkpoint()?;
-    if path.symlink_metadata().is_err_and(|cause| cause.kind() == std::io::ErrorKind::NotFound) {
-        return Ok(false);
-    }
-    let (_mutex, lock) = lock(workflow, path.canonicalize().as_ref().unwrap_or(&path))?;
-    // A link may be on another file system than the fence, and removing it loses no step.
-    let fence = lock.fence().filter(|_| !path.is_symlink());
-    Ok(DURABLE.fenced(fence).remove(&path)?)
-}
-
-pub(crate) fn drift(workflow: &Workflow, checkpoint: &Checkpoint) -> Result<Option<Drift>, Error> {
-    let was = checkpoint.git_sha.trim().to_ascii_lowercase();
-    if was.is_empty() || was == UNKNOWN_COMMIT {
-        return Ok(None);
-    }
-    let now = head(workflow)?;
-    Ok(if now.starts_with(&was) { None } else { Some(Drift { was, now }) })
-}
-
 fn head(workflow: &Workflow) -> Result<String, Error> {
-    let args = ["rev-parse", "--verify", "--quiet", "HEAD"];
-    let absent = || Error::Program { command: "git".into(), why: "it is not on PATH".into() };
-    program::run(workflow, "git", &args, GIT_TIME_LIMIT)?.ok_or_else(absent)?.into_answer()
+    Ok(Git::new(&workflow.working_dir, "rev-parse").args(["--verify", "HEAD"]).text()?)
 }
 
 /// Takes our own lock beside `real_path`, and then the shell hooks' mutex. They name that after
@@ -170,19 +195,13 @@ fn lock(workflow: &Workflow, real_path: &Path) -> Result<(Option<MutexGuard>, Gu
 }
 
 impl Checkpoint {
-    fn inheritance_warning(&self, step: &Step) -> Option<String> {
-        if self.bead.is_empty() || self.bead == step.bead || self.completed_steps.is_empty() {
-            return None;
-        }
-        Some(format!(
-            "the checkpoint was about {}, and {} now inherits its steps; \
-             run `sidewire checkpoint clear` between beads",
-            self.bead, step.bead,
-        ))
-    }
-
     fn merge(&mut self, step: &Step) {
         let given = |text: &Option<String>| text.clone().filter(|text| !text.is_empty());
+        if !self.bead.is_empty() && self.bead != step.bead {
+            self.plan_path.clear();
+            self.completed_steps.clear();
+            self.key_decisions.clear();
+        }
         self.bead.clone_from(&step.bead);
         self.phase.clone_from(&step.phase);
         if let Some(plan) = given(&step.plan) {

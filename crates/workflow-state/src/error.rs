@@ -3,8 +3,6 @@ use std::path::PathBuf;
 
 use state_file::{ErrorKind, MAX_RECORD_BYTES, printable, shorten};
 
-use crate::{Phase, Warning};
-
 /// Why workflow state could not be read or stored.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -21,12 +19,14 @@ pub enum Error {
     /// An interband message could not be used.
     #[error(transparent)]
     Interband(#[from] interband::Error),
+    /// git could not say what `HEAD` is.
+    #[error(transparent)]
+    Git(#[from] repo_context::GitError),
     /// Another program could not be run.
     #[error(transparent)]
     Run(#[from] child_run::Error),
     /// Another program ran, and failed.
     #[error("{command} failed: {}", printable(why))]
-    #[non_exhaustive]
     Program {
         /// The program and its first argument.
         command: String,
@@ -35,7 +35,6 @@ pub enum Error {
     },
     /// Another program was ended at its time limit.
     #[error("{command} gave no answer within {limit:?}")]
-    #[non_exhaustive]
     NoAnswer {
         /// The program and its first argument.
         command: String,
@@ -44,7 +43,6 @@ pub enum Error {
     },
     /// A value is not what it has to be.
     #[error("\"{}\" is not {wanted}", printable(&shorten(got, 60)))]
-    #[non_exhaustive]
     Value {
         /// The refused text.
         got: String,
@@ -57,18 +55,36 @@ pub enum Error {
         .0.display()
     )]
     NotArtifact(PathBuf),
-    /// The move is not one of those in [`Phase::after`].
-    #[error("cannot move from {} to {to}, only to {}", from.map_or("no phase", Phase::as_str), allowed(*from))]
-    #[non_exhaustive]
+    /// The artifact's `**Bead:**` line names another bead.
+    #[error("{artifact} is about bead {other}, not {bead}: correct that, or leave out --artifact")]
+    OtherBead {
+        /// The artifact, as the caller named it.
+        artifact: String,
+        /// The bead that the caller named.
+        bead: String,
+        /// The bead that the artifact names.
+        other: String,
+    },
+    /// The move is not one of those in [`Phase::after`](crate::Phase::after).
+    #[error("cannot move from {from} to {to}, only to {allowed}")]
     NotAllowed {
-        /// The phase that the bead has.
-        from: Option<Phase>,
+        /// The phase that the bead has, or `no phase`.
+        from: &'static str,
         /// The phase that it was to have.
-        to: Phase,
+        to: &'static str,
+        /// The phases that it may have next.
+        allowed: String,
+    },
+    /// No move can be judged, as a copy holds something that is no known phase.
+    #[error("cannot move from \"{}\" in {place}, which is no known phase; --force overrides", printable(&shorten(name, 60)))]
+    UnknownPhase {
+        /// Where that copy is.
+        place: String,
+        /// What it says.
+        name: String,
     },
     /// `bd` failed, and no other copy can stand in for its answer.
     #[error("cannot tell the phase of {bead}: {cause}")]
-    #[non_exhaustive]
     PhaseUnreadable {
         /// The bead.
         bead: String,
@@ -76,17 +92,19 @@ pub enum Error {
         #[source]
         cause: Box<Error>,
     },
-    /// There was nowhere to store a phase, or every place failed.
-    #[error("cannot store phase {phase} of {bead}: {}", explain(causes))]
-    #[non_exhaustive]
+    /// There was nowhere to store a phase, or a place that counts has failed.
+    #[error("cannot store phase {phase} of {bead}: {why}")]
     NotStored {
         /// The bead.
         bead: String,
         /// The phase that it was to have.
-        phase: Phase,
-        /// What went wrong on the way.
-        causes: Vec<Warning>,
+        phase: &'static str,
+        /// What went wrong.
+        why: String,
     },
+    /// A dispatch's summary would replace a file that is something else.
+    #[error("cannot write the summary to {}: that file is no summary; remove it, or name another", .0.display())]
+    NotSummary(PathBuf),
     /// What was to be written could not be read back.
     #[error("cannot write {}: it would be over the limit of {MAX_RECORD_BYTES} bytes", .0.display())]
     TooLarge(PathBuf),
@@ -105,7 +123,7 @@ impl Error {
     /// Whether this is a refusal, a timeout, a cancelled wait or a failure.
     pub fn kind(&self) -> ErrorKind {
         match self {
-            Self::NotAllowed { .. } => ErrorKind::Refusal,
+            Self::NotAllowed { .. } | Self::UnknownPhase { .. } => ErrorKind::Refusal,
             Self::Mutex(cause) => cause.kind(),
             Self::Lock(cause) if cause.is_timeout() => ErrorKind::Timeout,
             Self::Lock(cause) if cause.is_cancelled() => ErrorKind::Cancelled,
@@ -113,23 +131,7 @@ impl Error {
         }
     }
 
-    /// Whether a wait for a lock ran out.
-    pub fn is_timeout(&self) -> bool {
-        self.kind() == ErrorKind::Timeout
-    }
-
     pub(crate) fn value(got: &str, wanted: impl Into<String>) -> Self {
         Self::Value { got: got.to_owned(), wanted: wanted.into() }
     }
-}
-
-fn allowed(from: Option<Phase>) -> String {
-    Phase::after(from).iter().map(|phase| phase.as_str()).collect::<Vec<_>>().join(", ")
-}
-
-fn explain(causes: &[Warning]) -> String {
-    if causes.is_empty() {
-        return "there is no bd on PATH, no artifact and no session id".to_owned();
-    }
-    causes.iter().map(Warning::to_string).collect::<Vec<_>>().join("; ")
 }

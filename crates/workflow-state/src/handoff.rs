@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use chrono::NaiveDateTime;
 use locks::Guard;
 use serde::Serialize;
-use state_file::{Reader, decode, file_safe, list_dir};
+use state_file::{Reader, decode_strict, file_safe, list_dir};
 
 use crate::files::{DURABLE, check_size, lock_beside};
 use crate::{Error, Workflow};
@@ -17,7 +17,6 @@ const KEPT: usize = 10;
 
 /// Notes that one session left for the next.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Handoff {
     /// The file that they are in.
     pub path: PathBuf,
@@ -35,42 +34,53 @@ struct Dated {
     path: PathBuf,
 }
 
-pub(crate) fn write(
-    workflow: &Workflow,
-    notes: &[u8],
-    local_time: NaiveDateTime,
-) -> Result<PathBuf, Error> {
-    if decode(notes).trim().is_empty() {
-        return Err(Error::EmptyHandoff);
-    }
-    let dir = workflow.scratch_dir()?;
-    let latest = dir.join(LATEST);
-    check_size(&latest, notes)?;
-    let session = file_safe(workflow.session_id().unwrap_or("unknown"));
-    let stem = format!("{}-{session:.8}", local_time.format(MINUTE));
-
-    let lock = lock_beside(&latest, workflow)?;
-    // Someone saved notes in place of the link. They are a handoff too.
-    if latest.is_file() && !latest.is_symlink() {
-        DURABLE.rename(&latest, &dir.join(free_name(&dir, &stem)?))?;
-    }
-    let name = free_name(&dir, &stem)?;
-    let path = dir.join(&name);
-    DURABLE.fenced(lock.fence()).replace(&path, notes)?;
-    DURABLE.symlink(&latest, name.as_ref())?;
-    prune(&dir, &path, &lock)?;
-    Ok(path)
-}
-
-pub(crate) fn latest(dir: &Path) -> Result<Option<Handoff>, Error> {
-    let linked = dir.join(dir.join(LATEST).read_link().unwrap_or_else(|_| LATEST.into()));
-    let newest = dated_files(dir)?.pop().map(|file| file.path);
-    for path in [linked, dir.join(UNDATED)].into_iter().chain(newest) {
-        if let Some(text) = Reader::record().text(&path)? {
-            return Ok(Some(Handoff { path, text }));
+impl Workflow {
+    /// Stores `notes` in a new file named after `local_time` and the session, and returns its
+    /// path. It becomes the latest handoff, and all but the newest ten are removed.
+    ///
+    /// # Errors
+    ///
+    /// If the notes are empty or too large, or cannot be written.
+    pub fn write_handoff(&self, notes: &[u8], local_time: NaiveDateTime) -> Result<PathBuf, Error> {
+        if decode_strict(notes, "the notes".as_ref())?.trim().is_empty() {
+            return Err(Error::EmptyHandoff);
         }
+        let dir = self.scratch_dir()?;
+        let latest = dir.join(LATEST);
+        check_size(&latest, notes)?;
+        let session = file_safe(self.session_id().unwrap_or("unknown"));
+        let stem = format!("{}-{session:.8}", local_time.format(MINUTE));
+
+        let lock = lock_beside(&latest, self)?;
+        // Someone saved notes in place of the link. They are a handoff too.
+        if latest.is_file() && !latest.is_symlink() {
+            DURABLE.rename(&latest, &dir.join(free_name(&dir, &stem)?))?;
+        }
+        let name = free_name(&dir, &stem)?;
+        let path = dir.join(&name);
+        DURABLE.fenced(lock.fence()).replace(&path, notes)?;
+        DURABLE.symlink(&latest, name.as_ref())?;
+        prune(&dir, &path, &lock)?;
+        Ok(path)
     }
-    Ok(None)
+
+    /// What `handoff-latest.md` leads to, else `handoff.md`, else the newest dated file. Changes
+    /// nothing.
+    ///
+    /// # Errors
+    ///
+    /// If that file cannot be read.
+    pub fn latest_handoff(&self) -> Result<Option<Handoff>, Error> {
+        let dir = self.scratch_dir()?;
+        let linked = dir.join(dir.join(LATEST).read_link().unwrap_or_else(|_| LATEST.into()));
+        let newest = dated_files(&dir)?.pop().map(|file| file.path);
+        for path in [linked, dir.join(UNDATED)].into_iter().chain(newest) {
+            if let Some(text) = Reader::record().text(&path)? {
+                return Ok(Some(Handoff { path, text }));
+            }
+        }
+        Ok(None)
+    }
 }
 
 /// Removes all but `just_written` and the newest of the others.

@@ -11,13 +11,13 @@ use crate::files::{DURABLE, check_size, lock_beside, or_default};
 use crate::{Error, Workflow, time};
 
 /// The agents that were still running when a session ended.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(expecting = "an object")]
 pub struct InFlight {
-    /// That session, or empty text.
+    /// The last such session, or empty text.
     #[serde(default, deserialize_with = "or_default")]
     pub session_id: String,
-    /// Its agents.
+    /// Its agents, after those of earlier sessions that nobody has taken.
     pub agents: Vec<Agent>,
     /// When they were recorded, in Unix seconds.
     #[serde(default, deserialize_with = "or_default")]
@@ -34,6 +34,9 @@ pub struct Agent {
     /// What it was asked to do.
     #[serde(default, deserialize_with = "or_default")]
     pub task: String,
+    /// Its session, if that is an earlier one than the record's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session_id: Option<String>,
     #[serde(flatten)]
     unknown: Map<String, Value>,
 }
@@ -46,6 +49,59 @@ pub struct HeldInFlight {
     record: InFlight,
     path: PathBuf,
     lock: Guard,
+}
+
+impl Workflow {
+    /// Records this session's running agents, in place of those that it recorded before. The agents
+    /// of other sessions stay until they are taken.
+    ///
+    /// # Errors
+    ///
+    /// If the record is damaged or too large, or cannot be locked or written.
+    pub fn write_inflight(&self, agents: Vec<Agent>, now: SystemTime) -> Result<(), Error> {
+        let path = path(self)?;
+        let lock = lock_beside(&path, self)?;
+        let mut record: InFlight = Reader::record().json(&path)?.unwrap_or_default();
+        record.merge(self.session_id().unwrap_or_default(), agents);
+        record.timestamp = time::epoch(now);
+
+        let line = serde_json::to_string(&record).unwrap_or_default() + "\n";
+        check_size(&path, line.as_bytes())?;
+        Ok(DURABLE.fenced(lock.fence()).replace(&path, line.as_bytes())?)
+    }
+
+    /// Reads the record and keeps other callers from it, so that it can be removed once it has been
+    /// delivered.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be locked or read. A damaged record stays as it is.
+    pub fn hold_inflight(&self) -> Result<Option<HeldInFlight>, Error> {
+        let path = path(self)?;
+        // Every session asks, and a project that has no record should not gain a lock file for it.
+        if Reader::record().open(&path)?.is_none() {
+            return Ok(None);
+        }
+        let lock = lock_beside(&path, self)?;
+        let record = Reader::record().json(&path)?;
+        Ok(record.map(|record| HeldInFlight { record, path, lock }))
+    }
+}
+
+impl InFlight {
+    fn merge(&mut self, session: &str, agents: Vec<Agent>) {
+        let last_session = std::mem::replace(&mut self.session_id, session.to_owned());
+        self.agents.retain_mut(|earlier| {
+            let owner = earlier.session_id.take().unwrap_or_else(|| last_session.clone());
+            if owner != session {
+                earlier.session_id = Some(owner);
+                return true;
+            }
+            // Callers that have no session id may be any number of sessions.
+            session.is_empty() && agents.iter().all(|agent| agent.id != earlier.id)
+        });
+        self.agents.extend(agents);
+    }
 }
 
 impl HeldInFlight {
@@ -67,7 +123,7 @@ impl HeldInFlight {
 impl Agent {
     /// The agent `id`, which works on `task`.
     pub fn new(id: impl Into<String>, task: impl Into<String>) -> Self {
-        Self { id: id.into(), task: task.into(), unknown: Map::new() }
+        Self { id: id.into(), task: task.into(), session_id: None, unknown: Map::new() }
     }
 }
 
@@ -80,28 +136,6 @@ impl FromStr for Agent {
             _ => Err(Error::value(pair, "ID=TASK")),
         }
     }
-}
-
-pub(crate) fn write(workflow: &Workflow, agents: Vec<Agent>, now: SystemTime) -> Result<(), Error> {
-    let session_id = workflow.session_id().unwrap_or_default().to_owned();
-    let record = InFlight { session_id, agents, timestamp: time::epoch(now), unknown: Map::new() };
-    let line = serde_json::to_string(&record).unwrap_or_default() + "\n";
-    let path = path(workflow)?;
-    check_size(&path, line.as_bytes())?;
-
-    let lock = lock_beside(&path, workflow)?;
-    Ok(DURABLE.fenced(lock.fence()).replace(&path, line.as_bytes())?)
-}
-
-pub(crate) fn hold(workflow: &Workflow) -> Result<Option<HeldInFlight>, Error> {
-    let path = path(workflow)?;
-    // Every session asks, and a project that has no record should not gain a lock file for it.
-    if Reader::record().open(&path)?.is_none() {
-        return Ok(None);
-    }
-    let lock = lock_beside(&path, workflow)?;
-    let record = Reader::record().json(&path)?;
-    Ok(record.map(|record| HeldInFlight { record, path, lock }))
 }
 
 fn path(workflow: &Workflow) -> Result<PathBuf, Error> {

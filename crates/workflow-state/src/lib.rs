@@ -23,7 +23,7 @@
 //! let workflow = Workflow::from_env(&env, dir.path());
 //!
 //! for step in ["brainstorm", "plan", "brainstorm"] {
-//!     workflow.write_checkpoint(&Step::new("iv-1", "planned", step), SystemTime::now())?;
+//!     workflow.record_step(&Step::new("iv-1", "planned", step), SystemTime::now())?;
 //! }
 //! let checkpoint = workflow.checkpoint()?.expect("it was just written");
 //! assert_eq!(checkpoint.completed_steps, ["brainstorm", "plan"]);
@@ -52,14 +52,12 @@ mod handoff;
 mod inflight;
 mod phase;
 mod plugin;
-mod program;
 mod telemetry;
 mod time;
 mod workflow;
 
-pub use checkpoint::{Checkpoint, Drift, Recorded, Step};
+pub use checkpoint::{Checkpoint, Drift, Step};
 pub use child_run::Error as RunError;
-pub use chrono;
 pub use dispatch::{Dispatch, Progress, Summary, Tracker};
 pub use error::Error;
 pub use handoff::Handoff;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use agent_formats::Client;
 use repo_context::Repo;
+use semver::Version;
 use serde_json::Value;
 use state_file::{Name, Reader, list_dir};
 
@@ -21,49 +22,44 @@ const MANIFEST: &str = ".claude-plugin/plugin.json";
 /// Claude Code leaves this in a version that was replaced or uninstalled, and removes it later.
 const ORPHAN_MARK: &str = ".orphaned_at";
 
-/// Orders `abc123` below `1.9`, `1.10-rc.2`, `1.10-rc.10` and `1.10`.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Version {
-    /// `None` if they are not all numbers.
-    numbers: Option<Vec<u64>>,
-    is_release: bool,
-    preview: Vec<PreviewPart>,
-}
+impl Workflow {
+    /// The root of a Claude Code plugin: `$NAME_ROOT`, else the version that is installed for this
+    /// project or this user, else the highest in the cache. A version must hold `marker`, which by
+    /// default is the entry script of a well-known plugin, and the manifest of any other.
+    ///
+    /// # Errors
+    ///
+    /// If `marker` is absolute, there is no home directory, or the cache cannot be listed.
+    pub fn find_plugin(
+        &self,
+        name: &Name,
+        marker: Option<&Path>,
+    ) -> Result<Option<PathBuf>, Error> {
+        let variable = name.as_str().replace(|c: char| !c.is_ascii_alphanumeric(), "_") + "_ROOT";
+        if let Some(root) = self.env.path(&variable.to_ascii_uppercase()) {
+            return Ok(Some(root));
+        }
+        let known = MARKERS.iter().find(|(plugin, _)| *plugin == name.as_str());
+        let marker = marker.unwrap_or(Path::new(known.map_or(MANIFEST, |(_, marker)| marker)));
+        if marker.is_absolute() {
+            return Err(Error::value(&marker.to_string_lossy(), "a path within a plugin"));
+        }
 
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum PreviewPart {
-    Number(u64),
-    Word(String),
-}
-
-pub(crate) fn find(
-    workflow: &Workflow,
-    name: &Name,
-    marker: Option<&Path>,
-) -> Result<Option<PathBuf>, Error> {
-    let variable = name.as_str().replace(|c: char| !c.is_ascii_alphanumeric(), "_") + "_ROOT";
-    if let Some(root) = workflow.env.path(&variable.to_ascii_uppercase()) {
-        return Ok(Some(root));
-    }
-    let known = MARKERS.iter().find(|(plugin, _)| *plugin == name.as_str());
-    let marker = marker.unwrap_or(Path::new(known.map_or(MANIFEST, |(_, marker)| marker)));
-    if marker.is_absolute() {
-        return Err(Error::value(&marker.to_string_lossy(), "a path within a plugin"));
-    }
-
-    let plugins =
-        Client::ClaudeCode.config_dir(&workflow.env).ok_or(Error::NoHome)?.join("plugins");
-    let highest = |dirs: Vec<PathBuf>| {
-        let whole = dirs.into_iter().filter(|dir| dir.join(marker).exists());
-        whole.max_by_key(|dir| {
-            let version = Version::parse(&dir.file_name().unwrap_or_default().to_string_lossy());
-            (!dir.join(ORPHAN_MARK).exists(), version)
-        })
-    };
-    let Installed { for_project, for_user } = Installed::read(&plugins, name, &workflow.repo()?);
-    match highest(for_project).or_else(|| highest(for_user)) {
-        Some(dir) => Ok(Some(dir)),
-        None => Ok(highest(cached(&plugins, name)?)),
+        let plugins =
+            Client::ClaudeCode.config_dir(&self.env).ok_or(Error::NoHome)?.join("plugins");
+        let highest = |dirs: Vec<PathBuf>| {
+            let whole = dirs.into_iter().filter(|dir| dir.join(marker).exists());
+            whole.max_by_key(|dir| {
+                let version = version(&dir.file_name().unwrap_or_default().to_string_lossy());
+                (!dir.join(ORPHAN_MARK).exists(), version)
+            })
+        };
+        let Installed { for_project, for_user } =
+            Installed::read(&plugins, name, &Repo::find(&self.env, &self.working_dir)?);
+        match highest(for_project).or_else(|| highest(for_user)) {
+            Some(dir) => Ok(Some(dir)),
+            None => Ok(highest(cached(&plugins, name)?)),
+        }
     }
 }
 
@@ -115,41 +111,17 @@ fn cached(plugins: &Path, name: &Name) -> Result<Vec<PathBuf>, Error> {
     Ok(versions)
 }
 
-impl Version {
-    fn parse(text: &str) -> Self {
-        let text = text.split('+').next().unwrap_or(text).trim_start_matches('v');
-        let (release, preview) = text.split_once('-').unwrap_or((text, ""));
-        let part = |part: &str| match part.parse() {
-            Ok(number) => PreviewPart::Number(number),
-            Err(_) => PreviewPart::Word(part.to_owned()),
-        };
-        Self {
-            numbers: release.split('.').map(|part| part.parse().ok()).collect(),
-            is_release: preview.is_empty(),
-            preview: preview.split('.').map(part).collect(),
-        }
-    }
+/// `None`, which ranks lowest, for a commit's hash. A version may leave out its last number.
+fn version(name: &str) -> Option<Version> {
+    let name = name.trim_start_matches('v');
+    Version::parse(name).or_else(|_| Version::parse(&format!("{name}.0"))).ok()
 }
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
     #[test]
     fn versions_rank_by_number_and_a_preview_below_its_release() {
-        let rising =
-            ["1e5f", "0.9", "v1.9", "1.10-beta", "1.10-rc.2", "1.10-rc.10", "1.10+b-1", "2"];
-        assert!(rising.map(super::Version::parse).is_sorted_by(|lower, higher| lower < higher));
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-        #[test]
-        fn any_preview_ranks_below_its_release(release in r"[^+-]*", preview in r"[^+]([0-9.-]|.)*") {
-            let preview = format!("{release}-{preview}");
-            prop_assert!(super::Version::parse(&preview) < super::Version::parse(&release));
-        }
+        let rising = ["1e5f", "0.9", "v1.9.0", "1.10.0-rc.2", "1.10.0-rc.10", "1.10", "2.0.0"];
+        assert!(rising.map(super::version).is_sorted_by(|lower, higher| lower < higher));
     }
 }

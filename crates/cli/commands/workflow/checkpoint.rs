@@ -76,10 +76,9 @@ impl Run for Write {
     fn run(self, cx: &mut Context) -> Outcome {
         let step =
             Step::new(self.bead, self.phase, self.step).plan(self.plan).decision(self.decision);
-        let recorded = open(cx)?.record_step(&step, SystemTime::now())?;
-        cx.warn_each(recorded.warning);
+        let checkpoint = open(cx)?.record_step(&step, SystemTime::now())?;
         if cx.json {
-            cx.out.json(&recorded.checkpoint);
+            cx.out.json(&checkpoint);
         }
         Ok(Exit::Yes)
     }
@@ -96,11 +95,7 @@ fn show(cx: &mut Context) -> Outcome {
 
 fn validate(cx: &mut Context) -> Outcome {
     let workflow = open(cx)?;
-    let checked = workflow.checkpoint()?.map_or(Ok(None), |it| workflow.try_drift(&it));
-    let drift = checked.unwrap_or_else(|cause| {
-        cx.warn(format_args!("the checkpoint's commit was not compared with HEAD: {cause}"));
-        None
-    });
+    let drift = workflow.checkpoint()?.map_or(Ok(None), |it| workflow.drift(&it))?;
     if cx.json {
         cx.out.json(&json!({"drift": drift}));
     } else if let Some(drift) = &drift {

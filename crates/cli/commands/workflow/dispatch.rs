@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use child_run::Interrupts;
 use clap::{Args, Subcommand};
-use workflow_state::{Error, Tracker};
+use workflow_state::{Error, Summary, Tracker};
 
 use super::open_with_input;
 use crate::frame::{Context, Exit, Failure, Outcome, Run, SessionArgs, hide_json};
@@ -53,6 +53,7 @@ impl Run for Dispatch {
     fn run(self, cx: &mut Context) -> Outcome {
         let Command::Track(track) = self.command;
         let workflow = open_with_input("the events", &track.session, cx)?;
+        track.summary.as_deref().map(Summary::check_replaceable).transpose()?;
         // Before the files exist, so that no signal can leave them behind.
         let interrupts = Interrupts::catch()?;
         let tracker = workflow.track(&track.name, track.workdir.as_deref(), SystemTime::now)?;

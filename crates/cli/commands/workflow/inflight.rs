@@ -19,7 +19,7 @@ pub(crate) struct Inflight {
 #[derive(Subcommand, Debug)]
 #[command(defer = true)]
 enum Command {
-    /// Record the agents that are still running, in place of any earlier record
+    /// Record this session's agents that are still running
     Write(Write),
     /// Print the record as JSON and remove it; exit 1 for all callers but one
     #[command(after_help = example!("sidewire inflight take || echo 'nobody is running'"))]

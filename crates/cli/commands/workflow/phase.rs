@@ -23,7 +23,6 @@ enum Command {
     /// Move a piece of work to a phase; exit 1 if it may not go there
     Set(Set),
     /// Print the phase of a piece of work; exit 1 if it has none
-    #[command(alias = "get")]
     Show(Show),
     /// Exit 0 if work may move from one phase to another, and 1 if not
     Check(Check),
@@ -43,7 +42,7 @@ struct Set {
     /// Why it moves
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     reason: Option<String>,
-    /// Make a move that is not allowed
+    /// Make a move that is not allowed, or that cannot be judged
     #[arg(long)]
     force: bool,
     #[command(flatten)]
@@ -74,7 +73,7 @@ struct BeadArgs {
     #[arg(long, value_name = "FILE")]
     artifact: Option<String>,
     /// The time that bd, the program of the beads tracker, gets to answer
-    #[arg(long, alias = "bd-timeout", value_name = "DUR", value_parser = duration, default_value = "5s")]
+    #[arg(long, value_name = "DUR", value_parser = duration, default_value = "5s")]
     timeout: Duration,
     #[command(flatten)]
     session: SessionArgs,
@@ -112,7 +111,7 @@ impl Run for Set {
 impl Run for Show {
     fn run(self, cx: &mut Context) -> Outcome {
         let workflow = open_for(&self.bead.session, cx)?;
-        let reading = self.bead.of(&workflow)?.try_phase(SystemTime::now())?;
+        let reading = self.bead.of(&workflow)?.phase(SystemTime::now())?;
         warn(&reading.warnings, cx);
         let Some((name, _)) = reading.name() else { return Ok(Exit::No) };
         cx.show(&reading, name);

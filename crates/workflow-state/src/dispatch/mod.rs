@@ -5,7 +5,8 @@ mod progress;
 mod tracker;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::Serialize;
 
@@ -16,7 +17,6 @@ use crate::{Error, Workflow};
 
 /// A dispatch that has a file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Dispatch {
     /// The process that tracks it, which may be in another PID namespace.
     pub pid: u32,
@@ -28,13 +28,40 @@ pub struct Dispatch {
     pub progress: Progress,
 }
 
-pub(crate) fn read_all(workflow: &Workflow) -> Vec<Result<Dispatch, Error>> {
-    sorted_ids(workflow).into_iter().filter_map(|id| read(workflow, id)).collect()
-}
+impl Workflow {
+    /// Starts a dispatch under this process's id. `workdir` is where the agent works, by default
+    /// the working directory.
+    ///
+    /// # Errors
+    ///
+    /// If the name is empty. A file that cannot be written is reported by [`Tracker::finish`].
+    pub fn track(
+        &self,
+        name: &str,
+        workdir: Option<&Path>,
+        clock: fn() -> SystemTime,
+    ) -> Result<Tracker, Error> {
+        Tracker::start(self, name, workdir.unwrap_or(&self.working_dir), clock)
+    }
 
-pub(crate) fn remove_dead(workflow: &Workflow) -> Vec<Result<PathBuf, Error>> {
-    let files = sorted_ids(workflow).into_iter().flat_map(|id| id.files(workflow)).flatten();
-    files.filter_map(|file| remove_if_dead(file).transpose()).collect()
+    /// Every dispatch that has a file, by pid, with an error for each damaged one. Changes nothing.
+    pub fn dispatches(&self) -> Vec<Result<Dispatch, Error>> {
+        sorted_ids(self).into_iter().filter_map(|id| read(self, id)).collect()
+    }
+
+    /// Of the dispatches that are [alive](Dispatch::alive), the one that started last. Changes
+    /// nothing.
+    pub fn running_dispatch(&self) -> Option<Dispatch> {
+        let running = self.dispatches().into_iter().flatten().filter(|dispatch| dispatch.alive);
+        running.max_by_key(|dispatch| dispatch.progress.started)
+    }
+
+    /// Removes the caller's files of dispatches whose process has gone. Gives each path, or why it
+    /// is still there.
+    pub fn remove_dead_dispatches(&self) -> Vec<Result<PathBuf, Error>> {
+        let files = sorted_ids(self).into_iter().flat_map(|id| id.files(self)).flatten();
+        files.filter_map(|file| remove_if_dead(file).transpose()).collect()
+    }
 }
 
 fn sorted_ids(workflow: &Workflow) -> BTreeSet<Id> {

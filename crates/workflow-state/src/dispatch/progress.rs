@@ -2,14 +2,13 @@ use std::fmt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use state_file::{Writer, parse_json, printable};
+use state_file::{Reader, Writer, parse_json, printable};
 
 use crate::Error;
 use crate::files::or_default;
 
 /// What a dispatched agent is doing, as its files have it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Progress {
     /// What the dispatch is called.
     pub name: String,
@@ -35,7 +34,6 @@ pub struct Progress {
 
 /// What a dispatch came to. It displays as the four lines of a summary file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Summary {
     /// Its last progress.
     pub progress: Progress,
@@ -69,6 +67,21 @@ struct Usage {
 }
 
 impl Summary {
+    /// Checks, before a dispatch starts, that [`save`](Self::save) would replace nobody's work.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotSummary`], if the file holds anything but an earlier summary.
+    pub fn check_replaceable(path: &Path) -> Result<(), Error> {
+        let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        match Reader::record().read(&real)? {
+            Some(file) if !file.bytes.is_empty() && !file.bytes.starts_with(b"Dispatch: ") => {
+                Err(Error::NotSummary(path.to_owned()))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Replaces the file at `path` with the four lines.
     ///
     /// # Errors

@@ -15,7 +15,7 @@ pub(super) struct Artifact(PathBuf);
 
 /// What an artifact says of itself.
 pub(super) struct Header {
-    /// The first word of its phase line.
+    /// What its phase line says, which need not be a phase.
     pub(super) phase: Option<String>,
     /// The bead that it is about, if that is not the one that was asked for.
     pub(super) other_bead: Option<String>,
@@ -23,11 +23,13 @@ pub(super) struct Header {
 
 impl Artifact {
     pub(super) fn at(path: PathBuf) -> Result<Self, Error> {
-        if is_artifact(&path) || path.canonicalize().is_ok_and(|real| is_artifact(&real)) {
-            Ok(Self(path))
-        } else {
-            Err(Error::NotArtifact(path))
+        if !is_artifact(&path) && !path.canonicalize().is_ok_and(|real| is_artifact(&real)) {
+            return Err(Error::NotArtifact(path));
         }
+        if matches!(path.try_exists(), Ok(false)) {
+            return Err(missing(&path));
+        }
+        Ok(Self(path))
     }
 
     pub(super) fn header(&self, bead: &str) -> Result<Header, Error> {
@@ -46,12 +48,15 @@ impl Artifact {
 
     /// Its bytes, which are valid text.
     fn read(&self) -> Result<Vec<u8>, Error> {
-        let missing = io::Error::new(ErrorKind::NotFound, "there is no such file");
-        let file = Reader::bulk().read(&self.0)?;
-        let file = file.ok_or_else(|| state_file::Error::io("read", &self.0, missing))?;
+        let file = Reader::bulk().read(&self.0)?.ok_or_else(|| missing(&self.0))?;
         decode_strict(&file.bytes, &self.0)?;
         Ok(file.bytes)
     }
+}
+
+fn missing(path: &Path) -> Error {
+    let cause = io::Error::new(ErrorKind::NotFound, "there is no such file");
+    state_file::Error::io("read", path, cause).into()
 }
 
 fn is_artifact(path: &Path) -> bool {

@@ -5,7 +5,8 @@ use std::time::Duration;
 use serde_json::Value;
 use state_file::{Name, parse_json};
 
-use crate::{Error, Phase, Workflow, program};
+use super::program;
+use crate::{Error, Phase, Workflow};
 
 const NO_PHASE: &str = "(no phase state set)";
 
@@ -56,7 +57,7 @@ impl Bd<'_> {
 
     /// `None` if there is no `bd`, or no database.
     fn run(&self, args: &[&str]) -> Result<Option<program::Output>, Error> {
-        let output = program::run(self.workflow, "bd", args, self.time_limit)?;
+        let output = program::run(self.workflow, args, self.time_limit)?;
         Ok(output.filter(|output| !NO_DATABASE.iter().any(|words| output.failed_saying(words))))
     }
 }

@@ -6,7 +6,7 @@ use state_file::{Name, file_safe};
 
 use super::bd::Bd;
 use super::copies::Copies;
-use super::{Move, Outcome, Phase, Reading, Source, Warning};
+use super::{Move, Outcome, Phase, Reading, Warning};
 use crate::files::{LOCK_WAIT, lock_in_tmp};
 use crate::{Error, Workflow};
 
@@ -23,7 +23,7 @@ use crate::{Error, Workflow};
 ///
 /// assert_eq!(bead.set_phase(Phase::Done, "", Gate::Enforce, now)?.outcome, Outcome::Blocked);
 /// assert_ne!(bead.set_phase(Phase::Planned, "", Gate::Enforce, now)?.outcome, Outcome::Blocked);
-/// assert_eq!(bead.phase(now).phase(), Some(Phase::Planned));
+/// assert_eq!(bead.phase(now)?.phase(), Some(Phase::Planned));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -37,7 +37,6 @@ pub struct Bead<'a> {
 
 /// What becomes of a move that [`Phase::may_follow`] does not allow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Gate {
     /// It is refused.
     Enforce,
@@ -45,15 +44,22 @@ pub enum Gate {
     Force,
 }
 
-impl<'a> Bead<'a> {
-    pub(crate) fn new(workflow: &'a Workflow, id: &str) -> Result<Self, Error> {
+impl Workflow {
+    /// The bead of this id. Touches nothing.
+    ///
+    /// # Errors
+    ///
+    /// If the id is empty, starts with `-`, or could not be a file's name.
+    pub fn bead(&self, id: &str) -> Result<Bead<'_>, Error> {
         if id.starts_with('-') {
             return Err(Error::value(id, "a bead id: bd would take it for an option"));
         }
         let bd_timeout = Duration::from_secs(5);
-        Ok(Self { workflow, id: Name::parse(id)?, artifact: None, bd_timeout })
+        Ok(Bead { workflow: self, id: Name::parse(id)?, artifact: None, bd_timeout })
     }
+}
 
+impl Bead<'_> {
     /// Keeps the phase in this Markdown file too, if it is under `docs/brainstorms` or `docs/plans`.
     pub fn artifact(mut self, path: impl Into<PathBuf>) -> Self {
         self.artifact = Some(path.into());
@@ -66,39 +72,36 @@ impl<'a> Bead<'a> {
         self
     }
 
-    /// The phase in the first [`Source`] that has one. A [`Warning::Desync`] is logged as well.
+    /// The phase in the first [`Source`](super::Source) that has one. A [`Warning::Desync`] is logged as well.
     ///
     /// # Errors
     ///
-    /// [`Error::PhaseUnreadable`], if `bd` fails and no other copy has a phase.
-    pub fn try_phase(&self, now: SystemTime) -> Result<Reading, Error> {
-        match self.read(now) {
-            (reading, Some(failure)) if reading.name().is_none() => Err(self.unreadable(failure)),
-            (mut reading, failure) => {
-                reading.warnings.extend(failure.map(Warning::Failed));
-                Ok(reading)
-            }
+    /// If the artifact cannot be read or is another bead's, or if `bd` fails and no other copy has
+    /// a phase.
+    pub fn phase(&self, now: SystemTime) -> Result<Reading, Error> {
+        let mut copies = Copies::new(self, now);
+        let found = copies.read()?;
+        let unrecognized = copies.unrecognized.filter(|_| found.is_none());
+        let mut reading = Reading { found, unrecognized, warnings: copies.warnings };
+        if reading.unrecognized.is_some() {
+            // It is shown, so it is not being ignored.
+            reading.warnings.retain(|warning| !matches!(warning, Warning::Unknown { .. }));
         }
+        match copies.bd_failure {
+            Some(failure) if reading.name().is_none() => return Err(self.unreadable(failure)),
+            failure => reading.warnings.extend(failure.map(Warning::Failed)),
+        }
+        Ok(reading)
     }
 
-    /// As [`try_phase`](Self::try_phase), but a failure of `bd` is never more than a warning. So a
-    /// reading without a phase does not prove that the bead has none.
-    pub fn phase(&self, now: SystemTime) -> Reading {
-        let (mut reading, bd_failure) = self.read(now);
-        reading.warnings.extend(bd_failure.map(Warning::Failed));
-        reading
-    }
-
-    /// Stores `to` in every [`Source`] there is, and logs the move. Racing moves of one bead are
+    /// Stores `to` in every [`Source`](super::Source) there is, and logs the move. Racing moves of one bead are
     /// judged one after another.
     ///
-    /// If `bd` cannot say what phase the bead has, the move is judged by the artifact, and the phase
-    /// in beads is left as it is.
-    ///
     /// # Errors
     ///
-    /// [`Error::PhaseUnreadable`] if the artifact has no phase either and the move is not forced,
-    /// [`Error::NotStored`] if no copy took the phase, and one for a wait that ran out.
+    /// Unless the move is forced, if `bd` fails or a copy holds no known phase. Always, if the
+    /// artifact cannot be read or is another bead's, if the phase is [not stored](Error::NotStored),
+    /// or if a wait runs out.
     pub fn set_phase(
         &self,
         to: Phase,
@@ -111,15 +114,18 @@ impl<'a> Bead<'a> {
         let _mutex = lock_in_tmp(&mutex, self.workflow)?;
 
         let mut copies = Copies::new(self, now);
-        let (from, source) = copies.read().unzip();
+        let from = copies.read()?.map(|(phase, _)| phase);
         if let Some(failure) = copies.bd_failure.take() {
-            // The sideband is no substitute, as it misses the moves of other sessions.
-            if gate == Gate::Enforce && source != Some(Source::Artifact) {
+            // Beads would keep its old phase, and that counts again as soon as `bd` answers.
+            if gate == Gate::Enforce {
                 return Err(self.unreadable(failure));
             }
-            let hangs = matches!(failure, Error::NoAnswer { .. });
-            copies.writes_beads = gate == Gate::Force && !hangs;
             copies.warn(failure);
+        }
+        for warning in &copies.warnings {
+            if let (Warning::Unknown { place, name }, Gate::Enforce) = (warning, gate) {
+                return Err(Error::UnknownPhase { place: place.clone(), name: name.clone() });
+            }
         }
 
         let is_allowed = to.may_follow(from);
@@ -130,10 +136,11 @@ impl<'a> Bead<'a> {
             return Ok(Move { from, to, outcome: Outcome::Blocked, warnings: copies.warnings });
         }
 
-        let stored = copies.write(to, reason);
+        let not_stored =
+            |why| Error::NotStored { bead: self.id.to_string(), phase: to.as_str(), why };
+        let stored = copies.write(to, reason).map_err(|cause| not_stored(cause.to_string()))?;
         if stored.is_empty() {
-            let bead = self.id.to_string();
-            return Err(Error::NotStored { bead, phase: to, causes: copies.warnings });
+            return Err(not_stored(explain(&copies.warnings)));
         }
         copies.announce(to, reason);
         Ok(Move { from, to, outcome: Outcome::Stored(stored), warnings: copies.warnings })
@@ -152,18 +159,6 @@ impl<'a> Bead<'a> {
         self.artifact.as_ref().map(|path| path.display().to_string()).unwrap_or_default()
     }
 
-    /// Also gives the failure of `bd`, if it failed.
-    fn read(&self, now: SystemTime) -> (Reading, Option<Error>) {
-        let mut copies = Copies::new(self, now);
-        let found = copies.read();
-        let unrecognized = copies.unrecognized.filter(|_| found.is_none());
-        if unrecognized.is_some() {
-            // It is shown, so it is not being ignored.
-            copies.warnings.retain(|warning| !matches!(warning, Warning::Unknown { .. }));
-        }
-        (Reading { found, unrecognized, warnings: copies.warnings }, copies.bd_failure)
-    }
-
     /// Locks the artifact itself, which leaves no lock file among a person's documents. `None` if
     /// there is none that can be opened; reading it will then say why.
     fn lock_artifact(&self) -> Result<Option<Guard>, Error> {
@@ -177,4 +172,12 @@ impl<'a> Bead<'a> {
     fn unreadable(&self, failure: Error) -> Error {
         Error::PhaseUnreadable { bead: self.id.to_string(), cause: Box::new(failure) }
     }
+}
+
+/// Why no copy took a phase.
+fn explain(causes: &[Warning]) -> String {
+    if causes.is_empty() {
+        return "there is no bd on PATH, no artifact and no session id".to_owned();
+    }
+    causes.iter().map(Warning::to_string).collect::<Vec<_>>().join("; ")
 }

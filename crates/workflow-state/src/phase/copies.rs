@@ -16,7 +16,7 @@ const BRIEFS: &str = "clavain-discovery-brief-*.cache";
 pub(super) struct Copies<'a> {
     bead: &'a Bead<'a>,
     now: SystemTime,
-    /// The artifact, once it has been read. One that could not be read is not written.
+    /// The artifact, once it has been read.
     artifact: Option<Artifact>,
     /// Whether a move goes to beads too. It does once beads has answered for this bead.
     pub(super) writes_beads: bool,
@@ -41,40 +41,42 @@ impl<'a> Copies<'a> {
     }
 
     /// The phase in the first copy that has a known one.
-    pub(super) fn read(&mut self) -> Option<(Phase, Source)> {
-        let (in_beads, in_artifact) = (self.read_beads(), self.read_artifact());
+    pub(super) fn read(&mut self) -> Result<Option<(Phase, Source)>, Error> {
+        let in_artifact = self.read_artifact()?;
+        let in_beads = self.read_beads();
         if let (Some(beads), Some(artifact)) = (in_beads, in_artifact)
             && beads != artifact
         {
             self.report_desync(beads, artifact);
         }
-        match (in_beads, in_artifact) {
+        Ok(match (in_beads, in_artifact) {
             (Some(phase), _) => Some((phase, Source::Beads)),
             (None, Some(phase)) => Some((phase, Source::Artifact)),
-            (None, None) => Some((self.read_sideband()?, Source::Sideband)),
-        }
+            (None, None) => self.read_sideband().map(|phase| (phase, Source::Sideband)),
+        })
     }
 
-    /// Returns the copies that now have `phase`.
-    pub(super) fn write(&mut self, phase: Phase, reason: &str) -> Vec<Source> {
+    /// Returns the copies that now have `phase`. It stops if beads or the artifact fails, because
+    /// the phase that is left there would count, whatever the later copies say.
+    pub(super) fn write(&mut self, phase: Phase, reason: &str) -> Result<Vec<Source>, Error> {
         let Bead { workflow, id, .. } = self.bead;
         let mut stored = Vec::new();
-        if self.writes_beads && self.or_warn(self.bead.bd().write(phase, reason)) == Some(true) {
+        if self.writes_beads && self.bead.bd().write(phase, reason)? {
             stored.push(Source::Beads);
         }
-        if let Some(artifact) = self.artifact.take()
-            && self.or_warn(artifact.set_phase(phase, self.now)).is_some()
-        {
+        if let Some(artifact) = &self.artifact {
+            artifact.set_phase(phase, self.now)?;
             stored.push(Source::Artifact);
         }
         if let Some(session) = &workflow.session {
             let files = sideband::write(workflow, session, id, phase, reason, self.now);
-            if files.iter().any(Result::is_ok) {
+            files.into_iter().filter_map(Result::err).for_each(|error| self.warn(error));
+            let published = workflow.session_bead(self.now).ok().flatten();
+            if published.is_some_and(|it| it.id == id.as_str() && it.phase == phase.as_str()) {
                 stored.push(Source::Sideband);
             }
-            files.into_iter().filter_map(Result::err).for_each(|error| self.warn(error));
         }
-        stored
+        Ok(stored)
     }
 
     /// Logs a move that was made, and clears the caches that it puts out of date.
@@ -120,15 +122,18 @@ impl<'a> Copies<'a> {
         None
     }
 
-    fn read_artifact(&mut self) -> Option<Phase> {
-        let artifact = self.or_warn(Artifact::at(self.bead.artifact_path()?))?;
-        let header = self.or_warn(artifact.header(self.bead.id.as_str()))?;
-        self.artifact = Some(artifact);
+    /// Hooks name a plan before it exists, or one that is kept elsewhere. That is only a warning,
+    /// since no phase can be in such a file.
+    fn read_artifact(&mut self) -> Result<Option<Phase>, Error> {
+        let Some(path) = self.bead.artifact_path() else { return Ok(None) };
+        let Some(artifact) = self.or_warn(Artifact::at(path)) else { return Ok(None) };
+        let header = artifact.header(self.bead.id.as_str())?;
         if let Some(other) = header.other_bead {
             let (artifact, bead) = (self.bead.artifact_name(), self.bead.id.to_string());
-            self.warnings.push(Warning::OtherBead { artifact, bead, other });
+            return Err(Error::OtherBead { artifact, bead, other });
         }
-        self.parse(&header.phase?, Source::Artifact)
+        self.artifact = Some(artifact);
+        Ok(header.phase.and_then(|name| self.parse(&name, Source::Artifact)))
     }
 
     fn read_sideband(&mut self) -> Option<Phase> {
@@ -151,16 +156,15 @@ impl<'a> Copies<'a> {
     }
 
     fn parse(&mut self, name: &str, source: Source) -> Option<Phase> {
-        let cause = match name.parse() {
-            Ok(phase) => return Some(phase),
-            Err(cause) => cause,
-        };
+        if let Ok(phase) = name.parse() {
+            return Some(phase);
+        }
         let place = match source {
             Source::Beads => "beads".to_owned(),
             Source::Artifact => self.bead.artifact_name(),
             Source::Sideband => "the session's sideband".to_owned(),
         };
-        self.warnings.push(Warning::Unknown { place, cause });
+        self.warnings.push(Warning::Unknown { place, name: name.to_owned() });
         // In an artifact, the word may be anything that a person typed, such as "TBD".
         if source != Source::Artifact && self.unrecognized.is_none() {
             self.unrecognized = Some((name.to_owned(), source));

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use pulldown_cmark::{Event, Options, Parser, Tag};
+
 use super::Phase;
 
 const PHASE: &str = "**Phase:**";
@@ -9,9 +11,6 @@ const BEAD: &str = "**Bead:**";
 const TITLE: &str = "# ";
 
 const EMPHASIS: [char; 3] = ['*', '_', '`'];
-
-/// After a value that is not a known phase, a note starts at the first of these.
-const NOTE_STARTS: [&str; 8] = [" —", " –", " - ", " (", " |", " <!--", ",", ";"];
 
 /// What a typed label may follow on its line. A check box is not among them, since a list of those is
 /// a plan of phases, and does not say which is the present one.
@@ -28,12 +27,13 @@ struct Line<'a> {
     ending: &'a str,
 }
 
-/// The first word of the phase line.
+/// The known phase on the phase line, or else all that the line says.
 pub(super) fn phase(text: &str) -> Option<&str> {
     let (_, prose) = split(text);
     let exact = prose.iter().find_map(|line| line.after(PHASE));
     let value = exact.or_else(|| prose.iter().find_map(Line::typed_phase))?;
-    Some(&value[first_word(value)?])
+    let said = known_phase(value).map_or(value.trim(), |word| &value[word]);
+    Some(said).filter(|said| !said.is_empty())
 }
 
 /// The first bead on the bead line, unless `bead` is on it too.
@@ -48,12 +48,14 @@ pub(super) fn other_bead<'a>(text: &'a str, bead: &str) -> Option<&'a str> {
     if is_placeholder || ids.contains(&bead) { None } else { Some(first) }
 }
 
-/// The edit that makes the phase line say `value`: a range of `text`, and what to put there. A note
-/// after the old value stays.
+/// The edit that makes the phase line say `value`: a range of `text`, and what to put there. Whatever
+/// else is on the line stays, as a note.
 pub(super) fn set_phase(text: &str, value: &str) -> (Range<usize>, String) {
     let (front_matter, prose) = split(text);
     let new = format!("{PHASE} {value}");
     if let Some((line, old)) = prose.iter().find_map(|line| Some((line, line.after(PHASE)?))) {
+        let is_foreign = known_phase(old).is_none() && !old.trim().is_empty();
+        let new = if is_foreign { new + " —" } else { new };
         return (line.start + line.indent()..line.offset_of(old) + value_length(old), new);
     }
     if let Some((line, old)) = prose.iter().find_map(|line| Some((line, line.typed_phase()?))) {
@@ -88,19 +90,12 @@ fn known_phase(text: &str) -> Option<Range<usize>> {
 /// How much of what follows the label is the phase, with any emphasis and any `(as of …)`. The rest
 /// is a note, or the two spaces of a line break.
 fn value_length(value: &str) -> usize {
-    let rest = match known_phase(value) {
-        Some(word) => {
-            let before = &value[..word.start];
-            let opening = &before[before.trim_end_matches(EMPHASIS).len()..];
-            let closing: String = opening.chars().rev().collect();
-            let rest = skip_timestamp(&value[word.end..]);
-            rest.strip_prefix(&closing).unwrap_or(rest)
-        }
-        None => {
-            let note = NOTE_STARTS.iter().filter_map(|start| value.find(start)).min();
-            &value[note.unwrap_or(value.trim_end().len())..]
-        }
-    };
+    let Some(word) = known_phase(value) else { return 0 };
+    let before = &value[..word.start];
+    let opening = &before[before.trim_end_matches(EMPHASIS).len()..];
+    let closing: String = opening.chars().rev().collect();
+    let rest = skip_timestamp(&value[word.end..]);
+    let rest = rest.strip_prefix(&closing).unwrap_or(rest);
     value.len() - skip_timestamp(rest).len()
 }
 
@@ -109,28 +104,35 @@ fn skip_timestamp(text: &str) -> &str {
     timestamp.map_or(text, |(_, rest)| rest)
 }
 
-/// The last line of any front matter, and the lines below it that are not in a code fence.
+/// The last line of any front matter, and the lines below it that are neither code nor comment.
 fn split(text: &str) -> (Option<Line<'_>>, Vec<Line<'_>>) {
-    let mut all: Vec<_> = lines(text).collect();
-    let closers: &[&str] = match all.first().map(|line| line.text.trim_end()) {
-        Some("---") => &["---", "..."],
-        Some("+++") => &["+++"],
-        _ => &[],
-    };
-    let last = all.iter().skip(1).position(|line| closers.contains(&line.text.trim_end()));
-    let front_matter = last.and_then(|last| all.drain(..last + 2).next_back());
-
-    let mut open = None;
-    all.retain(|line| {
-        match (open, line.fence()) {
-            (None, None) => return true,
-            (None, Some((fence, _))) => open = Some(fence),
-            (Some(opener), Some((fence, ""))) if fence.starts_with(opener) => open = None,
-            (Some(_), _) => {}
+    // The parser does not end every block at a lone CR. This spelling has the same offsets.
+    let with_newlines = text.replace("\r\n", " \n").replace('\r', "\n");
+    let options = Options::ENABLE_YAML_STYLE_METADATA_BLOCKS
+        | Options::ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS;
+    let mut front_matter_end = 0;
+    let mut hidden = Vec::new();
+    for (event, range) in Parser::new_ext(&with_newlines, options).into_offset_iter() {
+        match event {
+            Event::Start(Tag::MetadataBlock(_)) if range.start == 0 => front_matter_end = range.end,
+            Event::Start(Tag::CodeBlock(_)) => hidden.push(range),
+            Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_)
+                if text[range.clone()].trim_start().starts_with("<!--") =>
+            {
+                hidden.push(range);
+            }
+            _ => {}
         }
-        false
+    }
+
+    let (front_matter, mut prose): (Vec<_>, Vec<_>) =
+        lines(text).partition(|line| line.start < front_matter_end);
+    prose.retain(|line| {
+        let first_letter = line.start + line.text.find(char::is_alphabetic).unwrap_or(0);
+        let next_hidden = hidden.get(hidden.partition_point(|range| range.end <= first_letter));
+        next_hidden.is_none_or(|range| first_letter < range.start)
     });
-    (front_matter, all)
+    (front_matter.last().copied(), prose)
 }
 
 fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
@@ -151,9 +153,8 @@ impl<'a> Line<'a> {
     }
 
     /// What follows `label`, in any letter case and with the colon on either side of the `**`.
-    /// Four spaces before it would make it code.
     fn after(&self, label: &str) -> Option<&'a str> {
-        let (start, rest) = self.text[self.indent().min(3)..].split_at_checked(label.len())?;
+        let (start, rest) = self.text[self.indent()..].split_at_checked(label.len())?;
         let start = start.strip_suffix("**:").map_or(start.into(), |word| format!("{word}:**"));
         start.eq_ignore_ascii_case(label).then_some(rest)
     }
@@ -161,11 +162,6 @@ impl<'a> Line<'a> {
     /// What follows `name` and a colon, however a person may have typed them: with any emphasis or
     /// none, perhaps in a list or a quotation, and perhaps after another field.
     fn after_typed(&self, name: &str) -> Option<&'a str> {
-        let is_list_item = ["- ", "* "].iter().any(|it| self.text.trim_start().starts_with(it));
-        let is_code = self.indent() > 3 || self.text.starts_with('\t');
-        if is_code && !is_list_item {
-            return None;
-        }
         let is_markup = |c: char| c.is_ascii_digit() || c.is_whitespace() || ">-+*_.)".contains(c);
         let value_in = |field: &'a str| {
             let (word, rest) = field.trim_start_matches(is_markup).split_at_checked(name.len())?;
@@ -187,15 +183,6 @@ impl<'a> Line<'a> {
     fn offset_of(&self, rest: &str) -> usize {
         self.start + self.text.len() - rest.len()
     }
-
-    /// The run of backticks or tildes of a fence, at any depth of a list, and the text after it.
-    fn fence(&self) -> Option<(&'a str, &'a str)> {
-        let text = self.text.trim();
-        let mark = text.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
-        let (fence, info) = text.split_at(text.len() - text.trim_start_matches(mark).len());
-        let is_inline_code = mark == '`' && info.contains('`');
-        (fence.len() >= 3 && !is_inline_code).then_some((fence, info))
-    }
 }
 
 #[cfg(test)]
@@ -211,18 +198,21 @@ mod tests {
             ("# T\r\rb\r", "# T\r@\r\rb\r"),
             ("## S\r\n#tag\r\n", "@\r\n## S\r\n#tag\r\n"),
             ("# T\n\n**Bead:** iv-1\nb\n", "# T\n\n**Bead:** iv-1\n@\nb\n"),
-            ("# T\n **phase:** old  \r\n**Phase:** b", "# T\n @  \r\n**Phase:** b"),
-            ("# T\n**Phase**: old\n", "# T\n@\n"),
+            ("# T\n **phase:** Planned  \r\n**Phase:** b", "# T\n @  \r\n**Phase:** b"),
+            ("# T\n**Phase**:\n", "# T\n@\n"),
             ("---\n# note\n---\nb\n", "---\n# note\n---\n@\nb\n"),
             ("+++\na = 1\n+++", "+++\na = 1\n+++\n@"),
             ("---\nrule\n", "@\n---\nrule\n"),
             ("```sh\n# c\n**Phase:** x\n```\n# T\n", "```sh\n# c\n**Phase:** x\n```\n# T\n@\n"),
             ("````\n```\n# c\n~~~~\n# c\n", "@\n````\n```\n# c\n~~~~\n# c\n"),
+            ("<!--\n**Phase:** planned\n-->\n# T\n", "<!--\n**Phase:** planned\n-->\n# T\n@\n"),
+            ("a <!--\n**Phase:** x -->\n**Phase:** planned", "a <!--\n**Phase:** x -->\n@"),
+            ("a\n\n---\n**Phase:** planned\n---\n", "a\n\n---\n@\n---\n"),
             ("```a``` b\n# T\n", "```a``` b\n# T\n@\n"),
             ("# T\n\n    **Phase:** code\n", "# T\n@\n\n    **Phase:** code\n"),
             ("**Phase:** `planned` (as of x) — ask Zoë", "@ — ask Zoë"),
             ("**Phase:** *planned (as of x)* since May", "@ since May"),
-            ("**Phase:** not started, ask Ann", "@, ask Ann"),
+            ("**Phase:** not started, ask Ann", "@ — not started, ask Ann"),
             ("# T\n- **Phase:** planned (a note)\n", "# T\n- @ (a note)\n"),
             ("> 1. **Phase:** Planned\n", "> 1. @\n"),
             ("- **Phase:** planned\n**Phase:** shipping", "- **Phase:** planned\n@"),
@@ -243,7 +233,7 @@ mod tests {
             "**Phase: @**",
             "* __phase__: @",
             "Phase: @.",
-            "    - *Phase:* @",
+            "  - *Phase:* @",
             "-\u{a0}Phase: @",
             "**Bead:** i | **Phase:** @ | v2",
         ] {

@@ -5,8 +5,9 @@ mod bd;
 mod bead;
 mod copies;
 mod markdown;
+mod program;
 mod report;
-pub(crate) mod sideband;
+mod sideband;
 
 use std::fmt;
 use std::str::FromStr;
@@ -33,7 +34,6 @@ use crate::Error;
 /// # Ok::<(), workflow_state::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Phase {
     /// Ideas are being gathered.
     Brainstorm,
@@ -98,10 +98,11 @@ impl Phase {
     /// [`Error::NotAllowed`].
     pub fn check_follows(self, current: Option<Self>) -> Result<(), Error> {
         if self.may_follow(current) {
-            Ok(())
-        } else {
-            Err(Error::NotAllowed { from: current, to: self })
+            return Ok(());
         }
+        let allowed: Vec<_> = Self::after(current).iter().map(|phase| phase.as_str()).collect();
+        let from = current.map_or("no phase", Self::as_str);
+        Err(Error::NotAllowed { from, to: self.as_str(), allowed: allowed.join(", ") })
     }
 
     /// Its name in files.

@@ -4,13 +4,13 @@ use std::fmt;
 
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
+use state_file::shorten;
 
 use crate::{Error, Phase};
 
 /// The outcome of [`Bead::phase`](crate::Bead::phase). Its JSON has `phase`, `source` and any
 /// `warnings`.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Reading {
     /// The phase and where it came from, if the bead has one.
     pub found: Option<(Phase, Source)>,
@@ -24,7 +24,6 @@ pub struct Reading {
 /// and any `warnings`.
 #[derive(Debug)]
 #[must_use]
-#[non_exhaustive]
 pub struct Move {
     /// The phase that the bead had.
     pub from: Option<Phase>,
@@ -38,7 +37,6 @@ pub struct Move {
 
 /// Whether a bead moved.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Outcome {
     /// The new phase is in these places, of which there is at least one.
     Stored(Vec<Source>),
@@ -49,7 +47,6 @@ pub enum Outcome {
 /// A place that holds a phase, most trusted first. It serialises in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Source {
     /// The beads database, through `bd`.
     Beads,
@@ -61,10 +58,8 @@ pub enum Source {
 
 /// Something that went wrong without deciding the outcome.
 #[derive(Debug)]
-#[non_exhaustive]
 pub enum Warning {
     /// The two lasting copies differ.
-    #[non_exhaustive]
     Desync {
         /// The bead.
         bead: String,
@@ -74,25 +69,14 @@ pub enum Warning {
         artifact: Phase,
     },
     /// A copy names no known phase, and counts as absent.
-    #[non_exhaustive]
     Unknown {
         /// Where that copy is.
         place: String,
         /// What it says.
-        cause: Error,
+        name: String,
     },
     /// A copy or a record could not be read or written.
     Failed(Error),
-    /// The artifact's `**Bead:**` line names another bead. It is used all the same.
-    #[non_exhaustive]
-    OtherBead {
-        /// The artifact, as the caller named it.
-        artifact: String,
-        /// The bead that the caller named.
-        bead: String,
-        /// The bead that the artifact names.
-        other: String,
-    },
 }
 
 impl Reading {
@@ -149,11 +133,10 @@ impl fmt::Display for Warning {
             Self::Desync { bead, beads, artifact } => {
                 write!(f, "phase desync for {bead} — beads={beads}, artifact={artifact}")
             }
-            Self::Unknown { place, cause } => write!(f, "ignoring the phase in {place}: {cause}"),
-            Self::Failed(cause) => cause.fmt(f),
-            Self::OtherBead { artifact, bead, other } => {
-                write!(f, "{artifact} is about bead {other}, not {bead}")
+            Self::Unknown { place, name } => {
+                write!(f, "ignoring \"{}\" in {place}, which is no known phase", shorten(name, 60))
             }
+            Self::Failed(cause) => cause.fmt(f),
         }
     }
 }

@@ -16,7 +16,6 @@ const LIFETIME: Duration = Duration::from_hours(24);
 
 /// The bead that a session last moved.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct SessionBead {
     /// The bead.
     pub id: String,
@@ -34,7 +33,36 @@ pub struct SessionBead {
     pub age: Duration,
 }
 
-pub(crate) fn read(
+impl Workflow {
+    /// The bead that [this session](Self::with_session) moved in the last 24 hours, by its copy in
+    /// interband, else in `/tmp`. Changes nothing.
+    ///
+    /// # Errors
+    ///
+    /// If one copy is damaged and the other has nothing.
+    pub fn session_bead(&self, now: SystemTime) -> Result<Option<SessionBead>, Error> {
+        match &self.session {
+            Some(session) => read(self, session, now),
+            None => Ok(None),
+        }
+    }
+
+    /// The same for every session, newest first, less the damaged ones. Changes nothing.
+    pub fn session_beads(&self, now: SystemTime) -> Vec<SessionBead> {
+        let keys = channel(self).ok().and_then(|channel| channel.keys().ok());
+        let mut ids: Vec<_> = keys.iter().flatten().map(Key::to_string).collect();
+        ids.extend(keys_in(self.tmp.dir(), TMP_PREFIX));
+        // Shell hooks put an id in the name of their file as it is, so `a:b` and `a_b` are one session.
+        let sessions: BTreeMap<_, _> = ids.into_iter().map(|id| (file_safe(&id), id)).collect();
+
+        let bead_of = |id| read(self, &Name::parse(id).ok()?, now).ok()?;
+        let mut beads: Vec<_> = sessions.into_values().filter_map(bead_of).collect();
+        beads.sort_by_key(|bead| bead.age);
+        beads
+    }
+}
+
+fn read(
     workflow: &Workflow,
     session: &Name,
     now: SystemTime,
@@ -51,19 +79,6 @@ pub(crate) fn read(
         Some(bead) => Ok(Some(bead)),
         None => in_interband,
     }
-}
-
-pub(crate) fn read_all(workflow: &Workflow, now: SystemTime) -> Vec<SessionBead> {
-    let keys = channel(workflow).ok().and_then(|channel| channel.keys().ok());
-    let mut ids: Vec<_> = keys.iter().flatten().map(Key::to_string).collect();
-    ids.extend(keys_in(workflow.tmp.dir(), TMP_PREFIX));
-    // Shell hooks put an id in the name of their file as it is, so `a:b` and `a_b` are one session.
-    let sessions: BTreeMap<_, _> = ids.into_iter().map(|id| (file_safe(&id), id)).collect();
-
-    let bead_of = |id| read(workflow, &Name::parse(id).ok()?, now).ok()?;
-    let mut beads: Vec<_> = sessions.into_values().filter_map(bead_of).collect();
-    beads.sort_by_key(|bead| bead.age);
-    beads
 }
 
 /// Writes both files, and says how each went.

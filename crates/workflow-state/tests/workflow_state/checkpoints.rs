@@ -18,7 +18,7 @@ fn a_write_merges_into_what_the_shell_left() {
     let old = r#"{"mine":{"a":18446744073709551617},
         "plan_path":"p.md","completed_steps":["z"],"key_decisions":null}"#;
     site.write(FILE, format!("\u{feff}{old}\r\n"));
-    site.workflow().write_checkpoint(&step("a", Some(""), Some("go")), noon()).unwrap();
+    site.workflow().record_step(&step("a", Some(""), Some("go")), noon()).unwrap();
     let expected = r#"{
   "bead": "iv-1",
   "phase": "executing",
@@ -44,7 +44,7 @@ fn a_write_merges_into_what_the_shell_left() {
 fn the_newest_five_decisions_are_kept_whatever_their_spelling() {
     let site = Site::new();
     for decision in ["g", "f", "e", "d", "c", "b", "e", "a"] {
-        site.workflow().write_checkpoint(&step("s", None, Some(decision)), noon()).unwrap();
+        site.workflow().record_step(&step("s", None, Some(decision)), noon()).unwrap();
     }
     let checkpoint = site.workflow().checkpoint().unwrap().unwrap();
     assert_eq!(checkpoint.key_decisions, ["d", "c", "b", "e", "a"]);
@@ -56,7 +56,7 @@ fn a_write_that_could_not_be_read_back_is_refused() {
     let site = Site::new();
     let huge = step("s", None, Some(&"x".repeat(1 << 20)));
     for (step, cause) in [(huge, "over the limit"), (step(" ", None, None), "is not a step")] {
-        let refusal = site.workflow().write_checkpoint(&step, noon()).unwrap_err();
+        let refusal = site.workflow().record_step(&step, noon()).unwrap_err();
         assert!(refusal.to_string().contains(cause), "{refusal}");
     }
     assert!(!site.path(FILE).exists());
@@ -73,7 +73,7 @@ fn the_nearest_directory_within_the_repository_is_used() {
         ("project/docs", "project/.clavain"),
         ("no-repository/below", "no-repository/below/.clavain"),
     ] {
-        assert_eq!(site.workflow_in(from).dir(), site.path(expected));
+        assert_eq!(site.workflow_in(from).dir().unwrap(), site.path(expected));
     }
 }
 
@@ -86,7 +86,7 @@ proptest! {
     ) {
         let site = Site::new();
         let path = site.write(FILE, &bytes);
-        let refusal = site.workflow().write_checkpoint(&step("s", None, None), noon()).unwrap_err();
+        let refusal = site.workflow().record_step(&step("s", None, None), noon()).unwrap_err();
         prop_assert!(refusal.to_string().contains(FILE));
         prop_assert_eq!(fs::read(path).unwrap(), bytes);
     }
@@ -95,7 +95,7 @@ proptest! {
     fn what_is_written_is_read_back(name in r"\S.*", plan: String, decision: String) {
         let site = Site::new();
         let step = step(&name, Some(&plan), Some(&decision));
-        let written = site.workflow().write_checkpoint(&step, noon()).unwrap();
+        let written = site.workflow().record_step(&step, noon()).unwrap();
         prop_assert_eq!(site.workflow().checkpoint().unwrap(), Some(written));
     }
 }

@@ -90,11 +90,24 @@ fn an_unknown_phase_is_a_warning_and_the_next_source_answers() {
     site.write(PLAN, "**Phase:** pondering\n");
     site.write("tmp/clavain-bead-s1.json", r#"{"id":"iv-1","phase":"done"}"#);
     let workflow = site.session("s1");
-    let read = |id| workflow.bead(id).unwrap().artifact(site.path(PLAN)).phase(SystemTime::now());
+    let read =
+        |id| workflow.bead(id).unwrap().artifact(site.path(PLAN)).phase(SystemTime::now()).unwrap();
 
     assert_eq!(read("iv-1").found, Some((Phase::Done, Source::Sideband)));
     assert_eq!(read("iv-2").found, None);
-    assert!(read("iv-1").warnings[0].to_string().contains(r#"p.md: "pondering" is not a phase"#));
+    assert!(read("iv-1").warnings[0].to_string().contains(r#""pondering" in "#));
+}
+
+#[test]
+fn a_persons_text_on_the_phase_line_refuses_the_move_and_outlasts_a_forced_one() {
+    let site = Site::new();
+    site.write(PLAN, "**Phase:** 2 of 3\n");
+    let workflow = site.session("s1");
+    let bead = workflow.bead("iv-1").unwrap().artifact(site.path(PLAN));
+    let refusal = bead.set_phase(Phase::Planned, "", Gate::Enforce, noon()).unwrap_err();
+    assert!(refusal.to_string().contains("\"2 of 3\""), "{refusal}");
+    assert!(bead.set_phase(Phase::Planned, "", Gate::Force, noon()).is_ok());
+    assert_eq!(site.read(PLAN), "**Phase:** planned (as of 2026-02-17T12:00:00Z) — 2 of 3\n");
 }
 
 #[test]

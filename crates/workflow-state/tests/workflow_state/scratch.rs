@@ -3,7 +3,7 @@ use std::path::Path;
 
 use chrono::{DateTime, Utc};
 use proptest::prelude::*;
-use workflow_state::{Agent, Cancel, ErrorKind, Until, Workflow};
+use workflow_state::{Agent, Cancel, Error, ErrorKind, InFlight, Until, Workflow};
 
 use crate::{Site, noon, seeded};
 
@@ -54,6 +54,24 @@ fn notes_saved_in_place_of_the_link_are_kept() {
     assert_eq!(site.read(&format!("{DIR}/handoff-latest.md")), "new");
 }
 
+fn take(workflow: &Workflow) -> Result<Option<InFlight>, Error> {
+    workflow.hold_inflight()?.map_or(Ok(None), |held| held.remove())
+}
+
+#[test]
+fn a_session_replaces_its_own_agents_in_flight_and_no_others() {
+    let site = Site::new();
+    for (session, id) in [("s1", "old"), ("s2", "theirs"), ("s1", "new")] {
+        site.session(session).write_inflight(vec![Agent::new(id, "")], noon()).unwrap();
+    }
+    for id in ["a", "b", "a"] {
+        site.workflow().write_inflight(vec![Agent::new(id, "")], noon()).unwrap();
+    }
+    let agents = take(&site.workflow()).unwrap().unwrap().agents;
+    let seen: Vec<_> = agents.iter().map(|it| (it.id.as_str(), it.session_id.as_deref())).collect();
+    assert_eq!(seen, [("theirs", Some("s2")), ("new", Some("s1")), ("b", None), ("a", None)]);
+}
+
 #[test]
 fn a_cancelled_wait_for_a_held_record_takes_nothing() {
     let site = Site::new();
@@ -62,12 +80,12 @@ fn a_cancelled_wait_for_a_held_record_takes_nothing() {
 
     let cancel = Cancel::new();
     let workflow = site.workflow().until(&Until::forever().or_cancelled(&cancel));
-    let waiter = std::thread::spawn(move || workflow.take_inflight());
+    let waiter = std::thread::spawn(move || take(&workflow));
     cancel.cancel();
     assert_eq!(waiter.join().unwrap().unwrap_err().kind(), ErrorKind::Cancelled);
 
     drop(held);
-    assert!(site.workflow().take_inflight().unwrap().is_some());
+    assert!(take(&site.workflow()).unwrap().is_some());
 }
 
 proptest! {
@@ -79,16 +97,16 @@ proptest! {
         let agent: Agent = format!("{id}={task}").parse().unwrap();
         site.session("s1").write_inflight(vec![agent], noon()).unwrap();
 
-        let taken = site.workflow().take_inflight().unwrap().unwrap();
+        let taken = take(&site.workflow()).unwrap().unwrap();
         prop_assert_eq!((taken.session_id, taken.agents), ("s1".into(), vec![Agent::new(id, task)]));
-        prop_assert_eq!(site.workflow().take_inflight().unwrap(), None);
+        prop_assert_eq!(take(&site.workflow()).unwrap(), None);
     }
 
     #[test]
     fn a_damaged_record_of_agents_is_named_and_kept(bytes: Vec<u8>) {
         let site = Site::new();
         let path = site.write(&format!("{DIR}/inflight-agents.json"), bytes);
-        let refusal = site.workflow().take_inflight().unwrap_err();
+        let refusal = take(&site.workflow()).unwrap_err();
         prop_assert!(refusal.to_string().contains("inflight-agents.json") && path.exists());
     }
 

@@ -1,4 +1,4 @@
-//! Running `git` and `bd`, either of which may be absent or hang.
+//! Running `bd`, which may be absent or hang.
 
 use std::io::ErrorKind;
 use std::process::Command;
@@ -14,22 +14,21 @@ const STDERR_BYTES: usize = 8 << 10;
 const QUOTED_CHARS: usize = 200;
 
 /// What a program printed before it ended by itself, trimmed.
-pub(crate) struct Output {
+pub(super) struct Output {
     command: String,
     ending: Ending,
     stdout: String,
     stderr: String,
 }
 
-/// `None` if the program is not on `PATH`.
-pub(crate) fn run(
+/// `None` if it is not on `PATH`.
+pub(super) fn run(
     workflow: &Workflow,
-    program: &str,
     args: &[&str],
     limit: Duration,
 ) -> Result<Option<Output>, Error> {
     let Some(path) = workflow.env.path("PATH") else { return Ok(None) };
-    let mut command = Command::new(program);
+    let mut command = Command::new("bd");
     command.args(args).env("PATH", path).current_dir(&workflow.working_dir);
     let run = Run::new(command).input(Vec::new()).time_limit(limit);
     let finished = match run.capture_stdout(MAX_RECORD_BYTES).capture_stderr(STDERR_BYTES).finish()
@@ -44,7 +43,7 @@ pub(crate) fn run(
         finished => finished?,
     };
 
-    let command = format!("{program} {}", args.first().unwrap_or(&""));
+    let command = format!("bd {}", args.first().unwrap_or(&""));
     if finished.ending == Ending::TimedOut {
         return Err(Error::NoAnswer { command, limit });
     }
@@ -55,13 +54,13 @@ pub(crate) fn run(
 
 impl Output {
     /// Whether the program failed, and printed these lower-case words in any letter case.
-    pub(crate) fn failed_saying(&self, words: &str) -> bool {
+    pub(super) fn failed_saying(&self, words: &str) -> bool {
         let has_them = |text: &str| text.to_lowercase().contains(words);
         !self.ending.is_success() && (has_them(&self.stderr) || has_them(&self.stdout))
     }
 
     /// Its stdout, if it succeeded.
-    pub(crate) fn into_answer(self) -> Result<String, Error> {
+    pub(super) fn into_answer(self) -> Result<String, Error> {
         let Self { command, ending, stdout, stderr } = self;
         if ending.is_success() {
             return Ok(stdout);
