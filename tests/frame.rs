@@ -61,7 +61,7 @@ fn fail_open_turns_an_error_into_a_warning_where_status_is_recorded() {
         export SIDEWIRE_FAIL_OPEN=1
         sidewire --json interband write .. c k a=1; echo $?
         sidewire signal emit shout hello 2>/dev/null; echo $?
-        sidewire interband read .. c k; echo $?
+        sidewire interband show .. c k; echo $?
     ");
     assert_snapshot!(ran, @r#"
     0
@@ -77,7 +77,7 @@ fn fail_open_turns_an_error_into_a_warning_where_status_is_recorded() {
 #[test]
 fn a_closed_pipe_ends_a_command_quietly() {
     let sandbox = Sandbox::new();
-    sandbox.ok("interband-write n c k a=1; sidewire signal emit message hi --agent a");
+    sandbox.ok("interband-write n c k a=1; sidewire signal emit message hi --as a");
     for command in ["--help", "interband watch n c --current", "signal tail --follow"] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);

@@ -74,7 +74,7 @@ fn something_else_in_place_of_a_message_is_named_and_left() {
         mkdir -p ~/.interband/n/c/dir.json; cd ~/.interband/n/c
         mkfifo fifo.json; echo '{\"version\":\"2.0\"}' >new.json; touch ../file
         for key in dir fifo; do interband-write n c $key a=1; echo $?; done
-        for key in fifo new absent; do sidewire interband read n c $key; echo $?; done
+        for key in fifo new absent; do sidewire interband show n c $key; echo $?; done
         interband-write n file k a=1; echo $?
         ls
     ");
@@ -140,7 +140,7 @@ fn pruning_runs_when_due_or_forced() {
     let ran = Sandbox::new().sh("
         age() { touch -t 202001010000 ~/.interband/n/c/$1.json; }
         for key in a b c; do interband-write n c $key x=1; done
-        age a; sidewire interband read n c a --max-age 1h; echo $?
+        age a; sidewire interband show n c a --max-age 1h; echo $?
         interband-write n c d x=1 --prune; ls ~/.interband/n/c | xargs
         age b; sidewire interband prune
         sidewire interband prune n c --force --dry-run

@@ -12,8 +12,8 @@ fn a_signal_reaches_the_log_and_the_mirror() {
     assert_eq!(sandbox.sh(emit).to_string(), "");
     let start = r#""layer":"coordination","icon":"lock","text":"src/*.go","priority":3,"ts":"2"#;
     assert!(sandbox.read(LOG).starts_with(&format!(r#"{{"version":1,{start}"#)));
-    assert_eq!(sandbox.ok("sidewire signal latest --agent a1 --json"), sandbox.read(LOG));
-    let mirror = sandbox.ok("sidewire interband read interlock coordination project-a1 --envelope");
+    assert_eq!(sandbox.ok("sidewire signal show --as a1 --json"), sandbox.read(LOG));
+    let mirror = sandbox.ok("sidewire interband show interlock coordination project-a1 --envelope");
     assert!(mirror.contains(start) && mirror.contains(r#""session_id":"s1""#), "{mirror}");
 }
 
@@ -29,14 +29,14 @@ fn bad_input_is_explained_and_a_failed_mirror_is_a_warning() {
     let ran = Sandbox::new().sh(r#"
         exec 2>&1
         try() { sidewire signal "$@"; echo "[$?]"; }
-        try emit message '' --agent a1
-        try emit message hi --agent ../a1
+        try emit message '' --as a1
+        try emit message hi --as ../a1
         mkfifo project-a1.jsonl
-        try emit message hi --agent a1 --dir .
+        try emit message hi --as a1 --dir .
         try tail --dir .
-        (trap '' XFSZ; ulimit -f 0; try emit message hi --agent a1)
-        try latest --agent a1
-        INTERBAND_ROOT=/dev/null try emit message hi --agent a1
+        (trap '' XFSZ; ulimit -f 0; try emit message hi --as a1)
+        try show --as a1
+        INTERBAND_ROOT=/dev/null try emit message hi --as a1
     "#);
     assert_snapshot!(ran, @r#"
     sidewire: the text of a signal cannot be empty
@@ -58,7 +58,7 @@ fn bad_input_is_explained_and_a_failed_mirror_is_a_warning() {
 #[test]
 fn sixteen_racing_writers_leave_whole_lines_in_their_own_order() {
     let sandbox = Sandbox::new();
-    let script = "for i in {1..20}; do sidewire signal emit message $N:$i --agent a1; done";
+    let script = "for i in {1..20}; do sidewire signal emit message $N:$i --as a1; done";
     assert!(sandbox.race(16, script).iter().all(|writer| writer.to_string().is_empty()));
     let text = |line| serde_json::from_str::<Value>(line).unwrap()["text"].take();
     let log = sandbox.read(LOG);
@@ -74,11 +74,11 @@ fn sixteen_racing_writers_leave_whole_lines_in_their_own_order() {
 fn follow_goes_on_across_a_rotation_and_neutralises_escapes() {
     let sandbox = Sandbox::new();
     let mut tail = sandbox.spawn("exec sidewire signal tail --follow");
-    sandbox.ok("sidewire signal emit reserve one --agent a1");
+    sandbox.ok("sidewire signal emit reserve one --as a1");
     assert!(tail.line().ends_with("Z a1 lock: one"));
     sandbox.ok(r"
         head -c 1048576 /dev/zero | tr '\0' '\n' >>$INTERLOCK_SIGNAL_DIR/project-a1.jsonl
-        sidewire signal emit release $'two\e[2J' --agent a1
+        sidewire signal emit release $'two\e[2J' --as a1
     ");
     assert!(tail.line().ends_with("Z a1 unlock: two\u{fffd}[2J"));
     assert_eq!(sandbox.read(LOG).lines().count(), 1);
@@ -89,7 +89,7 @@ fn follow_goes_on_across_a_rotation_and_neutralises_escapes() {
 const WORKTREES: &str = r#"
     git init -q; git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m m
     git worktree add -q ../project-b; git worktree add -q nested; mkdir nested/src
-    emit() { (cd $1; sidewire signal emit message $2 --agent $3); }
+    emit() { (cd $1; sidewire signal emit message $2 --as $3); }
     texts() { (cd $1; sidewire signal tail | cut -d' ' -f2,4 | sort | xargs); }
 "#;
 
@@ -124,8 +124,8 @@ fn two_repositories_of_one_name_do_not_share_signals() {
         "{WORKTREES} git init -q ~/other/project
          emit . one a1; emit ~/other/project two a2; emit ~/other/project three a1
          texts .; texts ~/other/project
-         sidewire signal latest --agent a1 | cut -d' ' -f4
-         sidewire signal latest --agent a2 || sidewire status --json | grep -c -e two -e three || true"
+         sidewire signal show --as a1 | cut -d' ' -f4
+         sidewire signal show --as a2 || sidewire status --json | grep -c -e two -e three || true"
     ));
     assert_eq!(seen, "a1 one\na1 three a2 two\none\n0\n");
 }
@@ -144,7 +144,7 @@ fn an_agent_signals_under_its_one_name() {
 #[test]
 fn tail_shows_more_agents_than_it_may_open_files() {
     let sandbox = Sandbox::new();
-    sandbox.ok("sidewire signal emit message hi --agent a1");
+    sandbox.ok("sidewire signal emit message hi --as a1");
     let line = sandbox.read(LOG);
     (2..=300).for_each(|n| sandbox.write(&LOG.replace("a1", &format!("a{n}")), &line));
     let ran = sandbox.sh("ulimit -n 64; sidewire signal tail");

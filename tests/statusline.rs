@@ -23,7 +23,7 @@ fn each_layer_that_our_commands_write_hides_the_one_below() {
         "mkdir .claude; touch .claude/clodex-toggle.flag",
         r#"echo '{"message":{"content":[{"type":"tool_use","name":"Skill","input":{"skill":"clavain:review"}}]}}' >t.jsonl"#,
         "PATH=$(dirname $(command -v sidewire)) sidewire phase set iv-1 planned",
-        r"sidewire signal emit reserve $'src/\e[31m' ; sidewire signal emit message hi --agent a2",
+        r"sidewire signal emit reserve $'src/\e[31m' ; sidewire signal emit message hi --as a2",
         "rm -r $INTERLOCK_SIGNAL_DIR",
     ];
     assert_snapshot!(lines.map(line).concat(), @"

@@ -128,5 +128,5 @@ fn it_ends_with_its_terminal() {
     start(&sandbox, &tmux, "top");
     tmux.run("kill-session -t top");
     let pid = sandbox.read("top.pid").trim().parse().unwrap();
-    eventually("top has gone", || !tmp_state::is_running(pid));
+    eventually("top has gone", || liveness::Process::find(pid).is_none());
 }

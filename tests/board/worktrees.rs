@@ -15,7 +15,7 @@ fn use_everything() -> String {
         sidewire inbox send lead hello --as lead
         echo '{{"type":"system","subtype":"turn_duration"}}' >~/t.jsonl
         sidewire deck add w --transcript ~/t.jsonl
-        sidewire signal emit message hi --agent a1
+        sidewire signal emit message hi --as a1
         sidewire files reserve docs/ --as ann
         event web UserPromptSubmit"#
     )

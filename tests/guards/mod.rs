@@ -1,6 +1,7 @@
 //! Sentinels, throttles, caches and locks.
 
 mod caches;
+mod foreign_files;
 mod holders;
 mod markers;
 mod mutexes;
@@ -138,14 +139,14 @@ fn repo_is_one_name_in_every_worktree_and_project_is_not() {
 }
 
 #[test]
-fn an_unknown_placeholder_is_a_warning_and_a_wildcard_is_not() {
+fn an_unknown_placeholder_is_refused_and_a_wildcard_is_not() {
     let ran = Sandbox::new().sh("
         sidewire throttle 'r-{sesion}' --every 5m; sidewire lock run '{Repo}.lock' -- true
         interband-write n c '{session_id}' a=1; sidewire sweep '{a,b}-*'
     ");
-    assert_snapshot!(ran, @"
-    [stderr] sidewire: warning: {sesion} is left as it is: only {session}, {project} and {repo} are replaced
-    [stderr] sidewire: warning: {Repo} is left as it is: only {session}, {project} and {repo} are replaced
-    [stderr] interband-write: warning: {session_id} is left as it is: only {session}, {project} and {repo} are replaced
-    ");
+    assert_snapshot!(ran, @r#"
+    [stderr] sidewire: "r-{sesion}" is not a usable name: {sesion} is none of {session}, {project} and {repo}
+    [stderr] sidewire: "{Repo}.lock" is not a usable name: {Repo} is none of {session}, {project} and {repo}
+    [stderr] interband-write: "{session_id}" is not a usable name: {session_id} is none of {session}, {project} and {repo}
+    "#);
 }

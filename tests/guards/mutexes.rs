@@ -65,12 +65,15 @@ fn a_slow_holder_keeps_its_lock_from_us_and_from_the_shell() {
 }
 
 #[test]
-fn a_robbed_holder_warns_and_leaves_the_new_lock_alone() {
+fn a_robbed_holder_fails_and_leaves_the_new_lock_alone() {
     let sandbox = Sandbox::new();
     let robbed = hold(&sandbox, "mutex run m");
     sandbox.ok("rm -r $SIDEWIRE_TMP/m");
     let robber = hold(&sandbox, "mutex run m");
-    assert_snapshot!(robbed.finish(), @"[stderr] sidewire: warning: /tmp/m was taken from us meanwhile");
+    assert_snapshot!(robbed.finish(), @"
+    [stderr] sidewire: /tmp/m was taken from us, so the command may not have run alone
+    [exit 3]
+    ");
     assert!(sandbox.path("/tmp/m/owner.json").exists());
     assert_eq!(robber.finish().to_string(), "");
 }
@@ -128,18 +131,21 @@ fn an_acquired_mutex_is_the_calling_shells_until_it_releases_it_or_ends() {
 
 #[test]
 fn a_live_holder_in_another_pid_namespace_keeps_its_mutex() {
-    for (take, stale) in
-        [("mutex run ./m -- sh -c 'echo in; cat'", "0"), ("mutex acquire ./m; echo in; cat", "1h")]
-    {
+    for (take, stale) in [
+        ("mutex run ./m -- sh -c 'echo in; cat'", "--stale 0"),
+        ("mutex acquire ./m; echo in; cat", ""),
+    ] {
         let sandbox = Sandbox::new();
         let Some(container) = Container::new(&sandbox) else { return };
         let hold = format!("sidewire {take}");
-        let steal = format!("sidewire mutex run ./m --stale {stale} --timeout 0 -- true");
+        let steal =
+            format!("touch -t 202001010000 m; sidewire mutex run ./m {stale} --timeout 0 -- true");
 
         let mut outside = sandbox.spawn(&hold);
         assert_eq!(outside.line(), "in");
         assert_eq!(container.sh(&steal).code, 124, "{take}");
         outside.finish();
+        sandbox.ok("rm -rf m");
 
         let mut inside = container.spawn(&hold);
         assert_eq!(inside.line(), "in");

@@ -12,7 +12,7 @@ fn racing_handoffs_overwrite_none_and_leave_ten_and_a_sound_link() {
     assert_eq!(writers.iter().map(|writer| &writer.stdout).collect::<BTreeSet<_>>().len(), 16);
     assert_eq!(sandbox.ok("cat .clavain/scratch/handoff-2*").lines().count(), 10);
     let latest = sandbox.read(".clavain/scratch/handoff-latest.md");
-    assert_eq!(sandbox.ok("sidewire handoff latest"), latest);
+    assert_eq!(sandbox.ok("sidewire handoff show"), latest);
 }
 
 #[test]
@@ -32,7 +32,7 @@ fn a_handoff_is_named_after_the_local_time() {
 fn notes_that_are_empty_or_a_hooks_json_are_refused() {
     let ran = Sandbox::new().sh("
         echo | sidewire handoff write; echo '{}' | sidewire handoff write --hook
-        sidewire handoff latest
+        sidewire handoff show
     ");
     assert_snapshot!(ran, @"
     [stderr] sidewire: cannot write a handoff: the notes are empty

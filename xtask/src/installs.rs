@@ -122,7 +122,7 @@ fn main_job(dir: &Path) -> Result<Lab> {
         swarm-signal s/.signals/w1 --path w1.md --status success >/dev/null
         swarm-verify summary s
         interband-write interphase bead s1 id=iv-1 phase=executing
-        sidewire interband read interphase bead s1 --field phase
+        sidewire interband show interphase bead s1 --field phase
     ")?;
     ensure!(
         printed == "completed: 1\nfailed: 0\ntotal_size: 9\npaths: 1\nexecuting\n",

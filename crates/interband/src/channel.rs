@@ -25,8 +25,11 @@ impl Key {
     ///
     /// # Errors
     ///
-    /// If the key is empty, or over 200 bytes.
+    /// If the key is empty, over 200 bytes or not ASCII, since all such letters would look alike.
     pub fn parse(raw: &str) -> Result<Self, Error> {
+        if !raw.is_ascii() {
+            return Err(Error::Key(state_file::shorten(raw, 60).into_owned()));
+        }
         let key = file_safe(raw);
         // With `.json` after them, dots alone are an ordinary name.
         if !matches!(key.as_str(), "." | "..") {

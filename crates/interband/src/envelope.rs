@@ -31,7 +31,6 @@ pub struct Envelope {
 
 /// An envelope as it was found in a file.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Message {
     /// What the file holds.
     pub envelope: Envelope,

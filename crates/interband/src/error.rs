@@ -17,7 +17,6 @@ pub enum Error {
     Json(#[from] JsonError),
     /// A field is absent or has a value that it may not have.
     #[error("field \"{field}\" is {got}, but must be {wanted}")]
-    #[non_exhaustive]
     Field {
         /// Its name.
         field: String,
@@ -29,12 +28,17 @@ pub enum Error {
     /// The text is not a [`Field`](crate::Field).
     #[error("\"{0}\" is neither FIELD=TEXT nor FIELD:=JSON")]
     Assignment(String),
+    /// The key would share its file with other keys.
+    #[error("cannot use the key \"{}\": its characters outside ASCII would be lost", state_file::printable(.0))]
+    Key(String),
+    /// A message would replace a file that is something else.
+    #[error("cannot write {}: that file is no message; remove it, or name another", .0.display())]
+    NotMessage(PathBuf),
     /// The message is too large to be read back.
     #[error("the message is over the limit of {} bytes", state_file::MAX_RECORD_BYTES)]
     TooLarge,
     /// A stored file is not a valid envelope.
     #[error("cannot read {}: {cause}", path.display())]
-    #[non_exhaustive]
     Invalid {
         /// The file.
         path: PathBuf,

@@ -6,7 +6,6 @@ use crate::contract::Contract;
 
 /// What pruning leaves in a channel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Retention {
     /// Older messages go.
     pub max_age: Duration,

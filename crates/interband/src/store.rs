@@ -3,7 +3,7 @@ use std::time::SystemTime;
 
 use state_file::{Env, Name, list_dir};
 
-use crate::{Channel, Envelope, Error, Payload};
+use crate::{Channel, Envelope, Error, Message, Payload};
 
 /// A directory of channels, and the settings that apply to them.
 #[derive(Clone, Debug)]
@@ -57,6 +57,22 @@ impl Store {
             }
         }
         Ok(channels)
+    }
+
+    /// Checks that a message at `path` would replace nobody's work. A file in the store may be
+    /// replaced even if it is damaged, but one elsewhere must be empty or a message.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotMessage`].
+    pub fn check_replaceable(&self, path: &Path) -> Result<(), Error> {
+        let has_content = path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
+        let (real, root) = (path.canonicalize().ok(), self.root.canonicalize().ok());
+        let is_in_store = real.zip(root).is_some_and(|(real, root)| real.starts_with(root));
+        if has_content && !is_in_store && Message::load(path).is_err() {
+            return Err(Error::NotMessage(path.to_owned()));
+        }
+        Ok(())
     }
 
     /// An envelope of any namespace and type, checked against that type's contract and the limits.

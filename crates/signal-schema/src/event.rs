@@ -4,7 +4,6 @@ use crate::Error;
 
 /// What happened. It decides a signal's icon and priority.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Event {
     /// The agent reserved some files.
     Reserve,

@@ -46,7 +46,7 @@ pub use error::Error;
 pub use interband::Error as InterbandError;
 pub use locks::Error as LockError;
 pub use log::{Emitted, Log};
-pub use project::{Project, agent_id, agent_name, project_slug, signal_dir};
+pub use project::{Project, agent_id, agent_name, signal_dir};
 pub use repo_context::Repo;
 pub use signal_schema::{Error as SignalError, Event, Signal};
 pub use state_file::{Env, Error as FileError, ErrorKind};

@@ -27,7 +27,6 @@ pub struct Log {
 
 /// A signal that is in the log.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Emitted {
     /// Why it is not in the mirror too, if it is not.
     pub mirror_error: Option<Error>,

@@ -21,7 +21,7 @@ impl Log {
         let now = signal.time().unwrap_or(SystemTime::UNIX_EPOCH);
         let session = self.session_id.clone().or_else(|| agents::session_id(env));
         let envelope = channel.envelope(&session.unwrap_or_default(), payload, now)?;
-        channel.write(&Key::parse(self.name())?, &envelope)?;
+        channel.write(&Key::parse(&state_file::file_safe(self.name()))?, &envelope)?;
         channel.prune_if_due(now).map(drop)
     }
 }

@@ -138,22 +138,12 @@ pub fn signal_dir(env: &Env) -> Result<PathBuf, Error> {
     choose_dir(env, Path::new(SYSTEM_DIR)).ok_or(Error::NoDir)
 }
 
-/// The slug of [`Project::from_env`]: `$INTERLOCK_PROJECT_SLUG`, else the name of the repository,
-/// else `unknown`.
-pub fn project_slug(env: &Env, working_dir: &Path) -> String {
-    env.text(SLUG_VARIABLE).unwrap_or_else(|| {
-        let dir = signal_dir(env).unwrap_or_default();
-        let project = Project::of_repo(env, dir, &Repo::find_or_guess(env, working_dir));
-        project.map_or(NO_SLUG.to_owned(), |project| project.slug.to_string())
-    })
-}
-
 /// `$INTERMUTE_AGENT_ID`, which is the only name that the shell hooks know. See [`agent_name`].
 pub fn agent_id(env: &Env) -> Option<String> {
     env.text(AGENT_VARIABLE)
 }
 
-/// The name under which `caller` signals: the one that it gave, else [`agent_id`], else the one that
+/// The name under which `caller` signals: the one that it gave, else `$INTERMUTE_AGENT_ID`, else the one that
 /// it has in every store. A caller without a name sends no signals.
 ///
 /// # Errors

@@ -26,7 +26,6 @@ pub struct Tail {
 
 /// A signal, and who sent it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct AgentSignal {
     /// The sender.
     pub agent: String,

@@ -1,12 +1,13 @@
 use std::fs::Metadata;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use locks::Guard;
 use state_file::MAX_BULK_BYTES;
 use until::Until;
 
-use crate::Error;
 use crate::place::{Place, READER, WRITER};
+use crate::{Error, Tmp};
 
 /// A file that holds some output and nothing else. It is fresh while younger than its time to
 /// live; an empty file is a miss.
@@ -49,20 +50,28 @@ pub struct Vacancy {
     _guard: Guard,
 }
 
+impl Tmp {
+    /// The cache of this name, which stays fresh for `ttl`. Touches nothing.
+    ///
+    /// # Errors
+    ///
+    /// As [`sentinel`](Self::sentinel).
+    pub fn cache(&self, name: &str, ttl: Duration) -> Result<Cache, Error> {
+        Ok(Cache { place: self.place(name)?, ttl })
+    }
+}
+
 impl Cache {
     /// The most that a cache holds.
     pub const MAX_BYTES: usize = MAX_BULK_BYTES;
-
-    pub(crate) fn new(place: Place, ttl: Duration) -> Self {
-        Self { place, ttl }
-    }
 
     /// Reads the cache, waiting for any caller that is filling it.
     ///
     /// # Errors
     ///
-    /// If the wait runs out, or the path holds anything but a regular file of the caller's.
+    /// If the wait runs out, or the path holds anything but a cache of the caller's.
     pub fn get(&self, until: &Until) -> Result<Lookup, Error> {
+        self.claim_name()?;
         loop {
             if let Some(bytes) = self.read_if_fresh()? {
                 return Ok(Lookup::Hit(bytes));
@@ -75,6 +84,20 @@ impl Cache {
                     None => Lookup::Miss(Vacancy { place: self.place.clone(), locked, _guard }),
                 });
             }
+        }
+    }
+
+    /// Marks a new cache as one, and refuses a file that someone else has filled.
+    fn claim_name(&self) -> Result<(), Error> {
+        // The mark is made before the content, so it is looked for after.
+        let has_content =
+            || Ok::<_, Error>(self.place.file()?.is_some_and(|found| found.len() > 0));
+        if is_cache(&self.place) {
+            Ok(())
+        } else if has_content()? && !is_cache(&self.place) {
+            Err(Error::NotCache(self.place.path.clone()))
+        } else {
+            Ok(WRITER.create_parents(0o777).create_once(&mark_of(&self.place), b"").map(drop)?)
         }
     }
 
@@ -114,4 +137,15 @@ impl Drop for Vacancy {
             let _ = WRITER.remove(&self.place.path);
         }
     }
+}
+
+/// A cache holds any bytes, so its content cannot tell it from a file that someone needs. Outside
+/// the shared directory, either its name says what it is or it has a mark beside it.
+pub(crate) fn is_cache(place: &Place) -> bool {
+    !place.is_outside || place.has_cache_name() || mark_of(place).exists()
+}
+
+fn mark_of(place: &Place) -> PathBuf {
+    let name = place.path.file_name().unwrap_or_default().to_string_lossy();
+    place.path.with_file_name(format!(".{name}.is-cache"))
 }

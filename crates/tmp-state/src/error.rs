@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use state_file::{ErrorKind, printable, shorten};
 
-use crate::Holder;
+use crate::{Holder, Verdict};
 
 /// Why a guard gave no answer. Losing a race is an answer, not an error.
 #[derive(Debug, thiserror::Error)]
@@ -18,7 +18,6 @@ pub enum Error {
     Lock(#[from] locks::Error),
     /// The name or pattern stands for no path.
     #[error("\"{}\" is not a usable name: {why}", printable(&shorten(name, 60)))]
-    #[non_exhaustive]
     Name {
         /// The refused text.
         name: String,
@@ -27,7 +26,6 @@ pub enum Error {
     },
     /// Something else stands where a directory should be.
     #[error("cannot use {}: it is {found}, not a directory", path.display())]
-    #[non_exhaustive]
     NotDirectory {
         /// Where the directory should be.
         path: PathBuf,
@@ -36,16 +34,20 @@ pub enum Error {
     },
     /// The directory holds something other than `owner.json`, so it is never removed.
     #[error("cannot use {} as a mutex: it holds {}", path.display(), printable(entry))]
-    #[non_exhaustive]
     NotMutex {
         /// The directory.
         path: PathBuf,
         /// One of the things in it.
         entry: String,
     },
+    /// The file has content, and is not in the shared directory, so it may be someone's work.
+    #[error("cannot use {} as a marker: it is not empty", .0.display())]
+    NotMarker(PathBuf),
+    /// The file is not in the shared directory, and nothing shows that it is a cache.
+    #[error("cannot use {} as a cache: sidewire did not make it; remove it, or name another", .0.display())]
+    NotCache(PathBuf),
     /// The process that was to own a mutex does not exist.
     #[error("cannot lock {} for pid {pid}: there is no such process", path.display())]
-    #[non_exhaustive]
     NoSuchProcess {
         /// The mutex.
         path: PathBuf,
@@ -54,11 +56,14 @@ pub enum Error {
     },
     /// Someone else held the mutex for the whole wait.
     #[error(
-        "cannot lock {}: still held by {} after {waited:?}; try again, or allow a longer wait",
+        "cannot lock {}: still held by {} after {waited:?}; {}",
         path.display(),
-        holder.as_deref().map_or("another process".into(), Holder::to_string)
+        holder.as_deref().map_or("another process".into(), Holder::to_string),
+        match holder.as_deref().map(|holder| holder.verdict) {
+            Some(Verdict::Unknown) => "it cannot be seen from here, so give --stale if it has gone",
+            _ => "try again, or allow a longer wait",
+        }
     )]
-    #[non_exhaustive]
     Timeout {
         /// The mutex.
         path: PathBuf,
@@ -69,7 +74,6 @@ pub enum Error {
     },
     /// The wait for the mutex was cancelled.
     #[error("cannot lock {}: the wait was cancelled", path.display())]
-    #[non_exhaustive]
     Cancelled {
         /// The mutex.
         path: PathBuf,

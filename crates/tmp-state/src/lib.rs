@@ -32,7 +32,8 @@
 //! ```
 //!
 //! A symbolic link, another user's file, or a directory of other files at a guard's path is an
-//! error, and is left alone.
+//! error, and is left alone. So is a file outside the shared directory that may be someone's work:
+//! there a marker must be empty, and a cache must be named `*.cache` or have been made by us.
 //!
 //! # Guarantees
 //!
@@ -40,7 +41,7 @@
 //!   cache or holds a mutex, during a sweep too. A shell script that tests and then touches, or
 //!   removes a lock that it finds old, can still race them.
 //! - **Kill.** A marker is there or not. A cache is whole, or a miss. A mutex is taken over at
-//!   once if its owner is on record, and after the stale time if not.
+//!   once if its owner is seen to have gone, and after the stale time if it names none.
 //! - **Several hosts.** A guard on a shared mount has one winner among all hosts, and its time
 //!   limit is measured by the file system's clock, so it does not end early when theirs differ.
 //! - **Power loss.** Nothing is synced. A lost marker lets one more caller through.
@@ -61,16 +62,9 @@ pub use cache::{Cache, Lookup, Vacancy};
 pub use error::Error;
 pub use locks::Error as LockError;
 pub use mutex::{Holder, Mutex, MutexGuard, Owner, Release, Verdict};
-pub use placeholders::UnknownPlaceholder;
 pub use sentinel::{Claim, Sentinel};
 pub use state_file::{Env, Error as FileError, ErrorKind, Name};
 pub use sweep::{Removal, SWEPT_MARKERS, Swept};
 pub use throttle::{Throttle, Turn};
 pub use tmp::Tmp;
 pub use until::{Cancel, Until};
-
-/// Whether a process with this id is running. On Linux, one that has ended and only waits to be
-/// reaped is not. To judge a process that was recorded earlier, use the `liveness` crate.
-pub fn is_running(pid: u32) -> bool {
-    liveness::Process::find(pid).is_some()
-}

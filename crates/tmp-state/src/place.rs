@@ -28,12 +28,14 @@ pub(crate) struct Place {
     /// How many of the directories above `path` lie within the shared directory.
     shared_parents: usize,
     pub(crate) clock: Clock,
+    /// Whether it was named by a path that leads out of the shared directory.
+    pub(crate) is_outside: bool,
 }
 
 impl Place {
     pub(crate) fn new(mut path: PathBuf, parts: &[Name], clock: Clock) -> Self {
         path.extend(parts);
-        Self { path, shared_parents: parts.len().saturating_sub(1), clock }
+        Self { path, shared_parents: parts.len().saturating_sub(1), clock, is_outside: false }
     }
 
     /// Whether the directories on the way exist. One that cannot be trusted is an error.
@@ -74,6 +76,20 @@ impl Place {
             Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
             // The reader explains what is wrong.
             _ => Ok(READER.open(&self.path)?.map(|(_, metadata)| metadata)),
+        }
+    }
+
+    pub(crate) fn has_cache_name(&self) -> bool {
+        self.path.extension().is_some_and(|ending| ending == "cache")
+    }
+
+    /// As [`file`](Self::file), for a sentinel or a throttle that is about to be changed.
+    pub(crate) fn marker(&self) -> Result<Option<Metadata>, Error> {
+        match self.file()? {
+            Some(found) if self.is_outside && found.len() > 0 => {
+                Err(Error::NotMarker(self.path.clone()))
+            }
+            found => Ok(found),
         }
     }
 

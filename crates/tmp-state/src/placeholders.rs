@@ -1,6 +1,5 @@
 //! `{session}`, `{project}` and `{repo}` in the name of a guard.
 
-use std::fmt;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -15,11 +14,6 @@ const REPO: &str = "{repo}";
 /// How much of a directory's path goes into a name, leaving room for the text around it.
 const PATH_KEY_CHARS: usize = 120;
 
-/// A word in braces that stands for nothing, such as `{sesion}`. It stays in the name, so callers
-/// who meant to have a guard each would all share one. It displays as a warning.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct UnknownPlaceholder<'a>(&'a str);
-
 /// What each placeholder stands for, already safe as a part of a file name.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Placeholders {
@@ -28,22 +22,13 @@ pub(crate) struct Placeholders {
     pub(crate) repo: Option<String>,
 }
 
-impl<'a> UnknownPlaceholder<'a> {
-    /// Those in `name`. A wildcard such as `{a,b}` is not one.
-    pub fn all_in(name: &'a str) -> impl Iterator<Item = Self> {
-        let words = name.match_indices('{').filter_map(|(start, _)| word_in_braces(&name[start..]));
-        words.filter(|word| ![SESSION, PROJECT, REPO].contains(word)).map(Self)
-    }
-}
-
-impl fmt::Display for UnknownPlaceholder<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} is left as it is: only {SESSION}, {PROJECT} and {REPO} are replaced", self.0)
-    }
-}
-
 impl Placeholders {
     pub(crate) fn fill(&self, name: &str) -> Result<String, Error> {
+        // With `{sesion}` left in the name, callers who meant to have a guard each would share one.
+        if let Some(typo) = unknown_placeholder(name) {
+            let why = format!("{typo} is none of {SESSION}, {PROJECT} and {REPO}");
+            return Err(Error::name(name, why));
+        }
         let mut filled = name.to_owned();
         for (placeholder, value, what) in [
             (PROJECT, &self.project, "project"),
@@ -75,6 +60,12 @@ pub(crate) fn path_key(dir: &Path) -> String {
     format!("{}-{hash:016x}", &safe[safe.len().saturating_sub(PATH_KEY_CHARS)..])
 }
 
+/// The first word in braces that stands for nothing. A wildcard such as `{a,b}` is not one.
+fn unknown_placeholder(name: &str) -> Option<&str> {
+    let mut words = name.match_indices('{').filter_map(|(start, _)| word_in_braces(&name[start..]));
+    words.find(|word| ![SESSION, PROJECT, REPO].contains(word))
+}
+
 /// The `{word}` that `text` starts with.
 fn word_in_braces(text: &str) -> Option<&str> {
     let inside = text.strip_prefix('{')?;
@@ -99,8 +90,7 @@ mod tests {
             after in r"(\{repo\}|\}|[é/*]){0,4}",
         ) {
             let (typo, name) = (format!("{{{word}}}"), format!("{before}{{{word}}}{after}"));
-            let found: Vec<_> = UnknownPlaceholder::all_in(&name).collect();
-            prop_assert_eq!(found, [UnknownPlaceholder(&typo)]);
+            prop_assert_eq!(unknown_placeholder(&name), Some(typo.as_str()));
         }
     }
 }

@@ -1,5 +1,5 @@
-use crate::Error;
 use crate::place::{Place, WRITER};
+use crate::{Error, Tmp};
 
 /// An empty file whose existence says that something has been done.
 #[derive(Clone, Debug)]
@@ -15,11 +15,18 @@ pub enum Claim {
     AlreadyTaken,
 }
 
-impl Sentinel {
-    pub(crate) fn new(place: Place) -> Self {
-        Self(place)
+impl Tmp {
+    /// The sentinel of this name. Touches nothing.
+    ///
+    /// # Errors
+    ///
+    /// If the name would leave its directory, or has a placeholder that was given no value.
+    pub fn sentinel(&self, name: &str) -> Result<Sentinel, Error> {
+        Ok(Sentinel(self.place(name)?))
     }
+}
 
+impl Sentinel {
     /// Makes the sentinel. Of racing callers exactly one wins.
     ///
     /// # Errors
@@ -44,6 +51,6 @@ impl Sentinel {
     ///
     /// If the path cannot be used, or holds anything but a regular file of the caller's.
     pub fn clear(&self) -> Result<bool, Error> {
-        Ok(self.is_claimed()? && WRITER.remove(&self.0.path)?)
+        Ok(self.0.marker()?.is_some() && WRITER.remove(&self.0.path)?)
     }
 }

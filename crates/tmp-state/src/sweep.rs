@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use until::Until;
 
+use crate::cache::is_cache;
 use crate::pattern::Pattern;
 use crate::place::{Place, WRITER, is_ours, metadata_at};
 use crate::{Error, Tmp};
@@ -23,7 +24,6 @@ pub enum Removal {
 
 /// What a sweep did.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Swept {
     /// The files that went, or in a dry run would have.
     pub removed: Vec<PathBuf>,
@@ -31,45 +31,82 @@ pub struct Swept {
     pub problems: Vec<Error>,
 }
 
-pub(crate) fn remove_old(
-    tmp: &Tmp,
-    patterns: &[impl AsRef<str>],
-    older_than: Duration,
-    removal: Removal,
-) -> Result<Swept, Error> {
-    let mut places = Vec::new();
-    for text in patterns.iter().map(AsRef::as_ref) {
-        let pattern = Pattern::parse(tmp, text)?;
-        if !pattern.is_directly_in(tmp.dir()) {
-            let why = format!("a sweep stays directly in {}", tmp.dir().display());
-            return Err(Error::name(text, why));
+impl Tmp {
+    /// Removes the caller's own regular files directly in the shared directory that match one of
+    /// `patterns` and were last changed at least `older_than` ago.
+    ///
+    /// # Errors
+    ///
+    /// If a pattern is not valid or leads elsewhere, or the directory cannot be listed. A file that
+    /// cannot be removed is one of [`Swept::problems`].
+    pub fn sweep(
+        &self,
+        patterns: &[impl AsRef<str>],
+        older_than: Duration,
+        removal: Removal,
+    ) -> Result<Swept, Error> {
+        let mut places = Vec::new();
+        for text in patterns.iter().map(AsRef::as_ref) {
+            let pattern = Pattern::parse(self, text)?;
+            if !pattern.is_directly_in(self.dir()) {
+                let why = format!("a sweep stays directly in {}", self.dir().display());
+                return Err(Error::name(text, why));
+            }
+            places.extend(find_disposable(&pattern, text)?);
         }
-        places.extend(pattern.find()?);
+        let is_old = |found: &Metadata| {
+            let Ok(modified) = found.modified() else { return false };
+            self.clock.now().duration_since(modified).is_ok_and(|age| age >= older_than)
+        };
+        Ok(remove_each(places, |place, found| {
+            if !is_old(found) {
+                return Ok(false);
+            }
+            if removal == Removal::DryRun {
+                return Ok(true);
+            }
+            // A throttle stamps its file under this lock. If the file were removed just after that,
+            // the next caller would find none and pass too.
+            match place.lock_file(&Until::after(Duration::ZERO)) {
+                Ok(Some((_guard, found))) if is_old(&found) => Ok(WRITER.remove(&place.path)?),
+                Err(error) if !error.is_timeout() => Err(error),
+                _ => Ok(false),
+            }
+        }))
     }
-    let is_old = |found: &Metadata| {
-        let Ok(modified) = found.modified() else { return false };
-        tmp.clock.now().duration_since(modified).is_ok_and(|age| age >= older_than)
-    };
-    Ok(remove_each(places, |place, found| {
-        if !is_old(found) {
-            return Ok(false);
-        }
-        if removal == Removal::DryRun {
-            return Ok(true);
-        }
-        // A throttle stamps its file under this lock. If the file were removed just after that,
-        // the next caller would find none and pass too.
-        match place.lock_file(&Until::after(Duration::ZERO)) {
-            Ok(Some((_guard, found))) if is_old(&found) => Ok(WRITER.remove(&place.path)?),
-            Err(error) if !error.is_timeout() => Err(error),
-            _ => Ok(false),
-        }
-    }))
+
+    /// Removes the caller's own caches that match `pattern`, whatever their age.
+    ///
+    /// # Errors
+    ///
+    /// If the pattern is not valid, or a directory cannot be listed. A file that matches and is no
+    /// cache is one of [`Swept::problems`].
+    pub fn clear_caches(&self, pattern: &str) -> Result<Swept, Error> {
+        let is_outside = self.place(pattern)?.is_outside;
+        let parsed = Pattern::parse(self, pattern)?;
+        let mut places =
+            if is_outside { parsed.find()? } else { find_disposable(&parsed, pattern)? };
+        places.iter_mut().for_each(|place| place.is_outside = is_outside);
+        Ok(remove_each(places, |place, _| {
+            if !is_cache(place) {
+                return Err(Error::NotCache(place.path.clone()));
+            }
+            Ok(WRITER.remove(&place.path)?)
+        }))
+    }
 }
 
-pub(crate) fn remove_all(tmp: &Tmp, pattern: &str) -> Result<Swept, Error> {
-    let places = Pattern::parse(tmp, pattern)?.find()?;
-    Ok(remove_each(places, |place, _| Ok(WRITER.remove(&place.path)?)))
+/// A pattern such as `*` or `*.md` would match whatever else the user keeps in the shared
+/// directory, so it takes only what is plainly a marker or a cache.
+fn find_disposable(pattern: &Pattern, text: &str) -> Result<Vec<Place>, Error> {
+    let mut places = pattern.find()?;
+    if text.starts_with(['*', '?', '[']) || text.contains("/*") {
+        places.retain(|place| {
+            let is_empty = place.path.symlink_metadata().is_ok_and(|found| found.len() == 0);
+            is_empty || place.has_cache_name()
+        });
+    }
+    Ok(places)
 }
 
 /// Calls `remove` for each of the caller's own regular files. It returns whether the file went.

@@ -1,9 +1,10 @@
 use std::fs::Metadata;
 use std::time::Duration;
 
-use crate::Error;
-use crate::place::{BRIEF_WAIT, Place, touch};
 use until::Until;
+
+use crate::place::{BRIEF_WAIT, Place, touch};
+use crate::{Error, Tmp};
 
 /// An empty file whose mtime says when something was last done.
 ///
@@ -25,11 +26,18 @@ pub enum Turn {
     Throttled,
 }
 
-impl Throttle {
-    pub(crate) fn new(place: Place, interval: Duration) -> Self {
-        Self { place, interval }
+impl Tmp {
+    /// The throttle of this name, which lets one caller pass every `interval`. Touches nothing.
+    ///
+    /// # Errors
+    ///
+    /// As [`sentinel`](Self::sentinel).
+    pub fn throttle(&self, name: &str, interval: Duration) -> Result<Throttle, Error> {
+        Ok(Throttle { place: self.place(name)?, interval })
     }
+}
 
+impl Throttle {
     /// Stamps the file if it is due. Of racing callers exactly one gets [`Turn::Due`].
     ///
     /// # Errors
@@ -37,7 +45,7 @@ impl Throttle {
     /// If the path cannot be used, or holds anything but a regular file of the caller's.
     pub fn pass(&self) -> Result<Turn, Error> {
         loop {
-            match self.place.file()? {
+            match self.place.marker()? {
                 Some(found) if self.place.clock.distance(&found) < self.interval => {
                     return Ok(Turn::Throttled);
                 }

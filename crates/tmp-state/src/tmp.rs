@@ -1,13 +1,13 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use state_file::{Env, Name, file_safe};
 
+use crate::Error;
 use crate::clock::Clock;
 use crate::place::{Place, is_same_file};
 use crate::placeholders::{Placeholders, path_key};
-use crate::{Cache, Error, Mutex, Removal, Sentinel, Swept, Throttle, mutex, sweep};
 
 /// The shared directory, and what the placeholders in names stand for.
 ///
@@ -72,86 +72,6 @@ impl Tmp {
         &self.dir
     }
 
-    /// The sentinel of this name. Touches nothing.
-    ///
-    /// # Errors
-    ///
-    /// If the name would leave its directory, or has a placeholder that was given no value.
-    pub fn sentinel(&self, name: &str) -> Result<Sentinel, Error> {
-        Ok(Sentinel::new(self.place(name)?))
-    }
-
-    /// The throttle of this name, which lets one caller pass every `interval`. Touches nothing.
-    ///
-    /// # Errors
-    ///
-    /// As [`sentinel`](Self::sentinel).
-    pub fn throttle(&self, name: &str, interval: Duration) -> Result<Throttle, Error> {
-        Ok(Throttle::new(self.place(name)?, interval))
-    }
-
-    /// The cache of this name, which stays fresh for `ttl`. Touches nothing.
-    ///
-    /// # Errors
-    ///
-    /// As [`sentinel`](Self::sentinel).
-    pub fn cache(&self, name: &str, ttl: Duration) -> Result<Cache, Error> {
-        Ok(Cache::new(self.place(name)?, ttl))
-    }
-
-    /// The mutex of this name. Touches nothing.
-    ///
-    /// # Errors
-    ///
-    /// As [`sentinel`](Self::sentinel).
-    pub fn mutex(&self, name: &str) -> Result<Mutex, Error> {
-        Ok(Mutex::new(self.place(name)?))
-    }
-
-    /// The caller's own directories that match one of `patterns`, sorted, as mutexes.
-    ///
-    /// # Errors
-    ///
-    /// If a pattern is not valid, or a directory cannot be listed.
-    pub fn mutexes(&self, patterns: &[impl AsRef<str>]) -> Result<Vec<Mutex>, Error> {
-        mutex::matching(self, patterns)
-    }
-
-    /// Every mutex that can be told from an ordinary directory, sorted: those that the Clavain
-    /// hooks and sidewire take, and any other directly in the shared directory that names its owner.
-    ///
-    /// # Errors
-    ///
-    /// If a directory cannot be listed.
-    pub fn all_mutexes(&self) -> Result<Vec<Mutex>, Error> {
-        mutex::all(self)
-    }
-
-    /// Removes the caller's own regular files directly in the shared directory that match one of
-    /// `patterns` and were last changed at least `older_than` ago.
-    ///
-    /// # Errors
-    ///
-    /// If a pattern is not valid or leads elsewhere, or the directory cannot be listed. A file that
-    /// cannot be removed is one of [`Swept::problems`].
-    pub fn sweep(
-        &self,
-        patterns: &[impl AsRef<str>],
-        older_than: Duration,
-        removal: Removal,
-    ) -> Result<Swept, Error> {
-        sweep::remove_old(self, patterns, older_than, removal)
-    }
-
-    /// Removes the caller's own regular files that match `pattern`, whatever their age.
-    ///
-    /// # Errors
-    ///
-    /// If the pattern is not valid, or a directory cannot be listed.
-    pub fn clear_caches(&self, pattern: &str) -> Result<Swept, Error> {
-        sweep::remove_all(self, pattern)
-    }
-
     /// `text` with its placeholders replaced, for a name that is not a guard's.
     ///
     /// # Errors
@@ -187,9 +107,12 @@ impl Tmp {
         Ok((base, below.split('/').map(Name::parse).collect::<Result<_, _>>()?))
     }
 
-    fn place(&self, name: &str) -> Result<Place, Error> {
+    pub(crate) fn place(&self, name: &str) -> Result<Place, Error> {
         let (base, parts) = self.split(name)?;
-        Ok(Place::new(base, &parts, self.clock))
+        let is_outside = base != self.dir;
+        let mut place = Place::new(base, &parts, self.clock);
+        place.is_outside = is_outside;
+        Ok(place)
     }
 
     fn resolve(&self, path: &Path) -> PathBuf {

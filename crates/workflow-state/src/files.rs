@@ -55,7 +55,9 @@ pub(crate) fn lock_beside(path: &Path, workflow: &Workflow) -> Result<Guard, Err
 pub(crate) fn lock_in_tmp(name: &str, workflow: &Workflow) -> Result<Option<MutexGuard>, Error> {
     let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
     let until = workflow.until.at_most(LOCK_WAIT);
-    match workflow.tmp.mutex(name).and_then(|mutex| mutex.lock(&until)) {
+    // The shell hooks hold it for an instant, and take it over from each other at this age.
+    let mutex = workflow.tmp.mutex(name).map(|mutex| mutex.stale_after(Duration::from_secs(5)));
+    match mutex.and_then(|mutex| mutex.lock(&until)) {
         Err(error) if error.kind() == ErrorKind::Failure => Ok(None),
         locked => Ok(Some(locked?)),
     }

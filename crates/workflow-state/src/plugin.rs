@@ -54,8 +54,7 @@ impl Workflow {
                 (!dir.join(ORPHAN_MARK).exists(), version)
             })
         };
-        let Installed { for_project, for_user } =
-            Installed::read(&plugins, name, &Repo::find(&self.env, &self.working_dir)?);
+        let Installed { for_project, for_user } = Installed::read(&plugins, name, &self.repo()?);
         match highest(for_project).or_else(|| highest(for_user)) {
             Some(dir) => Ok(Some(dir)),
             None => Ok(highest(cached(&plugins, name)?)),

@@ -54,7 +54,7 @@ impl Workflow {
     ///
     /// If a folder on the way cannot be looked at.
     pub fn dir(&self) -> Result<PathBuf, Error> {
-        let repo = Repo::find(&self.env, &self.working_dir)?;
+        let repo = self.repo()?;
         let top = match repo.git_top() {
             Some(top) => top.to_owned(),
             None => repo.store_base(DIR, &self.working_dir)?,
@@ -66,6 +66,10 @@ impl Workflow {
             }
         }
         Ok(top.join(DIR))
+    }
+
+    pub(crate) fn repo(&self) -> Result<Repo, Error> {
+        Ok(Repo::find(&self.env, &self.working_dir)?)
     }
 
     pub(crate) fn scratch_dir(&self) -> Result<PathBuf, Error> {

@@ -12,7 +12,7 @@ use std::path::Path;
 use child_run::{Interrupts, Run, Running};
 use clap::Args;
 use state_file::file_safe;
-use tmp_state::{Swept, Tmp, UnknownPlaceholder};
+use tmp_state::{Swept, Tmp};
 
 pub(super) use self::cache::Cache;
 pub(super) use self::lock::Lock;
@@ -44,9 +44,8 @@ impl NameArgs {
     }
 }
 
-/// The shared directory, with a value for each placeholder in `names`. Warns of unknown ones.
+/// The shared directory, with a value for each placeholder in `names`.
 pub(super) fn tmp_for(names: &[String], session: &Session, cx: &Context) -> Result<Tmp, Failure> {
-    cx.warn_each(names.iter().flat_map(|name| UnknownPlaceholder::all_in(name)));
     let needs = |placeholder| names.iter().any(|name| name.contains(placeholder));
     let mut tmp = Tmp::from_env(&cx.env);
     if needs("{session}") {

@@ -8,7 +8,8 @@ use tmp_state::{Holder, Release, Until};
 
 use super::{NameArgs, Named, answer, run_holding, tmp_for};
 use crate::frame::{
-    Context, Exit, ListArgs, Outcome, Run, SessionArgs, Wrapped, duration, hide_json, roughly,
+    Context, Exit, Failure, ListArgs, Outcome, Run, SessionArgs, Wrapped, duration, hide_json,
+    roughly,
 };
 
 #[derive(Args, Debug)]
@@ -88,9 +89,10 @@ struct WaitArgs {
     /// Exit 124 after this long; 0 tries once
     #[arg(long, value_name = "DUR", value_parser = duration, default_value = "10s")]
     timeout: Duration,
-    /// Take over a lock this old, if there is no telling whether its owner lives
-    #[arg(long, value_name = "DUR", value_parser = duration, default_value = "5s")]
-    stale: Duration,
+    /// Take over a lock this old, if there is no telling whether its owner lives [default: 5s
+    /// if it names no owner, else never]
+    #[arg(long, value_name = "DUR", value_parser = duration)]
+    stale: Option<Duration>,
 }
 
 impl Run for Mutex {
@@ -113,7 +115,10 @@ impl Run for Hold {
         match guard.release() {
             Ok(Release::Released) => {}
             Ok(Release::NotOwner) => {
-                cx.warn(format_args!("{} was taken from us meanwhile", mutex.path().display()));
+                let path = mutex.path().display();
+                let lost =
+                    format!("{path} was taken from us, so the command may not have run alone");
+                return Err(Failure::new(lost));
             }
             Err(error) => cx.warn(error),
         }

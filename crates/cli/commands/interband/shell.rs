@@ -16,8 +16,9 @@ impl Run for Shell {
     fn run(self, cx: &mut Context) -> Outcome {
         // Hooks often run with a short PATH, so the library remembers where this program is.
         let path = std::env::current_exe().unwrap_or_default();
-        let quoted = path.to_string_lossy().replace('\'', r"'\''");
-        let remembered = format!("_interband_printed_by='{quoted}'");
+        let path = path.to_string_lossy();
+        let remembered =
+            format!("_interband_printed_by={}", shlex::try_quote(&path).unwrap_or_default());
         let library = LIBRARY.replacen(NO_PATH, &remembered, 1);
         if cx.json {
             cx.out.json(&serde_json::json!({"library": library}));

@@ -58,6 +58,7 @@ impl Run for Write {
         let session = self.session.resolve(cx)?;
         let target = match (&self.file, &self.namespace, self.words.as_slice()) {
             (Some(path), Some(namespace), fields) => {
+                store.check_replaceable(path)?;
                 let kind = self.kind.clone().unwrap_or_default();
                 Target { path: path.clone(), namespace, kind, channel: None, fields }
             }

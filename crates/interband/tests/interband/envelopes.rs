@@ -19,8 +19,9 @@ fn envelope(namespace: &str, channel: &str, json: &str) -> Result<Envelope, Stri
 fn the_file_is_one_private_line_in_the_shared_format() {
     let root = tempfile::tempdir().unwrap();
     let channel = Store::at(root.path()).channel("interphase", "bead").unwrap();
-    write(&channel, "a/b c?日本", r#"{"id": "iv-1", "phase": "executing", "ts": 1771329600}"#);
+    write(&channel, "a/b c?::", r#"{"id": "iv-1", "phase": "executing", "ts": 1771329600}"#);
 
+    assert!(Key::parse("日本").is_err(), "it would share its file with 中国");
     let path = root.path().join("interphase/bead/a_b_c___.json");
     assert_eq!(fs::read_to_string(&path).unwrap(), format!("{LINE}\n"));
     assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);

@@ -63,8 +63,9 @@ fn movable_dirs(project: &Project) -> Vec<(PathBuf, &'static str)> {
 /// The directories that exist and that we write to.
 fn dirs_in_use(project: &Project) -> BTreeSet<PathBuf> {
     let (workflow, decks) = (project.workflow(), project.decks());
-    let mut dirs = BTreeSet::from([project.tmp().dir().to_owned(), workflow.dir().join("scratch")]);
-    dirs.extend(workflow.checkpoint_path().parent().map(Path::to_owned));
+    let mut dirs = BTreeSet::from([project.tmp().dir().to_owned()]);
+    dirs.extend(workflow.dir().map(|dir| dir.join("scratch")));
+    dirs.extend(workflow.checkpoint_path().ok().and_then(|file| file.parent().map(Path::to_owned)));
     dirs.extend([".booth", ".booth/sidewire", ".claude"].map(|dir| decks.root().join(dir)));
     dirs.extend(["docs/brainstorms", "docs/plans"].map(|dir| project.repo.worktree().join(dir)));
     dirs.extend(project.channels().iter().map(|channel| channel.dir().to_owned()));

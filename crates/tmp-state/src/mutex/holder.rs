@@ -13,7 +13,6 @@ use crate::place::{check_dir, metadata_at};
 
 /// Who holds a [`Mutex`]. It displays as `pid 12 on host`.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Holder {
     /// What `owner.json` says, unless it is absent, empty or torn.
     pub owner: Option<Owner>,
@@ -26,12 +25,13 @@ pub struct Holder {
 /// What is known of a mutex's owner. It displays and serialises in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Verdict {
     /// The owner is running.
     Alive,
     /// The owner has gone.
     Dead,
+    /// The owner is in another container or on another host, and keeps the lock.
+    Unknown,
     /// There is no telling, and the lock is young.
     Recent,
     /// There is no telling, and the lock is past the stale time.
@@ -68,17 +68,14 @@ impl Holder {
         let file = Reader::record().in_shared_dir().read(&place.path.join(OWNER_FILE))?;
         let owner = file.and_then(|file| Owner::parse(&file.text(), file.metadata.modified().ok()));
         let life = owner.as_ref().map_or(Life::Unknown, Owner::life_if_unlocked);
-        let stale_after =
-            mutex.stale_after.max(owner.as_ref().map_or(Duration::ZERO, Owner::lease));
-        let age = match life {
-            Life::Unknown => place.age(&found, stale_after),
-            Life::Alive | Life::Dead => place.clock.distance(&found),
-        };
-        let verdict = match life {
-            Life::Alive => Verdict::Alive,
-            Life::Dead => Verdict::Dead,
-            Life::Unknown if age >= stale_after => Verdict::Stale,
-            Life::Unknown => Verdict::Recent,
+        let (age, verdict) = match (life, mutex.stale_age(owner.as_ref())) {
+            (Life::Alive, _) => (place.clock.distance(&found), Verdict::Alive),
+            (Life::Dead, _) => (place.clock.distance(&found), Verdict::Dead),
+            (Life::Unknown, None) => (place.clock.distance(&found), Verdict::Unknown),
+            (Life::Unknown, Some(limit)) => {
+                let age = place.age(&found, limit);
+                (age, if age >= limit { Verdict::Stale } else { Verdict::Recent })
+            }
         };
         Ok(Some(Self { owner, age, verdict }))
     }
@@ -101,6 +98,7 @@ impl fmt::Display for Verdict {
         f.pad(match self {
             Self::Alive => "alive",
             Self::Dead => "dead",
+            Self::Unknown => "unknown",
             Self::Recent => "recent",
             Self::Stale => "stale",
         })

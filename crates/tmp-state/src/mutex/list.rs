@@ -16,24 +16,38 @@ const KNOWN_MUTEXES: &[&str] = &[
     "sprint-lock-*",
 ];
 
-pub(crate) fn matching(tmp: &Tmp, patterns: &[impl AsRef<str>]) -> Result<Vec<Mutex>, Error> {
-    let mut mutexes = Vec::new();
-    for pattern in patterns {
-        for place in Pattern::parse(tmp, pattern.as_ref())?.find()? {
-            if metadata_at(&place.path)?.is_some_and(|found| found.is_dir() && is_ours(&found)) {
-                mutexes.push(Mutex::new(place));
+impl Tmp {
+    /// The caller's own directories that match one of `patterns`, sorted, as mutexes.
+    ///
+    /// # Errors
+    ///
+    /// If a pattern is not valid, or a directory cannot be listed.
+    pub fn mutexes(&self, patterns: &[impl AsRef<str>]) -> Result<Vec<Mutex>, Error> {
+        let mut mutexes = Vec::new();
+        for pattern in patterns {
+            for place in Pattern::parse(self, pattern.as_ref())?.find()? {
+                if metadata_at(&place.path)?.is_some_and(|found| found.is_dir() && is_ours(&found))
+                {
+                    mutexes.push(Mutex::new(place));
+                }
             }
         }
+        Ok(sorted(mutexes))
     }
-    Ok(sorted(mutexes))
-}
 
-pub(crate) fn all(tmp: &Tmp) -> Result<Vec<Mutex>, Error> {
-    let mut mutexes = matching(tmp, &["*"])?;
-    mutexes.retain(|mutex| mutex.path().join(OWNER_FILE).exists());
-    mutexes.retain(|mutex| matches!(mutex.holder(), Ok(Some(Holder { owner: Some(_), .. }))));
-    mutexes.extend(matching(tmp, KNOWN_MUTEXES)?);
-    Ok(sorted(mutexes))
+    /// Every mutex that can be told from an ordinary directory, sorted: those that the Clavain
+    /// hooks and sidewire take, and any other directly in the shared directory that names its owner.
+    ///
+    /// # Errors
+    ///
+    /// If a directory cannot be listed.
+    pub fn all_mutexes(&self) -> Result<Vec<Mutex>, Error> {
+        let mut mutexes = self.mutexes(&["*"])?;
+        mutexes.retain(|mutex| mutex.path().join(OWNER_FILE).exists());
+        mutexes.retain(|mutex| matches!(mutex.holder(), Ok(Some(Holder { owner: Some(_), .. }))));
+        mutexes.extend(self.mutexes(KNOWN_MUTEXES)?);
+        Ok(sorted(mutexes))
+    }
 }
 
 fn sorted(mut mutexes: Vec<Mutex>) -> Vec<Mutex> {

@@ -26,12 +26,11 @@ use until::{Stopped, Until};
 use self::dir::LockedDir;
 pub use self::guard::MutexGuard;
 pub use self::holder::{Holder, Verdict};
-pub(crate) use self::list::{all, matching};
 pub use self::owner::Owner;
-use crate::Error;
 use crate::place::{BRIEF_WAIT, Place};
+use crate::{Error, Tmp};
 
-/// The age at which shell hooks take a lock over, and the default of [`Mutex::stale_after`].
+/// The age at which shell hooks take a lock over. We do the same with one that names no owner.
 const STALE_AFTER: Duration = Duration::from_secs(5);
 
 /// A directory that is held by whoever made it, as in a shell's `mkdir` … `rmdir`.
@@ -40,12 +39,13 @@ const STALE_AFTER: Duration = Duration::from_secs(5);
 /// |---|---|
 /// | a [`MutexGuard`], or a child that inherited it | when it dies, in whichever container |
 /// | a process in our PID namespace | when that process has gone |
-/// | one in another namespace or on another host, or none | when the directory is [stale](Self::stale_after) |
+/// | one in another namespace or on another host | only by [`stale_after`](Self::stale_after) |
+/// | none | after five seconds |
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Mutex {
     place: Place,
-    stale_after: Duration,
+    stale_after: Option<Duration>,
 }
 
 /// The outcome of releasing a mutex.
@@ -57,21 +57,36 @@ pub enum Release {
     NotOwner,
 }
 
+impl Tmp {
+    /// The mutex of this name. Touches nothing.
+    ///
+    /// # Errors
+    ///
+    /// As [`sentinel`](Self::sentinel).
+    pub fn mutex(&self, name: &str) -> Result<Mutex, Error> {
+        Ok(Mutex::new(self.place(name)?))
+    }
+}
+
 impl Mutex {
     pub(crate) fn new(place: Place) -> Self {
-        Self { place, stale_after: STALE_AFTER }
+        Self { place, stale_after: None }
     }
 
     /// The age at which a lock is taken over when there is no telling whether its owner lives.
-    /// The default is five seconds, as for the shell hooks. Given a longer one, a lock that is taken
-    /// [for a process](Self::lock_for) is safe from other callers for that long too.
-    pub fn stale_after(mut self, age: Duration) -> Self {
-        self.stale_after = age;
+    /// A lock that is taken [for a process](Self::lock_for) records it, and then holds against all
+    /// callers for at least that long.
+    pub fn stale_after(mut self, age: impl Into<Option<Duration>>) -> Self {
+        self.stale_after = age.into();
         self
     }
 
-    fn lease(&self) -> Duration {
-        if self.stale_after > STALE_AFTER { self.stale_after } else { Duration::ZERO }
+    /// The age at which a lock whose owner may or may not live is taken over, if there is one.
+    fn stale_age(&self, owner: Option<&Owner>) -> Option<Duration> {
+        match owner {
+            Some(owner) => self.stale_after.max(owner.lease()),
+            None => Some(self.stale_after.unwrap_or(STALE_AFTER)),
+        }
     }
 
     /// The directory.
@@ -90,8 +105,7 @@ impl Mutex {
     }
 
     /// Takes the mutex on behalf of a process, until [`release_for`](Self::release_for) or that
-    /// process's end. Nothing refreshes it, so a shell hook takes it over after five seconds, and
-    /// so does a caller in another PID namespace once it is [stale](Self::stale_after).
+    /// process's end. Nothing refreshes it, so a shell hook takes it over after five seconds.
     ///
     /// # Errors
     ///
@@ -100,7 +114,7 @@ impl Mutex {
         let Some(process) = Process::find(pid) else {
             return Err(Error::NoSuchProcess { path: self.path().to_owned(), pid });
         };
-        self.take(&Owner::process(process, self.lease()), until).map(drop)
+        self.take(&Owner::process(process, self.stale_after), until).map(drop)
     }
 
     /// Releases what [`lock_for`](Self::lock_for), or a shell hook, took for this process.

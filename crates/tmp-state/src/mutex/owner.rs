@@ -8,7 +8,6 @@ pub(super) const OWNER_FILE: &str = "owner.json";
 
 /// The process that a mutex's `owner.json` names.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Owner {
     /// Its process id.
     pub pid: u32,
@@ -38,10 +37,10 @@ struct Identity {
     version: u32,
     /// The owner holds a kernel lock on this file for as long as it lives.
     kernel_lock: bool,
-    /// Earlier releases record and read only this and `pid_namespace`, not `process`.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// The first release recorded this and `pid_namespace`, in place of `process`.
+    #[serde(skip_serializing)]
     start: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing)]
     pid_namespace: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     process: Option<Process>,
@@ -58,15 +57,13 @@ impl Owner {
     }
 
     /// A process that holds no kernel lock.
-    pub(super) fn process(process: Process, lease: Duration) -> Self {
+    pub(super) fn process(process: Process, lease: Option<Duration>) -> Self {
         let pid = process.pid();
         let identity = Identity {
             version: 1,
-            kernel_lock: false,
-            start: process.start(),
-            pid_namespace: process.pid_namespace().map(str::to_owned),
             process: Some(process),
-            lease_ms: lease.as_millis().try_into().ok(),
+            lease_ms: lease.and_then(|lease| lease.as_millis().try_into().ok()),
+            ..Identity::default()
         };
         Self { pid, host: host_name(), identity }
     }
@@ -93,8 +90,8 @@ impl Owner {
         serde_json::to_string(&record).unwrap_or_default() + "\n"
     }
 
-    pub(super) fn lease(&self) -> Duration {
-        Duration::from_millis(self.identity.lease_ms.unwrap_or(0))
+    pub(super) fn lease(&self) -> Option<Duration> {
+        self.identity.lease_ms.filter(|&millis| millis > 0).map(Duration::from_millis)
     }
 
     /// Whether the owner lives, given that nobody has a lock on its file.
@@ -149,7 +146,7 @@ mod tests {
             pid in 1_u32.., host: String, start: u64, cut: prop::sample::Index,
         ) {
             let process = Process::with_pid(pid).on_host(&host).started(start);
-            let owner = Owner { host, ..Owner::process(process, Duration::ZERO) };
+            let owner = Owner { host, ..Owner::process(process, None) };
             let line = owner.to_line(SystemTime::UNIX_EPOCH);
             let torn = &line.as_bytes()[..cut.index(line.len() - 1)];
             prop_assert_eq!(Owner::parse(&state_file::decode(torn), None), None);

@@ -51,13 +51,14 @@ fn each_kind_of_owner_gets_its_verdict() {
     let (me, nobody, host) = (std::process::id(), i32::MAX, host());
     let ours = |proof: Value| json!({"pid": me, "host": host, "sidewire": proof}).to_string();
     let unknown = (Verdict::Recent, Verdict::Stale);
+    let unseen = (Verdict::Unknown, Verdict::Unknown);
     let (alive, dead) = ((Verdict::Alive, Verdict::Alive), (Verdict::Dead, Verdict::Dead));
     let cases = [
         (String::new(), unknown),
         (r#"{"pid":12"#.into(), unknown),
         (json!({"pid": 0, "host": host}).to_string(), unknown),
-        (json!({"pid": me, "host": "elsewhere"}).to_string(), unknown),
-        (ours(json!({"pid_namespace": "pid:[1]"})), unknown),
+        (json!({"pid": me, "host": "elsewhere"}).to_string(), unseen),
+        (ours(json!({"pid_namespace": "pid:[1]"})), unseen),
         (format!("\u{feff}{}\r\n", json!({"pid": me, "host": host, "created": "now"})), alive),
         (json!({"pid": nobody, "host": host}).to_string(), dead),
         (ours(json!({"kernel_lock": true})), dead),
@@ -69,8 +70,8 @@ fn each_kind_of_owner_gets_its_verdict() {
         assert_eq!(verdict(&mutex), young, "{owner}");
         make_old(mutex.path());
         assert_eq!(verdict(&mutex), old, "{owner}");
-        assert_eq!(mutex.remove_abandoned().unwrap(), old != Verdict::Alive);
-        assert_eq!(fs::remove_dir_all(mutex.path()).is_ok(), old == Verdict::Alive);
+        assert_eq!(mutex.remove_abandoned().unwrap(), old.is_abandoned());
+        assert_eq!(fs::remove_dir_all(mutex.path()).is_ok(), !old.is_abandoned());
     }
 }
 

@@ -100,7 +100,7 @@ pub(super) fn write(
         .and_then(|()| Ok(TMP_WRITER.replace(&path, line.as_bytes())?));
     let in_interband = channel(workflow).and_then(|channel| {
         let envelope = channel.envelope(session.as_str(), payload, now)?;
-        channel.write(&Key::parse(session.as_str())?, &envelope)?;
+        channel.write(&Key::parse(&file_safe(session.as_str()))?, &envelope)?;
         channel.prune_if_due(now)?;
         Ok(())
     });
@@ -112,7 +112,7 @@ fn read_interband(
     session: &Name,
     now: SystemTime,
 ) -> Result<Option<SessionBead>, Error> {
-    let (channel, key) = (channel(workflow)?, Key::parse(session.as_str())?);
+    let (channel, key) = (channel(workflow)?, Key::parse(&file_safe(session.as_str()))?);
     let Some(message) = channel.read(&key)? else { return Ok(None) };
     let bead = parse_json(&message.envelope.payload().to_string())
         .map_err(|cause| state_file::Error::Json { path: channel.path(&key), cause })?;

@@ -10,7 +10,7 @@ fn messages() -> Vec<Case> {
     let envelope = Case::new(
         "envelopes",
         "interband-write n c k v=old",
-        "sidewire interband read n c k --field v",
+        "sidewire interband show n c k --field v",
     );
     let stale = Case::new(
         "envelopes",
@@ -19,17 +19,15 @@ fn messages() -> Vec<Case> {
     );
     let signal = Case::new(
         "signals",
-        "sidewire signal emit message old --agent a",
-        "sidewire signal latest --agent a --json | jq -r .text",
+        "sidewire signal emit message old --as a",
+        "sidewire signal show --as a --json | jq -r .text",
     );
     let telemetry =
         Case::new("telemetry", "sidewire telemetry old", "jq -r .event ~/.clavain/telemetry.jsonl");
     vec![
         envelope.of("sidewire interband write n c k v=new", &["old", "new"]),
         stale.of("sidewire interband prune n c --force", &["old", ""]),
-        signal
-            .of("sidewire signal emit message new --agent a", &["old", "new"])
-            .in_linked_worktree(),
+        signal.of("sidewire signal emit message new --as a", &["old", "new"]).in_linked_worktree(),
         telemetry.of("sidewire telemetry new", &["old", "old new"]).never_fails(),
     ]
 }
@@ -87,7 +85,7 @@ fn workflow() -> Vec<Case> {
     let handoff = Case::new(
         "handoffs",
         "echo new >../notes; echo old | sidewire handoff write --session a",
-        "sidewire handoff latest",
+        "sidewire handoff show",
     );
     let inflight = Case::new(
         "agents in flight",
