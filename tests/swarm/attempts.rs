@@ -75,7 +75,7 @@ fn a_command_that_traps_sigterm_and_exits_0_has_failed_as_cancelled() {
     assert_eq!(run.line(), "up");
     run.signal(Signal::TERM);
     assert_eq!(run.finish().code, 143);
-    assert_eq!(sandbox.ok("swarm-verify failures s"), "w.fail: cancelled, exit status 0\n");
+    assert_eq!(sandbox.ok("swarm-verify failures s"), "w.fail: cancelled\n");
 }
 
 #[test]
@@ -125,7 +125,7 @@ fn a_failed_attempt_s_background_process_is_ended_before_the_retry() {
 fn a_relaunch_first_ends_what_a_killed_run_left() {
     for (signal, script, before) in [
         (Signal::KILL, "echo $$ >old.pid; exec sleep 600", ""),
-        (Signal::HUP, "echo $$ >old.pid; exec sleep 600", "swarm-verify expect s w --fresh"),
+        (Signal::KILL, "echo $$ >old.pid; exec sleep 600", "swarm-verify expect s w --fresh"),
         (Signal::KILL, "sleep 600 & echo $! >old.pid; cat", ""),
         (Signal::KILL, "bash -c \"set -m; sleep 600 & echo \\$! >old.pid; wait\"", ""),
     ] {

@@ -111,7 +111,7 @@ fn racing_maps_give_like_inputs_different_names() {
 fn names_that_a_later_release_recorded_are_refused_and_kept() {
     let sandbox = Sandbox::new();
     sandbox.write("s/.signals/.inputs", r#"{"version":2}"#);
-    assert!(sandbox.sh("swarm-verify map s a -- true").stderr.contains("needs a newer sidewire"));
+    assert!(sandbox.sh("swarm-verify map s a -- true").stderr.contains("upgrade sidewire"));
     assert_eq!(sandbox.read("s/.signals/.inputs"), r#"{"version":2}"#);
 }
 

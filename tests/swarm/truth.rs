@@ -142,13 +142,15 @@ fn a_timeout_ends_the_whole_process_group() {
 }
 
 #[test]
-fn an_interrupt_reaches_the_command_and_is_not_retried() {
-    let sandbox = Sandbox::new();
-    let mut worker = start(&sandbox, "w", "--retries 5", "");
-    worker.signal(Signal::TERM);
-    eventually("the wrapper ends", || !worker.is_running());
-    assert_eq!(worker.finish().to_string(), "[exit 143]\n");
-    assert_eq!(sandbox.ok("swarm-verify failures s"), "w.fail: killed by signal 15 (SIGTERM)\n");
+fn a_signal_or_a_closed_terminal_ends_the_command_and_is_not_retried() {
+    for (signal, code) in [(Signal::TERM, 143), (Signal::INT, 130), (Signal::HUP, 129)] {
+        let sandbox = Sandbox::new();
+        let mut worker = start(&sandbox, "w", "--retries 5", "");
+        worker.signal(signal);
+        eventually("the wrapper ends", || !worker.is_running());
+        assert_eq!(worker.finish().code, code);
+        assert_eq!(sandbox.ok("swarm-verify failures s"), "w.fail: cancelled\n");
+    }
 }
 
 #[test]

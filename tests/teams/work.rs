@@ -6,7 +6,8 @@ use crate::container::Container;
 use crate::sandbox::{Process, Sandbox, eventually};
 
 /// Says that it has begun, and then runs until it is ended.
-const ENDLESS: &str = "sh -c 'echo $$ > pid; mv pid started; exec sleep 1000'";
+const ENDLESS: &str =
+    "sh -c 'echo $PPID > supervisor; echo $$ > pid; mv pid started; exec sleep 1000'";
 
 /// A board with task `a`, and a worker whose command for it has begun.
 fn busy_worker(flags: &str) -> (Sandbox, Process) {
@@ -15,6 +16,11 @@ fn busy_worker(flags: &str) -> (Sandbox, Process) {
     let worker = sandbox.spawn(&format!("exec sidewire task work --as ann {flags} -- {ENDLESS}"));
     eventually("the command starts", || sandbox.path("started").exists());
     (sandbox, worker)
+}
+
+fn kill_with_its_supervisor(sandbox: &Sandbox, worker: &Process) {
+    worker.signal(Signal::KILL);
+    sandbox.ok("kill -9 $(cat supervisor); while ps -o stat= -p $(cat supervisor) | grep -qv Z; do :; done");
 }
 
 /// Succeeds unless the command that wrote `started` still runs.
@@ -78,7 +84,7 @@ fn a_task_fails_after_its_attempts_and_the_rest_is_done() {
 }
 
 #[test]
-fn a_command_may_finish_its_task_itself() {
+fn a_command_may_hand_in_a_result_or_a_failure() {
     assert_snapshot!(session(&demo(), r#"
         sidewire task add A --id a; sidewire task add B --id b
         try task work --as ann -- sh -c 'case {id} in
@@ -136,7 +142,7 @@ fn the_result_is_the_end_of_a_long_output() {
 #[test]
 fn a_killed_worker_s_task_is_taken_over_once_its_command_is_ended() {
     let (sandbox, worker) = busy_worker("");
-    worker.signal(Signal::KILL);
+    kill_with_its_supervisor(&sandbox, &worker);
     eventually("the claim is a problem", || {
         sandbox.sh("sidewire task repair --dry-run").stdout.contains("has ended")
     });
@@ -152,7 +158,7 @@ fn a_worker_that_waits_takes_over_from_one_that_is_killed() {
     sandbox.ok("sidewire task add B --id b");
     let mut other = sandbox.spawn("exec sidewire task work -- true");
     assert_eq!(other.line(), "completed b");
-    worker.signal(Signal::KILL);
+    kill_with_its_supervisor(&sandbox, &worker);
     let ran = other.finish();
     assert!(ran.code == 0 && ran.stdout.contains("completed a\n"), "{ran}");
     assert!(ran.stdout.contains("the holder of a has gone"), "{ran}");
@@ -161,7 +167,7 @@ fn a_worker_that_waits_takes_over_from_one_that_is_killed() {
 #[test]
 fn a_kill_during_the_last_attempt_fails_the_task() {
     let (sandbox, worker) = busy_worker("--attempts 1");
-    worker.signal(Signal::KILL);
+    kill_with_its_supervisor(&sandbox, &worker);
     let ran = sandbox.sh("sidewire task work -- true");
     assert!(ran.code == 1 && ran.stderr.contains("a failed"), "{ran}");
 }
@@ -179,14 +185,14 @@ fn a_worker_that_is_told_to_stop_gives_its_task_back() {
 fn a_worker_that_comes_back_cannot_complete_what_was_given_to_another() {
     let sandbox = demo();
     sandbox.ok("sidewire task add A --id a");
-    let command = "echo $SIDEWIRE_CLAIM > token; mv token claim; until [ -e go ]; do sleep .01; done; touch done";
+    let command = "echo $PPID > supervisor; echo $SIDEWIRE_CLAIM > token; mv token claim; until [ -e go ]; do sleep .01; done; touch done";
     let mut worker =
         sandbox.spawn(&format!("exec sidewire task work --as ann -- sh -c '{command}'"));
     eventually("the command starts", || sandbox.path("claim").exists());
-    worker.signal(Signal::STOP);
+    sandbox.ok("kill -STOP $(cat supervisor)");
     sandbox.ok("sidewire task release a; sidewire task claim a --as ann; touch go");
     eventually("the command ends", || sandbox.path("done").exists());
-    worker.signal(Signal::CONT);
+    sandbox.ok("kill -CONT $(cat supervisor)");
     assert!(worker.line().starts_with("a is no longer ours"));
 
     let late =
@@ -235,7 +241,7 @@ fn a_command_stops_when_its_task_is_ended_by_force() {
 fn releasing_a_killed_worker_s_task_ends_its_command() {
     for which in ["a", "--owner ann"] {
         let (sandbox, worker) = busy_worker("");
-        worker.signal(Signal::KILL);
+        kill_with_its_supervisor(&sandbox, &worker);
         worker.finish();
         sandbox.ok(&format!("sidewire task release {which}; {IS_OVER}"));
     }
@@ -262,4 +268,131 @@ fn a_dotted_id_is_not_cut_and_a_deleted_result_is_pointed_out() {
     assert_eq!(sandbox.sh("sidewire task complete 3 --force").code, 1);
     let ran = sandbox.sh("sidewire task complete 3.1 --force --result R; sidewire task delete 3.1");
     assert!(ran.code == 0 && ran.stderr.contains("b will no longer get the result"), "{ran}");
+}
+
+#[test]
+fn a_command_s_own_word_does_not_complete_its_task() {
+    for flag in ["", "--force", "--as ann"] {
+        let sandbox = demo();
+        sandbox.ok("sidewire task add A --id a; sidewire task add B --id b --after a");
+        let command = format!("sidewire task complete {{id}} --result early {flag}; exit 1");
+        let ran =
+            sandbox.sh(&format!("sidewire task work --as ann --attempts 1 -- sh -c '{command}'"));
+        assert!(
+            ran.stdout.starts_with("failed a: exit status 1:\n  handed in a;"),
+            "{flag}\n{ran}"
+        );
+        assert!(sandbox.ok("sidewire task list").contains("b [blocked]"));
+    }
+}
+
+#[test]
+fn a_retry_is_told_why_the_check_failed_and_what_a_person_noted() {
+    assert_snapshot!(session(&demo(), r#"
+        sidewire task add A --id a; sidewire task add B --id b
+        check='echo "expected 3 in attempt $SIDEWIRE_ATTEMPT"; echo noise >&2; false'
+        sidewire task work --attempts 1 --check "$check" -- true >/dev/null 2>&1
+        try task retry --failed --note 'Round down.'
+        try task work -- sh -c 'cat > {id}.in; cat "$SIDEWIRE_FEEDBACK" > {id}.feedback; echo slot $SIDEWIRE_SLOT'
+        cat a.in; grep -c '^> ' b.feedback
+        sidewire task logs a --follow | cut -d, -f1
+    "#), @"
+    a
+    b
+    a is pending again
+    b is pending again
+    completed a
+    completed b
+    # Task a: A
+
+    ## Feedback
+
+    The last attempt failed:
+
+    > its check failed: exit status 1:
+    > expected 3 in attempt 1
+    > noise
+
+    A person added this note:
+
+    > Round down.
+    4
+    --- check of attempt 1
+    expected 3 in attempt 1
+    noise
+    --- exit status 1
+    --- attempt 1
+    slot 1
+    --- exit status 0
+    ");
+}
+
+#[test]
+fn a_completed_task_is_reopened_by_force_and_its_dependents_wait_for_it_again() {
+    assert_snapshot!(session(&demo(), "
+        sidewire task add A --id a; sidewire task add B --id b --after a
+        try task complete a --force --result wrong
+        try task retry a
+        try task retry a --force
+        try task list
+        try task work -- echo right
+        sidewire task show b --inputs | tail -1
+    "), @"
+    a
+    b
+    completed a; now ready: b
+    sidewire: task a is completed; --force reopens it
+    [1]
+    a is pending again
+    a [ready] A
+    b [blocked] B (waits for a)
+    completed a; now ready: b
+    completed b
+    > right
+    ");
+}
+
+#[test]
+fn the_attempt_of_a_killed_worker_is_finished_and_no_other_is_started() {
+    let sandbox = demo();
+    sandbox.ok("sidewire task add A --id a; sidewire task add B --id b");
+    let command = "touch started; until [ -e go ]; do sleep .01; done; echo late";
+    let mut worker = sandbox.spawn(&format!("exec sidewire task work -- sh -c '{command}'"));
+    eventually("the command starts", || sandbox.path("started").exists());
+    worker.signal(Signal::KILL);
+    eventually("the worker ends", || !worker.is_running());
+    sandbox.ok("touch go; sidewire task wait a");
+    worker.finish();
+    assert_eq!(sandbox.ok("sidewire task show a --json | jq -r .result"), "late\n");
+    assert!(sandbox.ok("sidewire task list").starts_with("b [ready]"));
+}
+
+#[test]
+fn a_worker_whose_directory_is_removed_stops_and_costs_no_task() {
+    let sandbox = demo();
+    sandbox.ok("sidewire task add A --id a; sidewire task add B --id b; mkdir gone");
+    let ran = sandbox.sh("cd gone; sidewire task work -- sh -c 'rmdir ../gone; false'");
+    assert!(ran.code == 3 && ran.stderr.contains("directory has gone"), "{ran}");
+    assert_eq!(sandbox.ok("sidewire task list"), "a [ready] A\nb [ready] B\n");
+}
+
+#[test]
+fn a_task_with_damaged_notes_is_passed_over() {
+    let sandbox = demo();
+    sandbox.ok("sidewire task add A --id a; sidewire task add B --id b --after a
+        sidewire task add C --id c; sidewire task complete a --force
+        : > .opencode/opencode-teams/tasks/demo/.extra/notes/b");
+    let ran = sandbox.sh("sidewire task work -- true");
+    assert!(
+        ran.code == 3 && ran.stdout == "completed c\n" && ran.stderr.contains("notes/b"),
+        "{ran}"
+    );
+}
+
+#[test]
+fn a_command_acts_on_its_worker_s_store_from_anywhere() {
+    let sandbox = demo();
+    sandbox.ok("sidewire task add A --id a; mkdir -p ../other/.opencode/opencode-teams");
+    sandbox.ok("sidewire task work -- sh -c 'cd ../other; sidewire task complete a --result mine'");
+    assert_eq!(sandbox.ok("sidewire task show a --json | jq -r .result"), "mine\n");
 }

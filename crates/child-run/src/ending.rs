@@ -4,7 +4,6 @@ use crate::Interrupt;
 
 /// What a run left behind.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Finished {
     /// How the program ended.
     pub ending: Ending,
@@ -18,7 +17,6 @@ pub struct Finished {
 
 /// How a program ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Ending {
     /// With this exit status.
     Exited(u8),
@@ -28,6 +26,8 @@ pub enum Ending {
     TimedOut,
     /// Because the caller [cancelled](crate::Run::cancel_on) it.
     Cancelled,
+    /// Because it was stopped for using the terminal, which its own process group may not.
+    WantedTerminal,
 }
 
 impl Ending {
@@ -43,7 +43,7 @@ impl Ending {
             Self::Exited(code) => code,
             Self::Signalled(signal) => 128 | signal as u8,
             Self::TimedOut => 124,
-            Self::Cancelled => 143,
+            Self::Cancelled | Self::WantedTerminal => 143,
         }
     }
 }
@@ -58,6 +58,9 @@ impl fmt::Display for Ending {
             },
             Self::TimedOut => f.write_str("timed out"),
             Self::Cancelled => f.write_str("cancelled"),
+            Self::WantedTerminal => f.write_str(
+                "stopped: it asked on the terminal, as for a password, and a job has no terminal",
+            ),
         }
     }
 }

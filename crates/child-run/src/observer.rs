@@ -11,7 +11,6 @@ pub(crate) const TICK: Duration = Duration::from_millis(200);
 
 /// What [`Running::finish_with`](crate::Running::finish_with) reports while the program runs.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub enum Event<'a> {
     /// More of its stdout, if that is piped.
     Stdout(&'a [u8]),

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
+use signal_hook::consts::{SIGTTIN, SIGTTOU};
 
 use crate::observer::{Event, Observer, TICK, report, tell};
 use crate::pipes::{Pipes, WhenFull};
@@ -32,7 +33,7 @@ pub struct Running<'a> {
     settings: Settings<'a>,
     /// When the time limit runs out or, once the program is being stopped, when it is killed.
     deadline: Option<Instant>,
-    /// Why it is being stopped: [`Ending::TimedOut`] or [`Ending::Cancelled`].
+    /// Why we are stopping it, if we are.
     stopped: Option<Ending>,
     interrupt: Option<Interrupt>,
     reaped: bool,
@@ -124,7 +125,7 @@ impl<'a> Running<'a> {
 
             // Asked before pumping, so that the last pump sees all that the program wrote.
             if ended.is_none() {
-                ended = self.ended()?;
+                ended = self.ended(&mut observer)?;
             }
             let is_last =
                 ended.is_some_and(|it| has_passed(it.reads_until(&pipes)) || self.is_stopping());
@@ -245,10 +246,16 @@ impl<'a> Running<'a> {
     }
 
     /// `None` while the program runs. This does not reap it, so the id stays ours to signal.
-    fn ended(&self) -> io::Result<Option<Ended>> {
-        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    fn ended(&mut self, observer: &mut Observer<'_>) -> io::Result<Option<Ended>> {
+        let changes = WaitIdOptions::EXITED | WaitIdOptions::STOPPED;
+        let options = changes | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         let status = rustix::process::waitid(WaitId::Pid(self.pid()), options)?;
-        Ok(status.map(|status| Ended {
+        // No shell knows of a group that we made, so nobody would ever give it the terminal.
+        let stopped_by = status.and_then(|status| status.stopping_signal());
+        if self.settings.own_group && matches!(stopped_by, Some(SIGTTIN | SIGTTOU)) {
+            self.stop(Ending::WantedTerminal, observer);
+        }
+        Ok(status.filter(|status| !status.stopped()).map(|status| Ended {
             lingers_until: Instant::now().checked_add(self.settings.linger),
             awaits_stdout: match status.exit_status() {
                 Some(0) => self.settings.awaits_stdout_after_success,
@@ -296,6 +303,8 @@ impl<'a> Running<'a> {
             self.stopped = Some(why);
             tell(observer, Event::Stopping);
             self.signal(Signal::TERM);
+            // A stopped process would not act on that.
+            self.signal(Signal::CONT);
             self.deadline = Some(Instant::now() + GRACE);
         }
     }

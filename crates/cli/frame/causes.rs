@@ -53,9 +53,11 @@ causes_with_a_kind!(
     repo_context,
     reservations,
     signal_writer,
+    swarm_map,
     swarm_verify,
     task_board,
     team_mail,
+    task_work,
     team_store,
     tmp_state,
     workflow_state

@@ -12,6 +12,10 @@ pub(crate) struct Wrapped {
 }
 
 impl Wrapped {
+    pub(crate) fn words(&self) -> &[OsString] {
+        &self.words
+    }
+
     pub(crate) fn command(&self) -> Command {
         let mut words = self.words.iter();
         let mut command = Command::new(words.next().cloned().unwrap_or_default());

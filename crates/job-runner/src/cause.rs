@@ -5,6 +5,8 @@
 
 use serde_json::Value;
 
+use crate::output::end_of;
+
 /// The most of a command's own words that a cause holds.
 const MAX_BYTES: usize = 2048;
 
@@ -63,11 +65,6 @@ pub(crate) fn is_rate_limit(text: &str) -> bool {
         || words.windows(2).any(names_status)
         || words.windows(4).any(|four| matches!(four, ["hit", "your", _, "limit"]))
         || matches!(words[..], [only] if is_status(only))
-}
-
-/// At most the last `bytes` of `text`, from the start of a character.
-pub(crate) fn end_of(text: &str, bytes: usize) -> &str {
-    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
 }
 
 /// A last line of stdout that mentions a rate limit may be the error, or may be prose about one.

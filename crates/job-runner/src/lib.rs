@@ -1,68 +1,60 @@
-//! Run the attempts of a job, such as a call of a coding agent, so that two never overlap.
+//! The one pool and the one loop that run jobs.
 //!
-//! | To | Use |
+//! A [`Source`] hands out jobs, and a [`Runner`] sees each [`Job`] to its end on one of its slots.
+//! Every attempt goes the same way, which `attempts.rs` has on one screen:
+//!
+//! ```text
+//! prepare -> run -> judge -> check -> record
+//! ```
+//!
+//! `sidewire task work` and `swarm-verify map` are two such sources. `examples/own_job.rs` is a
+//! third.
+//!
+//! | An attempt ends as | Counts | Then |
+//! |---|---|---|
+//! | done | | the job is completed |
+//! | [failed](Setback::Failed) | yes | the next attempt is told why |
+//! | [halted](Setback::Halted): not the job's fault | no | the run ends, and leaves the job pending |
+//! | [stopped](Setback::Stopped) | no | the job is given back |
+//!
+//! Every command gets these variables, as does the check:
+//!
+//! | Variable | Is |
 //! |---|---|
-//! | be the only one who runs a job, or learn who is | [`Slot`], which gives a [`Hold`] |
-//! | run its command once, with a time limit and a log | [`Attempt`], [`Hold::run`] |
-//! | learn why it failed | [`Outcome::cause`] |
-//! | back off, and hold back other jobs after a rate limit | [`Pace`] |
-//! | fill in `{}` and the like, without a shell | [`fill`], [`becomes_shell_code`] |
-//! | end a command whose own lock is about to be lost | [`finish_under_lock`] |
-//! | run several jobs at a time | [`in_parallel`] |
-//!
-//! What a job is, and what makes an attempt a success, is the caller's to say.
-//!
-//! ```
-//! use std::process::Command;
-//! use job_runner::{Attempt, Cancel, Log, Name, Slot, Take};
-//!
-//! let dir = tempfile::tempdir()?;
-//! let slot = Slot::new(dir.path(), &Name::parse("review")?);
-//! let Take::Taken(mut hold) = slot.try_take()? else { panic!("someone else runs it") };
-//!
-//! let mut command = Command::new("sh");
-//! command.args(["-c", "echo 'API Error: 429 rate limit'; exit 1"]);
-//! let log = Log::at(dir.path().join("review.log"));
-//! let outcome = hold.run(Attempt::new(command).log(&log, "attempt 1"), &Cancel::new())?;
-//!
-//! assert_eq!(outcome.cause(), "exit status 1:\nAPI Error: 429 rate limit");
-//! assert!(outcome.is_rate_limited());
-//! hold.release()?;
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
+//! | `$SIDEWIRE_ATTEMPT` | one more than the attempts that have failed |
+//! | `$SIDEWIRE_SLOT` | from 1 to [`Runner::slots`], and no other running job's of this run |
+//! | `$SIDEWIRE_FEEDBACK` | a file that says why the last attempt failed, and is empty if none has |
 //!
 //! # Guarantees
 //!
-//! - **Race.** A slot has one holder, among threads, containers and hosts that share its directory.
-//! - **Kill.** A killed holder leaves its slot [abandoned](SlotState::Abandoned), and its command
-//!   may live on. Whoever takes the slot next first ends that command's process group, if it
-//!   provably is that group, and is refused the slot while anything of the attempt may still run.
-//! - **Power loss.** Nothing is synced. A slot comes back free or abandoned, and a log may be short.
+//! - **Race.** A job is run under its [`Hold`], so two attempts at it never overlap, on any host.
+//! - **Kill.** A killed runner abandons its slots, and their next holders first end what is left of
+//!   its commands. If only its [launcher](Runner::launcher) is killed, no attempt is lost.
+//! - **Power loss.** Nothing is synced here. What a finished job stores is up to its source.
 
-mod attempt;
+mod attempts;
 mod cause;
-mod error;
-mod group;
-mod hold;
-mod log;
+mod command;
+mod feedback;
+mod job;
+mod output;
 mod pace;
 mod pool;
-mod record;
-mod slot;
+mod run_state;
+mod runner;
+mod setback;
+mod streams;
 mod template;
 mod watchdog;
 
-pub use attempt::{Attempt, Outcome};
-pub use child_run::{Ending, Error as RunError, Interrupt, Run};
-pub use error::Error;
-pub use hold::Hold;
-pub use locks::Error as LockError;
-pub use log::Log;
-pub use pace::Pace;
-pub use pool::in_parallel;
-pub use record::Holder;
-pub use slot::{Slot, SlotState, Take};
-pub use state_file::{Error as FileError, ErrorKind, Name};
-pub use template::{becomes_shell_code, fill};
-pub use until::{Cancel, Stopped, Until};
+pub use child_run::Ending;
+pub use job::{Invocation, Job, JobEnd, JobFacts, Retry, Source, Stdin, StdoutFile};
+pub use job_history::{History, Log};
+pub use job_slot::{Hold, Name, Slot, Take};
+pub use output::Output;
+pub use pool::Progress;
+pub use runner::Runner;
+pub use setback::{Halt, Setback};
+pub use template::{CommandTemplate, Placeholder, fill};
+pub use until::{Cancel, Until};
 pub use watchdog::finish_under_lock;

@@ -12,8 +12,6 @@ use std::time::Duration;
 
 use child_run::{Error, Finished, Running};
 
-use crate::group;
-
 /// The supervisor may be silent for this many steps in a row. Counting steps, and not reading the
 /// clock, lets a process that was suspended and resumed carry on.
 const STEPS: u32 = 30;
@@ -30,7 +28,7 @@ pub(crate) const STEP: Duration = Duration::from_secs(1);
 /// As [`Running::finish`].
 pub fn finish_under_lock(running: Running<'_>, lock: &Path) -> Result<(Finished, bool), Error> {
     let id = running.id();
-    let start = || Watchdog::start(STEP, move || group::kill_tree(id));
+    let start = || Watchdog::start(STEP, move || job_slot::kill_tree(id));
     let Some(watchdog) = locks::is_remote(lock).then(start).flatten() else {
         return Ok((running.finish()?, false));
     };
@@ -86,15 +84,13 @@ mod tests {
     use std::os::unix::process::{CommandExt, ExitStatusExt};
     use std::process::Command;
 
-    use rustix::process::Signal;
-
     use super::*;
 
     #[test]
     fn a_silent_supervisor_loses_its_job_and_one_that_dismisses_the_watchdog_does_not() {
         let mut job = Command::new("sleep").arg("600").process_group(0).spawn().unwrap();
         let id = job.id();
-        let kill = move || group::signal(id, Signal::KILL);
+        let kill = move || job_slot::kill_group(id);
         assert!(!Watchdog::start(Duration::from_secs(60), kill).unwrap().dismiss());
         assert!(job.try_wait().unwrap().is_none());
 

@@ -14,9 +14,6 @@ pub enum Error {
     /// A lock could not be taken or probed.
     #[error(transparent)]
     Lock(#[from] locks::Error),
-    /// A worker's command could not be run.
-    #[error(transparent)]
-    Run(#[from] child_run::Error),
     /// A signal starts as JSON, and is not.
     #[error(transparent)]
     Json(#[from] JsonError),
@@ -35,24 +32,12 @@ pub enum Error {
     /// The signal would be too large to be read back.
     #[error("cannot write {}: it is over the limit of {} bytes", .0.display(), state_file::MAX_RECORD_BYTES)]
     TooLarge(PathBuf),
-    /// Another process is running this worker.
-    #[error("worker {0} is running already")]
-    AlreadyRunning(Name),
     /// A wait could never end.
     #[error("nothing to wait for: name the workers, declare a roster, or give their number")]
     NothingToWaitFor,
-    /// A worker was taken over by another process, or its record is of a later release.
+    /// A worker was taken over by another process.
     #[error(transparent)]
-    Job(job_runner::Error),
-    /// A worker's `run` was killed, and what it started may still be at work.
-    #[error("worker {name} may still be running: {why}")]
-    #[non_exhaustive]
-    Survivor {
-        /// The worker.
-        name: Name,
-        /// What may be left of it, and what to do about that.
-        why: String,
-    },
+    Slot(job_slot::Error),
     /// The file system takes two workers' names for one.
     #[error("workers {name} and {other} would share their files, as this file system ignores case")]
     #[non_exhaustive]
@@ -71,9 +56,6 @@ pub enum Error {
         /// The session's directory.
         session: PathBuf,
     },
-    /// The inputs of a [`Map`](crate::Map) cannot be run as they are. The text says why.
-    #[error("{0}")]
-    Input(String),
     /// A file was written by a later release.
     #[error("cannot use {}: it needs a newer sidewire", .0.display())]
     NewerVersion(PathBuf),
@@ -90,10 +72,8 @@ impl Error {
     /// Whether this is a refusal, a timeout, a cancelled wait or a failure.
     pub fn kind(&self) -> ErrorKind {
         match self {
-            Self::AlreadyRunning(_) | Self::Survivor { .. } | Self::NoSuchWorker { .. } => {
-                ErrorKind::Refusal
-            }
-            Self::Job(cause) => cause.kind(),
+            Self::NoSuchWorker { .. } => ErrorKind::Refusal,
+            Self::Slot(cause) => cause.kind(),
             Self::Cancelled => ErrorKind::Cancelled,
             _ if self.is_timeout() => ErrorKind::Timeout,
             _ => ErrorKind::Failure,
@@ -106,13 +86,12 @@ impl Error {
     }
 }
 
-impl From<job_runner::Error> for Error {
-    fn from(error: job_runner::Error) -> Self {
+impl From<job_slot::Error> for Error {
+    fn from(error: job_slot::Error) -> Self {
         match error {
-            job_runner::Error::File(cause) => Self::File(cause),
-            job_runner::Error::Lock(cause) => Self::Lock(cause),
-            job_runner::Error::Run(cause) => Self::Run(cause),
-            other => Self::Job(other),
+            job_slot::Error::File(cause) => Self::File(cause),
+            job_slot::Error::Lock(cause) => Self::Lock(cause),
+            other => Self::Slot(other),
         }
     }
 }

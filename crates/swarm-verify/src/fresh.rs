@@ -8,7 +8,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use job_runner::{SlotState, Take};
+use job_slot::{SlotState, Take};
 use serde::{Deserialize, Serialize};
 use state_file::{Name, Reader, Writer};
 

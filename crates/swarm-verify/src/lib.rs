@@ -1,4 +1,4 @@
-//! Run a swarm of workers, and learn what they did without reading their output.
+//! Learn what a swarm of workers did, without reading their output.
 //!
 //! Each worker leaves a small [`Signal`] file in a [`Session`]. A [`Summary`] is what the workers
 //! claim. A [`Status`] is what is true: it checks each claim against the disk, and knows who is
@@ -26,10 +26,9 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | run a command for each of many inputs, and resume later | [`Session::map`] |
-//! | run one [`Job`] as a worker, and signal for it | [`Session::run_with`] |
+//! | signal for a worker that you run, as `swarm-map` does | [`witness`] |
 //! | block until the workers have finished | [`Session::wait`] |
-//! | stop workers, or read what they printed | [`Session::cancel`], [`Session::log`] |
+//! | stop workers | [`Session::cancel`] |
 //! | find, list and remove a project's sessions | [`Sessions`] |
 //!
 //! # Guarantees
@@ -42,11 +41,10 @@
 //! - **Power loss.** Nothing is synced. A signal may come back absent or empty, and the roster
 //!   short: declare it again, and judge with [`Criteria::strict`].
 
+mod cancel;
 mod claims;
 mod error;
 mod fresh;
-mod launch;
-mod log_reader;
 mod outputs;
 mod roster;
 mod session;
@@ -54,17 +52,12 @@ mod sessions;
 mod signal;
 mod stamp;
 mod truth;
+pub mod witness;
 
-pub use child_run::{Ending, Error as RunError, Interrupt, Interrupts};
+pub use cancel::{Cancelled, MapPresence};
 pub use claims::{Check, Claim, Failure, Summary};
 pub use error::{Error, Warning};
-pub use job_runner::{Error as JobError, Log};
-pub use launch::{
-    Cancelled, Job, Map, Plan, Planned, Policy, Progress, Ran, Step, Supervision, parse_inputs,
-};
-pub use liveness::Process;
 pub use locks::Error as LockError;
-pub use log_reader::LogReader;
 pub use repo_context::Repo;
 pub use session::Session;
 pub use sessions::{Cleaned, Listed, SessionList, Sessions};

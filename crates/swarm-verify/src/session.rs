@@ -1,16 +1,14 @@
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::SystemTime;
 
-use child_run::Interrupts;
 use dir_watch::Watcher;
-use job_runner::{Log, Slot};
+use job_slot::Slot;
 use state_file::{Env, Name, Writer};
-use until::{Cancel, Until};
+use until::Until;
 
 use crate::{
-    Cancelled, Counts, Criteria, Error, Job, LogReader, Map, Patience, Plan, Progress, Ran, Signal,
-    Status, Summary, Supervision, Waited, Written, fresh, launch, roster, signal, truth,
+    Cancelled, Counts, Criteria, Error, Patience, Signal, Status, Summary, Waited, Worker, Written,
+    cancel, fresh, roster, signal, truth,
 };
 
 pub(crate) const SIGNALS_DIR: &str = ".signals";
@@ -72,6 +70,20 @@ impl Session {
     /// The directory that its signals belong in.
     pub fn signals_dir(&self) -> &Path {
         &self.signals_dir
+    }
+
+    /// What relative paths start from, and where commands run. Empty for the process's own directory.
+    pub fn working_dir(&self) -> &Path {
+        &self.working_dir
+    }
+
+    /// Makes its directories, unless they exist.
+    ///
+    /// # Errors
+    ///
+    /// If they cannot be made.
+    pub fn create(&self) -> Result<(), Error> {
+        Ok(WRITER.create_dir(&self.signals_dir)?)
     }
 
     /// Writes a worker's signal, in place of any that it had.
@@ -152,90 +164,50 @@ impl Session {
         truth::wait(self, Watcher::new(), criteria, patience, until, progress)
     }
 
-    /// As [`run_with`](Self::run_with), with the command's output passed on to the process's own
-    /// stdout and stderr, and with what `interrupts` catches forwarded to it.
-    ///
-    /// # Errors
-    ///
-    /// As `run_with`.
-    pub fn run(
-        &self,
-        job: &Job,
-        command: impl FnMut() -> Command,
-        interrupts: Option<&mut Interrupts>,
-    ) -> Result<Ran, Error> {
-        self.run_with(job, command, Supervision::like_a_shell(interrupts))
-    }
-
-    /// Puts a worker on the roster, runs what `command` makes for each attempt, and signals for it.
-    ///
-    /// The worker is [running](crate::State::Running) until this returns, and
-    /// [dead](crate::State::Dead) if this process is killed. A stdout or stderr that the command has
-    /// been given is left as it is, and so is not logged.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::AlreadyRunning`] or [`Error::Survivor`] if it would be a second attempt at once.
-    /// [`Error::Run`] if the command cannot be started, which is also signalled as a failure.
-    pub fn run_with(
-        &self,
-        job: &Job,
-        command: impl FnMut() -> Command,
-        supervision: Supervision<'_>,
-    ) -> Result<Ran, Error> {
-        launch::run(self, job, command, supervision)
-    }
-
-    /// What [`map`](Self::map) would do now. This writes nothing.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Input`] for an input that cannot be used, or if the session cannot be read.
-    pub fn plan(&self, map: &Map) -> Result<Plan, Error> {
-        Plan::of(self, map)
-    }
-
-    /// Runs a worker for each input that is not done yet, and returns the status of them all.
-    ///
-    /// A worker that another process is running is waited for. `cancel` ends every attempt that
-    /// this call started, and leaves a session that the same call resumes. `progress` is called on
-    /// this thread, about ten times a second.
-    ///
-    /// # Errors
-    ///
-    /// As [`plan`](Self::plan), or if the session cannot be written. A failed worker is no error.
-    pub fn map(
-        &self,
-        map: &Map,
-        cancel: &Cancel,
-        progress: impl FnMut(&Progress),
-    ) -> Result<Status, Error> {
-        launch::map(self, map, cancel, progress)
-    }
-
     /// Stops these workers, on whichever host they run, and waits until they have ended. With no
-    /// names it stops every worker and every [`map`](Self::map).
+    /// names it stops every worker and every `map`.
     ///
     /// # Errors
     ///
     /// [`Error::NoSignals`] or [`Error::NoSuchWorker`], or [`Error::Cancelled`] by `until`.
     pub fn cancel(&self, names: &[Name], until: &Until) -> Result<Cancelled, Error> {
-        launch::cancel(self, names, until)
+        cancel::cancel(self, names, until)
     }
 
-    /// What the worker's attempts printed. The file is absent until one prints or fails.
-    pub fn log(&self, name: &Name) -> Log {
-        let parent = if self.is_searched { &self.dir } else { &self.signals_dir };
-        Log::at(parent.join(LOGS_DIR).join(format!("{name}.log")))
-    }
-
-    /// Opens that log for reading, whether or not the worker has printed anything yet.
+    /// One worker's state.
     ///
     /// # Errors
     ///
     /// [`Error::NoSuchWorker`] if it is not on the roster and has left no trace.
-    pub fn read_log(&self, name: &Name) -> Result<LogReader, Error> {
-        LogReader::open(self, name)
+    pub fn worker(&self, name: &Name) -> Result<Worker, Error> {
+        truth::known_worker(self, name)
+    }
+
+    /// The log of what the worker's attempts printed. It is absent until one prints or fails.
+    pub fn log_path(&self, name: &Name) -> PathBuf {
+        self.logs_dir().join(format!("{name}.log"))
+    }
+
+    /// The file with a record of each of the worker's attempts.
+    pub fn history_path(&self, name: &Name) -> PathBuf {
+        self.logs_dir().join(format!("{name}.attempts"))
+    }
+
+    /// Under the lock of the roster, replaces the file at `path` with `new_text`, if there is any.
+    ///
+    /// # Errors
+    ///
+    /// That of `new_text`, or if the lock cannot be had or the file cannot be written.
+    pub fn update_under_roster_lock(
+        &self,
+        path: PathBuf,
+        new_text: impl FnOnce() -> Result<Option<String>, Error>,
+    ) -> Result<(), Error> {
+        roster::update(self, path, new_text)
+    }
+
+    fn logs_dir(&self) -> PathBuf {
+        if self.is_searched { &self.dir } else { &self.signals_dir }.join(LOGS_DIR)
     }
 
     pub(crate) fn slot(&self, name: &Name) -> Slot {

@@ -20,14 +20,20 @@ type Time = (i64, i64);
 /// The FNV-1a hash, of 64 bits. It is stored, so it must be the same in every release. It tells
 /// accidents apart, and is no defence against someone who wants a collision.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Digest(u64);
+pub struct Digest(u64);
 
 impl Digest {
-    pub(crate) fn of(bytes: &[u8]) -> Self {
+    /// That of these bytes.
+    pub fn of(bytes: &[u8]) -> Self {
         Self(0xcbf2_9ce4_8422_2325).and(bytes)
     }
 
-    pub(crate) fn of_stream(mut stream: impl Read) -> io::Result<Self> {
+    /// That of all that `stream` gives.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be read.
+    pub fn of_stream(mut stream: impl Read) -> io::Result<Self> {
         let (mut digest, mut buffer) = (Self::of(b""), [0; 1 << 14]);
         loop {
             match stream.read(&mut buffer)? {
@@ -37,7 +43,8 @@ impl Digest {
         }
     }
 
-    pub(crate) fn hex(self) -> String {
+    /// As it is stored: sixteen digits.
+    pub fn hex(self) -> String {
         format!("{:016x}", self.0)
     }
 

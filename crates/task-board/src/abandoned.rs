@@ -6,7 +6,7 @@ use liveness::Life;
 use team_store::Team;
 
 use crate::folder::Folder;
-use crate::holds::Hold;
+use crate::holds::{Hold, HolderKind};
 use crate::{Task, TaskId};
 
 /// A claim whose owner has gone. It displays as one sentence.
@@ -32,7 +32,9 @@ pub(crate) fn judge(team: &Team, task: &Task) -> Option<AbandonedClaim> {
     let owner = task.owner.as_ref().filter(|_| task.is_claimed())?;
     let why = match Hold::of(Folder::of(team), task).ok()? {
         Some(hold) if !hold.has_lost_holder(team, &task.id) => return None,
-        Some(hold) if hold.holder.agent.is_some() => "who has gone".to_owned(),
+        Some(hold) if matches!(hold.holder.kind, HolderKind::Client { agent: Some(_) }) => {
+            "who has gone".to_owned()
+        }
         Some(hold) => format!("whose process ({}) has ended", hold.holder.process),
         None if team.store().life_of(owner) == Life::Dead => "who has gone".to_owned(),
         None if team.has_left_since(owner, task.claimed_at) => "who has left the team".to_owned(),

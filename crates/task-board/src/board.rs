@@ -3,20 +3,21 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use job_history::History;
 use liveness::{Life, Process};
 use team_store::{AgentId, Team};
 
 use crate::folder::{Folder, LOGS};
-use crate::holds::Holder;
+use crate::holds::{self, ClaimHolder, HandedIn, Hold, HolderKind};
 use crate::plan::Plan;
 use crate::progress::{self, Claimant, IfBlocked, workers_claim};
 use crate::queue::Freshness;
 use crate::transaction::{self, change, look, require_right_to_claim};
 use crate::{
     Authority, Briefing, Card, Completion, Edit, Error, Finding, Imported, Listing, NewTask,
-    NextClaim, Outline, Refusal, Repair, Task, TaskFilter, TaskId,
+    NextClaim, Outline, Refusal, Repair, Retry, Task, TaskFilter, TaskId,
 };
-use crate::{abandoned, editing, importing, inputs, repair};
+use crate::{abandoned, editing, importing, inputs, repair, retrying};
 
 /// A team's tasks.
 ///
@@ -78,6 +79,11 @@ impl<'a> Board<'a> {
     /// Where a worker logs what it runs for this task. The file need not exist.
     pub fn log_path(&self, id: &TaskId) -> PathBuf {
         Folder::of(self.team).ours_for(LOGS, id)
+    }
+
+    /// The record of each attempt that a worker has made at this task.
+    pub fn history(&self, id: &TaskId) -> History {
+        Folder::of(self.team).history(id)
     }
 
     /// Adds a task.
@@ -177,6 +183,8 @@ impl<'a> Board<'a> {
     /// [briefings](Self::briefing). A task's first result stands. On a completed task anyone may
     /// call this, to finish that cascade.
     ///
+    /// While a worker runs the task, this only hands the result in, unless someone else forces it.
+    ///
     /// # Errors
     /// Refuses a task that `by` does not cover. Fails if the result is over 1 MiB.
     pub fn complete(
@@ -186,31 +194,50 @@ impl<'a> Board<'a> {
         result: Option<&str>,
     ) -> Result<Completion, Error> {
         change(self.team, |folder, now| {
-            progress::complete(folder, folder.find_for(id, by)?, by, result, now)
+            let task = folder.find_for(id, by)?;
+            if !self.is_for_its_worker(&task, by)? {
+                return progress::complete(folder, task, by, result, now);
+            }
+            let result = result.map(progress::check_result).transpose()?.map(str::to_owned);
+            let plan = holds::hand_in(folder, &task, Some(HandedIn::Result(result.clone())))?;
+            Ok((plan, Completion { task, result, now_ready: Vec::new(), damaged: Vec::new() }))
         })
-        .inspect(|done| self.stop_command_of(&done.task, by))
     }
 
-    /// Marks a task as failed. Nobody can claim it until it is [retried](Self::retry).
+    /// Marks a task as failed. Nobody can claim it until it is [retried](Self::retry). While a worker
+    /// runs the task, that happens when its command ends, unless someone else forces it.
     ///
     /// # Errors
     /// Refuses a completed task, and one that `by` does not cover.
     pub fn fail(&self, id: &TaskId, by: &Authority, reason: &str) -> Result<Card, Error> {
+        if reason.trim().is_empty() {
+            return Err(Error::invalid("reason", reason, "a few words"));
+        }
         change(self.team, |folder, now| {
-            progress::fail(folder, folder.find_for(id, by)?, by, reason, now)
+            let task = folder.find_for(id, by)?;
+            if !self.is_for_its_worker(&task, by)? {
+                return progress::fail(folder, task, by, reason, now);
+            }
+            let plan = holds::hand_in(folder, &task, Some(HandedIn::Failure(reason.to_owned())))?;
+            Ok((plan, folder.card(task)))
         })
-        .inspect(|card| self.stop_command_of(&card.task, by))
     }
 
-    /// Makes a failed task pending again, and forgets its attempts.
+    /// Makes failed tasks pending again, with all their attempts to come: all of them, or none.
     ///
     /// # Errors
     /// Refuses a task that has not failed, and a worker's command its own task.
-    pub fn retry(&self, id: &TaskId) -> Result<Task, Error> {
+    pub fn retry(&self, ids: &[TaskId], how: &Retry) -> Result<Vec<Task>, Error> {
         change(self.team, |folder, now| {
-            let task = folder.find(id)?;
-            self.refuse_own_task(&task)?;
-            progress::retry(folder, task, now)
+            let mut tasks: Vec<Task> = Vec::new();
+            for id in ids {
+                let task = folder.find(id)?;
+                self.refuse_own_task(&task)?;
+                if tasks.iter().all(|other| other.id != task.id) {
+                    tasks.push(task);
+                }
+            }
+            retrying::retry(folder, tasks, how, now)
         })
     }
 
@@ -233,7 +260,7 @@ impl<'a> Board<'a> {
     /// Releases everything that an agent has claimed, and lists those tasks.
     pub fn release_all(&self, owner: &AgentId) -> Result<Listing, Error> {
         // This ends what the commands of killed workers have left running.
-        crate::holds::find_ended(self.team)?;
+        holds::find_ended(self.team)?;
         change(self.team, |folder, now| {
             let mut listing = folder.list()?;
             self.team.store().warn_each(&listing.damaged);
@@ -241,7 +268,7 @@ impl<'a> Board<'a> {
             listing.tasks().try_for_each(|task| self.refuse_own_task(task))?;
             listing.cards.iter_mut().for_each(|card| card.task.mark_pending(now));
             let plan = Plan::default().replace(folder, listing.tasks())?;
-            let holds = listing.tasks().map(|task| crate::holds::discard(folder, &task.id));
+            let holds = listing.tasks().map(|task| holds::discard(folder, &task.id));
             Ok((holds.fold(plan, Plan::then), listing))
         })
     }
@@ -311,11 +338,15 @@ impl<'a> Board<'a> {
         Ok((plan, report))
     }
 
-    /// A worker's command must not go on with a task that someone else has ended by force.
-    fn stop_command_of(&self, task: &Task, by: &Authority) {
-        if *by == Authority::Force && self.refuse_own_task(task).is_ok() {
-            crate::slots::interrupt(Folder::of(self.team), &task.id);
-        }
+    /// Whether the caller speaks from within an attempt that a worker has yet to judge.
+    fn is_for_its_worker(&self, task: &Task, by: &Authority) -> Result<bool, Error> {
+        let hold = Hold::of(Folder::of(self.team), task)?;
+        let Some(hold) = hold.filter(Hold::is_of_a_worker) else { return Ok(false) };
+        Ok(match by {
+            Authority::Claim(_) => by.covers(task),
+            Authority::Owner(_) => by.covers(task) && !hold.has_lost_holder(self.team, &task.id),
+            Authority::Force => self.refuse_own_task(task).is_err(),
+        })
     }
 
     /// A command that made its own task pending would be run again at once, with no attempt counted,
@@ -354,14 +385,11 @@ impl<'a> Board<'a> {
         transaction::claim_next(team, claimant, &mut |_| Ok(true), freshness)
     }
 
-    fn holder(&self, agent: &AgentId) -> Option<Holder> {
+    fn holder(&self, agent: &AgentId) -> Option<ClaimHolder> {
         let process = self.process?.clone();
         // A caller that uses the name of an agent that has gone would lose its claim at once.
         let is_in_session = self.team.store().life_of(agent.as_str()) == Life::Alive;
-        Some(Holder {
-            process,
-            agent: is_in_session.then(|| agent.to_string()),
-            max_attempts: None,
-        })
+        let kind = HolderKind::Client { agent: is_in_session.then(|| agent.to_string()) };
+        Some(ClaimHolder { process, kind })
     }
 }

@@ -44,9 +44,9 @@ pub enum Error {
         /// What is wrong there.
         problem: String,
     },
-    /// A worker could not run its command, or could not keep others from running it.
+    /// A task's slot could not be used.
     #[error(transparent)]
-    Job(#[from] job_runner::Error),
+    Job(#[from] job_slot::Error),
     /// A wait was cancelled. It has claimed nothing.
     #[error("the wait was cancelled")]
     Cancelled,
@@ -115,6 +115,9 @@ pub enum Refusal {
     /// Only a failed task can be retried.
     #[error("task {0} has not failed")]
     NotFailed(TaskId),
+    /// A completed task is reopened only by force.
+    #[error("task {0} is completed; --force reopens it")]
+    Completed(TaskId),
     /// The claim under which the caller worked has ended.
     #[error("the claim on task {0} has ended, and the task may be another's by now")]
     ClaimEnded(TaskId),

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use job_history::History;
 use state_file::{Reader, TEMP_PREFIX};
 use team_store::files::Warnings;
 use team_store::record::Record;
@@ -18,17 +19,18 @@ const OURS: &str = ".extra";
 pub(crate) const NOTES: &str = "notes";
 pub(crate) const HOLDS: &str = "holds";
 pub(crate) const LOGS: &str = "logs";
+pub(crate) const ATTEMPTS: &str = "attempts";
 
 /// A team's task files.
 #[derive(Clone, Copy, Debug)]
-pub struct Folder<'a> {
+pub(crate) struct Folder<'a> {
     pub(crate) dir: &'a Path,
     pub(crate) warnings: Option<&'a Warnings>,
 }
 
 impl<'a> Folder<'a> {
     /// Those of `team`.
-    pub fn of(team: &'a Team) -> Self {
+    pub(crate) fn of(team: &'a Team) -> Self {
         Self { dir: team.tasks_dir(), warnings: team.store().warnings() }
     }
 
@@ -49,7 +51,7 @@ impl<'a> Folder<'a> {
     }
 
     /// A file or folder that only we keep.
-    pub fn ours(self, name: &str) -> PathBuf {
+    pub(crate) fn ours(self, name: &str) -> PathBuf {
         self.dir.join(OURS).join(name)
     }
 
@@ -58,13 +60,17 @@ impl<'a> Folder<'a> {
         self.ours(subfolder).join(id.as_str())
     }
 
+    pub(crate) fn history(self, id: &TaskId) -> History {
+        History::at(self.ours_for(ATTEMPTS, id))
+    }
+
     /// The tasks that have a file in one of our subfolders.
     pub(crate) fn ids_in(self, subfolder: &str) -> Result<Vec<TaskId>, Error> {
         Ok(names_in(&self.ours(subfolder))?.filter_map(|name| name.try_into().ok()).collect())
     }
 
     /// The task with exactly this id.
-    pub fn read(self, id: &TaskId) -> Result<Option<Task>, Damage> {
+    pub(crate) fn read(self, id: &TaskId) -> Result<Option<Task>, Damage> {
         self.read_file(id.as_str())
     }
 

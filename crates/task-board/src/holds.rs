@@ -15,21 +15,40 @@ use crate::{Error, Task, TaskId};
 
 /// What a claim ends with.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Holder {
-    /// The claim ends with this process.
-    pub process: Process,
-    /// The claim also ends with this agent's session, which a process that runs several outlives.
-    pub agent: Option<String>,
-    /// Set by a worker that runs a command for the task, to the attempts that it allows. Its claim
-    /// ends with the task's slot, whose kernel locks speak for the command too, and on any host.
-    pub max_attempts: Option<u32>,
+pub(crate) struct ClaimHolder {
+    pub(crate) process: Process,
+    #[serde(flatten)]
+    pub(crate) kind: HolderKind,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub(crate) enum HolderKind {
+    /// It runs a command for the task, and allows this many attempts. Its claim ends with the task's
+    /// slot, whose kernel locks speak for the command too, and on any host.
+    Worker { max_attempts: u32 },
+    /// The claim ends with the process, and also with this agent's session, which a process that
+    /// runs several outlives.
+    Client { agent: Option<String> },
+}
+
+/// What a worker's command has said of its own task. The worker has the last word.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum HandedIn {
+    /// That it is complete, perhaps with a result.
+    Result(Option<String>),
+    /// That it has failed, and why.
+    Failure(String),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Hold {
     claim: Option<String>,
-    pub(crate) holder: Holder,
+    pub(crate) holder: ClaimHolder,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    handed_in: Option<HandedIn>,
 }
 
 impl Hold {
@@ -47,20 +66,50 @@ impl Hold {
 
     /// Whether its holder is known to have ended. A worker's command may still run.
     pub(crate) fn has_lost_holder(&self, team: &Team, id: &TaskId) -> bool {
-        let Holder { process, agent, max_attempts } = &self.holder;
-        if max_attempts.is_some() {
-            return slots::is_vacant(Folder::of(team), id);
+        let has_ended = |agent: &String| team.store().life_of(agent) == Life::Dead;
+        match &self.holder.kind {
+            HolderKind::Worker { .. } => slots::is_vacant(Folder::of(team), id),
+            HolderKind::Client { agent } => {
+                self.holder.process.life() == Life::Dead || agent.as_ref().is_some_and(has_ended)
+            }
         }
-        process.life() == Life::Dead
-            || agent.as_ref().is_some_and(|agent| team.store().life_of(agent) == Life::Dead)
+    }
+
+    pub(crate) fn is_of_a_worker(&self) -> bool {
+        matches!(self.holder.kind, HolderKind::Worker { .. })
+    }
+
+    fn write(&self, folder: Folder<'_>, id: &TaskId) -> Result<Plan, Error> {
+        let bytes = record::encode_versioned("hold", self)?;
+        Ok(Plan::default().write(vec![(folder.ours_for(HOLDS, id), bytes)]))
     }
 }
 
-pub(crate) fn record(folder: Folder<'_>, claimed: &Task, holder: &Holder) -> Result<Plan, Error> {
+pub(crate) fn record(
+    folder: Folder<'_>,
+    claimed: &Task,
+    holder: &ClaimHolder,
+) -> Result<Plan, Error> {
     Hold::read(folder, &claimed.id)?;
-    let hold = Hold { claim: claimed.claim_token(), holder: holder.clone() };
-    let bytes = record::encode_versioned("hold", &hold)?;
-    Ok(Plan::default().write(vec![(folder.ours_for(HOLDS, &claimed.id), bytes)]))
+    let hold = Hold { claim: claimed.claim_token(), holder: holder.clone(), handed_in: None };
+    hold.write(folder, &claimed.id)
+}
+
+/// Replaces what has been handed in under the task's claim.
+pub(crate) fn hand_in(
+    folder: Folder<'_>,
+    task: &Task,
+    handed_in: Option<HandedIn>,
+) -> Result<Plan, Error> {
+    match Hold::of(folder, task)? {
+        Some(hold) => Hold { handed_in, ..hold }.write(folder, &task.id),
+        None => Ok(Plan::default()),
+    }
+}
+
+#[cfg(feature = "watch")]
+pub(crate) fn handed_in(folder: Folder<'_>, task: &Task) -> Result<Option<HandedIn>, Damage> {
+    Ok(Hold::of(folder, task)?.and_then(|hold| hold.handed_in))
 }
 
 pub(crate) fn discard(folder: Folder<'_>, id: &TaskId) -> Step {
@@ -77,7 +126,7 @@ pub(crate) fn find_ended(team: &Team) -> Result<Vec<(TaskId, Hold)>, Error> {
             continue;
         }
         let hold = match Hold::read(folder, &id) {
-            Ok(Some(hold)) if hold.holder.max_attempts.is_some() => slots::clear(folder, &id),
+            Ok(Some(hold)) if hold.is_of_a_worker() => clear_slot(folder, &id),
             Ok(hold) => hold.filter(|hold| hold.has_lost_holder(team, &id)),
             Err(damage) => {
                 folder.warn(damage);
@@ -87,6 +136,19 @@ pub(crate) fn find_ended(team: &Team) -> Result<Vec<(TaskId, Hold)>, Error> {
         ended.extend(hold.map(|hold| (id, hold)));
     }
     Ok(ended)
+}
+
+/// Ends what a killed worker's command left running, and returns that worker's hold. Returns `None`
+/// if a worker is alive after all, or if something of the command may still run.
+fn clear_slot(folder: Folder<'_>, id: &TaskId) -> Option<Hold> {
+    let cleared = || {
+        let Some(slot) = slots::take(folder, id)? else { return Ok(None) };
+        // Read while the slot is ours, so that it cannot be the hold of a worker who came since.
+        let hold = Hold::read(folder, id)?.filter(Hold::is_of_a_worker);
+        slot.release()?;
+        Ok::<_, Error>(hold)
+    };
+    cleared().map_err(|error| folder.warn(error)).ok()?
 }
 
 /// Ends the claim of a holder that [has ended](find_ended), which counts as a failed attempt.
@@ -104,10 +166,10 @@ pub(crate) fn end_claim(
     let Some(mut task) = folder.read(id)?.filter(is_held) else {
         return Ok((Plan::default().then(discard(folder, id)), None));
     };
-    let Holder { process, max_attempts, .. } = &hold.holder;
+    let ClaimHolder { process, kind } = &hold.holder;
     let mut notes = Notes::read(folder, &task)?;
     notes.count_failed_attempt(&format!("its holder, {process}, ended without finishing it"));
-    if max_attempts.is_some_and(|max| notes.attempts() >= max) {
+    if matches!(kind, HolderKind::Worker { max_attempts } if notes.attempts() >= *max_attempts) {
         task.mark_failed(now);
     } else {
         task.mark_pending(now);

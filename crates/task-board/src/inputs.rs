@@ -23,6 +23,9 @@ pub struct Briefing {
     pub section: Option<String>,
     /// Its dependencies, in the order in which they were given.
     pub inputs: Vec<Input>,
+    /// Why the last attempt at it went wrong, and what people have said for the next.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub feedback: Option<String>,
 }
 
 /// A dependency, with what it produced.
@@ -58,9 +61,11 @@ pub(crate) fn briefing(folder: Folder<'_>, task: Task) -> Result<Briefing, Error
         let card = folder.card(dependency);
         inputs.push(Input { id: id.clone(), state: card.state(), title: card.task.title, result });
     }
+    let past = folder.history(&task.id).read().map_err(|problem| folder.warn(problem));
+    let feedback = past.ok().and_then(|past| past.feedback()).filter(|_| !task.is_completed());
     let mut card = folder.card(task);
     card.add_notes(&notes);
-    Ok(Briefing { card, section: notes.section().map(str::to_owned), inputs })
+    Ok(Briefing { card, section: notes.section().map(str::to_owned), inputs, feedback })
 }
 
 /// Results are quoted line by line, so that no result can pass for a part of the task.
@@ -86,6 +91,9 @@ impl fmt::Display for Briefing {
                 }
                 (None, state) => write!(f, "\nIt is not completed yet: it is {state}.")?,
             }
+        }
+        if let Some(feedback) = &self.feedback {
+            write!(f, "\n\n## Feedback\n\n{}", feedback.trim_end())?;
         }
         Ok(())
     }

@@ -25,6 +25,7 @@
 //! |---|---|
 //! | get a task with the results of its dependencies | [`Board::briefing`] |
 //! | give up on a task, and try it again | [`Board::fail`], [`Board::retry`] |
+//! | claim tasks for a program that runs a command for each | `WorkerClaims`, with the `watch` feature |
 //! | have a claim end with a process | [`Board::claims_ending_with`] |
 //! | put a Markdown or JSON plan on the board | [`Outline`], [`Board::import`] |
 //! | learn what is wrong, and fix it | [`Board::check`], [`Board::fix`] |
@@ -68,16 +69,20 @@ mod plan;
 mod progress;
 mod queue;
 mod repair;
+mod retrying;
 mod slots;
 mod task;
 mod transaction;
 #[cfg(feature = "watch")]
 mod waiting;
+#[cfg(feature = "watch")]
+mod worker;
 
 pub use abandoned::AbandonedClaim;
 pub use board::Board;
 pub use editing::{Edit, NewTask};
 pub use error::{Error, Refusal};
+pub use holds::HandedIn;
 pub use id::TaskId;
 pub use importing::Imported;
 pub use inputs::{Briefing, Input};
@@ -86,22 +91,11 @@ pub use listing::{Card, Listing, Stuck, TaskFilter};
 pub use liveness::Process;
 pub use next::{Next, NextClaim};
 pub use outline::Outline;
-pub use progress::{Authority, Completion};
+pub use progress::{Authority, CLAIM_VARIABLE, Completion, TASK_VARIABLE};
 pub use repair::{Finding, Repair};
+pub use retrying::Retry;
 pub use task::Task;
 #[cfg(feature = "watch")]
 pub use waiting::Awaited;
-
-/// What a program needs that runs a command for each task.
-pub mod worker {
-    pub use crate::folder::Folder;
-    pub use crate::holds::Holder;
-    pub use crate::progress::{CLAIM_VARIABLE, Claimant, TASK_VARIABLE};
-    pub use crate::queue::Freshness;
-    pub use crate::slots::take as take_slot;
-    pub use crate::transaction::{
-        claim_next, count_attempt, reclaim, release_claim, require_right_to_claim,
-    };
-    #[cfg(feature = "watch")]
-    pub use crate::waiting::wait_for_next;
-}
+#[cfg(feature = "watch")]
+pub use worker::{WorkerClaim, WorkerClaims};

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 
+use job_slot::Concern;
 use liveness::Process;
 use serde::{Deserialize, Serialize, Serializer};
 use state_file::shorten;
@@ -30,6 +31,8 @@ pub struct Card {
     pub held_up_by: Option<TaskId>,
     /// The process with which its claim ends, if it is not a claim that stands until released.
     pub holder: Option<Process>,
+    /// Why its worker is not getting on with it, if that has said.
+    pub concern: Option<Concern>,
     /// How many attempts at it have failed since it was added or retried.
     pub attempts: u32,
     /// Why the last of them failed.
@@ -104,6 +107,7 @@ impl Card {
             waiting_for,
             held_up_by: None,
             holder: None,
+            concern: None,
             attempts: 0,
             reason: None,
             result: None,

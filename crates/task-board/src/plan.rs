@@ -6,7 +6,7 @@ use state_file::{Creation, Fenced, MAX_RECORD_BYTES};
 use team_store::modes;
 use team_store::record::{self, WRITER};
 
-use crate::folder::{Folder, HOLDS, LOGS, NOTES};
+use crate::folder::{ATTEMPTS, Folder, HOLDS, LOGS, NOTES};
 use crate::notes::Notes;
 use crate::queue::Queue;
 use crate::{Error, Refusal, Task, TaskId};
@@ -74,8 +74,8 @@ impl Plan {
     /// Removes a task, and then all that we keep about it.
     pub(crate) fn delete(mut self, folder: Folder<'_>, id: &TaskId) -> Self {
         self.deleted.push(id.clone());
-        let ours =
-            [NOTES, HOLDS, LOGS].map(|subfolder| Step::Discard(folder.ours_for(subfolder, id)));
+        let ours = [NOTES, HOLDS, LOGS, ATTEMPTS]
+            .map(|subfolder| Step::Discard(folder.ours_for(subfolder, id)));
         ours.into_iter().fold(self.remove(folder.path(id)), Self::then)
     }
 

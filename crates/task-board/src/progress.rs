@@ -6,7 +6,7 @@ use team_store::files::some_of;
 use team_store::{AgentId, Damage, Env, Scope, Timestamp};
 
 use crate::folder::Folder;
-use crate::holds::{self, Holder};
+use crate::holds::{self, ClaimHolder};
 use crate::notes::Notes;
 use crate::plan::{self, Plan, Step};
 use crate::{Card, Error, Refusal, Status, Task, TaskId};
@@ -38,7 +38,7 @@ pub enum Authority {
 #[derive(Clone, Debug, serde::Serialize)]
 #[non_exhaustive]
 pub struct Completion {
-    /// The completed task.
+    /// The completed task. It is still in progress if its result was only handed in to its worker.
     #[serde(flatten)]
     pub task: Task,
     /// Its result, which an earlier call may have given.
@@ -54,11 +54,10 @@ pub struct Completion {
 
 /// Who claims a task, and what that claim ends with.
 #[derive(Clone, Copy, Debug)]
-pub struct Claimant<'a> {
-    /// The owner of the claim.
-    pub agent: &'a AgentId,
+pub(crate) struct Claimant<'a> {
+    pub(crate) agent: &'a AgentId,
     /// `None` for a claim that stands until it is released.
-    pub holder: Option<&'a Holder>,
+    pub(crate) holder: Option<&'a ClaimHolder>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -85,7 +84,7 @@ impl Authority {
         }
     }
 
-    fn covers(&self, task: &Task) -> bool {
+    pub(crate) fn covers(&self, task: &Task) -> bool {
         match self {
             Self::Owner(agent) => task.agent() == Some(agent.as_str()),
             Self::Claim(token) => task.claim_token().as_ref() == Some(token),
@@ -106,7 +105,11 @@ impl Authority {
 
 impl std::fmt::Display for Completion {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "completed {}", self.task.id)?;
+        let id = &self.task.id;
+        if !self.task.is_completed() {
+            return write!(f, "handed in {id}; its worker completes it if this attempt succeeds");
+        }
+        write!(f, "completed {id}")?;
         match self.now_ready.as_slice() {
             [] => Ok(()),
             ids => write!(f, "; now ready: {}", ids.join(", ")),
@@ -219,9 +222,6 @@ pub(crate) fn fail(
     reason: &str,
     now: Timestamp,
 ) -> Result<(Plan, Card), Error> {
-    if reason.trim().is_empty() {
-        return Err(Error::invalid("reason", reason, "a few words"));
-    }
     if task.is_completed() {
         return Err(task.unavailable().into());
     }
@@ -241,6 +241,7 @@ pub(crate) fn fail(
 }
 
 /// Records a failed attempt at a task that stays claimed, because its worker will try again.
+#[cfg(feature = "watch")]
 pub(crate) fn count_attempt(
     folder: Folder<'_>,
     task: &Task,
@@ -251,21 +252,6 @@ pub(crate) fn count_attempt(
     let mut notes = Notes::read(folder, task)?;
     notes.count_failed_attempt(&shorten(reason, MAX_REASON));
     Ok((Plan::default().note(folder, [&notes])?, ()))
-}
-
-/// The task is written first, so that a kill cannot leave it failed without its reason.
-pub(crate) fn retry(
-    folder: Folder<'_>,
-    mut task: Task,
-    now: Timestamp,
-) -> Result<(Plan, Task), Error> {
-    if !task.has_failed() {
-        return Err(Refusal::NotFailed(task.id).into());
-    }
-    let mut notes = Notes::read(folder, &task)?;
-    notes.forget_attempts();
-    task.mark_pending(now);
-    Ok((Plan::default().replace(folder, [&task])?.note(folder, [&notes])?, task))
 }
 
 fn warn_of_unmet_dependencies(folder: Folder<'_>, task: &mut Task) {
@@ -280,6 +266,13 @@ fn warn_of_unmet_dependencies(folder: Folder<'_>, task: &mut Task) {
     }
 }
 
+pub(crate) fn check_result(text: &str) -> Result<&str, Error> {
+    if text.len() > MAX_RECORD_BYTES {
+        return Err(Error::TooLarge { what: "result", limit: MAX_RECORD_BYTES });
+    }
+    Ok(text)
+}
+
 /// The first result stands, because dependents may have been given it.
 fn notes_with_result(
     folder: Folder<'_>,
@@ -287,9 +280,7 @@ fn notes_with_result(
     by: &Authority,
     text: &str,
 ) -> Result<Notes, Error> {
-    if text.len() > MAX_RECORD_BYTES {
-        return Err(Error::TooLarge { what: "result", limit: MAX_RECORD_BYTES });
-    }
+    check_result(text)?;
     let mut notes = Notes::read(folder, task)?;
     match notes.result(task) {
         None if by.covers(task) => notes.set_result(task, text),

@@ -78,7 +78,7 @@ pub(crate) struct Queue {
 
 /// How old a scan may be for its "nothing is ready" to be believed.
 #[derive(Clone, Copy, Debug)]
-pub enum Freshness {
+pub(crate) enum Freshness {
     /// It must have begun at this time or later.
     Since(SystemTime),
     /// Either that, or it must be [recent](Queue::is_recent). This is for a caller that looks again.

@@ -3,12 +3,10 @@
 //! A worker takes the task's [`Slot`] before it claims the task, and frees it after the task has
 //! moved on. So a worker's claim on a task whose slot is free belongs to a worker that was killed.
 
-use job_runner::{Name, Slot, Take};
+use job_slot::{Concern, Name, Slot, SlotState, Take};
 use state_file::Writer;
-use team_store::modes;
 
 use crate::folder::Folder;
-use crate::holds::Hold;
 use crate::{Error, TaskId};
 
 const SLOTS: &str = "running";
@@ -23,31 +21,17 @@ pub(crate) fn is_vacant(folder: Folder<'_>, id: &TaskId) -> bool {
     slot(folder, id).is_ok_and(|slot| slot.is_held().is_ok_and(|is_held| !is_held))
 }
 
-/// Ends what a killed worker's command left running, and returns that worker's hold. Returns `None`
-/// if a worker is alive after all, or if something of the command may still run.
-pub(crate) fn clear(folder: Folder<'_>, id: &TaskId) -> Option<Hold> {
-    let cleared = || {
-        let Some(slot) = take(folder, id)? else { return Ok(None) };
-        // Read while the slot is ours, so that it cannot be the hold of a worker who came since.
-        let hold = Hold::read(folder, id)?.filter(|hold| hold.holder.max_attempts.is_some());
-        slot.release()?;
-        Ok::<_, Error>(hold)
-    };
-    cleared().map_err(|error| folder.warn(error)).ok()?
-}
-
-/// Asks the worker that runs a command for the task, if any does, to stop that.
-pub(crate) fn interrupt(folder: Folder<'_>, id: &TaskId) {
-    // No worker can have an id that is no file name.
-    if let Ok(Err(error)) = slot(folder, id).map(|slot| slot.request_cancel()) {
-        folder.warn(error);
+/// Why the live worker that has the slot is not getting on with the task, if it has said.
+pub(crate) fn concern(folder: Folder<'_>, id: &TaskId) -> Option<Concern> {
+    match slot(folder, id).ok()?.state().ok()? {
+        SlotState::Held(holder) => holder?.concern().cloned(),
+        SlotState::Free | SlotState::Abandoned(_) => None,
     }
 }
 
 /// Takes the slot, unless it is another's or something of an earlier command may still run.
-pub fn take(folder: Folder<'_>, id: &TaskId) -> Result<Option<job_runner::Hold>, Error> {
-    let dir = &*folder.ours(SLOTS);
-    modes::inherit([dir], || Writer::unsynced().create_dir(dir))?;
+pub(crate) fn take(folder: Folder<'_>, id: &TaskId) -> Result<Option<job_slot::Hold>, Error> {
+    Writer::unsynced().private().create_dir(&folder.ours(SLOTS))?;
     Ok(match slot(folder, id)?.try_take()? {
         Take::Taken(hold) => Some(*hold),
         Take::Busy => None,

@@ -99,6 +99,7 @@ impl Task {
         self.status = Status::Pending;
         self.owner = None;
         self.claimed_at = None;
+        self.completed_at = None;
         self.updated_at = Some(now);
     }
 

@@ -10,7 +10,7 @@ use crate::plan::Plan;
 use crate::progress::{self, Claimant};
 use crate::queue::Freshness;
 use crate::{Card, Error, Listing, NextClaim, Refusal, Task, TaskId};
-use crate::{abandoned, importing, next};
+use crate::{abandoned, importing, next, slots};
 
 /// Reads the board under its shared lock.
 pub(crate) fn look<T>(
@@ -64,13 +64,18 @@ pub(crate) fn fill_in(folder: Folder<'_>, card: &mut Card) {
         Err(damage) => folder.warn(damage),
     }
     match Hold::of(folder, &card.task) {
-        Ok(hold) => card.holder = hold.map(|hold| hold.holder.process),
+        Ok(None) => {}
+        Ok(Some(hold)) => {
+            card.concern =
+                hold.is_of_a_worker().then(|| slots::concern(folder, &card.task.id)).flatten();
+            card.holder = Some(hold.holder.process);
+        }
         Err(damage) => folder.warn(damage),
     }
 }
 
 /// One try at the next task that `may_take` accepts.
-pub fn claim_next(
+pub(crate) fn claim_next(
     team: &Team,
     claimant: Claimant<'_>,
     may_take: &mut dyn FnMut(&Task) -> Result<bool, Error>,
@@ -80,7 +85,7 @@ pub fn claim_next(
 }
 
 /// Ends every claim whose holder has ended. Returns those tasks, which are now pending or failed.
-pub fn reclaim(team: &Team) -> Result<Vec<Task>, Error> {
+pub(crate) fn reclaim(team: &Team) -> Result<Vec<Task>, Error> {
     let mut tasks = Vec::new();
     for (id, hold) in holds::find_ended(team)? {
         match change(team, |folder, now| holds::end_claim(folder, &id, &hold, now)) {
@@ -104,28 +109,8 @@ pub(crate) fn release_abandoned(team: &Team, id: &TaskId) -> Result<Option<Task>
     })
 }
 
-/// Releases the claim that `claimed` shows, and no later one. Returns whether it still stood.
-pub fn release_claim(team: &Team, claimed: &Task) -> Result<bool, Error> {
-    change(team, |folder, now| match folder.read(&claimed.id)? {
-        Some(task) if task.is_claimed() && task.claim_token() == claimed.claim_token() => {
-            progress::release(folder, task, now).map(|(plan, _)| (plan, true))
-        }
-        _ => Ok((Plan::default(), false)),
-    })
-}
-
-/// Records a failed attempt at a task that stays claimed.
-pub fn count_attempt(
-    team: &Team,
-    id: &TaskId,
-    by: &crate::Authority,
-    reason: &str,
-) -> Result<(), Error> {
-    change(team, |folder, _| progress::count_attempt(folder, &folder.find_for(id, by)?, by, reason))
-}
-
 /// Refuses an agent whom the team's topology keeps from claiming.
-pub fn require_right_to_claim(team: &Team, agent: &AgentId) -> Result<(), Error> {
+pub(crate) fn require_right_to_claim(team: &Team, agent: &AgentId) -> Result<(), Error> {
     let config = team.config()?;
     if config.topology != Some(Topology::Hierarchical) || config.leader == agent.as_str() {
         return Ok(());

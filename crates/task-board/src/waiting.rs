@@ -66,7 +66,7 @@ impl fmt::Display for Awaited {
 /// On a large board most looks are answered by the queue, which cannot see a file that was edited in
 /// place. So every change that we hear of must be followed by a scan, though not at once, and any
 /// waiter's scan serves all the others. An answer that ends the wait is always backed by a scan.
-pub fn wait_for_next(
+pub(crate) fn wait_for_next(
     team: &Team,
     until: &Until,
     mut try_next: impl FnMut(&Team, Freshness) -> Result<NextClaim, Error>,
@@ -82,13 +82,13 @@ pub fn wait_for_next(
         if has_changed || looks == 2 {
             last_change = started;
         }
-        let is_first_or_last = looks == 1 || until.remaining().is_zero();
-        let freshness = if is_first_or_last { Freshness::Since } else { Freshness::SinceOrRecent };
+        let is_last = until.remaining().is_zero();
+        let freshness = if is_last { Freshness::Since } else { Freshness::SinceOrRecent };
         last = try_next(team, freshness(last_change))?;
         if is_final(&last) && !last.damaged.is_empty() {
             let _ = until.sleep(TIME_TO_SAVE);
             last = try_next(team, Freshness::Since(SystemTime::now()))?;
-        } else if is_final(&last) && !is_first_or_last {
+        } else if is_final(&last) && !is_last {
             last = try_next(team, Freshness::Since(started))?;
         }
         Ok((matches!(last.next, Next::Claimed(_)) || is_final(&last)).then_some(()))
@@ -106,7 +106,7 @@ pub(crate) fn wait_for_tasks(
         return wait_for_all(team, until);
     }
     let mut whole_ids = None;
-    // Completed is for good, so the tasks before this position need not be read again.
+    // A completed task is seldom reopened, so those before this position are read only at the end.
     let mut completed_so_far = 0;
     look_until(team, team.tasks_dir(), is_task_file, until, Error::kind, |team, _| {
         transaction::reclaim(team)?;
@@ -120,7 +120,7 @@ pub(crate) fn wait_for_tasks(
             };
             let rest = ids[completed_so_far..].iter();
             completed_so_far += rest.take_while(|id| folder.is_completed(id)).count();
-            if can_any_complete(folder, &ids[completed_so_far..]) {
+            if can_any_complete(folder, &ids[completed_so_far..]) || can_any_complete(folder, ids) {
                 return Ok(None);
             }
             let mut awaited = Awaited::default();

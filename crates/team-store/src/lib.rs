@@ -50,6 +50,7 @@ pub use config::{Config, Member, NewTeam};
 pub use error::{Damage, Error, Refusal};
 pub use ids::{AgentId, TeamName};
 pub use keywords::Topology;
+pub use place::STORE_VARIABLE;
 pub use repo_context::Repo;
 pub use scope::{Scope, TEAM_VARIABLE};
 pub use state_file::{Env, ErrorKind};

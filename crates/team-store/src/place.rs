@@ -8,6 +8,9 @@ use state_file::{Env, Error, Reader, Writer, create_private_dir, list_dir, probe
 
 use crate::locking::LOCK_FILE;
 
+/// Names the store outright.
+pub const STORE_VARIABLE: &str = "OPENCODE_TEAMS_DIR";
+
 const NAMES: StoreNames =
     StoreNames { known: ".opencode/opencode-teams", in_state_dir: "opencode-teams" };
 
@@ -28,7 +31,7 @@ pub(crate) enum Place {
 impl Place {
     /// Finds the store, and moves one that an earlier release made in the worktree.
     pub(crate) fn find(env: &Env, repo: &Repo) -> Result<Self, Error> {
-        if let Some(root) = env.path("OPENCODE_TEAMS_DIR") {
+        if let Some(root) = env.path(STORE_VARIABLE) {
             return Ok(Self::Named(repo.working_dir().join(root)));
         }
         let dir = match env.path("OPENCODE_PROJECT_ROOT") {

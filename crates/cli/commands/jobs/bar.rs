@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use job_runner::Progress;
 use state_file::printable;
 
 use crate::frame::{Context, roughly};
@@ -68,6 +69,14 @@ impl Bar {
 impl Drop for Bar {
     fn drop(&mut self) {
         self.clear();
+    }
+}
+
+/// What a bar adds while a limit holds back new starts.
+pub(crate) fn held_back(progress: &Progress) -> String {
+    match progress.held_for {
+        Duration::ZERO => String::new(),
+        left => format!("; rate limited for {}", roughly(left + Duration::from_secs(1))),
     }
 }
 

@@ -1,9 +1,13 @@
-//! What the commands that run jobs share: a progress bar, stopping on a signal, and enough open files.
+//! What the commands that run jobs share.
 
 mod bar;
+mod logs;
 mod open_files;
 mod signals;
+mod supervisor;
 
-pub(super) use bar::Bar;
+pub(super) use bar::{Bar, held_back};
+pub(super) use logs::LogArgs;
 pub(super) use open_files::make_room_for;
-pub(super) use signals::{StopSignals, stop_signals};
+pub(super) use signals::StopSignals;
+pub(super) use supervisor::SupervisorArgs;

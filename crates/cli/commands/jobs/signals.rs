@@ -45,7 +45,7 @@ impl StopSignals {
 }
 
 /// The signals that are to be caught.
-pub(crate) fn stop_signals() -> impl Iterator<Item = i32> {
+pub(super) fn stop_signals() -> impl Iterator<Item = i32> {
     [SIGINT, SIGTERM].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP))
 }
 

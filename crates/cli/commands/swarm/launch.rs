@@ -1,15 +1,17 @@
 use std::ffi::OsString;
-use std::io::{stderr, stdin};
-use std::os::fd::AsFd;
+use std::io::stderr;
 use std::time::Duration;
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgGroup, Args};
+use job_runner::Ending;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use serde_json::json;
-use swarm_verify::{Ending, Interrupts, Job, Name, Policy, Supervision};
+use swarm_map::{ExpectedOutput, Runner, Single, run_worker};
+use swarm_verify::Name;
 
 use super::SessionDir;
+use crate::commands::jobs::StopSignals;
 use crate::frame::{Context, Exit, Outcome, Run, Wrapped, duration};
 
 #[derive(Args, Debug)]
@@ -61,7 +63,7 @@ pub(super) struct AttemptArgs {
     check: Option<OsString>,
     /// Accept an empty output
     #[arg(long)]
-    allow_empty: bool,
+    pub(super) allow_empty: bool,
     /// End an attempt's whole process group after this long
     #[arg(long, value_name = "DUR", value_parser = duration)]
     timeout: Option<Duration>,
@@ -71,13 +73,14 @@ pub(super) struct AttemptArgs {
 }
 
 impl AttemptArgs {
-    pub(super) fn policy(&self, backoff: Duration) -> Policy {
-        Policy::default()
-            .check(self.check.clone())
-            .allow_empty(self.allow_empty)
-            .timeout(self.timeout)
-            .retries(self.retries)
-            .backoff(backoff)
+    pub(super) fn runner(&self, command: &Wrapped, backoff: Duration) -> Runner {
+        Runner {
+            attempts: self.retries.saturating_add(1),
+            backoff,
+            timeout: self.timeout,
+            check: self.check.clone(),
+            ..Runner::new(command.words())
+        }
     }
 }
 
@@ -94,31 +97,31 @@ impl Run for Expect {
 
 impl Run for Launch {
     fn run(self, cx: &mut Context) -> Outcome {
-        let job = match self.stdout {
-            Some(output) => Job::from_stdout(self.name, output),
-            None => Job::new(self.name, self.path.unwrap_or_default()),
+        let is_stdout = self.stdout.is_some();
+        let path = self.stdout.or(self.path).unwrap_or_default().into();
+        let single = Single {
+            name: self.name,
+            output: ExpectedOutput { path, is_stdout },
+            allow_empty: self.attempts.allow_empty,
         };
-        let job = job.policy(self.attempts.policy(self.backoff));
-        let mut interrupts = Interrupts::catch()?;
-        let mut supervision = Supervision::like_a_shell(Some(&mut interrupts));
-        if let Some(input) = stdin().as_fd().try_clone_to_owned().ok().filter(|_| job.retries > 0) {
-            supervision = supervision.stdin(input);
-        }
-        let ran = self.session.open().run_with(&job, || self.wrapped.command(), supervision)?;
-        drop(interrupts);
+        let runner =
+            Runner { is_attached: true, ..self.attempts.runner(&self.wrapped, self.backoff) };
+        let signals = StopSignals::install()?;
+        let ran = run_worker(&self.session.open(), &single, &runner, &signals.cancel)?;
 
         if stderr_has_room() {
             cx.warn_each(&ran.warnings);
             match ran.ending {
-                Ending::TimedOut => cx.tell(format_args!("worker {} timed out", job.name)),
-                Ending::Cancelled => cx.tell(format_args!("worker {} was cancelled", job.name)),
-                _ => {}
+                Some(Ending::Exited(_) | Ending::Signalled(_)) => {}
+                Some(ending) => cx.tell(format_args!("worker {} {ending}", single.name)),
+                None => cx.tell(format_args!("worker {} was cancelled", single.name)),
             }
         }
         if cx.json {
             cx.out.json(&ran);
         }
-        Ok(Exit::Status(ran.exit_code))
+        let by_signal = signals.exit().filter(|_| ran.ending.is_none());
+        Ok(by_signal.unwrap_or(Exit::Status(ran.exit_code)))
     }
 }
 

@@ -3,10 +3,11 @@
 use std::time::{Duration, SystemTime};
 
 use clap::Args;
-use serde_json::json;
+use job_history::Log;
 use swarm_verify::{Listed, Name, Sessions, Until};
 
 use super::SessionDir;
+use crate::commands::jobs::LogArgs;
 use crate::frame::{Context, Exit, Failure, ListArgs, Outcome, Run, duration, roughly};
 
 #[derive(Args, Debug)]
@@ -20,9 +21,8 @@ pub(super) struct Logs {
     /// The worker
     #[arg(value_parser = super::worker)]
     worker: Name,
-    /// Keep printing until the worker has ended
-    #[arg(short, long)]
-    follow: bool,
+    #[command(flatten)]
+    log: LogArgs,
 }
 
 #[derive(Args, Debug)]
@@ -61,32 +61,13 @@ pub(super) struct Clean {
 
 impl Run for Logs {
     fn run(self, cx: &mut Context) -> Outcome {
-        let mut log = self.session.open().read_log(&self.worker)?;
-        let mut is_empty = true;
-        let mut unprinted = Vec::new();
-        loop {
-            let until = if self.follow {
-                Until::at(cx.out.keep_following()?)
-            } else {
-                Until::after(Duration::ZERO)
-            };
-            let bytes = log.read(&until)?;
-            if bytes.is_empty() && (!self.follow || log.has_ended()) {
-                break;
-            }
-            is_empty &= bytes.is_empty();
-            unprinted.extend(bytes);
-            // As JSON, a log that is not followed is one object.
-            if !unprinted.is_empty() && (self.follow || !cx.json) {
-                print_log(&self.worker, &std::mem::take(&mut unprinted), cx);
-            }
+        let session = self.session.open();
+        let log = Log::at(session.log_path(&self.worker));
+        if !log.path().exists() {
+            session.worker(&self.worker)?;
         }
-        if cx.json && (is_empty || !self.follow) {
-            print_log(&self.worker, &unprinted, cx);
-        } else if is_empty {
-            cx.tell(format_args!("worker {} has printed nothing", self.worker));
-        }
-        Ok(Exit::Yes)
+        let has_ended = || Ok(session.worker(&self.worker)?.state.is_final());
+        self.log.print(("worker", self.worker.as_str()), log, has_ended, cx)
     }
 }
 
@@ -148,16 +129,5 @@ impl Run for Clean {
             cx.out.list(cleaned.removed.iter().map(|dir| format!("{verb} {dir}")), true);
         }
         Ok(if cleaned.errors.is_empty() { Exit::Yes } else { Exit::Failed })
-    }
-}
-
-fn print_log(worker: &Name, bytes: &[u8], cx: &mut Context) {
-    let text = String::from_utf8_lossy(bytes);
-    if cx.json {
-        cx.out.json(&json!({ "worker": worker, "text": text }));
-    } else if cx.out.is_terminal() {
-        text.lines().for_each(|line| cx.out.line(line));
-    } else {
-        cx.out.raw(bytes);
     }
 }

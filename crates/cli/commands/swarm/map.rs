@@ -1,4 +1,4 @@
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::IsTerminal;
 use std::num::NonZero;
@@ -7,17 +7,19 @@ use std::time::Duration;
 
 use clap::Args;
 use state_file::Reader;
-use swarm_verify::{Plan, Progress, Step};
+use swarm_map::{ExpectedOutput, Plan, Progress, Runner, Step};
+use swarm_verify::Counts;
 
 use super::launch::AttemptArgs;
-use super::{SessionDir, supervisor, verdict};
-use crate::commands::jobs::{Bar, StopSignals, make_room_for};
-use crate::frame::{Context, Exit, Failure, ListArgs, Outcome, Run, Wrapped, duration, roughly};
+use super::{SessionDir, verdict};
+use crate::commands::jobs::{Bar, StopSignals, SupervisorArgs, held_back, make_room_for};
+use crate::frame::{Context, Exit, Failure, ListArgs, Outcome, Run, Wrapped, duration};
 
 #[derive(Args, Debug)]
 #[command(after_help = concat!(
     "In CMD and in the templates, {} is the input and {name} is its worker. No shell is involved.\n\
-     CMD gets $SIDEWIRE_WORKER, $SIDEWIRE_ATTEMPT and $SIDEWIRE_OUTPUT.\n\
+     CMD gets $SIDEWIRE_WORKER, $SIDEWIRE_OUTPUT, $SIDEWIRE_ATTEMPT, $SIDEWIRE_SLOT (1 to -j), and\n\
+     $SIDEWIRE_FEEDBACK, a file that says why the last attempt failed.\n\
      To resume, run the same command again.\n\n",
     example!(
         "swarm-verify map tmp/swarm/s1 api auth db -j 2 --stdout 'out/{name}.md' --retries 2 -- echo reviewed {}",
@@ -57,36 +59,37 @@ pub(super) struct Map {
     dry_run: bool,
     #[command(flatten)]
     list: ListArgs,
-    #[arg(long, value_name = "PID", hide = true)]
-    supervise_for: Option<u32>,
+    #[command(flatten)]
+    supervisor: SupervisorArgs,
     #[command(flatten)]
     wrapped: Wrapped,
 }
 
 impl Run for Map {
     fn run(self, cx: &mut Context) -> Outcome {
+        let session = self.session.clone().open();
         if self.dry_run {
-            let map = self.describe(cx)?;
-            print_plan(&self.session.open().plan(&map)?, &map, cx);
+            print_plan(&self.describe(cx)?.plan(&session)?, cx);
             return Ok(Exit::Yes);
         }
-        let Some(pid) = self.supervise_for else { return supervisor::start_and_wait() };
-        supervisor::allow_writing_to_the_terminal();
-        let launcher = supervisor::Launcher::find(pid)?;
-        let map = self.describe(cx)?.on_behalf_of(launcher.process.clone());
-        let (signals, bar) = (StopSignals::install()?, Bar::on_a_terminal(cx));
-        let status = self.session.open().map(&map, &signals.cancel, |progress| {
-            launcher.close_streams_if_gone();
-            show(progress, bar.as_ref(), cx);
-        })?;
-        drop(bar);
-        verdict::print(&status, self.list.all, cx);
-        Ok(signals.exit().unwrap_or(Exit::yes_if(status.complete)))
+        self.supervisor.run(|launcher| {
+            let mut map = self.describe(cx)?;
+            map.runner.launcher = Some(launcher);
+            let signals = StopSignals::install()?;
+            let bar = Bar::on_a_terminal(cx);
+            let status = map.run(&session, &signals.cancel, |counts, progress| {
+                self.supervisor.close_streams_if_orphaned();
+                show(counts, &progress, bar.as_ref(), cx);
+            })?;
+            drop(bar);
+            verdict::print(&status, self.list.all, cx);
+            Ok(signals.exit().unwrap_or(Exit::yes_if(status.complete)))
+        })
     }
 }
 
 impl Map {
-    fn describe(&self, cx: &Context) -> Result<swarm_verify::Map, Failure> {
+    fn describe(&self, cx: &Context) -> Result<swarm_map::Map, Failure> {
         let list = match &self.inputs {
             None => Vec::new(),
             Some(path) if path.as_os_str() == "-" => cx.stdin(Reader::bulk(), "the inputs")?,
@@ -102,39 +105,32 @@ impl Map {
                 Reader::bulk().stream(file, path)?
             }
         };
-        let inputs = self.given.iter().cloned().chain(swarm_verify::parse_inputs(&list)?);
-        let command = self.wrapped.command();
-        let words = [command.get_program()].into_iter().chain(command.get_args());
-        let map = swarm_verify::Map::new(words, inputs)
-            .at_once(make_room_for(self.jobs, cx))
-            .feed_stdin(self.stdin)
-            .fail_fast(self.fail_fast)
-            .policy(self.attempts.policy(self.backoff));
-        Ok(match (&self.path, &self.stdout) {
-            (Some(template), _) => map.path(template),
-            (_, Some(template)) => map.stdout(template),
-            (None, None) => map,
+        let inputs = self.given.iter().cloned().chain(swarm_map::parse_inputs(&list)?);
+        let slots = make_room_for(self.jobs, cx);
+        let output = self.stdout.clone().or(self.path.clone());
+        Ok(swarm_map::Map {
+            runner: Runner { slots, ..self.attempts.runner(&self.wrapped, self.backoff) },
+            inputs: inputs.collect(),
+            output: output.map(|path| ExpectedOutput { path, is_stdout: self.stdout.is_some() }),
+            allow_empty: self.attempts.allow_empty,
+            feeds_stdin: self.stdin,
+            fail_fast: self.fail_fast,
         })
     }
 }
 
-fn show(progress: &Progress, bar: Option<&Bar>, cx: &Context) {
-    let Progress { counts, held_for, warnings, .. } = progress;
-    if !warnings.is_empty() {
+fn show(counts: Counts, progress: &Progress, bar: Option<&Bar>, cx: &Context) {
+    if !progress.warnings.is_empty() {
         bar.inspect(|bar| bar.clear());
-        cx.warn_each(warnings);
+        cx.warn_each(&progress.warnings);
     }
-    let Some(bar) = bar else { return };
-    let mut started = *counts;
+    let mut started = counts;
     started.missing = 0;
-    let held = match *held_for {
-        Duration::ZERO => String::new(),
-        left => format!("; rate limited for {}", roughly(left + Duration::from_secs(1))),
-    };
-    bar.show(counts.done + counts.bad(), counts.total(), format_args!("{started}{held}"));
+    let detail = format!("{started}{}", held_back(progress));
+    bar.inspect(|bar| bar.show(counts.done + counts.bad(), counts.total(), detail));
 }
 
-fn print_plan(plan: &Plan, map: &swarm_verify::Map, cx: &mut Context) {
+fn print_plan(plan: &Plan, cx: &mut Context) {
     cx.warn_each(&plan.warnings);
     if cx.json {
         return cx.out.json(plan);
@@ -143,24 +139,16 @@ fn print_plan(plan: &Plan, map: &swarm_verify::Map, cx: &mut Context) {
         let what = match worker.step {
             Step::Skip => "it is done".to_owned(),
             Step::Await => "it is running".to_owned(),
-            _ => worker.command(map).iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" "),
+            Step::Run | Step::Redo => as_typed(&worker.command),
         };
         let output = worker.output.as_ref().map(|path| format!(" (output {})", path.display()));
-        cx.out.line(format_args!(
-            "{} {}: {what}{}",
-            worker.step,
-            worker.name,
-            output.unwrap_or_default()
-        ));
+        let output = output.unwrap_or_default();
+        cx.out.line(format_args!("{} {}: {what}{output}", worker.step, worker.name));
     }
 }
 
-/// A word as one would type it in a shell, so that it shows where each argument ends.
-fn quoted(word: &OsStr) -> String {
-    let word = word.to_string_lossy();
-    let is_plain = |c: char| c.is_alphanumeric() || "_-./=:,@%+".contains(c);
-    if !word.is_empty() && word.chars().all(is_plain) {
-        return word.into_owned();
-    }
-    format!("'{}'", word.replace('\'', r"'\''"))
+/// A command as one would type it in a shell, so that it shows where each argument ends.
+fn as_typed(words: &[OsString]) -> String {
+    let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
+    shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_else(|_| words.join(" "))
 }

@@ -4,7 +4,6 @@ mod launch;
 mod manage;
 mod map;
 mod signal;
-mod supervisor;
 mod truth;
 mod verdict;
 
@@ -78,7 +77,7 @@ enum Command {
     Check(claims::Check),
 }
 
-#[derive(Args, Debug)]
+#[derive(Args, Clone, Debug)]
 struct SessionDir {
     /// The session: a directory for one batch of workers, such as tmp/swarm/NAME
     session: PathBuf,

@@ -13,6 +13,7 @@ macro_rules! task_example {
 mod edit;
 mod graph;
 mod import;
+mod logs;
 mod progress;
 mod repair;
 mod view;
@@ -52,7 +53,7 @@ enum Command {
     Complete(progress::Complete),
     /// Give up on a task of yours, so that nobody claims it until `retry`
     Fail(progress::Fail),
-    /// Make a failed task pending again
+    /// Make failed tasks pending again
     Retry(progress::Retry),
     /// Make claimed tasks pending again
     Release(progress::Release),
@@ -66,6 +67,8 @@ enum Command {
     List(view::List),
     /// Print one task in full
     Show(view::Show),
+    /// Print what a worker's commands for a task have printed
+    Logs(logs::Logs),
     /// Draw the dependencies
     Graph(graph::Graph),
     /// Tidy up after commands that were killed; exit 1 if something is still wrong
@@ -96,6 +99,7 @@ impl Command {
             Self::Delete(command) => command.run(board, cx),
             Self::List(command) => command.run(board, cx),
             Self::Show(command) => command.run(board, cx),
+            Self::Logs(command) => command.run(board, cx),
             Self::Graph(command) => command.run(board, cx),
             Self::Repair(command) => command.run(board, cx),
         }

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use clap::{ArgGroup, Args};
-use task_board::{Authority, Board, Error, Refusal, Task, TaskId};
+use task_board::{Authority, Board, Error, Refusal, State, Task, TaskFilter, TaskId};
 use team_store::{AgentId, Scope, Until};
 
 use crate::commands::team::scope::text_or_stdin;
@@ -26,7 +26,6 @@ pub(super) struct Claim {
     next: bool,
     /// With --next: wait this long for a ready task, but exit 1 once none can come
     #[arg(long, value_name = "DUR", value_parser = duration, conflicts_with = "id")]
-    #[arg(alias = "timeout")]
     wait: Option<Duration>,
 }
 
@@ -65,11 +64,21 @@ pub(super) struct Fail {
 #[derive(Args, Debug)]
 #[command(after_help = task_example!(
     "sidewire task fail build --reason 'no compiler' --force",
-    "sidewire task retry build",
+    "sidewire task retry build --note 'cc is installed now'",
 ))]
 pub(super) struct Retry {
-    /// The task's id, or either end of it
-    id: TaskId,
+    /// The tasks
+    #[arg(value_name = "ID", required_unless_present = "failed")]
+    ids: Vec<TaskId>,
+    /// Every task that has failed
+    #[arg(long, conflicts_with = "ids")]
+    failed: bool,
+    /// What to tell the next attempt, such as the answer to its question; - takes it from stdin
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    note: Option<String>,
+    /// Even if it is completed
+    #[arg(long, conflicts_with = "failed")]
+    force: bool,
 }
 
 #[derive(Args, Debug)]
@@ -148,8 +157,18 @@ impl Fail {
 
 impl Retry {
     pub(super) fn run(self, board: Board<'_>, cx: &mut Context) -> Outcome {
-        let task = board.retry(&self.id)?;
-        cx.show(&task, format_args!("{} is pending again", task.id));
+        let mut ids = self.ids;
+        if self.failed {
+            let failed = board.select(&TaskFilter::default().state(State::Failed))?;
+            ids.extend(failed.tasks().map(|task| task.id.clone()));
+        }
+        if ids.is_empty() {
+            cx.tell("no task has failed");
+        }
+        let note = self.note.map(|text| text_or_stdin(text, "the note", cx)).transpose()?;
+        for task in board.retry(&ids, &task_board::Retry { note, reopens_completed: self.force })? {
+            cx.show(&task, format_args!("{} is pending again", task.id));
+        }
         Ok(Exit::Yes)
     }
 }

@@ -4,11 +4,11 @@ use std::num::NonZero;
 use std::time::{Duration, Instant};
 
 use clap::{Args, value_parser};
-use task_board::{Board, Error, State, TaskId};
-use task_work::{Progress, Worker};
-use team_store::{Scope, Team, Until};
+use task_board::{Board, State, TaskId};
+use task_work::{News, Progress, Runner};
+use team_store::{Error, ErrorKind, Scope, Team, Until};
 
-use crate::commands::jobs::{Bar, StopSignals, make_room_for};
+use crate::commands::jobs::{Bar, StopSignals, SupervisorArgs, held_back, make_room_for};
 use crate::frame::{Context, Exit, Failure, Outcome, duration, roughly};
 
 #[derive(Args, Debug)]
@@ -30,8 +30,14 @@ pub(super) struct Work {
     /// End an attempt that takes longer than this [default: no limit]
     #[arg(long, value_name = "DUR", value_parser = duration)]
     timeout: Option<Duration>,
+    /// A shell line that must exit 0 too, before a task is completed
+    #[arg(long, value_name = "CMD")]
+    check: Option<OsString>,
+    #[command(flatten)]
+    supervisor: SupervisorArgs,
     /// The command. {id} and $SIDEWIRE_TASK are the task's id, stdin is what `show --inputs` prints,
-    /// and the end of stdout becomes the task's result
+    /// and the end of stdout becomes the task's result. It gets $SIDEWIRE_ATTEMPT, $SIDEWIRE_SLOT (1 to
+    /// -j), and $SIDEWIRE_FEEDBACK, a file that says why the last attempt failed
     #[arg(last = true, required = true, value_name = "CMD")]
     command: Vec<OsString>,
 }
@@ -51,27 +57,44 @@ struct Screen<'a> {
 
 impl Work {
     pub(super) fn run(self, team: &Team, scope: &Scope, cx: &mut Context) -> Outcome {
+        self.supervisor.run(|launcher| {
+            let jobs = NonZero::new(usize::from(self.jobs)).unwrap_or(NonZero::<usize>::MIN);
+            let runner = Runner {
+                slots: make_room_for(jobs, cx),
+                attempts: self.attempts,
+                backoff: self.backoff,
+                timeout: self.timeout,
+                check: self.check.clone(),
+                launcher: Some(launcher),
+                ..Runner::new(&self.command)
+            };
+            self.work(&runner, team, scope, cx)
+        })
+    }
+
+    fn work(&self, runner: &Runner, team: &Team, scope: &Scope, cx: &mut Context) -> Outcome {
         let me = match scope.caller() {
-            Err(team_store::Error::NoCaller) => None,
+            Err(Error::NoCaller) => None,
             found => Some(found?),
         };
-        let mut words = self.command.into_iter();
-        let worker = Worker::new(words.next().unwrap_or_default(), words).named(me);
-        let jobs = NonZero::new(usize::from(self.jobs));
-        let jobs = jobs.map_or(1, |jobs| make_room_for(jobs, cx).get());
-        let worker = worker.jobs(jobs).attempts(self.attempts);
-        let worker = worker.backoff(self.backoff).timeout(self.timeout);
-
         let signals = StopSignals::install()?;
-        let bar = Bar::on_a_terminal(cx);
-        let (warned, next_count) = (HashSet::new(), Instant::now());
-        let mut screen = Screen { team, scope, cx, warned, bar, counts: (0, 0), next_count };
-        let worked = worker.run(team, &signals.cancel, |progress| screen.show(progress));
-        screen.show_warnings();
+        let mut screen = Screen {
+            team,
+            scope,
+            bar: Bar::on_a_terminal(cx),
+            cx,
+            warned: HashSet::new(),
+            counts: (0, 0),
+            next_count: Instant::now(),
+        };
+        let worked = task_work::work(team, me, runner, &signals.cancel, |news| {
+            self.supervisor.close_streams_if_orphaned();
+            screen.show(news);
+        });
         drop(screen);
 
         let worked = match (worked, signals.exit()) {
-            (Err(Error::Cancelled), Some(exit)) => {
+            (Err(error), Some(exit)) if error.kind() == ErrorKind::Cancelled => {
                 return Err(Failure::with(exit, "stopped; the tasks in hand are pending again"));
             }
             (worked, _) => worked?,
@@ -85,28 +108,30 @@ impl Work {
 }
 
 impl Screen<'_> {
-    fn show(&mut self, progress: Progress) {
-        self.show_warnings();
-        let line = match progress {
-            Progress::Running(ids) => return self.show_bar(&ids),
-            Progress::Completed(done) => done.to_string(),
-            Progress::Retrying { task, attempts, cause, delay, .. } => {
-                let (delay, cause) = (roughly(delay), cause.replace('\n', "\n  "));
-                format!("{task}: attempt {attempts} failed, next in {delay}: {cause}")
+    fn show(&mut self, news: News) {
+        self.show_warnings(self.scope.take_warnings());
+        let line = match news {
+            News::Running { tasks, progress } => {
+                self.show_bar(&tasks, &progress);
+                return self.show_warnings(progress.warnings);
             }
-            Progress::Failed(card) => {
+            News::Completed(done) => done.to_string(),
+            News::Retrying { task, failed_attempts, reason, delay } => {
+                let (delay, reason) = (roughly(delay), reason.replace('\n', "\n  "));
+                format!("{task}: attempt {failed_attempts} failed, next in {delay}: {reason}")
+            }
+            News::Failed(card) => {
                 format!(
                     "failed {}: {}",
                     card.task.id,
                     card.reason.unwrap_or_default().replace('\n', "\n  ")
                 )
             }
-            Progress::Reclaimed(task) => {
+            News::Reclaimed(task) => {
                 let outcome = if task.has_failed() { "has failed" } else { "is free again" };
                 format!("the holder of {} has gone, so it {outcome}", task.id)
             }
-            Progress::Lost(id) => format!("{id} is no longer ours, so its command was stopped"),
-            _ => return,
+            News::Lost(id) => format!("{id} is no longer ours, so its command was stopped"),
         };
         if !self.cx.json {
             self.bar.iter().for_each(Bar::clear);
@@ -116,8 +141,8 @@ impl Screen<'_> {
         }
     }
 
-    fn show_warnings(&mut self) {
-        for warning in self.scope.take_warnings() {
+    fn show_warnings(&mut self, warnings: Vec<String>) {
+        for warning in warnings {
             if self.warned.insert(warning.clone()) {
                 self.bar.iter().for_each(Bar::clear);
                 self.cx.warn(warning);
@@ -127,7 +152,7 @@ impl Screen<'_> {
 
     /// The bar counts the whole board, which others work on too. Reading that takes a twentieth of
     /// the time at most.
-    fn show_bar(&mut self, running: &[TaskId]) {
+    fn show_bar(&mut self, running: &[TaskId], progress: &Progress) {
         let Some(bar) = &self.bar else { return };
         let started = Instant::now();
         if self.next_count <= started {
@@ -139,6 +164,6 @@ impl Screen<'_> {
             }
             self.next_count = started + started.elapsed() * 20;
         }
-        bar.show(self.counts.0, self.counts.1, running.join(" "));
+        bar.show(self.counts.0, self.counts.1, running.join(" ") + &held_back(progress));
     }
 }

@@ -108,7 +108,7 @@ impl Gatherer<'_> {
         let open = status.workers.into_iter().filter(|worker| worker.state != State::Done);
         let workers = open.map(|worker| Worker {
             host: if_another(worker.host.as_deref()),
-            log: if_present(session.log(&worker.name).path()),
+            log: if_present(&session.log_path(&worker.name)),
             name: worker.name.to_string(),
             state: worker.state,
             reason: worker.reason.unwrap_or_default(),

@@ -8,7 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use job_runner::Slot;
+use job_slot::Slot;
 use state_file::Name;
 use walkdir::WalkDir;
 

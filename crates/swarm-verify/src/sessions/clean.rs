@@ -13,8 +13,8 @@ use state_file::{Error as FileError, TEMP_PREFIX, list_dir};
 use walkdir::WalkDir;
 
 use super::Sessions;
+use crate::cancel::maps_lock;
 use crate::claims::supervised_worker_of;
-use crate::launch::maps_lock;
 use crate::session::{SIGNALS_DIR, WRITER};
 use crate::{Error, Session, Warning};
 

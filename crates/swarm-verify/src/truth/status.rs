@@ -127,7 +127,8 @@ impl Counts {
         self.failed + self.invalid + self.dead
     }
 
-    pub(crate) fn of(&mut self, state: State) -> &mut usize {
+    /// The count of one state.
+    pub fn of(&mut self, state: State) -> &mut usize {
         match state {
             State::Done => &mut self.done,
             State::Failed => &mut self.failed,

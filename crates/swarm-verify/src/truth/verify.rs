@@ -3,12 +3,12 @@
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 
-use job_runner::{Holder, SlotState};
+use job_slot::{SlotHolder, SlotState};
 use state_file::Name;
 
 use crate::claims::{Places, Rank, Verdict, current_claim};
-use crate::launch::is_unchecked;
 use crate::signal::Stale;
+use crate::witness::is_unchecked;
 use crate::{Claim, Criteria, Error, State, Warning, Worker, fresh};
 
 const RERUN: &str = "run it again";
@@ -74,15 +74,15 @@ pub(crate) fn verify(places: &Places, mut claim: Claim, criteria: &Criteria) -> 
     }
 }
 
-fn running(name: &Name, holder: Option<&Holder>) -> Worker {
-    let reason = match holder.and_then(Holder::elsewhere) {
+fn running(name: &Name, holder: Option<&SlotHolder>) -> Worker {
+    let reason = match holder.and_then(SlotHolder::elsewhere) {
         Some(place) => format!("its run is alive {place}"),
         None => "its run is alive".to_owned(),
     };
     supervised_by(name, holder).with_state(State::Running, reason, "wait for it")
 }
 
-fn dead(name: &Name, holder: &Holder) -> Worker {
+fn dead(name: &Name, holder: &SlotHolder) -> Worker {
     let worker = supervised_by(name, Some(holder));
     let place = holder.elsewhere().map(|place| format!(" {place}")).unwrap_or_default();
     let reason = format!("its run{place} was killed before it could signal");
@@ -95,15 +95,15 @@ fn dead(name: &Name, holder: &Holder) -> Worker {
     }
 }
 
-fn supervised_by(name: &Name, holder: Option<&Holder>) -> Worker {
+fn supervised_by(name: &Name, holder: Option<&SlotHolder>) -> Worker {
     let mut worker = Worker::new(name.clone());
-    worker.since = holder.map(Holder::since);
-    worker.host = holder.and_then(Holder::host).map(str::to_owned);
+    worker.since = holder.map(SlotHolder::since);
+    worker.host = holder.and_then(SlotHolder::host).map(str::to_owned);
     worker
 }
 
 /// A run sets the session's own signals aside before it starts its command, and moves no others.
-fn is_of_earlier_attempt(claim: &Claim, killed: &Holder) -> bool {
+fn is_of_earlier_attempt(claim: &Claim, killed: &SlotHolder) -> bool {
     let could_remain = !killed.has_started() || claim.place.rank != Rank::Proper;
     could_remain && claim.modified <= killed.since()
 }

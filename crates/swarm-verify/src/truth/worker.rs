@@ -17,9 +17,9 @@ pub enum State {
     Failed,
     /// It claims success and the disk disagrees, or its signal cannot be read.
     Invalid,
-    /// Its [`run`](crate::Session::run) vanished without a signal.
+    /// Its `run` vanished without a signal.
     Dead,
-    /// Its [`run`](crate::Session::run) is alive, whatever any signal says.
+    /// Its `run` is alive, whatever any signal says.
     Running,
     /// It is expected, and there is no sign of it.
     Missing,
@@ -84,6 +84,11 @@ impl fmt::Display for State {
 }
 
 impl Worker {
+    /// What is amiss with its signal. In a [`Status`](crate::Status) these are among its own.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
     pub(super) fn new(name: Name) -> Self {
         Self {
             name,

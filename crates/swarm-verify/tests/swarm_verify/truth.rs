@@ -1,7 +1,4 @@
-use std::process::Command;
-use std::time::Duration;
-
-use swarm_verify::{Cancel, Criteria, Ending, Env, Job, Session, Supervision};
+use swarm_verify::Criteria;
 
 use crate::{Scratch, criteria, name};
 
@@ -62,32 +59,6 @@ fn a_run_killed_before_it_set_the_last_signal_aside_is_dead() {
     let signal = (".signals/w.done", "");
     assert_eq!(Scratch::with(&[signal, starting]).states(&Criteria::default()), "w=dead");
     assert_eq!(Scratch::with(&[starting, signal]).states(&Criteria::default()), "w=done");
-}
-
-#[test]
-fn a_worker_that_is_rerun_again_and_again_is_never_dead_or_missing() {
-    let scratch = Scratch::with(&[]);
-    let run = || scratch.session.run(&Job::new(name("w"), "o"), || Command::new("false"), None);
-    assert!(run().unwrap().failed);
-    let rerun = |_| {
-        // A look can only be torn by a run that starts in the middle of it. Waking does that.
-        std::thread::sleep(Duration::from_micros(200));
-        run().unwrap();
-    };
-    std::thread::scope(|scope| {
-        let reruns = scope.spawn(|| (0..300).for_each(rerun));
-        let look = || {
-            while !reruns.is_finished() {
-                let states = scratch.states(&Criteria::default());
-                assert!(states == "w=running" || states == "w=failed", "{states}");
-            }
-        };
-        std::thread::scope(|readers| {
-            for _ in 0..4 {
-                readers.spawn(look);
-            }
-        });
-    });
 }
 
 #[test]
@@ -214,53 +185,4 @@ fn a_signal_of_another_trace_that_came_after_ours_began_is_doubted() {
     let doubts: Vec<_> =
         status.warnings.iter().map(ToString::to_string).filter(|w| w.contains("trace")).collect();
     assert!(status.complete && doubts.len() == 1 && doubts[0].contains("late.done"), "{doubts:?}");
-}
-
-#[test]
-fn a_stream_that_the_command_was_given_is_honoured() {
-    let scratch = Scratch::with(&[("stderr", "")]);
-    let path = scratch.session.dir().join("stderr");
-    let command = || {
-        let mut command = Command::new("sh");
-        command.args(["-c", "echo mine >&2; echo logged", "\n    stdout: Some("]);
-        command.stderr(std::fs::File::create(&path).unwrap());
-        command
-    };
-    let (shown, writer) = std::io::pipe().unwrap();
-    let supervision =
-        Supervision::default().output_to(writer.try_clone().unwrap().into(), writer.into());
-    scratch.session.run_with(&Job::new(name("w"), "o"), command, supervision).unwrap();
-    assert_eq!(std::io::read_to_string(shown).unwrap(), "logged\n");
-    assert_eq!(std::fs::read_to_string(path).unwrap(), "mine\n");
-    let log = std::fs::read_to_string(scratch.session.log(&name("w")).path()).unwrap();
-    assert!(log.contains("\nlogged\n") && !log.contains("mine"), "{log}");
-}
-
-#[test]
-fn a_run_works_in_the_directory_it_is_given_and_another_thread_can_stop_it() {
-    let dir = tempfile::tempdir().unwrap();
-    let (session, cancel) = (Session::from_env(&Env::empty(), dir.path(), "s"), Cancel::new());
-    let command = || {
-        let mut command = Command::new("sh");
-        command.args(["-c", "echo half >o; exec sleep 600"]);
-        command
-    };
-    let ran = std::thread::scope(|scope| {
-        scope.spawn(|| {
-            while !dir.path().join("o").exists() {
-                std::thread::sleep(Duration::from_millis(2));
-            }
-            cancel.cancel();
-        });
-        session.run_with(
-            &Job::new(name("w"), "o"),
-            command,
-            Supervision::default().cancel_on(&cancel),
-        )
-    });
-    let ran = ran.unwrap();
-    assert_eq!(
-        (ran.ending, ran.worker.unwrap().reason),
-        (Ending::Cancelled, Some("cancelled".into()))
-    );
 }

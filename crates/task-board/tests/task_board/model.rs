@@ -205,7 +205,7 @@ fn perform(board: Board<'_>, operation: &Operation) -> bool {
             board.complete(&task(id), &authority(agent), result.as_deref()).map(drop)
         }
         Operation::Fail(id, agent) => board.fail(&task(id), &authority(agent), "why").map(drop),
-        Operation::Retry(id) => board.retry(&task(id)).map(drop),
+        Operation::Retry(id) => board.retry(&[task(id)], &Default::default()).map(drop),
         Operation::Import(plan) => {
             let entry = |(id, after)| serde_json::json!({"id": id, "title": "t", "after": after});
             let json = serde_json::Value::from_iter(plan.iter().map(entry)).to_string();

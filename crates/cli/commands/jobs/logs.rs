@@ -1,0 +1,69 @@
+//! Printing a job's log.
+
+use std::time::Duration;
+
+use clap::Args;
+use job_history::{Log, LogReader};
+use serde_json::json;
+
+use crate::frame::{Context, Exit, Failure, Outcome};
+
+/// Polling sees what another host appends, which sends no event.
+const LOOK_EVERY: Duration = Duration::from_millis(100);
+
+#[derive(Args, Debug)]
+pub(crate) struct LogArgs {
+    /// Keep printing until it has ended
+    #[arg(short, long)]
+    follow: bool,
+}
+
+impl LogArgs {
+    /// Prints the log of the job `name`, which is a `kind` of job such as a worker.
+    pub(crate) fn print(
+        &self,
+        (kind, name): (&str, &str),
+        log: Log,
+        mut has_ended: impl FnMut() -> Result<bool, Failure>,
+        cx: &mut Context,
+    ) -> Outcome {
+        let print = |bytes: &[u8], cx: &mut Context| {
+            let text = String::from_utf8_lossy(bytes);
+            if cx.json {
+                cx.out.json(&json!({ kind: name, "text": text }));
+            } else if cx.out.is_terminal() {
+                text.lines().for_each(|line| cx.out.line(line));
+            } else {
+                cx.out.raw(bytes);
+            }
+        };
+        let mut reader = LogReader::new(log);
+        let mut has_printed = false;
+        let mut unprinted = Vec::new();
+        loop {
+            // Asked first, so that the read sees all that the job wrote before it ended.
+            let is_last_look = !self.follow || has_ended()?;
+            let lines = reader.whole_lines()?;
+            if lines.is_empty() && is_last_look {
+                break;
+            }
+            if lines.is_empty() {
+                cx.out.keep_following()?;
+                std::thread::sleep(LOOK_EVERY);
+            } else if cx.json && !self.follow {
+                // As JSON, a log that is not followed is one object.
+                unprinted.extend(lines);
+            } else {
+                print(&lines, cx);
+                has_printed = true;
+            }
+        }
+        unprinted.extend(reader.rest()?);
+        if !unprinted.is_empty() || cx.json && !has_printed {
+            print(&unprinted, cx);
+        } else if !has_printed {
+            cx.tell(format_args!("{kind} {name} has printed nothing"));
+        }
+        Ok(Exit::Yes)
+    }
+}
