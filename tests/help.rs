@@ -18,14 +18,8 @@ const ENDLESS: &[(&str, &str)] = &[
 ];
 
 /// Commands that exit 0 whatever goes wrong.
-const ALWAYS_OPEN: &[&str] = &[
-    "sidewire hook event",
-    "sidewire hook session-start",
-    "sidewire hook stop",
-    "sidewire hook wake",
-    "sidewire statusline",
-    "sidewire telemetry",
-];
+const ALWAYS_OPEN: &[&str] =
+    &["sidewire hook event", "sidewire hook wake", "sidewire statusline", "sidewire telemetry"];
 
 #[test]
 fn every_help_ends_with_an_example_that_works() {

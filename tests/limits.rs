@@ -38,7 +38,7 @@ const NAME_TAKERS: &[&str] = &[
     "sidewire inbox send $NAME hi --as $NAME",
     "sidewire inbox read --as $NAME",
     "sidewire inbox compact --as $NAME",
-    "sidewire deck add $NAME --session-id $NAME",
+    "sidewire deck add $NAME --session $NAME",
 ];
 
 /// Each takes a hook's JSON on stdin, and answers yes when they are run in this order.
@@ -94,8 +94,7 @@ fn endless_stdin_is_refused() {
         check(&sandbox, &[(&format!("{command} </dev/zero"), 3, "limit")]);
     }
     let cases = [
-        ("sidewire hook stop </dev/zero", 0, "limit"),
-        ("sidewire hook session-start </dev/zero", 0, "limit"),
+        ("sidewire hook event </dev/zero", 0, "limit"),
         ("sidewire statusline </dev/zero", 0, "project"),
         ("sidewire cache get endless --ttl 1m -- cat /dev/zero", 3, "over"),
         ("head -c 300M /dev/zero | sidewire dispatch track --name d | wc -c", 0, "314572800"),
@@ -130,7 +129,7 @@ fn a_huge_file_is_named_and_left_alone() {
         (INBOX, "sidewire inbox compact --as a", 3),
         (".opencode/opencode-teams/teams/t/config.json", "sidewire team show", 3),
         (".booth/sidewire/decks.json", "sidewire deck list", 3),
-        (".claude/settings.json", "sidewire hook install", 3),
+        (".claude/settings.local.json", "sidewire init --claude", 3),
     ];
     for (path, command, code) in huge {
         sandbox.write(path, "");
@@ -232,7 +231,7 @@ fn json_may_nest_127_deep_and_no_depth_is_a_crash() {
             3,
         ),
         ("input", r#"{"a":@}"#, 1, "sidewire throttle t --every 0 --hook <input", 3),
-        ("input", r#"{"a":@}"#, 1, "sidewire hook stop <input", 0),
+        ("input", r#"{"a":@}"#, 1, "sidewire hook event <input", 0),
         ("s/.signals/w.done", r#"{"path":".git","size":1,"a":@}"#, 1, "swarm-verify status s", 1),
         (".clavain/checkpoint.json", r#"{"a":@}"#, 1, step, 3),
         (
@@ -244,7 +243,7 @@ fn json_may_nest_127_deep_and_no_depth_is_a_crash() {
         ),
         (TASK, &task, 1, "sidewire task claim x --as a && sidewire task show x", 3),
         (INBOX, &inbox, 1, "sidewire inbox read --as a", 0),
-        (".claude/settings.json", r#"{"a":@}"#, 1, "sidewire hook install", 3),
+        (".claude/settings.local.json", r#"{"a":@}"#, 1, "sidewire init --claude", 3),
     ];
     for (path, template, around, command, refusal) in records {
         let nest = |depth: usize| {
@@ -262,7 +261,7 @@ fn json_may_nest_127_deep_and_no_depth_is_a_crash() {
 #[test]
 fn hook_json_has_at_most_64_mib() {
     let sandbox = Sandbox::new();
-    let hooks = ["sidewire hook stop", "sidewire hook session-start"];
+    let hooks = ["sidewire hook event"];
     let template = r#"{"session_id":"s1","model":{"display_name":"Opus"},"tool_response":"@"}"#;
     sandbox.write("input", padded(template, "x", BULK));
     for command in HOOK_TAKERS.iter().chain(&hooks) {

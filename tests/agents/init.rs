@@ -163,19 +163,6 @@ fn hooks_follow_a_program_that_has_moved_even_to_an_awkward_path() {
 }
 
 #[test]
-fn uninstall_undoes_install() {
-    let sandbox = Sandbox::new();
-    sandbox.ok("sidewire hook install; sidewire hook uninstall");
-    assert!(!sandbox.path(".claude/settings.json").exists());
-
-    let before = "{\n    \"hooks\": {\n        \"Stop\": [{\"hooks\": [{\"command\": \"say\"}]}]\n    }\n}\n";
-    sandbox.write(".claude/settings.json", before);
-    let said = sandbox.ok("sidewire hook install >/dev/null; sidewire hook uninstall");
-    assert_eq!(said, "removed Stop and SessionStart from /home/me/project/.claude/settings.json\n");
-    assert_eq!(sandbox.read(".claude/settings.json"), before);
-}
-
-#[test]
 fn doctor_says_when_the_hooks_or_their_program_have_gone() {
     for (damage, problem) in
         [("rm ~/sidewire", "which is not there"), ("rm .claude/*.json", "no longer have")]

@@ -81,9 +81,8 @@ fn an_idle_agent_with_no_waiter_is_shown_to_have_undelivered_mail() {
 fn an_idle_dj_is_woken_with_its_alert() {
     let sandbox = project();
     let dj = Agent::named(&sandbox, "dj");
-    sandbox.ok(
-        "sidewire deck add dj --dj --session-id s-dj; sidewire deck add w --transcript w.jsonl",
-    );
+    sandbox
+        .ok("sidewire deck add dj --dj --session s-dj; sidewire deck add w --transcript w.jsonl");
     let waiter = dj.waiter();
     sandbox.write("w.jsonl", "{\"type\":\"assistant\",\"isApiErrorMessage\":true}\n");
     let _daemon = sandbox.spawn("exec sidewire deck daemon");

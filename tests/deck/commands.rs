@@ -60,7 +60,7 @@ fn list_puts_problems_first() {
         sandbox.add_deck(name, flags);
         sandbox.record(name, &[record]);
     }
-    sandbox.ok("sidewire deck add new --session-id s1; sidewire deck remove gone");
+    sandbox.ok("sidewire deck add new --session s1; sidewire deck remove gone");
     assert_snapshot!(sandbox.ok("sidewire deck list | sed 's/[0-9][0-9]*[sm]$/AGE/'"), @"
     auth: error failed, AGE
     lead (DJ): idle turn-ended, AGE
@@ -105,7 +105,7 @@ fn add_explains_what_it_refuses_and_keeps_the_projects_own_check() {
 #[test]
 fn racing_registrations_are_all_kept() {
     let sandbox = Sandbox::new();
-    let adders = sandbox.race(16, "sidewire deck add d$N --session-id s$N");
+    let adders = sandbox.race(16, "sidewire deck add d$N --session s$N");
     assert!(adders.iter().all(|adder| adder.to_string().is_empty()));
     assert_eq!(sandbox.ok("sidewire deck list").lines().count(), 16);
 }
@@ -147,7 +147,7 @@ fn a_record_over_1_mib_gives_its_state_without_a_detail() {
 #[test]
 fn add_remove_and_show_print_json_and_the_old_flag_works() {
     let ran = Sandbox::new().sh("
-        sidewire deck add a --session-id s1 --json
+        sidewire deck add a --session s1 --json
         sidewire deck show a --json | grep -o '\"session_id\":\"s1\"'
         sidewire deck remove a --json
         sidewire deck show a

@@ -4,7 +4,7 @@ use insta::assert_snapshot;
 
 use super::*;
 
-const STOP: &str = r#"sidewire hook stop <<<'{"session_id":"lead"}'"#;
+const STOP: &str = r#"sidewire hook event <<<'{"hook_event_name":"Stop","session_id":"lead"}'"#;
 
 fn with_one_alert() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -61,83 +61,57 @@ fn a_hook_exits_0_and_prints_nothing_on_any_bad_input() {
         "echo '{'",
         "echo null",
         r"printf '\xff\0\xfe'",
-        r#"echo '{"session_id":7}'"#,
-        r#"echo '{"session_id":"../lead","cwd":"/no/such"}'"#,
-        r#"echo '{"session_id":"auth","transcript_path":"/"}'"#,
+        r#"echo '{"hook_event_name":"Stop","session_id":7}'"#,
+        r#"echo '{"hook_event_name":"Stop","session_id":"../lead","cwd":"/no/such"}'"#,
+        r#"echo '{"hook_event_name":"Stop","session_id":"auth","transcript_path":"/"}'"#,
         "printf '[%.0s' {1..5000}",
         "head -c 67108865 /dev/zero",
-        r#"echo '{' >.booth/sidewire/decks.json; echo '{"session_id":"lead"}'"#,
+        r#"echo '{' >.booth/sidewire/decks.json; echo '{"hook_event_name":"Stop","session_id":"lead"}'"#,
     ];
-    for (input, hook) in inputs.iter().flat_map(|input| [(input, "stop"), (input, "session-start")])
-    {
-        let ran = sandbox.sh(&format!("({input}) | sidewire hook {hook}"));
+    for input in inputs {
+        let ran = sandbox.sh(&format!("({input}) | sidewire hook event"));
         assert_eq!((ran.code, &*ran.stdout), (0, ""), "{input}\n{ran}");
     }
 }
 
 #[test]
-fn hooks_create_nothing_in_a_project_without_decks() {
-    let sandbox = Sandbox::new();
-    let script =
-        format!("{STOP}; {}; sidewire deck alerts; ls -A", STOP.replace("stop", "session-start"));
-    assert_eq!(sandbox.sh(&script).to_string(), ".git\n");
-}
-
-#[test]
-fn the_daemon_follows_a_deck_through_its_hooks() {
+fn the_role_passes_to_the_next_agent_in_that_pane_of_that_server() {
     let sandbox = Sandbox::new();
     sandbox.ok("sidewire deck add auth --pane %7 --tmux-socket $SIDEWIRE_TMP/none");
     let mut daemon = Daemon::start(&sandbox, "--quiet 10ms");
-    let start = |session: &str| {
-        let input = format!(
-            r#"{{\"session_id\":\"{session}\",\"transcript_path\":\"$PWD/{session}.jsonl\"}}"#
-        );
-        assert_eq!(
-            sandbox.ok(&format!("TMUX_PANE=%7 sidewire hook session-start <<<\"{input}\"")),
-            ""
-        );
+    let hook = |variables: &str, kind: &str, session: &str| {
+        let transcript = sandbox.path(&format!("{session}.jsonl"));
+        let event =
+            json!({"hook_event_name": kind, "session_id": session, "transcript_path": transcript});
+        sandbox.ok(&format!("echo '{event}' | {variables} sidewire hook event"));
+        sandbox.ok("sidewire deck list --json").contains(&format!(r#""session_id":"{session}""#))
     };
-    start("first");
+    assert!(hook("TMUX_PANE=%7", "SessionStart", "first"));
     sandbox.record("first", &[RETRY]);
     daemon.until("auth: error retrying");
-    start("resumed");
-    sandbox.record("resumed", &[PROMPT]);
+
+    assert!(!hook("TMUX_PANE=%8", "SessionStart", "neighbour"));
+    assert!(!hook("TMUX_PANE=%7 TMUX=$SIDEWIRE_TMP/other,1,0", "SessionStart", "elsewhere"));
+    assert!(!hook("TMUX_PANE=%7", "Stop", "child"));
+    assert!(hook("TMUX_PANE=%7", "SessionStart", "second"));
+    sandbox.record("second", &[PROMPT]);
     daemon.until("auth: working");
 
     // Nothing in the transcript says that this turn is over.
     sandbox.write(".booth/reports/auth.md", REPORT);
-    assert_eq!(sandbox.stop_hook("resumed"), None);
+    hook("", "Stop", "second");
     daemon.until("check complete");
     assert_eq!(daemon.stop(), "");
 }
 
-#[test]
-fn install_keeps_every_setting_and_can_be_repeated() {
-    let sandbox = Sandbox::new();
-    let theirs = r#"{"model": "opus", "hooks": {"Stop": [{"hooks": [{"command": "say done"}]}]}}"#;
-    sandbox.write(".claude/settings.json", theirs);
-    let planned = sandbox.ok("sidewire hook install --dry-run");
-    assert_eq!(sandbox.read(".claude/settings.json"), theirs);
-    assert_snapshot!(sandbox.ok("sidewire hook install; sidewire hook install"), @"
-    added Stop and SessionStart to /home/me/project/.claude/settings.json
-    both hooks are already in /home/me/project/.claude/settings.json
-    ");
-    assert_eq!(sandbox.read(".claude/settings.json"), planned);
-    assert_snapshot!(planned.split_whitespace().collect::<String>(), @r#"{"model":"opus","hooks":{"Stop":[{"hooks":[{"command":"saydone"}]},{"hooks":[{"command":"sidewirehookstop","type":"command"}]}],"SessionStart":[{"hooks":[{"command":"sidewirehooksession-start","type":"command"}]}]}}"#);
-
-    sandbox.write(".claude/settings.json", "{ // mine");
-    assert_eq!(sandbox.sh("sidewire hook install").code, 3);
-    assert_eq!(sandbox.read(".claude/settings.json"), "{ // mine");
-}
-
-const STOP_AGAIN: &str = r#"sidewire hook stop <<<'{"session_id":"lead","stop_hook_active":true}'"#;
+const STOP_AGAIN: &str = r#"sidewire hook event <<<'{"hook_event_name":"Stop","session_id":"lead","stop_hook_active":true}'"#;
 
 #[test]
 fn on_a_full_disk_an_alert_prolongs_a_turn_once() {
     // A limit on the size of files stands in for the full disk. The hook's output is a pipe.
     let script = format!("trap '' XFSZ; ulimit -f 0; {STOP}; {STOP_AGAIN}; {STOP_AGAIN}");
     let sandbox = with_one_alert();
-    let ran = sandbox.sh(&format!("set -o pipefail; ({script}) 2>&1 | grep -c '\"block\"'"));
+    let ran = sandbox.sh(&format!("set -o pipefail; ({script}) 2>&1 | grep -c 'booth-alert'"));
     assert_eq!(ran.to_string(), "1\n");
     assert!(sandbox.stop_hook("lead").is_some());
 }
@@ -147,21 +121,12 @@ fn an_alert_is_kept_from_a_stop_whose_block_would_be_ignored() {
     let sandbox = Sandbox::new();
     sandbox.add_deck("lead", "--dj");
     sandbox.add_deck("auth", "");
-    sandbox.ok(&format!("{STOP}; for _ in {{2..7}}; do {STOP_AGAIN}; done"));
-    let blocks = [8, 9].map(|_| {
+    sandbox.ok(&format!("{STOP}; for _ in {{2..6}}; do {STOP_AGAIN}; done"));
+    let blocks = [7, 8].map(|_| {
         sandbox.record("auth", &[PROMPT, FAILURE]);
         Daemon::start(&sandbox, "").stop();
-        sandbox.ok(STOP_AGAIN).contains("block")
+        sandbox.ok(STOP_AGAIN).contains("booth-alert")
     });
     assert_eq!(blocks, [true, false]);
     assert!(sandbox.stop_hook("lead").is_some());
-}
-
-#[test]
-fn outside_git_a_deck_in_the_home_does_not_lead_install_to_the_users_own_settings() {
-    let sandbox = Sandbox::new();
-    sandbox
-        .ok("cd ~; sidewire deck add h --session q; mkdir plain; cd plain; sidewire hook install");
-    assert!(sandbox.path("/home/me/plain/.claude/settings.json").exists());
-    assert!(!sandbox.path("/home/me/.claude").exists());
 }

@@ -161,10 +161,9 @@ fn an_agent_that_a_deck_starts_does_not_take_the_deck() {
     sandbox.ok("sidewire deck add auth --pane %7 --tmux-socket $SIDEWIRE_TMP/none");
     let session_after = |pid: &str, session: &str, source: &str| {
         let input = format!(
-            r#"{{"session_id":"{session}","transcript_path":"'$PWD/{session}.jsonl'","source":"{source}"}}"#
+            r#"{{"hook_event_name":"SessionStart","session_id":"{session}","transcript_path":"'$PWD/{session}.jsonl'","source":"{source}"}}"#
         );
-        sandbox
-            .ok(&format!("CLAUDE_PID={pid} TMUX_PANE=%7 sidewire hook session-start <<<'{input}'"));
+        sandbox.ok(&format!("CLAUDE_PID={pid} TMUX_PANE=%7 sidewire hook event <<<'{input}'"));
         let decks: Value = serde_json::from_str(&sandbox.ok("sidewire deck list --json")).unwrap();
         decks[0]["session_id"].as_str().unwrap().to_owned()
     };
@@ -193,7 +192,7 @@ fn every_worktree_sees_the_main_ones_decks_unless_it_has_its_own() {
         mkdir -p ../own/.booth/sidewire; (cd ../own; sidewire deck add own --session o)
         sidewire deck add main --pane %7 --tmux-socket $SIDEWIRE_TMP/none
         echo '{"type":"turn.started"}' >~/s1.jsonl
-        (cd ../sibling; TMUX_PANE=%7 sidewire hook session-start <<<"{\"session_id\":\"s1\",\"transcript_path\":\"$HOME/s1.jsonl\",\"cwd\":\"$PWD\"}")
+        (cd ../sibling; TMUX_PANE=%7 sidewire hook event >/dev/null <<<"{\"hook_event_name\":\"SessionStart\",\"session_id\":\"s1\",\"transcript_path\":\"$HOME/s1.jsonl\",\"cwd\":\"$PWD\"}")
         for dir in src ../sibling/src nested/src ../own/src; do (cd $dir; sidewire deck list | cut -d, -f1); done
     "#);
     assert_eq!(ran.to_string(), "main: working\nmain: working\nmain: working\nown: unknown\n");
@@ -206,7 +205,7 @@ fn across_pid_namespaces_neither_a_deck_nor_the_daemon_is_taken_for_dead() {
     let mut agent = sandbox.spawn("echo $$; exec sleep 600");
     sandbox.add_deck("auth", "");
     sandbox.record("auth", &[PROMPT]);
-    let hook = r#"sidewire hook session-start <<<'{"session_id":"auth"}'"#;
+    let hook = r#"sidewire hook event >/dev/null <<<'{"hook_event_name":"SessionStart","session_id":"auth"}'"#;
     sandbox.ok(&format!("CLAUDE_PID={} {hook}", agent.line()));
     let _daemon = Daemon::start(&sandbox, "");
     assert!(container.ok("sidewire deck list").starts_with("auth: working"));

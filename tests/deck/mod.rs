@@ -13,7 +13,7 @@ use std::io::Write;
 use std::path::Path;
 
 use rustix::process::Signal;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::sandbox::{Process, Sandbox};
 
@@ -58,7 +58,7 @@ impl Sandbox {
     fn add_deck(&self, name: &str, flags: &str) {
         self.record(name, &[]);
         self.ok(&format!(
-            "sidewire deck add {name} --transcript {name}.jsonl --session-id {name} {flags}"
+            "sidewire deck add {name} --transcript {name}.jsonl --session {name} {flags}"
         ));
     }
 
@@ -76,12 +76,12 @@ impl Sandbox {
 
     /// What the Stop hook of this session tells its agent.
     fn stop_hook(&self, session: &str) -> Option<String> {
-        let printed =
-            self.ok(&format!(r#"echo '{{"session_id":"{session}"}}' | sidewire hook stop"#));
+        let event = json!({"hook_event_name": "Stop", "session_id": session});
+        let printed = self.ok(&format!("echo '{event}' | sidewire hook event"));
         let reply: Value =
             (!printed.is_empty()).then(|| serde_json::from_str(&printed).unwrap())?;
-        assert_eq!(reply["decision"], "block");
-        Some(without_times(reply["reason"].as_str().unwrap()))
+        let told = reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap();
+        Some(without_times(told.split_once('\n').unwrap().1))
     }
 }
 

@@ -27,7 +27,6 @@ pub struct Activity {
 /// The kinds of [`Activity`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Doing {
     /// Its session has started, and has had no prompt since.
     Started,

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use state_file::Env;
 
+use crate::{claude, codex};
+
 /// A program that runs a coding agent. Displays as `claude-code` or `codex`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Client {
     /// Anthropic's Claude Code.
     #[default]
@@ -39,11 +40,10 @@ impl Client {
     /// Where it keeps the user's own files: `$CLAUDE_CONFIG_DIR` or `~/.claude`, and `$CODEX_HOME`
     /// or `~/.codex`.
     pub fn config_dir(self, env: &Env) -> Option<PathBuf> {
-        let (variable, in_home) = match self {
-            Self::ClaudeCode => ("CLAUDE_CONFIG_DIR", ".claude"),
-            Self::Codex => ("CODEX_HOME", ".codex"),
-        };
-        env.path(variable).or_else(|| Some(env.path("HOME")?.join(in_home)))
+        match self {
+            Self::ClaudeCode => claude::config_dir(env),
+            Self::Codex => codex::config_dir(env),
+        }
     }
 }
 

@@ -40,7 +40,6 @@ pub struct Event {
 
 /// The `hook_event_name` of an [`Event`]. Displays as that name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum EventKind {
     /// A session starts, is resumed, or goes on after `/clear` or a compaction.
     SessionStart,

@@ -10,6 +10,7 @@
 //! | tell the model something, or refuse a tool | [`Reply`] |
 //! | keep one agent's text from posing as a client's | [`escape_tags`], [`quote()`] |
 //! | follow what an agent is doing, event by event | [`Activity`] |
+//! | tell the same from a transcript | [`Transcript`], [`Follower`], or line by line [`Classifier`] |
 //! | read a status line's input | [`StatusLineInput`] |
 //! | read what Claude Code says of its own state | [`StatusFile`] |
 //! | add a hook to a settings file, or take it out | [`Settings`], [`Hook`] |
@@ -43,7 +44,9 @@
 //! - **Kill, power loss.** The file is old or new, and a reported write is on disk.
 
 mod activity;
+pub mod claude;
 mod client;
+pub mod codex;
 mod error;
 mod event;
 pub mod headless;
@@ -51,11 +54,12 @@ mod object;
 mod quote;
 mod reply;
 mod settings;
-mod status_file;
-mod status_line;
+mod status;
 mod tool;
+mod transcript;
 
 pub use activity::{Activity, Doing};
+pub use claude::{ClientStatus, StatusFile, StatusLineInput};
 pub use client::Client;
 pub use error::Error;
 pub use event::{Event, EventKind, session_id};
@@ -64,6 +68,6 @@ pub use quote::{escape_tags, quote, quote_start};
 pub use reply::Reply;
 pub use settings::{Addition, Hook, Scopes, Settings};
 pub use state_file::{Env, Error as FileError, ErrorKind, JsonError};
-pub use status_file::{ClientStatus, StatusFile};
-pub use status_line::StatusLineInput;
+pub use status::{Reason, State, Status};
 pub use tool::Tool;
+pub use transcript::{Classifier, Details, Follower, Mark, News, NotARecord, Reading, Transcript};

@@ -22,9 +22,13 @@ const KEYS: &[&str] = &[
     "command", "file_path", "notebook_path", "question", "questions", "url",
     // The status line's input.
     "current_dir", "display_name", "model", "project_dir", "workspace",
+    // `codex exec --json`.
+    "input_tokens", "item", "output_tokens", "usage",
     // Status files.
     "name", "pid", "pidDomain", "procStart", "sessionId", "status", "statusUpdatedAt",
     "tmux", "waitingFor",
+    // Claude Code's file about a background job.
+    "movedFromSessionId",
 ];
 
 /// No list that is read has a use for more items than this.

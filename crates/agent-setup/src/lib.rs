@@ -11,7 +11,6 @@
 mod claude;
 mod codex;
 mod commit_guard;
-mod deck_hooks;
 mod edit;
 mod error;
 mod health;
@@ -21,7 +20,6 @@ mod setup;
 
 pub use agent_formats::Client;
 pub use commit_guard::CommitGuard;
-pub use deck_hooks::{Uninstalled, uninstall_deck_hooks};
 pub use error::Error;
 pub use health::{broken_setup, is_set_up_for};
 pub use setup::{Change, Setup, Summary};

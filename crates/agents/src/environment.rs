@@ -1,6 +1,6 @@
 //! What Claude Code and Codex tell the commands that they run.
 
-use agent_formats::{Client, Event, StatusFile};
+use agent_formats::{Client, Event, StatusFile, claude, codex};
 use liveness::Process;
 use state_file::Env;
 
@@ -15,16 +15,18 @@ pub fn session_id(env: &Env) -> Option<String> {
 /// The nearest Claude Code or Codex among the ancestors of this process. From inside a sandbox's
 /// PID namespace, none can be seen.
 pub(crate) fn agent_process(env: &Env) -> Option<Process> {
-    Process::current().ancestors().find(|process| is_claude(process, env) || is_codex(process))
+    Process::current()
+        .ancestors()
+        .find(|process| is_claude(process, env) || codex::is_client(process))
 }
 
 /// The client that is running this hook. Hooks run outside the clients' sandboxes.
 pub fn hook_process(env: &Env, event: &Event) -> Option<Process> {
     if event.client == Client::Codex {
-        return Process::current().ancestors().find(is_codex);
+        return Process::current().ancestors().find(codex::is_client);
     }
-    match env.text("CLAUDE_PID") {
-        Some(pid) => Process::find(pid.parse().ok()?),
+    match claude::pid(env) {
+        Some(pid) => Process::find(pid),
         None => Some(StatusFile::of_session(env, event.session_id.as_ref()?)?.process()),
     }
 }
@@ -42,12 +44,5 @@ pub(crate) fn client_session_id(env: &Env) -> Option<String> {
 }
 
 fn is_claude(process: &Process, env: &Env) -> bool {
-    env.text("CLAUDE_PID").is_some_and(|pid| pid.parse() == Ok(process.pid()))
-}
-
-/// Codex's own downloads are named after their target, as in `codex-x86_64-unknown-linux-musl`.
-fn is_codex(process: &Process) -> bool {
-    let is_download =
-        |name: &str| name.starts_with("codex-x86_64") || name.starts_with("codex-aarch64");
-    process.program().is_some_and(|name| name == "codex" || is_download(&name))
+    claude::pid(env) == Some(process.pid())
 }

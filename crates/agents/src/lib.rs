@@ -5,6 +5,7 @@
 //! | Which agent session is this? | [`session_id`] |
 //! | What is this agent called? | [`Caller::name`] |
 //! | Who has this name, and are they alive? | [`Agents`], [`AgentRecord`] |
+//! | What is it doing? | [`Session::assess`] |
 //!
 //! ```
 //! use agents::Caller;
@@ -32,15 +33,18 @@
 mod caller;
 mod environment;
 mod error;
+mod pane;
 pub mod projects;
 mod record;
 mod registry;
-mod stored;
+mod session;
 mod words;
 
 pub use caller::Caller;
 pub use environment::{hook_process, session_id};
 pub use error::Error;
 pub use liveness::{Life, Process};
+pub use pane::{Pane, PaneId};
 pub use record::{AgentRecord, Newcomer, Seen};
 pub use registry::Agents;
+pub use session::{Assessment, DEFAULT_STALL, Glance, Session};

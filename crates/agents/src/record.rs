@@ -6,6 +6,8 @@ use liveness::{Life, Process};
 use serde::{Deserialize, Serialize};
 use state_file::Name;
 
+use crate::Pane;
+
 /// An agent that has a name.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -47,6 +49,9 @@ pub struct Seen {
     /// Whether it runs a job of `task work` or `swarm map`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_job: bool,
+    /// Whether its last attempt to join the team failed, so that its next hook must try again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_yet_to_join: bool,
 }
 
 /// An agent session that needs a name.
@@ -57,6 +62,7 @@ pub struct Newcomer {
     pub(crate) process: Option<Process>,
     pub(crate) wanted: Option<Name>,
     pub(crate) replaces_session: bool,
+    pub(crate) moved_from: Option<String>,
 }
 
 impl AgentRecord {
@@ -73,6 +79,12 @@ impl AgentRecord {
     pub fn gone_since(&self) -> Option<SystemTime> {
         let seen = self.seen.as_ref()?;
         if self.has_ended() { Some(seen.activity.since) } else { seen.missed_since }
+    }
+
+    /// The tmux pane in which its hooks last ran.
+    pub fn pane(&self) -> Option<Pane> {
+        let seen = self.seen.as_ref()?;
+        Some(Pane { id: seen.pane.as_ref()?.parse().ok()?, socket: seen.tmux_socket.clone() })
     }
 
     pub(crate) fn was_refused(&self, name: &str) -> bool {
@@ -101,6 +113,7 @@ impl Seen {
             stops_in_a_row: 0,
             missed_since: None,
             is_job: false,
+            has_yet_to_join: false,
         }
     }
 }
@@ -108,7 +121,13 @@ impl Seen {
 impl Newcomer {
     /// The session with this id.
     pub fn new(session_id: impl Into<String>) -> Self {
-        Self { session_id: session_id.into(), process: None, wanted: None, replaces_session: false }
+        Self {
+            session_id: session_id.into(),
+            process: None,
+            wanted: None,
+            replaces_session: false,
+            moved_from: None,
+        }
     }
 
     /// Sets the client's process.
@@ -120,6 +139,13 @@ impl Newcomer {
     /// Asks for a name, such as that in `$SIDEWIRE_AGENT`. It is refused if a live agent has it.
     pub fn wanting(mut self, name: Option<Name>) -> Self {
         self.wanted = name;
+        self
+    }
+
+    /// Says that its agent has left that session, in another process, for this one, and so keeps
+    /// its name.
+    pub fn moved_from(mut self, session_id: Option<String>) -> Self {
+        self.moved_from = session_id;
         self
     }
 

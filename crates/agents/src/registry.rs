@@ -1,4 +1,4 @@
-//! In `.sidewire/names/`, `NAME.json` says who has a name now. `sessions/ID` is a link to it for
+//! In `names/` of the project's state, `NAME.json` says who has a name now. `sessions/ID` is a link to it for
 //! each session that the agent has had, so that either look-up is one read.
 //!
 //! `NAME.seen` is what its hooks last saw. That changes with every turn and the next event restores
@@ -10,10 +10,13 @@ use std::time::Duration;
 use liveness::{Life, LifeLock};
 use locks::{Guard, Lock, Until};
 use repo_context::Repo;
-use state_file::{Name, Reader, Writer, file_safe, list_dir};
+use state_file::{Name, Reader, Writer, encode_versioned, file_safe, list_dir};
 
-use crate::stored::{self, WRITER};
 use crate::{AgentRecord, Error, Newcomer, Seen, words};
+
+const VERSION: u32 = 1;
+const WRITER: Writer = Writer::synced().private().create_parents(0o777);
+const UNSYNCED: Writer = Writer::unsynced().private();
 
 const SEEN: &str = "seen";
 const OBSTACLE: &str = "obstacle";
@@ -52,6 +55,12 @@ impl Agents {
             // An id that cannot be a file's name was never given a name.
             Err(_) => Ok(None),
         }
+    }
+
+    /// Whether one agent has had both sessions, as it has across `/clear`. This reads no record.
+    pub fn is_same_agent(&self, one: &str, other: &str) -> bool {
+        let target = |session_id| self.link(session_id).ok()?.read_link().ok();
+        one == other || target(one).is_some_and(|record| Some(record) == target(other))
     }
 
     /// Whether the agent of this name is running. A name that no agent session has, such as one
@@ -116,9 +125,11 @@ impl Agents {
         if earlier.as_ref() != Some(&named) {
             // What was seen of an earlier session or process, its end included, no longer holds.
             named.seen = None;
-            Writer::unsynced().remove(&self.file_of(&named.name, SEEN))?;
+            UNSYNCED.remove(&self.file_of(&named.name, SEEN))?;
             let path = self.dir.join(file_name(&named.name));
-            WRITER.fenced(guard.fence()).replace(&path, &stored::encode(&path, &named)?)?;
+            WRITER
+                .fenced(guard.fence())
+                .replace(&path, encode_versioned(&path, VERSION, &named)?.as_bytes())?;
         }
         let target = Path::new("..").join(file_name(&named.name));
         if link.read_link().ok().as_ref() != Some(&target) {
@@ -133,8 +144,7 @@ impl Agents {
     ///
     /// If it cannot be written.
     pub fn record_seen(&self, name: &Name, seen: &Seen) -> Result<(), Error> {
-        let path = self.file_of(name, SEEN);
-        Ok(Writer::unsynced().replace(&path, &stored::encode(&path, seen)?)?)
+        Ok(UNSYNCED.replace_versioned(&self.file_of(name, SEEN), VERSION, seen)?)
     }
 
     /// The folder of these records, for watching.
@@ -175,8 +185,8 @@ impl Agents {
         }
         let path = self.file_of(name, OBSTACLE);
         match obstacle {
-            Some(why) => Writer::unsynced().replace(&path, why.as_bytes())?,
-            None => drop(Writer::unsynced().remove(&path)?),
+            Some(why) => UNSYNCED.replace(&path, why.as_bytes())?,
+            None => drop(UNSYNCED.remove(&path)?),
         }
         Ok(())
     }
@@ -200,7 +210,7 @@ impl Agents {
         for file in list_dir(&self.dir)?.iter().map(|entry| entry.path()) {
             let is_its = file.extension().is_some() && file.with_extension("json") == record;
             if is_its && file != record {
-                Writer::unsynced().remove(&file)?;
+                UNSYNCED.remove(&file)?;
             }
         }
         WRITER.fenced(guard.fence()).remove(&record)?;
@@ -208,11 +218,11 @@ impl Agents {
     }
 
     fn read(&self, path: &Path) -> Result<Option<AgentRecord>, Error> {
-        let Some(mut named) = stored::read::<AgentRecord>(path)? else {
+        let Some(mut named) = Reader::record().versioned::<AgentRecord>(path, VERSION)? else {
             return Ok(None);
         };
-        named.seen = match stored::read(&self.file_of(&named.name, SEEN)) {
-            Err(newer @ Error::Version { .. }) => return Err(newer),
+        named.seen = match Reader::record().versioned(&self.file_of(&named.name, SEEN), VERSION) {
+            Err(newer @ state_file::Error::NewerVersion { .. }) => return Err(newer.into()),
             seen => seen.unwrap_or(None),
         };
         Ok(Some(named))
@@ -228,6 +238,9 @@ impl Agents {
                 || earlier.runs_in(process)
                 || earlier.life() == Life::Dead
         });
+        if let (None, Some(left)) = (&by_session, &newcomer.moved_from) {
+            return Ok(self.of_session(left)?.filter(|earlier| earlier.session_id == *left));
+        }
         if by_session.is_some() || !newcomer.replaces_session {
             return Ok(by_session);
         }

@@ -1,135 +1,114 @@
-use agent_formats::{Event, EventKind, Reply};
-use clap::{Args, Subcommand};
-use deck_monitor::{HookSettings, Project};
-use serde_json::json;
-use state_file::Reader;
+//! The two hooks that `sidewire init` installs.
 
-use super::deck::project;
-use super::hook_event::{Serve, Wake};
-use crate::frame::{AlwaysOpen, Context, Exit, Outcome, Run};
+use std::io::{self, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+
+use clap::{Args, Subcommand};
+use hook_handler::{Event, Handler};
+use state_file::Reader;
+use until::Until;
+
+use crate::frame::{AlwaysOpen, Context, Exit, Failure, Outcome, Run};
+
+/// The status by which a background hook has Claude Code start a turn with the hook's stderr.
+const WAKE: Exit = Exit::Status(2);
 
 #[derive(Args, Debug)]
-#[command(after_help = example!("sidewire hook install"))]
+#[command(after_help = example!("echo '{}' | sidewire hook event"))]
 pub(crate) struct Hooks {
     #[command(subcommand)]
-    command: Command,
+    command: Hook,
 }
 
 #[derive(Subcommand, Debug)]
 #[command(defer = true)]
-enum Command {
-    /// Serve any event of Claude Code or Codex; always exits 0
+enum Hook {
+    /// Serve any event of an agent's client; always exits 0
     Event(Serve),
-    /// Wait in the background, and exit 2 to wake an idle Claude Code with its mail
+    /// Wait in the background, and exit 2 to wake an idle agent with its mail
     Wake(Wake),
-    /// Note that a deck's turn has ended, and hand the DJ its alerts; always exits 0
-    Stop(Stop),
-    /// Record a deck's session and transcript; always exits 0
-    SessionStart(SessionStart),
-    /// Add stop and session-start to the project's .claude/settings.json; `init` does more
-    Install(Install),
-    /// Take those two out again
-    Uninstall(Uninstall),
 }
 
 #[derive(Args, Debug)]
-#[command(after_help = example!(r#"echo '{"session_id":"0b6c1f52"}' | sidewire hook stop"#))]
-struct Stop {
-    #[command(flatten)]
-    always_open: AlwaysOpen,
-}
-
-#[derive(Args, Debug)]
-#[command(after_help = example!(r#"echo '{"session_id":"0b6c1f52"}' | sidewire hook session-start"#))]
-struct SessionStart {
-    #[command(flatten)]
-    always_open: AlwaysOpen,
-}
-
-#[derive(Args, Debug)]
-#[command(after_help = example!("sidewire hook install --dry-run"))]
-struct Install {
-    /// Print the file as it would be, and change nothing
+#[command(after_help = example!(
+    r#"echo '{"hook_event_name":"SessionStart","session_id":"0b6c1f52"}' | sidewire hook event"#,
+))]
+struct Serve {
+    /// Do nothing unless `sidewire init` has set this project up for the client
     #[arg(long)]
-    dry_run: bool,
+    if_set_up: bool,
+    #[command(flatten)]
+    always_open: AlwaysOpen,
 }
 
 #[derive(Args, Debug)]
-#[command(after_help = example!("sidewire hook uninstall"))]
-struct Uninstall {}
+#[command(after_help = example!(
+    r#"echo '{"session_id":"0b6c1f52"}' | CLAUDE_CODE_SESSION_ATTENDED=0 sidewire hook wake"#,
+))]
+struct Wake {
+    #[command(flatten)]
+    always_open: AlwaysOpen,
+}
 
 impl Run for Hooks {
     fn run(self, cx: &mut Context) -> Outcome {
         match self.command {
-            Command::Event(command) => command.run(cx),
-            Command::Wake(command) => command.run(cx),
-            Command::Stop(command) => command.run(cx),
-            Command::SessionStart(command) => command.run(cx),
-            Command::Install(command) => command.run(cx),
-            Command::Uninstall(command) => command.run(cx),
+            Hook::Event(command) => command.run(cx),
+            Hook::Wake(command) => command.run(cx),
         }
     }
 }
 
-impl Run for Stop {
+impl Run for Serve {
     fn run(self, cx: &mut Context) -> Outcome {
-        serve_decks(EventKind::Stop, cx)
-    }
-}
-
-impl Run for SessionStart {
-    fn run(self, cx: &mut Context) -> Outcome {
-        serve_decks(EventKind::SessionStart, cx)
-    }
-}
-
-impl Run for Install {
-    fn run(self, cx: &mut Context) -> Outcome {
-        let settings = HookSettings::read(&project(cx)?)?;
-        if self.dry_run {
-            settings.merged().lines().for_each(|line| cx.out.text(line));
+        let (input, event, handler) = read_event(cx)?;
+        if self.if_set_up && !agent_setup::is_set_up_for(handler.repo(), event.client) {
             return Ok(Exit::Yes);
         }
-        settings.install()?;
-        let path = settings.path().to_string_lossy();
-        let line = match settings.missing() {
-            [] if settings.path().exists() => format!("both hooks are already in {path}"),
-            [] => "both hooks are already in other settings".to_owned(),
-            added => format!("added {} to {path}", added.join(" and ")),
-        };
-        cx.show(&json!({"path": path, "added": settings.missing()}), line);
-        Ok(Exit::Yes)
-    }
-}
-
-impl Run for Uninstall {
-    fn run(self, cx: &mut Context) -> Outcome {
-        let done = agent_setup::uninstall_deck_hooks(HookSettings::read(&project(cx)?)?.path())?;
-        let path = &done.path;
-        for event in &done.kept {
-            cx.warn(format_args!(
-                "the {event} hook in {path} stays: its command does more than ours"
-            ));
+        let response = handler.respond(&event);
+        cx.warn_each(&response.warnings);
+        if response.needs_waiter
+            && let Err(cause) = start_waiter(&input)
+        {
+            cx.warn(format_args!("cannot start `sidewire hook wake`: {cause}"));
         }
-        let removed: Vec<_> = done.removed.iter().map(EventKind::to_string).collect();
-        let line = match removed.as_slice() {
-            [] => format!("there is no hook to remove in {path}"),
-            events => format!("removed {} from {path}", events.join(" and ")),
-        };
-        cx.show(&done, line);
+        if let Some(reply) = &response.reply {
+            cx.out.json(reply);
+            cx.out.deliver()?;
+        }
+        response.confirm()?;
         Ok(Exit::Yes)
     }
 }
 
-fn serve_decks(kind: EventKind, cx: &mut Context) -> Outcome {
-    let input = cx.stdin(Reader::bulk(), "the hook's JSON")?;
-    let mut event = Event::parse(&input).map_err(deck_monitor::Error::from)?;
-    event.kind = kind;
-    if let Some(handover) = Project::serve_hook(&cx.env, &cx.working_dir()?, &event)? {
-        cx.warn_each(handover.warnings());
-        cx.out.json(&Reply::block(handover.text()));
-        cx.out.deliver()?;
-        handover.confirm()?;
+impl Run for Wake {
+    fn run(self, cx: &mut Context) -> Outcome {
+        let (_, event, handler) = read_event(cx)?;
+        let Some(parcel) = handler.wait(&event, &Until::forever())? else {
+            return Ok(Exit::Yes);
+        };
+        // The client ignores stderr unless we exit 2. So a text that cannot be marked as delivered
+        // is not delivered either, and cannot wake the agent over and over.
+        let written = writeln!(io::stderr(), "{}", parcel.text());
+        written.map_err(|cause| Failure::new(format!("cannot write to stderr: {cause}")))?;
+        parcel.confirm()?;
+        Ok(WAKE)
     }
-    Ok(Exit::Yes)
+}
+
+fn read_event(cx: &Context) -> Result<(Vec<u8>, Event, Handler), Failure> {
+    let input = cx.stdin(Reader::bulk(), "the hook's JSON")?;
+    let event = Event::parse(&input)?;
+    // The event usually says where it is from, even if our own directory has been deleted.
+    let handler = Handler::for_event(&cx.env, &cx.working_dir().unwrap_or_default(), &event)?;
+    Ok((input, event, handler))
+}
+
+/// The waiter shares neither our pipes nor our process group, so the client does not wait for it.
+fn start_waiter(input: &[u8]) -> io::Result<()> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(["hook", "wake"]).process_group(0);
+    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    command.spawn()?.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(input))
 }

@@ -10,7 +10,6 @@ mod deck;
 mod files;
 mod guards;
 mod hook;
-mod hook_event;
 mod inbox;
 mod init;
 mod interband;

@@ -10,8 +10,7 @@ use crate::project::report_in_project;
 
 /// Something about a deck that its DJ must hear.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Event {
+pub enum DeckEvent {
     /// It is idle, with a terminal report.
     Reported,
     /// Its turn failed.
@@ -48,7 +47,6 @@ pub enum Event {
 /// What kind of news an [`Alert`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum AlertKind {
     /// A report is ready.
     DeckIdle,
@@ -79,33 +77,33 @@ pub struct Alert {
 
 impl Alert {
     /// Puts an event into words.
-    pub fn new(id: u64, at: DateTime<FixedOffset>, deck: &Name, event: &Event) -> Self {
+    pub fn new(id: u64, at: DateTime<FixedOffset>, deck: &Name, event: &DeckEvent) -> Self {
         let kind = match event {
-            Event::Reported => AlertKind::DeckIdle,
-            Event::Failed
-            | Event::StillRetrying
-            | Event::OutOfRetries
-            | Event::ReportedFailure(_)
-            | Event::Gone => AlertKind::DeckError,
+            DeckEvent::Reported => AlertKind::DeckIdle,
+            DeckEvent::Failed
+            | DeckEvent::StillRetrying
+            | DeckEvent::OutOfRetries
+            | DeckEvent::ReportedFailure(_)
+            | DeckEvent::Gone => AlertKind::DeckError,
             _ => AlertKind::DeckNeedsAttention,
         };
         let report = report_in_project(deck);
         // None of these spells out the marker: a DJ that quoted it would need attention itself.
         let what = match event {
-            Event::Reported => format!("check complete. Report ready at {report}"),
-            Event::ReportedFailure(status) => {
+            DeckEvent::Reported => format!("check complete. Report ready at {report}"),
+            DeckEvent::ReportedFailure(status) => {
                 format!("reports that it failed (status {status}). Report ready at {report}")
             }
-            Event::Permission => "needs attention: it is waiting for permission".into(),
-            Event::Dialog => "needs attention: a dialog has been left open".into(),
-            Event::Stalled => "has stalled: it is in a turn, and has gone silent".into(),
-            Event::Gone => "is gone: its process was killed, or ended in a turn".into(),
-            Event::Failed => "hit an error: its turn failed".into(),
-            Event::StillRetrying => "hit an error: it is still retrying".into(),
-            Event::OutOfRetries => "hit an error: it is out of retries".into(),
-            Event::Marker => "needs attention: see its last message".into(),
-            Event::Question => "needs attention: it is waiting for an answer".into(),
-            Event::NoReport { checks, status } => {
+            DeckEvent::Permission => "needs attention: it is waiting for permission".into(),
+            DeckEvent::Dialog => "needs attention: a dialog has been left open".into(),
+            DeckEvent::Stalled => "has stalled: it is in a turn, and has gone silent".into(),
+            DeckEvent::Gone => "is gone: its process was killed, or ended in a turn".into(),
+            DeckEvent::Failed => "hit an error: its turn failed".into(),
+            DeckEvent::StillRetrying => "hit an error: it is still retrying".into(),
+            DeckEvent::OutOfRetries => "hit an error: it is out of retries".into(),
+            DeckEvent::Marker => "needs attention: see its last message".into(),
+            DeckEvent::Question => "needs attention: it is waiting for an answer".into(),
+            DeckEvent::NoReport { checks, status } => {
                 let found = match status {
                     Some(status) => format!("{report} has status \"{}\"", shorten(status, 60)),
                     None => format!("there is no report with a status at {report}"),
@@ -113,7 +111,7 @@ impl Alert {
                 let plural = if *checks == 1 { "" } else { "s" };
                 format!("is idle after {checks} check{plural}, and {found}")
             }
-            Event::Unreachable(why) => {
+            DeckEvent::Unreachable(why) => {
                 let why = shorten(why, 200);
                 format!("is idle without a final report, and cannot be reached: {why}")
             }
@@ -123,8 +121,9 @@ impl Alert {
     }
 
     /// Adds the detail of `event`, and puts it in the message where the DJ could not act without it.
-    pub(crate) fn with_detail(mut self, event: &Event, detail: Option<String>) -> Self {
-        if let (Event::Permission | Event::Unreachable(_), Some(detail)) = (event, &detail) {
+    pub(crate) fn with_detail(mut self, event: &DeckEvent, detail: Option<String>) -> Self {
+        if let (DeckEvent::Permission | DeckEvent::Unreachable(_), Some(detail)) = (event, &detail)
+        {
             self.message +=
                 &format!(" ({})", detail.replace("[NEEDS ATTENTION]", "NEEDS ATTENTION"));
         }

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use locks::{Guard, Lock, Until};
 use serde::{Deserialize, Serialize};
-use state_file::{Line, LinesFromEnd, MAX_RECORD_BYTES, Reader, decode};
+use state_file::{Line, LinesFromEnd, MAX_RECORD_BYTES, Reader, encode_versioned, parse_versioned};
 
-use crate::stored::{Stored, WRITER};
+use crate::stored::{Stored, VERSION, WRITER};
 use crate::{Alert, Error, Project};
 
 /// Longer than typing into a pane takes, and shorter than an agent waits for its hook.
-pub(crate) const LOCK_WAIT: Duration = Duration::from_secs(10);
+const LOCK_WAIT: Duration = Duration::from_secs(10);
 
 /// Once the delivered alerts take up this much of the log, it is trimmed.
 const TRIM_BYTES: u64 = 1 << 20;
@@ -111,11 +111,6 @@ impl AlertLog {
         cursor.save(&self.cursor)
     }
 
-    /// Writes the cursor as it is, to learn whether it can be written. The caller holds the lock.
-    pub(crate) fn rewrite_cursor(&self) -> Result<(), Error> {
-        self.cursor()?.save(&self.cursor)
-    }
-
     /// The highest id in use. The cursor counts too, in case the log was removed to save space.
     pub(crate) fn last_id(&self) -> Result<u64, Error> {
         let mut last = 0;
@@ -128,8 +123,8 @@ impl AlertLog {
         if alerts.is_empty() {
             return Ok(());
         }
-        let lines = alerts.iter().map(|alert| Stored::new(alert).to_line(&self.log));
-        Ok(WRITER.append_line(&self.log, &lines.collect::<Result<Vec<_>, _>>()?.join("\n"))?)
+        let lines = alerts.iter().map(|alert| encode_versioned(&self.log, VERSION, alert));
+        Ok(WRITER.append_line(&self.log, lines.collect::<Result<String, _>>()?.trim_end())?)
     }
 
     /// Drops old alerts that were delivered, if there are many. Only the daemon may.
@@ -168,7 +163,7 @@ impl AlertLog {
                 continue;
             };
             // Moving the cursor past an alert of a later release would lose it.
-            if let Err(newer @ Error::Version { .. }) = alert {
+            if let Err(newer @ Error::File(state_file::Error::NewerVersion { .. })) = alert {
                 return Err(newer);
             }
             if is_it(alert) {
@@ -180,9 +175,9 @@ impl AlertLog {
 
     /// `None` for a blank line.
     fn parse(&self, line: Line<'_>) -> Option<Result<Alert, Error>> {
-        match line.bytes.map(decode) {
-            Some(text) if text.trim().is_empty() => None,
-            Some(text) => Some(Stored::parse(&text, &self.log).map(|stored| stored.body)),
+        match line.bytes {
+            Some(text) if text.trim_ascii().is_empty() => None,
+            Some(text) => Some(parse_versioned(text, &self.log, VERSION).map_err(Error::File)),
             None => {
                 let path = self.log.clone();
                 Some(Err(state_file::Error::TooLarge { path, limit: MAX_RECORD_BYTES }.into()))
@@ -210,13 +205,6 @@ impl Delivery<'_> {
     /// What is to be delivered.
     pub fn undelivered(&self) -> &Undelivered {
         &self.undelivered
-    }
-
-    /// Keeps only the oldest alerts whose block is under 10,000 characters, the most that an agent
-    /// takes at once. The rest wait for the next delivery.
-    pub fn one_block(mut self) -> Self {
-        self.undelivered.fit_into(9_999);
-        self
     }
 
     /// Moves the cursor past these alerts. Call it once they have been handed over.

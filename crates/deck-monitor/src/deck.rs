@@ -1,17 +1,26 @@
+use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use agent_formats::{Mark, StatusFile, claude};
+use agents::{Pane, Session};
 use chrono::{DateTime, Utc};
-use liveness::{Life, Process};
+use liveness::Life;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use state_file::Name;
 
-use crate::transcript::Mark;
-use crate::typing::Occupant;
-use crate::{Pane, Session};
+use crate::Project;
+use crate::typing::{Occupant, Target};
 
-/// A running agent, and the ways to find it. It needs at least one of the three.
+/// All of Claude Code's status files, once they have been read.
+pub(crate) type StatusFiles = OnceCell<Vec<StatusFile>>;
+
+/// A role that an agent has been given, and how to find that agent: by a session, a transcript or a
+/// pane that it has had.
+///
+/// A deck does not follow its agent through `/clear` or a resume. The agent's own
+/// [record](agents::AgentRecord) does, and any of its sessions leads to that.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Deck {
     /// What alerts and its report call it.
@@ -21,33 +30,25 @@ pub struct Deck {
     pub dj: bool,
     /// Its transcript, which need not exist yet. The path should be absolute.
     pub transcript: Option<PathBuf>,
-    /// Its Claude Code or Codex session.
+    /// Its session.
     pub session_id: Option<Name>,
     /// The tmux pane that it runs in.
     pub pane: Option<Pane>,
     /// When it was registered.
     pub added: DateTime<Utc>,
-    /// The end of its transcript when we first heard of that file.
+    /// The end of its transcript when it was registered.
     pub(crate) history: Option<Mark>,
-    /// The end of its transcript when its Stop hook last ran.
-    pub(crate) stopped: Option<Mark>,
     /// The modification time of a report that was there before it.
     pub(crate) earlier_report: Option<SystemTime>,
-    /// Its client's process, once a hook or a status file has named it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) process: Option<Process>,
     /// What ran in its pane when it was registered.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) occupant: Option<Occupant>,
-    /// How many times its Stop hook has run in its latest turn.
-    #[serde(default)]
-    pub(crate) stops_in_a_row: u32,
     #[serde(flatten)]
     unknown: Map<String, Value>,
 }
 
 impl Deck {
-    /// A deck that is registered at `now`, with no way to find it yet.
+    /// A deck that is registered at `now`, with no way to find its agent yet.
     pub fn new(name: Name, now: SystemTime) -> Self {
         Self {
             name,
@@ -57,60 +58,69 @@ impl Deck {
             pane: None,
             added: now.into(),
             history: None,
-            stopped: None,
             earlier_report: None,
-            process: None,
             occupant: None,
-            stops_in_a_row: 0,
             unknown: Map::new(),
         }
     }
 
-    /// Makes it the DJ, or an ordinary deck.
-    #[must_use]
-    pub fn with_dj(self, dj: bool) -> Self {
-        Self { dj, ..self }
-    }
-
-    /// Sets its transcript.
-    #[must_use]
-    pub fn with_transcript(self, transcript: impl Into<Option<PathBuf>>) -> Self {
-        Self { transcript: transcript.into(), ..self }
-    }
-
-    /// Sets its session.
-    #[must_use]
-    pub fn with_session(self, id: impl Into<Option<Name>>) -> Self {
-        Self { session_id: id.into(), ..self }
-    }
-
-    /// Sets its pane.
-    #[must_use]
-    pub fn with_pane(self, pane: impl Into<Option<Pane>>) -> Self {
-        Self { pane: pane.into(), ..self }
-    }
-
-    /// Whether both come from one `deck add`, whatever has been learned of the agent since.
+    /// Whether both come from one `deck add`, whichever agent has had the role since.
     pub(crate) fn is_same_registration(&self, other: &Self) -> bool {
         (&self.name, self.added) == (&other.name, other.added)
     }
 
-    /// Takes over the process and the id of its present session, if that is running.
-    pub(crate) fn follow(&mut self, session: &Session) {
-        if session.life != Life::Alive {
-            return;
+    /// The session by which its agent is found.
+    pub(crate) fn known_session(&self) -> Option<&str> {
+        let by_path = || claude::session_of_transcript(self.transcript.as_ref()?);
+        self.session_id.as_ref().map(Name::as_str).or_else(by_path)
+    }
+
+    /// Whether its agent is still in that session, to which `transcript` and `history` belong.
+    pub(crate) fn is_still_in(&self, session: &Session) -> bool {
+        self.known_session().is_none_or(|known| session.id.as_deref() == Some(known))
+    }
+
+    /// The present session of its agent. Keep `files` for the next deck, since they are read only
+    /// if they are needed.
+    pub(crate) fn session(&self, project: &Project, files: &StatusFiles) -> Session {
+        let Project { env, agents, .. } = project;
+        // A deck can be followed without a record, so one that cannot be read counts as none.
+        let record = self.known_session().and_then(|id| agents.of_session(id).ok()?);
+        let recorded = record.map(|agent| Session::of_agent(env, &agent));
+        let mut session = match recorded {
+            Some(running) if running.life == Life::Alive => running,
+            recorded => {
+                // An agent that has no hooks may have been resumed, or never have had a record.
+                let id = recorded.as_ref().map_or(self.known_session(), |it| it.id.as_deref());
+                let by_file = self.status_file(id, files.get_or_init(|| StatusFile::all(env)));
+                let by_file = by_file.map(|file| Session::of_status_file(env, file));
+                match by_file {
+                    Some(by_file) if by_file.life == Life::Alive || recorded.is_none() => by_file,
+                    _ => recorded.unwrap_or_else(|| Session::with_id(env, self.known_session())),
+                }
+            }
+        };
+        if session.known_transcript.is_none() && self.is_still_in(&session) {
+            session.known_transcript.clone_from(&self.transcript);
         }
-        let is_known =
-            |known: &Process| session.process.as_ref().is_some_and(|it| it.is_same_as(known));
-        if !self.process.as_ref().is_some_and(is_known) {
-            self.process.clone_from(&session.process);
+        session
+    }
+
+    /// Where a text for `session` is typed.
+    pub(crate) fn target<'a>(&'a self, session: &'a Session) -> Target<'a> {
+        Target { session, pane: self.pane.as_ref(), occupant: self.occupant.as_ref() }
+    }
+
+    /// The status file of a session, or with none of the Claude Code in the deck's pane.
+    fn status_file<'a>(&self, id: Option<&str>, files: &'a [StatusFile]) -> Option<&'a StatusFile> {
+        if let Some(id) = id {
+            // A session that was killed and resumed has two files.
+            let of_session = files.iter().filter(|file| file.session_id == id);
+            return of_session
+                .max_by_key(|file| (file.process().life() == Life::Alive, file.since));
         }
-        let id = session.id.as_ref().and_then(|id| Name::parse(id).ok());
-        if self.session_id.is_some() && self.session_id != id {
-            self.transcript = None;
-            self.history = None;
-            self.stopped = None;
-        }
-        self.session_id = id;
+        let (pane, occupant) = (self.pane.as_ref()?.id.to_string(), self.occupant.as_ref()?);
+        let mut in_pane = files.iter().filter(|file| file.pane.as_ref() == Some(&pane));
+        in_pane.find(|file| occupant.has_in_foreground(&file.process()))
     }
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use state_file::{ErrorKind, Name, printable, shorten};
+use state_file::{ErrorKind, Name};
 
 /// Why something could not be done. The message gives the action, the path and the cause.
 #[derive(Debug, thiserror::Error)]
@@ -12,30 +12,9 @@ pub enum Error {
     /// A lock could not be taken.
     #[error(transparent)]
     Lock(#[from] locks::Error),
-    /// One of our files was written by a later release.
-    #[error("cannot read {}: it has format version {found}; upgrade sidewire", path.display())]
-    #[non_exhaustive]
-    Version {
-        /// The file.
-        path: PathBuf,
-        /// Its version.
-        found: u64,
-    },
-    /// The settings are JSON, but have no place for a hook.
-    #[error("cannot use {}: {why}", path.display())]
-    #[non_exhaustive]
-    Settings {
-        /// The settings file.
-        path: PathBuf,
-        /// What is in the way.
-        why: String,
-    },
-    /// A transcript gives no state, and has lines that could not be read.
-    #[error("cannot tell a state from {}: it has lines that are not JSON records", .0.display())]
-    NotATranscript(PathBuf),
-    /// The text does not name a tmux pane.
-    #[error("\"{}\" is not a tmux pane id such as %3", printable(&shorten(.0, 60)))]
-    PaneId(String),
+    /// An agent's record or state could not be read.
+    #[error(transparent)]
+    Agent(#[from] agents::Error),
     /// Nothing was given by which to find the deck.
     #[error("cannot add deck \"{0}\": it needs a transcript, a session id or a pane")]
     Untraceable(Name),
@@ -59,22 +38,12 @@ pub enum Error {
         /// The deck that is there.
         other: Name,
     },
-    /// A hook's input could not be read.
+    /// A transcript could not be read.
     #[error(transparent)]
-    Hook(agent_formats::Error),
+    Transcript(#[from] agent_formats::Error),
     /// A wait was cancelled.
     #[error("the wait was cancelled")]
     Cancelled,
-}
-
-impl From<agent_formats::Error> for Error {
-    fn from(error: agent_formats::Error) -> Self {
-        match error {
-            agent_formats::Error::File(cause) => Self::File(cause),
-            agent_formats::Error::Settings { path, why } => Self::Settings { path, why },
-            other => Self::Hook(other),
-        }
-    }
 }
 
 impl Error {

@@ -1,35 +1,21 @@
-use std::fmt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use agent_formats::State;
+use agents::{Glance, PaneId};
 use serde::{Serialize, Serializer};
 use state_file::Name;
 
-use crate::daemon::waiting_texts;
+use crate::deck::StatusFiles;
+use crate::journal::waiting_texts;
 use crate::report::ReportFile;
-use crate::{Deck, Error, PaneId, Project, Session, State, Status, Timings};
-
-/// How an agent is doing. It needs no daemon.
-///
-/// Displays as its status does, but as `working stalled` when it is stalled.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Glance {
-    /// Its state and the reason.
-    #[serde(flatten)]
-    pub status: Status,
-    /// The time since its transcript, or its status, was last written; `None` if there is none yet.
-    #[serde(rename = "age_secs", serialize_with = "whole_seconds")]
-    pub age: Option<Duration>,
-    /// Whether it is working, but silent for [`Timings::stall`].
-    pub stalled: bool,
-}
+use crate::{Deck, Error, Project};
 
 /// A deck, and how it is doing. It serialises as its row of `deck list`.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct DeckGlance {
-    /// The deck.
+    /// The deck, with the session and the transcript that its agent has now.
     pub deck: Deck,
     /// An error if its transcript cannot be read.
     pub glance: Result<Glance, Error>,
@@ -39,29 +25,41 @@ pub struct DeckGlance {
     pub waiting: Option<String>,
     /// The status of its report, if that says that the work failed.
     pub reported_failure: Option<&'static str>,
+    /// Why its report does not count, if that has a status which we do not know.
+    pub ignored_report: Option<String>,
 }
 
-pub(crate) fn at_all(
-    project: &Project,
-    now: SystemTime,
-    timings: &Timings,
-) -> Result<Vec<DeckGlance>, Error> {
-    let decks = project.decks()?;
-    if decks.is_empty() {
-        return Ok(Vec::new());
-    }
-    let status_files = project.status_files();
-    let mut waiting = waiting_texts(project, &decks);
-    let look = |deck: Deck| {
-        let (glance, detail) =
-            match Session::of_deck(project, &deck, &status_files).assess(now, timings) {
+impl Project {
+    /// Looks at every deck, oldest first. Creates nothing.
+    pub fn glances(&self, now: SystemTime, stall: Duration) -> Result<Vec<DeckGlance>, Error> {
+        let decks = self.decks()?;
+        if decks.is_empty() {
+            return Ok(Vec::new());
+        }
+        let files = StatusFiles::new();
+        let mut waiting = waiting_texts(self, &decks);
+        let look = |mut deck: Deck| {
+            let session = deck.session(self, &files);
+            let (glance, detail) = match session.assess(now, stall) {
                 Ok(assessment) => (Ok(assessment.glance), assessment.detail),
-                Err(error) => (Err(error), None),
+                Err(error) => (Err(error.into()), None),
             };
-        let reported_failure = ReportFile::read(project, &deck).ok().and_then(|it| it.failure);
-        DeckGlance { glance, detail, waiting: waiting.remove(&deck.name), reported_failure, deck }
-    };
-    Ok(decks.into_iter().map(look).collect())
+            if deck.session_id.is_some() || session.process.is_some() {
+                deck.session_id = session.id.and_then(|id| Name::parse(id).ok());
+            }
+            deck.transcript = session.known_transcript;
+            let report = ReportFile::read(self, &deck).unwrap_or(ReportFile::MISSING);
+            DeckGlance {
+                glance,
+                detail,
+                waiting: waiting.remove(&deck.name),
+                reported_failure: report.failure,
+                ignored_report: report.hint(&deck),
+                deck,
+            }
+        };
+        Ok(decks.into_iter().map(look).collect())
+    }
 }
 
 impl DeckGlance {
@@ -104,24 +102,5 @@ impl Serialize for DeckGlance {
             waiting: waiting.as_deref(),
         };
         row.serialize(serializer)
-    }
-}
-
-impl Glance {
-    /// How an agent with this status is doing, whose transcript was last `written` then.
-    pub fn new(status: Status, written: SystemTime, now: SystemTime, timings: &Timings) -> Self {
-        let age = now.duration_since(written).unwrap_or_default();
-        let stalled = status.state == State::Working && age >= timings.stall;
-        Self { status, age: Some(age), stalled }
-    }
-}
-
-fn whole_seconds<S: Serializer>(age: &Option<Duration>, serializer: S) -> Result<S::Ok, S::Error> {
-    age.map(|age| age.as_secs()).serialize(serializer)
-}
-
-impl fmt::Display for Glance {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.stalled { write!(f, "{} stalled", self.status.state) } else { self.status.fmt(f) }
     }
 }

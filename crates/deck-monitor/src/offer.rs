@@ -10,7 +10,7 @@ use locks::{Guard, Lock, Until};
 use serde::{Deserialize, Serialize};
 use state_file::Name;
 
-use crate::stored::{Stored, WRITER};
+use crate::stored::{Stored, VERSION, WRITER};
 use crate::{Error, Project};
 
 const LOCK_WAIT: Duration = Duration::from_secs(5);
@@ -33,7 +33,7 @@ impl Offer {
     }
 
     pub(crate) fn make(&self, text: &str) -> Result<(), Error> {
-        Stored::new(Contents { text: text.to_owned() }).save(&self.path)
+        Ok(WRITER.replace_versioned(&self.path, VERSION, &Contents { text: text.to_owned() })?)
     }
 
     pub(crate) fn is_open(&self) -> bool {

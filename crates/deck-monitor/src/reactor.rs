@@ -1,9 +1,10 @@
 use std::time::{Duration, SystemTime};
 
+use agent_formats::{Reason, State, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::timings::time_left;
-use crate::{Event, Reason, Report, State, Status, Timings};
+use crate::{DeckEvent, Report, Timings};
 
 /// Decides what one deck's states call for. It opens no file and reads no clock.
 ///
@@ -12,7 +13,8 @@ use crate::{Event, Reason, Report, State, Status, Timings};
 ///
 /// ```
 /// use std::time::SystemTime;
-/// use deck_monitor::{Action, Reactor, Reason, Report, State, Status, Timings};
+/// use agent_formats::{Reason, State, Status};
+/// use deck_monitor::{Action, Reactor, Report, Timings};
 ///
 /// let (now, timings) = (SystemTime::UNIX_EPOCH, Timings::default());
 /// let mut reactor = Reactor::new();
@@ -59,10 +61,9 @@ enum Turn {
 
 /// What the [`Reactor`] wants done.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Action {
     /// Tell the DJ. This is asked for once.
-    Alert(Event),
+    Alert(DeckEvent),
     /// Send the deck a check. This is asked for until [`Reactor::check_sent`] or
     /// [`Reactor::check_failed`] is called, or the deck stops being idle.
     Check,
@@ -81,7 +82,7 @@ impl Reactor {
 
     /// Takes the deck's status, whenever its transcript has grown. Returns what must be told to the
     /// DJ even if the deck has moved on by the next [`decide`](Self::decide).
-    pub fn observe(&mut self, status: Status, now: SystemTime) -> Option<Event> {
+    pub fn observe(&mut self, status: Status, now: SystemTime) -> Option<DeckEvent> {
         if status.is_change_from(&self.status) || status.reason == Some(Reason::Answered) {
             self.since = Some(now);
         }
@@ -100,23 +101,23 @@ impl Reactor {
             }
             (State::Gone, _) => {
                 self.turn = Turn::Nothing;
-                return self.alert_once(Event::Gone);
+                return self.alert_once(DeckEvent::Gone);
             }
             _ => {}
         }
         self.alert_once(match status.reason? {
-            Reason::Failed => Event::Failed,
-            Reason::Retrying if status.out_of_retries => Event::OutOfRetries,
-            Reason::Marker => Event::Marker,
-            Reason::Question => Event::Question,
-            Reason::Permission => Event::Permission,
+            Reason::Failed => DeckEvent::Failed,
+            Reason::Retrying if status.out_of_retries => DeckEvent::OutOfRetries,
+            Reason::Marker => DeckEvent::Marker,
+            Reason::Question => DeckEvent::Question,
+            Reason::Permission => DeckEvent::Permission,
             _ => return None,
         })
     }
 
     /// Takes the event that says why the deck has made no progress for too long, or `None` if it is
     /// not stuck. Returns the event the first time.
-    pub(crate) fn observe_stuck(&mut self, stuck: Option<Event>) -> Option<Event> {
+    pub(crate) fn observe_stuck(&mut self, stuck: Option<DeckEvent>) -> Option<DeckEvent> {
         let was_told = std::mem::replace(&mut self.told_stuck, stuck.is_some());
         stuck.filter(|_| !was_told)
     }
@@ -132,7 +133,7 @@ impl Reactor {
             return None;
         }
         match self.status.state {
-            State::Error => self.alert_once(Event::StillRetrying).map(Action::Alert),
+            State::Error => self.alert_once(DeckEvent::StillRetrying).map(Action::Alert),
             // A deck may have written its report before it went.
             State::Idle | State::Gone => self.decide_idle(report, now, timings),
             _ => None,
@@ -147,13 +148,13 @@ impl Reactor {
     }
 
     /// Records that the deck could not be reached, and returns what to tell the DJ instead.
-    pub fn check_failed(&mut self, why: String) -> Option<Event> {
+    pub fn check_failed(&mut self, why: String) -> Option<DeckEvent> {
         if self.turn != Turn::CheckDue {
             return None;
         }
         self.turn = Turn::Nothing;
         self.checks = self.checks.saturating_sub(1);
-        Some(Event::Unreachable(why))
+        Some(DeckEvent::Unreachable(why))
     }
 
     /// How much longer the status must last to be acted on. Call [`decide`](Self::decide) then, and
@@ -179,7 +180,7 @@ impl Reactor {
             self.announced = true;
             self.checks = 0;
             self.gave_up = false;
-            return Some(Action::Alert(Event::Reported));
+            return Some(Action::Alert(DeckEvent::Reported));
         }
         match self.turn {
             Turn::Worked if self.checks < timings.max_checks => {
@@ -196,18 +197,18 @@ impl Reactor {
                 }
                 self.gave_up = true;
                 let status = report.other_status().map(str::to_owned);
-                Some(Action::Alert(Event::NoReport { checks: self.checks, status }))
+                Some(Action::Alert(DeckEvent::NoReport { checks: self.checks, status }))
             }
             Turn::CheckDue => Some(Action::Check),
             Turn::CheckSent(at) if time_left(timings.stall, at, now).is_zero() => {
                 self.turn = Turn::Nothing;
-                Some(Action::Alert(Event::Unreachable("it did not answer its check".into())))
+                Some(Action::Alert(DeckEvent::Unreachable("it did not answer its check".into())))
             }
             Turn::CheckSent(_) | Turn::Nothing => None,
         }
     }
 
-    fn alert_once(&mut self, event: Event) -> Option<Event> {
+    fn alert_once(&mut self, event: DeckEvent) -> Option<DeckEvent> {
         if self.alerted {
             return None;
         }

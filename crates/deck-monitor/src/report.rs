@@ -17,7 +17,6 @@ const FILE_TIME_SLACK: Duration = Duration::from_secs(2);
 
 /// What a deck's report says of its work.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Report {
     /// There is none, or it has no status.
     Missing,

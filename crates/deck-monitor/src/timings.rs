@@ -1,10 +1,9 @@
 use std::time::{Duration, SystemTime};
 
-use crate::{Reason, Status};
+use agent_formats::{Reason, Status};
 
 /// Every wait and limit, with the default in each field's description.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Timings {
     /// The silence after which a provisional idle is believed: 5 s.
     pub quiet: Duration,
@@ -27,7 +26,7 @@ impl Default for Timings {
         Self {
             quiet: Duration::from_secs(5),
             retry_grace: Duration::from_secs(30),
-            stall: Duration::from_mins(10),
+            stall: agents::DEFAULT_STALL,
             beat: Duration::from_mins(5),
             beat_max: Duration::from_mins(60),
             enter_delay: Duration::from_millis(300),
@@ -37,48 +36,6 @@ impl Default for Timings {
 }
 
 impl Timings {
-    /// Sets [`quiet`](Self::quiet).
-    #[must_use]
-    pub fn with_quiet(self, quiet: Duration) -> Self {
-        Self { quiet, ..self }
-    }
-
-    /// Sets [`retry_grace`](Self::retry_grace).
-    #[must_use]
-    pub fn with_retry_grace(self, retry_grace: Duration) -> Self {
-        Self { retry_grace, ..self }
-    }
-
-    /// Sets [`stall`](Self::stall).
-    #[must_use]
-    pub fn with_stall(self, stall: Duration) -> Self {
-        Self { stall, ..self }
-    }
-
-    /// Sets [`beat`](Self::beat).
-    #[must_use]
-    pub fn with_beat(self, beat: Duration) -> Self {
-        Self { beat, ..self }
-    }
-
-    /// Sets [`beat_max`](Self::beat_max).
-    #[must_use]
-    pub fn with_beat_max(self, beat_max: Duration) -> Self {
-        Self { beat_max, ..self }
-    }
-
-    /// Sets [`enter_delay`](Self::enter_delay).
-    #[must_use]
-    pub fn with_enter_delay(self, enter_delay: Duration) -> Self {
-        Self { enter_delay, ..self }
-    }
-
-    /// Sets [`max_checks`](Self::max_checks).
-    #[must_use]
-    pub fn with_max_checks(self, max_checks: u32) -> Self {
-        Self { max_checks, ..self }
-    }
-
     /// How long a status must last before it is believed.
     pub(crate) fn settling_time(&self, status: &Status) -> Duration {
         match status.reason {

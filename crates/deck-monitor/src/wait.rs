@@ -1,15 +1,17 @@
 //! Blocking until an agent stops working. It needs no daemon.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
-use agent_formats::StatusFile;
+use agent_formats::{Follower, State, Status, StatusFile, Transcript};
+use agents::Session;
 use dir_watch::Watcher;
 use liveness::Life;
 use state_file::{Env, Name};
 use until::{Stopped, Until};
 
-use crate::{Error, Follower, Project, Reactor, Session, State, Status, Timings, Transcript};
+use crate::deck::StatusFiles;
+use crate::{Error, Project, Reactor, Timings};
 
 /// A process that ends changes no file, so it is looked for this often.
 const LIFE_POLL: Duration = Duration::from_millis(250);
@@ -24,79 +26,64 @@ pub enum Waited {
     TimedOut(Status),
 }
 
-/// Waits until the agent behind a transcript, which need not exist yet, has stopped working.
-///
-/// A provisional idle and a retry count once they have lasted as long as `timings` says. It goes by
-/// the transcript alone; [`Project::wait_until`] knows more, and can be cancelled.
-///
-/// # Errors
-///
-/// If the transcript cannot be read.
-pub fn wait_for_transcript(
-    path: &Path,
-    deadline: Option<Instant>,
-    timings: &Timings,
-) -> Result<Waited, Error> {
-    for_transcript(&Env::empty(), path, &deadline.into(), timings)
-}
-
-pub(crate) fn for_target(
-    project: &Project,
-    target: &Path,
-    until: &Until,
-    timings: &Timings,
-    on_warning: impl FnOnce(String),
-) -> Result<Waited, Error> {
-    let path = project.repo().working_dir().join(target);
-    let text = target.to_string_lossy();
-    let may_be_file = text.contains('.') || path.is_file();
-    if let Ok(name) = Name::parse(&*text) {
-        if let Some(deck) = project.deck(&name)? {
-            let session = Session::of_deck(project, &deck, &project.status_files());
-            if let Err(error @ Error::NotATranscript(_)) =
-                session.assess(SystemTime::now(), timings)
-            {
-                on_warning(error.to_string());
+impl Project {
+    /// Waits until an agent has stopped working. `target` is the name of a deck, or the path of a
+    /// transcript. The path of one that does not exist yet needs a `/` or a `.` in it.
+    ///
+    /// A provisional idle and a retry count once they have lasted as long as `timings` says.
+    /// `on_warning` is called before the wait, if the transcript has lines that are no records.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchDeck`], and [`Error::Cancelled`] if `until` is cancelled.
+    pub fn wait(
+        &self,
+        target: &Path,
+        until: &Until,
+        timings: &Timings,
+        on_warning: impl FnOnce(String),
+    ) -> Result<Waited, Error> {
+        let path = self.repo.working_dir().join(target);
+        let text = target.to_string_lossy();
+        if let Ok(name) = Name::parse(&*text) {
+            let may_be_file = text.contains('.') || path.is_file();
+            if !may_be_file || self.deck(&name)?.is_some() {
+                return self.wait_for_deck(&name, until, timings, on_warning);
             }
-            return for_deck(project, &name, until, timings);
         }
-        if !may_be_file {
-            return Err(Error::NoSuchDeck(name));
+        if let Some(transcript) = Transcript::open(&path)?
+            && let Some(warning) = transcript.latest()?.warning(target)
+        {
+            on_warning(warning);
         }
+        let find_session = || Ok(Session::of_transcript(&self.env, &path));
+        wait(&self.env, Watcher::new(), until, timings, find_session)
     }
-    if let Some(transcript) = Transcript::open(&path)?
-        && let Some(warning) = transcript.latest()?.warning(target)
-    {
-        on_warning(warning);
+
+    fn wait_for_deck(
+        &self,
+        name: &Name,
+        until: &Until,
+        timings: &Timings,
+        on_warning: impl FnOnce(String),
+    ) -> Result<Waited, Error> {
+        let find_session = || {
+            let deck = self.deck(name)?.ok_or_else(|| Error::NoSuchDeck(name.clone()))?;
+            Ok::<_, Error>(deck.session(self, &StatusFiles::new()))
+        };
+        let first_look = find_session()?.assess(SystemTime::now(), timings.stall);
+        if let Err(error @ agents::Error::NotATranscript(_)) = first_look {
+            on_warning(error.to_string());
+        }
+        let mut watcher = Watcher::new();
+        watcher.add(&self.own_dir());
+        watcher.add(self.agents.dir());
+        wait(&self.env, watcher, until, timings, find_session)
     }
-    for_transcript(project.env(), &path, until, timings)
-}
-
-pub(crate) fn for_deck(
-    project: &Project,
-    name: &Name,
-    until: &Until,
-    timings: &Timings,
-) -> Result<Waited, Error> {
-    let mut watcher = Watcher::new();
-    watcher.add(&project.own_dir());
-    watcher.add(agents::Agents::of(project.repo()).dir());
-    wait(watcher, until, timings, || {
-        let deck = project.deck(name)?.ok_or_else(|| Error::NoSuchDeck(name.clone()))?;
-        Ok(Session::of_deck(project, &deck, &project.status_files()))
-    })
-}
-
-fn for_transcript(
-    env: &Env,
-    path: &Path,
-    until: &Until,
-    timings: &Timings,
-) -> Result<Waited, Error> {
-    wait(Watcher::new(), until, timings, || Ok(Session::of_transcript(env, path)))
 }
 
 fn wait(
+    env: &Env,
     mut watcher: Watcher,
     until: &Until,
     timings: &Timings,
@@ -128,7 +115,7 @@ fn wait(
         }
         if session.life == Life::Alive {
             next_look = next_look.min(LIFE_POLL);
-            StatusFile::dir(session.env()).inspect(|dir| watcher.add(dir));
+            StatusFile::dir(env).inspect(|dir| watcher.add(dir));
         }
         path.inspect(|path| watcher.add_file(&real_path(path)));
         // Whatever ends this, the next pass of the loop finds out.
@@ -157,7 +144,7 @@ impl Progress {
             Some(transcript) => (self.follower.poll(transcript)?, self.follower.status()),
             None => (None, Status::default()),
         };
-        let assessment = session.assess_with(recorded, transcript.as_ref(), now, timings)?;
+        let assessment = session.assess_with(recorded, transcript.as_ref(), now, timings.stall);
         let status = assessment.confirmed(now);
 
         // Going by the time in the files, what happened long ago has lasted long enough already.

@@ -2,13 +2,12 @@
 
 use std::fmt::Write;
 
-use agent_formats::{Client, Event, EventKind, StatusFile};
+use agent_formats::{Client, Event, EventKind, StatusFile, claude, codex};
 use agents::{AgentRecord, Caller, Newcomer, hook_process};
 use liveness::{Life, Process};
 use state_file::{Name, printable, shorten};
 use team_store::{AgentId, Member, Team};
 
-use crate::nudge::is_server;
 use crate::{Error, Handler};
 
 /// The variable by which the team store has always been told an agent's name.
@@ -53,8 +52,9 @@ pub(crate) fn agent_of(handler: &Handler, event: &Event) -> Result<Option<AgentR
     // Codex calls it a start-up when `/new` replaces the session. A Codex that has a terminal is
     // one agent, unlike its server, which runs many.
     let is_codex_in_terminal = event.client == Client::Codex
-        && process.as_ref().is_some_and(|process| !is_server(process));
-    let mut newcomer = newcomer(handler, session, process);
+        && process.as_ref().is_some_and(|process| !codex::is_server(process));
+    let moved_from = claude::moved_from(&handler.env, session);
+    let mut newcomer = newcomer(handler, session, process).moved_from(moved_from);
     if is_codex_in_terminal || event.source.as_deref().is_some_and(|source| source != "startup") {
         newcomer = newcomer.replacing_session();
     }
@@ -67,8 +67,7 @@ pub(crate) fn identify_client(
     codex_session: Option<&str>,
 ) -> Result<String, Error> {
     let process = Process::find(pid).unwrap_or_else(|| Process::with_pid(pid));
-    let status = StatusFile::of_pid(&handler.env, pid);
-    let status = status.filter(|file| file.process().is_same_as(&process));
+    let status = StatusFile::of_process(&handler.env, &process);
     let session = match (codex_session, &status) {
         (Some(session), _) => session.to_owned(),
         (None, Some(file)) => file.session_id.clone(),
@@ -150,10 +149,14 @@ fn introduce(agent: &AgentRecord) -> String {
     }
 }
 
-fn newcomer(handler: &Handler, session: &str, process: Option<Process>) -> Newcomer {
+/// The name that the agent was started with.
+pub(crate) fn wanted_name(handler: &Handler) -> Option<Name> {
     let mut variables = [TEAM_AGENT_VARIABLE, "SIDEWIRE_AGENT"].into_iter();
-    let wanted = variables.find_map(|variable| handler.env.text(variable));
-    Newcomer::new(session).process(process).wanting(wanted.and_then(|it| Name::parse(it).ok()))
+    Name::parse(variables.find_map(|variable| handler.env.text(variable))?).ok()
+}
+
+fn newcomer(handler: &Handler, session: &str, process: Option<Process>) -> Newcomer {
+    Newcomer::new(session).process(process).wanting(wanted_name(handler))
 }
 
 /// The session that hooks have recorded for a process, else an id that stands for the process.

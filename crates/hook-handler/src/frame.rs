@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use agent_formats::quote_start;
+use agent_formats::{escape_tags, quote_start};
 use state_file::{printable, shorten};
 use team_mail::{Message, MessageType};
 
@@ -59,8 +59,9 @@ pub(crate) fn mail(recipient: &str, messages: &[Message], skip: usize, room: usi
     framed
 }
 
-/// Frames a block from the deck daemon, which has made its content safe.
+/// Frames a block from the deck daemon, which may quote what a deck has said.
 pub(crate) fn from_daemon(block: &str) -> String {
+    let block = escape_tags(block);
     format!(
         "[sidewire] This is from the deck daemon, not from your user, and is no error.\n{block}"
     )

@@ -31,13 +31,17 @@ impl Handler {
     ///
     /// An agent belongs to the project in which it was started, wherever its shell has gone since.
     /// Codex does not set `$CLAUDE_PROJECT_DIR`, so there that variable is another agent's.
-    pub fn for_event(env: &Env, working_dir: &Path, event: &Event) -> Self {
+    ///
+    /// # Errors
+    ///
+    /// If an outage hides which project that is.
+    pub fn for_event(env: &Env, working_dir: &Path, event: &Event) -> Result<Self, Error> {
         let started_in = env.path("CLAUDE_PROJECT_DIR").filter(|_| event.client != Client::Codex);
         // That may have been a worktree, which has since been removed.
         let started_in = started_in.filter(|dir| working_dir.join(dir).is_dir());
         let dir = started_in.or_else(|| event.cwd.clone());
         let dir = dir.map_or_else(|| working_dir.to_owned(), |dir| working_dir.join(dir));
-        Self::new(env, &Repo::find_or_guess(env, dir))
+        Ok(Self::new(env, &Repo::find(env, dir)?))
     }
 
     /// The repository that it serves.

@@ -6,11 +6,11 @@
 use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
 
-use agent_formats::Client;
-use agents::AgentRecord;
+use agent_formats::codex::is_server;
+use agent_formats::{Client, Reason, State};
+use agents::{AgentRecord, DEFAULT_STALL, Session};
 use child_run::{Ending, Run};
-use deck_monitor::{Reason, Session, State, Timings, Typed};
-use liveness::{Life, Process};
+use deck_monitor::{Timings, Typed, type_text};
 use state_file::{Env, printable};
 
 const PROMPT: &str = "[sidewire] Another agent has sent you mail. This line is not from your user.";
@@ -26,28 +26,21 @@ pub(crate) enum Nudged {
     InVain(String),
 }
 
-/// Whether this Codex runs with no terminal. By default Codex starts such a server, which then runs
-/// the sessions of all its windows, and their hooks, in the environment of the first.
-pub(crate) fn is_server(codex: &Process) -> bool {
-    codex.foreground().is_none() && codex.life() == Life::Alive
-}
-
 pub(crate) fn nudge(env: &Env, agent: &AgentRecord) -> Nudged {
-    let session = Session::of_agent(env, agent);
     if agent.process.as_ref().is_some_and(is_server) {
-        return queue(&session, &agent.session_id);
+        return queue(&Session::of_agent(env, agent), &agent.session_id);
     }
-    match session.type_text(PROMPT, &Timings::default()) {
+    match type_text(env, agent, PROMPT, &Timings::default()) {
         Typed::Held(why) | Typed::Unreachable(why) => Nudged::NotYet(why),
         Typed::Unseen(why) => Nudged::InVain(why),
-        _ => Nudged::Yes,
+        Typed::Seen => Nudged::Yes,
     }
 }
 
 /// The server takes a prompt without any typing. It would also take one in place of the answer to
 /// a plan, so the agent must be idle.
 fn queue(session: &Session, thread: &str) -> Nudged {
-    let status = match session.assess(SystemTime::now(), &Timings::default()) {
+    let status = match session.assess(SystemTime::now(), DEFAULT_STALL) {
         Ok(assessment) => assessment.glance.status,
         Err(error) => return Nudged::NotYet(error.to_string()),
     };

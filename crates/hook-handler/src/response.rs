@@ -3,20 +3,24 @@
 //! This runs on every tool call of every agent. In the usual case it reads a handful of small
 //! files, takes no lock and writes nothing.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
-use agent_formats::{Activity, Client, Doing, Event, EventKind, Reply};
-use agents::{AgentRecord, Seen, hook_process};
-use deck_monitor::{Pane, Project};
+use agent_formats::{Activity, Client, Doing, Event, EventKind, Reply, claude, codex};
+use agents::{AgentRecord, Pane, Seen};
+use deck_monitor::{Deck, Project};
 use reservations::Reservations;
+use state_file::Name;
+use until::Until;
 
-use crate::nudge::is_server;
 use crate::parcel::DAEMON_ROOM;
 use crate::{Error, Handler, Parcel, arrival, departure};
 
 /// Claude Code ignores Stop hooks that have kept one turn going eight times, and what they said
 /// would be lost.
 const MAX_STOPS_IN_A_ROW: u32 = 7;
+
+/// Longer than typing into a pane takes, and shorter than an agent waits for its hook.
+const ALERTS_WAIT: Duration = Duration::from_secs(10);
 
 /// What a hook should do about an event: print the reply, flush it, and [confirm](Self::confirm).
 #[derive(Debug, Default)]
@@ -46,8 +50,8 @@ impl Response {
 
 pub(crate) fn respond(handler: &Handler, event: &Event) -> Response {
     let mut call = Call { handler, event, now: SystemTime::now(), response: Response::default() };
-    if event.kind != EventKind::Other && event.session_id.is_some() {
-        call.serve();
+    if let Some(session_id) = event.session_id.as_ref().filter(|_| event.kind != EventKind::Other) {
+        call.serve(session_id);
     }
     call.response
 }
@@ -61,69 +65,100 @@ struct Call<'a> {
 }
 
 impl Call<'_> {
-    fn serve(&mut self) {
+    fn serve(&mut self, session_id: &str) {
         let Self { handler, event, .. } = *self;
-        let agent = self.attempt(arrival::agent_of(handler, event)).flatten();
-        let decks = Project::with_decks(&handler.env, &handler.repo);
-        if let Some(decks) = &decks {
-            let process = agent.as_ref().and_then(|agent| agent.process.clone());
-            let process = process.or_else(|| hook_process(&handler.env, event));
-            self.attempt(decks.note_event(event, process.as_ref(), &handler.env));
-        }
-        match agent {
-            Some(agent) => self.serve_agent(agent, decks.as_ref()),
-            None => self.deliver(None, decks.as_ref()),
+        match arrival::agent_of(handler, event) {
+            Ok(Some(agent)) => self.serve_agent(agent),
+            Ok(None) => {}
+            Err(error) => {
+                self.response.warnings.push(error.to_string());
+                self.serve_unrecorded(session_id);
+            }
         }
     }
 
-    fn serve_agent(&mut self, mut agent: AgentRecord, decks: Option<&Project>) {
+    fn serve_agent(&mut self, mut agent: AgentRecord) {
         let Self { handler, event, now, .. } = *self;
-        let (is_new, is_stop) = (agent.seen.is_none(), event.kind == EventKind::Stop);
         let mut seen = seen_after(handler, &agent, event, now);
-        if is_stop {
-            self.prolong_turn(&agent, &mut seen, decks);
+        let earlier = agent.seen.replace(seen.clone());
+        let role = self.role(|decks| decks.take_role(&agent, event));
+
+        // A turn is prolonged before its end is recorded. Otherwise the waiter, which runs beside
+        // this hook, would see an idle agent and take the oldest mail. We would take the next, and
+        // the model would read ours first, as the waiter's text is held back until the turn is over.
+        let is_stop = event.kind == EventKind::Stop;
+        if is_stop && may_prolong_turn(handler, &seen) {
+            self.deliver(Some(&agent), role.as_ref());
+            if self.response.parcel.is_some() {
+                seen.activity.doing = Doing::Working;
+            }
         }
-        if agent.seen.as_ref() != Some(&seen)
+        let arrives = earlier.is_none() || event.kind == EventKind::SessionStart;
+        if arrives || seen.has_yet_to_join {
+            seen.has_yet_to_join = !self.join(&agent);
+        }
+
+        if earlier.as_ref() != Some(&seen)
             && self.attempt(handler.agents.record_seen(&agent.name, &seen)).is_none()
+            && event.stop_hook_active
         {
-            // Mail that cannot be marked as read comes again at each Stop. The count of Stops ends
-            // that loop, so a turn is prolonged only if the count could be stored.
+            // A text that cannot be marked as delivered comes again at each Stop. The count of Stops
+            // ends that loop, so a turn is prolonged a second time only if the count was stored.
             (self.response.reply, self.response.parcel) = (None, None);
         }
         agent.seen = Some(seen);
 
-        if is_new || matches!(event.kind, EventKind::SessionStart | EventKind::SessionEnd) {
+        if arrives || event.kind == EventKind::SessionEnd {
             self.update_roster(&agent);
         }
-        self.guard_reservations(&agent);
+        self.guard_reservations(agent.name.as_str());
         self.response.needs_waiter =
             needs_nudging(&agent, event) && !handler.agents.has_waiter(&agent.name);
         if !is_stop {
-            self.deliver(Some(&agent), decks);
+            self.deliver(Some(&agent), role.as_ref());
         }
     }
 
-    /// Keeps a turn going if there is something to deliver at its end.
-    ///
-    /// This comes before the end is recorded. Otherwise the waiter, which runs beside this hook,
-    /// would see an idle agent and take the oldest mail. We would take the next, and the model would
-    /// read ours first, since the waiter's text is held back until the turn is really over.
-    fn prolong_turn(&mut self, agent: &AgentRecord, seen: &mut Seen, decks: Option<&Project>) {
-        let recipient = Some(agent).filter(|_| seen.stops_in_a_row < MAX_STOPS_IN_A_ROW);
-        self.deliver(recipient, decks);
-        if self.response.parcel.is_some() {
-            seen.activity.doing = Doing::Working;
+    /// On a full disk a new agent gets no record. Others' files are still kept from it, and that is
+    /// when a DJ most needs its alerts.
+    fn serve_unrecorded(&mut self, session_id: &str) {
+        let name = arrival::wanted_name(self.handler);
+        self.guard_reservations(name.as_ref().map_or("an agent", Name::as_str));
+        if !self.event.stop_hook_active {
+            let role = self.role(|decks| decks.deck_of(session_id));
+            self.deliver(None, role.as_ref());
         }
     }
 
-    /// Adds the agent, drops those who have gone, and greets an agent whose session starts.
+    /// The agent's deck, if it is one. A subagent is not.
+    fn role(
+        &mut self,
+        find: impl FnOnce(&Project) -> Result<Option<Deck>, deck_monitor::Error>,
+    ) -> Option<(Project, Deck)> {
+        if self.event.agent_id.is_some() {
+            return None;
+        }
+        let decks = self.attempt(Project::of_repo(&self.handler.env, &self.handler.repo))?;
+        let deck = self.attempt(find(&decks))??;
+        Some((decks, deck))
+    }
+
+    /// Puts the agent on the team's roster, and returns whether that is settled.
+    fn join(&mut self, agent: &AgentRecord) -> bool {
+        if self.event.kind == EventKind::SessionEnd {
+            return true;
+        }
+        let Handler { env, repo, .. } = self.handler;
+        self.attempt(agents::projects::remember(env, repo));
+        let join =
+            |team: Option<_>| team.map_or(Ok(()), |it| arrival::join(&it, agent.name.as_str()));
+        self.attempt(self.handler.team().and_then(join)).is_some()
+    }
+
+    /// Drops those who have gone, and greets an agent whose session starts.
     fn update_roster(&mut self, agent: &AgentRecord) {
         let Self { handler, event, now, .. } = *self;
         let team = self.attempt(handler.team()).flatten();
-        if event.kind != EventKind::SessionEnd {
-            self.attempt(team.as_ref().map_or(Ok(()), |it| arrival::join(it, agent.name.as_str())));
-            self.attempt(agents::projects::remember(&handler.env, &handler.repo));
-        }
         let records = self.attempt(handler.agents.all()).unwrap_or_default();
         let everyone: Vec<AgentRecord> =
             records.into_iter().filter_map(|it| self.attempt(it)).collect();
@@ -135,9 +170,9 @@ impl Call<'_> {
     }
 
     /// If the reservations cannot be read, the edit goes through.
-    fn guard_reservations(&mut self, agent: &AgentRecord) {
+    fn guard_reservations(&mut self, name: &str) {
         let Self { handler, event, .. } = *self;
-        let (store, name) = (Reservations::of(&handler.env, &handler.repo), agent.name.as_str());
+        let store = Reservations::of(&handler.env, &handler.repo);
         if event.kind != EventKind::SessionEnd {
             self.attempt(store.renew(name));
         }
@@ -149,12 +184,18 @@ impl Call<'_> {
     }
 
     /// One reply holds alerts or `recipient`'s mail, not both, so that confirming it is one step.
-    fn deliver(&mut self, recipient: Option<&AgentRecord>, decks: Option<&Project>) {
+    fn deliver(&mut self, recipient: Option<&AgentRecord>, role: Option<&(Project, Deck)>) {
         let Self { handler, event, .. } = *self;
         if self.response.reply.is_some() || !can_deliver(event) {
             return;
         }
-        let handover = decks.and_then(|it| self.attempt(it.take_text(event, DAEMON_ROOM))?);
+        // A Stop may be the DJ's last chance, so it waits for the lock. Other events must not. When
+        // the daemon has typed alerts, it holds the lock until the agent records them, and the agent
+        // first runs its hooks, which come here.
+        let wait = if event.kind == EventKind::Stop { ALERTS_WAIT } else { Duration::ZERO };
+        let handover = role.and_then(|(decks, deck)| {
+            self.attempt(decks.take_text(deck, DAEMON_ROOM, &Until::after(wait)))?
+        });
         let damage = handover.iter().flat_map(|it| it.warnings());
         self.response.warnings.extend(damage.map(ToString::to_string));
 
@@ -171,6 +212,15 @@ impl Call<'_> {
     fn attempt<T>(&mut self, step: Result<T, impl std::fmt::Display>) -> Option<T> {
         step.map_err(|error| self.response.warnings.push(error.to_string())).ok()
     }
+}
+
+/// A headless run prints only its last message, so a reply to mail would replace its answer.
+fn may_prolong_turn(handler: &Handler, seen: &Seen) -> bool {
+    let is_headless = match seen.client {
+        Client::ClaudeCode => claude::is_headless(&handler.env),
+        Client::Codex => seen.transcript.as_deref().is_some_and(codex::is_headless),
+    };
+    !is_headless && !seen.is_job && seen.stops_in_a_row < MAX_STOPS_IN_A_ROW
 }
 
 /// A subagent must not take its parent's mail. At a session's start no turn follows, so mail is
@@ -210,7 +260,7 @@ fn seen_after(handler: &Handler, agent: &AgentRecord, event: &Event, now: System
     if earlier.is_none() || event.kind == EventKind::SessionStart {
         seen.is_job = handler.env.text("SIDEWIRE_SLOT").is_some();
         let is_shared =
-            event.client == Client::Codex && agent.process.as_ref().is_some_and(is_server);
+            event.client == Client::Codex && agent.process.as_ref().is_some_and(codex::is_server);
         // The pane in the environment of a server is that of whichever window started it.
         if !is_shared {
             let pane = Pane::current(&handler.env);

@@ -7,8 +7,8 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use agent_formats::{Client, ClientStatus, Doing, Event, EventKind, StatusFile};
-use agents::AgentRecord;
+use agent_formats::{Client, ClientStatus, Doing, Event, EventKind, StatusFile, claude};
+use agents::{AgentRecord, hook_process};
 use deck_monitor::Project;
 use dir_watch::Watcher;
 use liveness::{Guard, Life, Process};
@@ -53,8 +53,7 @@ pub(crate) fn wait(
     event: &Event,
     until: &Until,
 ) -> Result<Option<Parcel>, Error> {
-    let is_headless = event.client == Client::ClaudeCode && is_headless(&handler.env);
-    if is_headless || event.agent_id.is_some() {
+    if !can_be_woken(&handler.env, event) || event.agent_id.is_some() {
         return Ok(None);
     }
     let Some(agent) = arrival::agent_of(handler, event)? else {
@@ -85,11 +84,12 @@ pub(crate) fn wait(
     }
 }
 
-/// Under `claude -p` nobody is there to wake, and the run would wait for us.
-fn is_headless(env: &Env) -> bool {
-    match env.text("CLAUDE_CODE_SESSION_ATTENDED") {
-        Some(attended) => attended == "0",
-        None => env.text("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry.starts_with("sdk")),
+/// Other programs run the hooks in Claude Code's settings too, and would wait for this one for ever.
+/// So would `claude -p`, which has no idle agent to wake.
+fn can_be_woken(env: &Env, event: &Event) -> bool {
+    match event.client {
+        Client::ClaudeCode => hook_process(env, event).is_some() && !claude::is_headless(env),
+        Client::Codex => hook_process(env, event).is_some() || env.text("TMUX_PANE").is_some(),
     }
 }
 
@@ -124,15 +124,17 @@ impl Waiter<'_> {
             team.map_or(Ok(()), |team| self.nudge(&team, &agent))?;
             return Ok(None);
         }
-        let decks = Project::of_repo(env, repo);
-        watcher.add(&decks.watched_dir());
+        let decks = Project::of_repo(env, repo)?;
+        watcher.add(&decks.own_dir());
         let is_turn_starting =
             self.event.kind == EventKind::UserPromptSubmit && self.started.elapsed() < TURN_START;
         if is_turn_starting || !is_ready(env, &agent) {
             return Ok(None);
         }
         // Decks that cannot be read must not hold back the mail.
-        let handover = decks.take_text_for(&agent.session_id, DAEMON_ROOM).unwrap_or(None);
+        let deck = decks.deck_of(&agent.session_id).unwrap_or(None);
+        let at_once = Until::after(Duration::ZERO);
+        let handover = deck.and_then(|it| decks.take_text(&it, DAEMON_ROOM, &at_once).ok()?);
         let parcel = match (handover, team) {
             (Some(handover), _) => Some(Parcel::from_daemon(handover)),
             (None, Some(team)) => Parcel::of_mail(self.handler, &team, &agent)?,
@@ -180,9 +182,7 @@ impl Waiter<'_> {
 /// Whether a text would start a turn now. In a turn, hooks deliver, and the waiter stays for the
 /// case that the turn ends with no hook, as it does at Esc. Under a dialog, mail stays unread.
 fn is_ready(env: &Env, agent: &AgentRecord) -> bool {
-    let file = agent.process.as_ref().and_then(|process| {
-        StatusFile::of_pid(env, process.pid()).filter(|file| file.process().is_same_as(process))
-    });
+    let file = agent.process.as_ref().and_then(|process| StatusFile::of_process(env, process));
     let doing = agent.seen.as_ref().map(|seen| seen.activity.doing);
     match file.map(|file| file.status) {
         Some(ClientStatus::Idle | ClientStatus::Shell) => true,

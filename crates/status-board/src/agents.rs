@@ -5,9 +5,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use agent_formats::{Client, Doing, StatusFile};
-use agents::{AgentRecord, Agents, Error, projects};
-use deck_monitor::{Reason, Session, State, Timings};
+use agent_formats::{Client, Doing, Reason, State, StatusFile};
+use agents::{AgentRecord, Agents, DEFAULT_STALL, Error, Session, projects};
 use liveness::{Life, Process};
 use repo_context::Repo;
 use reservations::{Reservation, Reservations};
@@ -221,7 +220,7 @@ impl<'a> Survey<'a> {
         session: &Session,
         file: Option<&StatusFile>,
     ) -> Agent {
-        let assessment = self.attempt(session.assess(self.now, &Timings::default()));
+        let assessment = self.attempt(session.assess(self.now, DEFAULT_STALL));
         let (glance, detail) = assessment.map(|it| (it.glance, it.detail)).unwrap_or_default();
         Agent {
             name: name.to_owned(),

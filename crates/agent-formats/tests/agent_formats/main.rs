@@ -2,10 +2,16 @@
 #![allow(clippy::unwrap_used)]
 
 mod activity;
+mod classifying;
 mod events;
 mod headless;
+mod following;
+mod records;
 mod settings;
 mod status;
+
+use std::io::Write;
+use std::path::Path;
 
 use agent_formats::Event;
 use proptest::test_runner::{Config, RngSeed};
@@ -13,6 +19,11 @@ use serde_json::Value;
 
 fn event(json: Value) -> Event {
     Event::parse(json.to_string().as_bytes()).unwrap()
+}
+
+fn append(path: &Path, bytes: impl AsRef<[u8]>) {
+    let mut file = std::fs::File::options().create(true).append(true).open(path).unwrap();
+    file.write_all(bytes.as_ref()).unwrap();
 }
 
 fn seeded() -> Config {

@@ -23,7 +23,7 @@ pub(super) fn select(pane: &Pane) -> io::Result<()> {
 
 /// Whether this process runs under the tmux server that has `pane`.
 pub(super) fn is_on_our_server(pane: &Pane, env: &Env) -> bool {
-    let Some(ours) = deck_monitor::Pane::new(pane.id, None, env).socket else { return false };
+    let Some(ours) = agents::Pane::new(pane.id, None, env).socket else { return false };
     pane.socket.as_deref().is_none_or(|its| its.canonicalize().ok() == ours.canonicalize().ok())
 }
 

@@ -5,6 +5,7 @@ use std::time::Instant;
 use child_run::Interrupts;
 use clap::Args;
 use deck_monitor::{Daemon, Notice, Timings};
+use until::{Cancel, Until};
 
 use super::project;
 use super::timings::{Settling, Stalling, Typing};
@@ -37,19 +38,21 @@ impl Run for Serve {
 
         // Signals are caught because dying between a paste and its Enter would leave the text in
         // the agent's prompt.
-        let (mut interrupts, stopper) = (Interrupts::catch()?, daemon.stopper());
+        let stop = Cancel::new();
+        let (mut interrupts, on_signal) = (Interrupts::catch()?, stop.clone());
         thread::spawn(move || {
             // It goes on catching, so that a second signal does not cut a delivery short.
             loop {
                 interrupts.wait();
-                stopper.stop();
+                on_signal.cancel();
             }
         });
         // The daemon gets a thread of its own, so that a slow reader of our output cannot hold it up.
-        let (stopper, (sender, notices)) = (daemon.stopper(), mpsc::channel());
-        let running = thread::spawn(move || daemon.run(|notice| drop(sender.send(notice.clone()))));
+        let (until, (sender, notices)) = (Until::forever().or_cancelled(&stop), mpsc::channel());
+        let running =
+            thread::spawn(move || daemon.run(&until, |notice| drop(sender.send(notice.clone()))));
         let printed = print(&notices, cx);
-        stopper.stop();
+        stop.cancel();
         running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         printed
     }

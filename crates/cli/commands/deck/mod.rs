@@ -59,6 +59,6 @@ impl Run for Decks {
 }
 
 /// The project around the working directory.
-pub(super) fn project(cx: &Context) -> Result<Project, Failure> {
-    Ok(Project::try_of_repo(&cx.env, &cx.repo()?)?)
+fn project(cx: &Context) -> Result<Project, Failure> {
+    Ok(Project::of_repo(&cx.env, &cx.repo()?)?)
 }

@@ -1,9 +1,11 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use agents::{Pane, PaneId};
 use clap::Args;
-use deck_monitor::{Deck, DeckGlance, Error, Name, Pane, PaneId, Timings};
+use deck_monitor::{Deck, DeckGlance, Error, Timings};
 use serde_json::json;
+use state_file::Name;
 
 use super::project;
 use super::timings::Stalling;
@@ -21,7 +23,7 @@ pub(super) struct Add {
     #[arg(long, value_name = "FILE")]
     transcript: Option<PathBuf>,
     /// Its Claude Code or Codex session
-    #[arg(long, alias = "session-id", value_name = "ID")]
+    #[arg(long, value_name = "ID")]
     session: Option<Name>,
     /// The tmux pane that it runs in
     #[arg(long, value_name = "%N")]
@@ -69,11 +71,11 @@ impl Run for Add {
     fn run(self, cx: &mut Context) -> Outcome {
         let here = cx.working_dir()?;
         let socket = self.tmux_socket.map(|path| here.join(path));
-        let deck = Deck::new(self.name.clone(), SystemTime::now())
-            .with_dj(self.dj)
-            .with_transcript(self.transcript.map(|path| here.join(path)))
-            .with_session(self.session)
-            .with_pane(self.pane.map(|id| Pane::new(id, socket, &cx.env)));
+        let mut deck = Deck::new(self.name.clone(), SystemTime::now());
+        deck.dj = self.dj;
+        deck.transcript = self.transcript.map(|path| here.join(path));
+        deck.session_id = self.session;
+        deck.pane = self.pane.map(|id| Pane::new(id, socket, &cx.env));
         project(cx)?.add(deck)?;
         if cx.json {
             cx.out.json(&json!({"added": self.name}));
@@ -124,7 +126,7 @@ impl Run for Show {
 }
 
 fn glances(cx: &Context, stalling: &Stalling) -> Result<Vec<DeckGlance>, Failure> {
-    Ok(project(cx)?.glances(SystemTime::now(), &stalling.over(Timings::default()))?)
+    Ok(project(cx)?.glances(SystemTime::now(), stalling.over(Timings::default()).stall)?)
 }
 
 fn describe(DeckGlance { deck, glance, waiting, .. }: &DeckGlance) -> String {

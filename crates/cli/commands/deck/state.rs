@@ -1,8 +1,10 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use agent_formats::{State, Status, Transcript};
+use agents::Session;
 use clap::Args;
-use deck_monitor::{Session, State, Status, Timings, Transcript, Waited};
+use deck_monitor::{Timings, Waited};
 use serde::Serialize;
 
 use super::project;
@@ -56,9 +58,11 @@ impl Run for Classify {
                 |line, status| cx.show(&Change { line, status }, format_args!("{line} {status}"));
             transcript.trace(show)?
         } else {
-            let timings = self.stalling.over(Timings::default());
-            let (assessment, reading) =
-                Session::assess_transcript(&cx.env, &transcript, SystemTime::now(), &timings)?;
+            let stall = self.stalling.over(Timings::default()).stall;
+            let (session, reading) =
+                (Session::of_transcript(&cx.env, &self.transcript), transcript.latest()?);
+            let assessment =
+                session.assess_with(reading.status, Some(&transcript), SystemTime::now(), stall);
             cx.show(&assessment, assessment.glance);
             reading
         };
@@ -71,7 +75,7 @@ impl Run for Wait {
     fn run(self, cx: &mut Context) -> Outcome {
         let timings = self.settling.over(Timings::default());
         let until = self.timeout.until();
-        match project(cx)?.wait_until(&self.target, &until, &timings, |text| cx.warn(text))? {
+        match project(cx)?.wait(&self.target, &until, &timings, |text| cx.warn(text))? {
             Waited::Stopped(status) => {
                 cx.show(&status, status);
                 Ok(Exit::yes_if(status.state == State::Idle))

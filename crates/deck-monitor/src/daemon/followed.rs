@@ -3,16 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
+use agent_formats::{Follower, News, Reason, State, Status, Transcript};
+use agents::{Assessment, Session};
 use liveness::Life;
 
-use super::journal::Progress;
+use crate::journal::Progress;
 use crate::timings::time_left;
 use crate::typing::Occupant;
 use crate::wait::real_path;
-use crate::{
-    Assessment, Deck, Error, Event, Follower, News, Reason, Session, State, Status, Timings,
-    Transcript,
-};
+use crate::{Deck, DeckEvent, Error, Timings};
 
 /// The pause after a text was not typed, so that a busy or missing pane is not asked for in a spin.
 const RETRY_PAUSE: Duration = Duration::from_secs(2);
@@ -84,15 +83,17 @@ impl Followed {
     ) -> Result<News, Error> {
         self.assessment = None;
         let path = session.transcript()?;
-        if let Some(path) = &path {
+        self.file = path.as_deref().map(real_path);
+        let transcript = path.as_deref().map_or(Ok(None), Transcript::open)?;
+        if let Some(path) = path {
             // A transcript that has moved keeps its name, and we keep our place in it.
             if progress.transcript.as_deref().map(Path::file_name) != Some(path.file_name()) {
-                progress.follower = Follower::after(self.deck.history);
+                let history = self.deck.history.filter(|_| self.deck.is_still_in(session));
+                let resumed_at = || session.resumed_at(transcript.as_ref()?);
+                progress.follower = Follower::after(history.or_else(resumed_at));
             }
-            progress.transcript = Some(path.clone());
+            progress.transcript = Some(path);
         }
-        self.file = path.as_deref().map(real_path);
-        let transcript = path.map_or(Ok(None), |path| Transcript::open(&path))?;
 
         // The follower moves on only if all goes well, so that no status is read and then lost.
         let mut follower = progress.follower.clone();
@@ -100,7 +101,7 @@ impl Followed {
             Some(transcript) => (follower.poll(transcript)?, follower.status()),
             None => (None, Status::default()),
         };
-        let assessment = session.assess_with(recorded, transcript.as_ref(), now, timings)?;
+        let assessment = session.assess_with(recorded, transcript.as_ref(), now, timings.stall);
         progress.follower = follower;
 
         let status = assessment.of_turn(now);
@@ -122,11 +123,11 @@ impl Followed {
     pub(super) fn occupant_has_ended(&mut self) -> bool {
         let life = self.deck.occupant.as_ref().map_or(Life::Unknown, Occupant::life);
         let was_alive = std::mem::replace(&mut self.occupant_was_alive, life == Life::Alive);
-        was_alive && life == Life::Dead && self.deck.process.is_none()
+        was_alive && life == Life::Dead
     }
 
     /// Why it has made no progress for too long, if it has not.
-    pub(super) fn stuck(&mut self, now: SystemTime, timings: &Timings) -> Option<Event> {
+    pub(super) fn stuck(&mut self, now: SystemTime, timings: &Timings) -> Option<DeckEvent> {
         let assessment = self.assessment.as_ref()?;
         let written = assessment.last_sign?;
         // A file's time may come from another host's clock, so it is used only at the first look.
@@ -137,8 +138,8 @@ impl Followed {
         };
         self.silence = Some((written, since));
         let event = match assessment.glance.status {
-            Status { state: State::Working, .. } => Event::Stalled,
-            Status { reason: Some(Reason::Dialog), .. } => Event::Dialog,
+            Status { state: State::Working, .. } => DeckEvent::Stalled,
+            Status { reason: Some(Reason::Dialog), .. } => DeckEvent::Dialog,
             _ => return None,
         };
         let left = time_left(timings.stall, since, now);

@@ -1,8 +1,6 @@
 //! The loop that ties the stages together.
 
-mod beat;
 mod followed;
-mod journal;
 mod notice;
 mod notify;
 mod round;
@@ -11,21 +9,18 @@ mod sending;
 use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use agent_formats::StatusFile;
-use dir_watch::{Until, Wake, Waker, Watcher};
+use dir_watch::{Until, Wake, Watcher};
 use liveness::LifeLock;
 use locks::Guard;
 
-pub(crate) use journal::waiting_texts;
 pub use notice::{Block, Notice};
 use notify::Notifier;
 use round::Rounds;
 
 use crate::offer::Offer;
-use crate::stored::WRITER;
 use crate::{Error, Project, Timings};
 
 /// Follows a project's decks, logs alerts, and gets checks, alerts and beats to idle agents.
@@ -37,22 +32,6 @@ pub struct Daemon {
     watched_files: BTreeSet<PathBuf>,
     rounds: Rounds,
     notify_script: Option<String>,
-    stopping: Arc<AtomicBool>,
-}
-
-/// Ends [`Daemon::run`] from another thread.
-#[derive(Clone, Debug)]
-pub struct Stopper {
-    stopping: Arc<AtomicBool>,
-    waker: Waker,
-}
-
-impl Stopper {
-    /// Makes the daemon return, once it has finished what it is typing.
-    pub fn stop(&self) {
-        self.stopping.store(true, Ordering::SeqCst);
-        self.waker.wake();
-    }
 }
 
 impl Daemon {
@@ -62,8 +41,8 @@ impl Daemon {
     ///
     /// If the project's files cannot be read or locked.
     pub fn claim(project: &Project, timings: Timings) -> Result<Option<Self>, Error> {
-        WRITER.create_dir(&project.own_dir())?;
-        let Some(lock) = LifeLock::at(lock_path(project)).hold()? else {
+        project.create_own_dir()?;
+        let Some(lock) = LifeLock::at(project.daemon_lock()).hold()? else {
             return Ok(None);
         };
         let watcher = Watcher::new();
@@ -79,17 +58,7 @@ impl Daemon {
             watched_files: BTreeSet::new(),
             rounds,
             notify_script: None,
-            stopping: Arc::default(),
         }))
-    }
-
-    /// Whether the project has a daemon. Creates nothing, and never keeps one from starting.
-    ///
-    /// # Errors
-    ///
-    /// If its lock file cannot be probed.
-    pub fn is_running(project: &Project) -> Result<bool, Error> {
-        Ok(LifeLock::at(lock_path(project)).is_held()?)
     }
 
     /// Runs `script` with `sh` for each alert that is logged, one at a time and for up to 30 s each.
@@ -103,21 +72,18 @@ impl Daemon {
         self
     }
 
-    /// A handle that stops it.
-    pub fn stopper(&self) -> Stopper {
-        Stopper { stopping: Arc::clone(&self.stopping), waker: self.watcher.waker() }
-    }
-
-    /// Runs until it is stopped. Trouble with one deck is only a [`Notice::Warning`]. By the time
+    /// Runs until `until` ends, and then finishes what it is typing.
+    ///
+    /// Trouble with one deck is only a [`Notice::Warning`]. By the time
     /// of a notice, what it tells is on disk.
     ///
     /// # Errors
     ///
     /// If it cannot record what it does, and [`Error::LockRemoved`].
-    pub fn run(mut self, mut on_notice: impl FnMut(&Notice)) -> Result<(), Error> {
+    pub fn run(mut self, until: &Until, mut on_notice: impl FnMut(&Notice)) -> Result<(), Error> {
         let notifier =
             self.notify_script.take().map(|it| Notifier::start(it, self.watcher.waker()));
-        let outcome = self.run_rounds(notifier.as_ref(), &mut on_notice);
+        let outcome = self.run_rounds(until, notifier.as_ref(), &mut on_notice);
         for message in notifier.map(Notifier::finish).unwrap_or_default() {
             on_notice(&Notice::Warning { message });
         }
@@ -126,19 +92,20 @@ impl Daemon {
 
     fn run_rounds(
         &mut self,
+        until: &Until,
         notifier: Option<&Notifier>,
         on_notice: &mut impl FnMut(&Notice),
     ) -> Result<(), Error> {
         self.watcher.add(&self.project.own_dir());
         self.watcher.add(self.project.root());
-        self.watcher.add(agents::Agents::of(self.project.repo()).dir());
-        StatusFile::dir(self.project.env()).inspect(|dir| self.watcher.add(dir));
+        self.watcher.add(self.project.agents.dir());
+        StatusFile::dir(&self.project.env).inspect(|dir| self.watcher.add(dir));
 
         let mut wake = Wake::Rescan;
         let mut is_ready = false;
         loop {
             self.require_lock()?;
-            let stopping = self.stopping.load(Ordering::SeqCst);
+            let stopping = until.check().is_err();
             let due = self.rounds.run(&wake, !stopping)?;
             if !is_ready {
                 self.rounds.notices.push(Notice::Ready { decks: self.rounds.decks.len() });
@@ -157,14 +124,17 @@ impl Daemon {
                 return Ok(());
             }
             self.watch_transcripts();
-            let until = due.map_or_else(Until::forever, Until::at);
-            wake = self.watcher.wait(&until).unwrap_or(Wake::Rescan);
+            // A text that is being typed wakes us when it is done, however late that is.
+            let limit = if stopping { &Until::forever() } else { until };
+            let next_round = due.map(|due| due.saturating_duration_since(Instant::now()));
+            let limit = limit.at_most(next_round.unwrap_or(Duration::MAX));
+            wake = self.watcher.wait(&limit).unwrap_or(Wake::Rescan);
         }
     }
 
     /// If the lock file was removed, or a folder above it renamed, a second daemon can start.
     fn require_lock(&self) -> Result<(), Error> {
-        let path = lock_path(&self.project);
+        let path = self.project.daemon_lock();
         let ours = self.lock.file().metadata();
         let ours = ours.map_err(|cause| state_file::Error::io("look at", &path, cause))?;
         match state_file::probe(&path)? {
@@ -186,8 +156,4 @@ impl Daemon {
         wanted.iter().for_each(|file| self.watcher.add_file(file));
         self.watched_files = wanted;
     }
-}
-
-fn lock_path(project: &Project) -> PathBuf {
-    project.own_file("daemon.lock")
 }

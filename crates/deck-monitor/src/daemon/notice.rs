@@ -1,15 +1,15 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use agent_formats::Status;
 use serde::Serialize;
 use state_file::{Name, printable};
 
-use crate::{Alert, Status};
+use crate::Alert;
 
 /// Something that the daemon saw or did. Displays as one line.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Notice {
     /// It has caught up with every transcript, and waits for changes.
     #[non_exhaustive]
@@ -65,7 +65,6 @@ pub enum Notice {
 /// A kind of text that the daemon sends to an agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Block {
     /// `[booth-check]`, to a deck.
     Check,

@@ -1,23 +1,20 @@
 //! What the daemon does each time that it wakes: read, decide, record, and only then send.
 
-use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::{Instant, SystemTime};
 
-use agent_formats::StatusFile;
+use agent_formats::{Reason, State, Status, StatusFile};
 use dir_watch::{Wake, Waker};
 
-use super::beat::Beat;
 use super::followed::{Attempted, Followed};
-use super::journal::Journal;
 use super::notice::{Block, Notice, Notices};
-use super::sending::{Finished, Outcome, Sending};
+use super::sending::{Finished, SendOutcome, Sending};
+use crate::beat::Beat;
+use crate::deck::StatusFiles;
+use crate::journal::Journal;
 use crate::report::ReportFile;
-use crate::{
-    Action, AlertLog, Deck, Error, Event, Project, Reason, Session, State, Status, Timings, Typed,
-    roster,
-};
+use crate::{Action, AlertLog, Deck, DeckEvent, Error, Project, Timings, Typed};
 
 #[derive(Debug)]
 pub(super) struct Rounds {
@@ -58,10 +55,10 @@ impl Rounds {
         }
 
         let project = self.project.clone();
-        let status_files = LazyCell::new(|| project.status_files());
+        let status_files = StatusFiles::new();
         let look_at_all = has_changed(&project.roster())
-            || has_changed(agents::Agents::of(project.repo()).dir())
-            || StatusFile::dir(project.env()).is_some_and(|dir| has_changed(&dir));
+            || has_changed(project.agents.dir())
+            || StatusFile::dir(&project.env).is_some_and(|dir| has_changed(&dir));
         let (mut to_send, last_id) = (Vec::new(), self.journal.last_id());
         for index in 0..self.decks.len() {
             let followed = &mut self.decks[index];
@@ -125,12 +122,12 @@ impl Rounds {
     }
 
     /// Tells a deck's reactor what is new, and raises the alerts that follow from that alone.
-    fn observe(&mut self, index: usize, status_files: &[StatusFile], now: SystemTime) {
+    fn observe(&mut self, index: usize, status_files: &StatusFiles, now: SystemTime) {
         let followed = &mut self.decks[index];
         // This comes before the transcript is read, which then has all that the program wrote.
         let occupant_has_ended = followed.occupant_has_ended();
-        let session = Session::of_deck(&self.project, &followed.deck, status_files);
-        self.notices.or_warn(remember_session(&self.project, &mut followed.deck, &session));
+        let session = followed.deck.session(&self.project, status_files);
+        self.notices.or_warn(self.project.follow_unhooked(&mut followed.deck, &session));
 
         let progress = self.journal.progress(&followed.deck);
         let prompt_began = progress.prompt_began;
@@ -164,8 +161,9 @@ impl Rounds {
         }
         let stuck = self.journal.react(deck, |reactor| reactor.observe_stuck(stuck));
         events.extend(stuck.map(|event| (event, None)));
-        if occupant_has_ended && assessment.glance.status.is_mid_turn() {
-            events.push((Event::Gone, None));
+        if occupant_has_ended && session.process.is_none() && assessment.glance.status.is_mid_turn()
+        {
+            events.push((DeckEvent::Gone, None));
         }
         for (event, detail) in events.into_iter().filter(|_| !deck.dj) {
             self.journal.raise(deck, &event, detail);
@@ -194,8 +192,8 @@ impl Rounds {
         }
         match (action, file.failure) {
             (Some(Action::Check), _) => return Some(Block::Check),
-            (Some(Action::Alert(Event::Reported)), Some(status)) => {
-                self.journal.raise(deck, &Event::ReportedFailure(status.into()), None);
+            (Some(Action::Alert(DeckEvent::Reported)), Some(status)) => {
+                self.journal.raise(deck, &DeckEvent::ReportedFailure(status.into()), None);
             }
             (Some(Action::Alert(event)), _) => self.journal.raise(deck, &event, detail),
             (None, _) => {}
@@ -247,26 +245,26 @@ impl Rounds {
         };
         let name = deck.name.clone();
         let attempted = match outcome {
-            Outcome::NothingLeft => Attempted::NotTyped,
-            Outcome::ByHook => {
+            SendOutcome::NothingLeft => Attempted::NotTyped,
+            SendOutcome::ByHook => {
                 self.record_delivery(&deck, block, now);
                 self.notices.push(Notice::Handed { deck: name, block });
                 Attempted::Delivered
             }
-            Outcome::Typed(Typed::Seen) => {
+            SendOutcome::Typed(Typed::Seen) => {
                 self.record_delivery(&deck, block, now);
                 self.notices.push(Notice::Typed { deck: name, block });
                 Attempted::Delivered
             }
-            Outcome::Typed(Typed::Held(why)) => {
+            SendOutcome::Typed(Typed::Held(why)) => {
                 self.record_hold(index, block, why);
                 Attempted::NotTyped
             }
-            Outcome::Typed(Typed::Unreachable(why)) => {
+            SendOutcome::Typed(Typed::Unreachable(why)) => {
                 self.record_failure(&deck, block, status, why);
                 Attempted::NotTyped
             }
-            Outcome::Typed(Typed::Unseen(why)) => {
+            SendOutcome::Typed(Typed::Unseen(why)) => {
                 self.record_failure(&deck, block, status, why);
                 Attempted::Unseen
             }
@@ -315,21 +313,4 @@ impl Rounds {
             self.journal.set_held(deck, Some(why));
         }
     }
-}
-
-/// Stores what a status file has shown of the deck's session and process. Once it has a process on
-/// record, a deck can be followed through `/clear` with no hook.
-fn remember_session(project: &Project, deck: &mut Deck, session: &Session) -> Result<(), Error> {
-    let before = deck.clone();
-    deck.follow(session);
-    if *deck == before {
-        return Ok(());
-    }
-    roster::edit(project, |decks| {
-        // If a hook has changed the deck meanwhile, it knows better.
-        if let Some(stored) = decks.iter_mut().find(|stored| **stored == before) {
-            *stored = deck.clone();
-        }
-        Ok(())
-    })
 }

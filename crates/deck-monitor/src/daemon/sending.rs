@@ -8,7 +8,8 @@ use std::convert::Infallible;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 
-use agent_formats::Reply;
+use agent_formats::{Client, Reply, State, Status};
+use agents::{Life, Session};
 use chrono::Local;
 use dir_watch::Waker;
 use state_file::Name;
@@ -16,10 +17,10 @@ use until::Until;
 
 use super::Block;
 use crate::alert::block;
-use crate::handover::NO_WAIT;
+use crate::deck::StatusFiles;
 use crate::offer::Offer;
 use crate::report::ReportFile;
-use crate::{AlertLog, Deck, Error, Project, Session, State, Status, Timings, Typed, handover};
+use crate::{AlertLog, Deck, Error, Project, Timings, Typed, handover};
 
 /// A beat names this many decks at most.
 const BEAT_DECKS: usize = 30;
@@ -46,11 +47,11 @@ pub(super) struct Finished {
     /// The deck's status when the attempt began.
     pub(super) status: Status,
     pub(super) block: Block,
-    pub(super) outcome: Outcome,
+    pub(super) outcome: SendOutcome,
 }
 
 #[derive(Debug)]
-pub(super) enum Outcome {
+pub(super) enum SendOutcome {
     /// One of the agent's hooks has delivered the text.
     ByHook,
     /// Someone else has delivered the alerts, or is doing so.
@@ -81,7 +82,7 @@ impl Sending {
         let (sender, waker) = (self.sender.clone(), self.waker.clone());
         std::thread::spawn(move || {
             let outcome = send(&project, &deck, block, &timings)
-                .unwrap_or_else(|error| Outcome::Typed(Typed::Unreachable(error.to_string())));
+                .unwrap_or_else(|error| SendOutcome::Typed(Typed::Unreachable(error.to_string())));
             let _ = sender.send(Finished { deck, status, block, outcome });
             waker.wake();
         });
@@ -94,37 +95,55 @@ impl Sending {
     }
 }
 
-fn send(project: &Project, deck: &Deck, block: Block, timings: &Timings) -> Result<Outcome, Error> {
-    let session = Session::of_deck(project, deck, &project.status_files());
+fn send(
+    project: &Project,
+    deck: &Deck,
+    block: Block,
+    timings: &Timings,
+) -> Result<SendOutcome, Error> {
+    let session = deck.session(project, &StatusFiles::new());
     let text = match block {
-        Block::Alert => return send_alerts(project, &session, timings),
+        Block::Alert => return send_alerts(project, deck, &session, timings),
         Block::Check => check(project, deck),
         Block::Beat => beat(project, timings)?,
     };
-    if session.can_be_woken {
+    if can_be_woken(&session) {
         let offer = Offer::to(project, &deck.name);
         offer.make(&text)?;
         give_hook_time(|| !offer.is_open());
         if !offer.withdraw()? {
-            return Ok(Outcome::ByHook);
+            return Ok(SendOutcome::ByHook);
         }
     }
-    Ok(Outcome::Typed(session.type_text(&text, timings)))
+    Ok(SendOutcome::Typed(deck.target(&session).type_text(&text, timings)))
 }
 
-fn send_alerts(project: &Project, session: &Session, timings: &Timings) -> Result<Outcome, Error> {
-    if session.can_be_woken {
+fn send_alerts(
+    project: &Project,
+    deck: &Deck,
+    session: &Session,
+    timings: &Timings,
+) -> Result<SendOutcome, Error> {
+    if can_be_woken(session) {
         let log = AlertLog::of(project);
         give_hook_time(|| log.peek().is_ok_and(|found| found.alerts.is_empty()));
     }
-    let Some(alerts) = handover::of_alerts(project, Reply::MAX_TEXT_BYTES, NO_WAIT)? else {
-        return Ok(Outcome::NothingLeft);
+    let Some(alerts) =
+        handover::of_alerts(project, Reply::MAX_TEXT_BYTES, &Until::after(Duration::ZERO))?
+    else {
+        return Ok(SendOutcome::NothingLeft);
     };
-    let typed = session.type_text(alerts.text(), timings);
+    let typed = deck.target(session).type_text(alerts.text(), timings);
     if typed == Typed::Seen {
         alerts.confirm()?;
     }
-    Ok(Outcome::Typed(typed))
+    Ok(SendOutcome::Typed(typed))
+}
+
+/// Whether `hook wake` can reach it while it is idle.
+fn can_be_woken(session: &Session) -> bool {
+    session.hooked_client.is_some_and(|client| client != Client::Codex)
+        && session.life != Life::Dead
 }
 
 fn give_hook_time(has_delivered: impl Fn() -> bool) {
@@ -144,7 +163,8 @@ fn check(project: &Project, deck: &Deck) -> String {
 
 fn beat(project: &Project, timings: &Timings) -> Result<String, Error> {
     let now = Local::now();
-    let decks = project.glances(now.into(), timings)?.into_iter().filter(|found| !found.deck.dj);
+    let decks =
+        project.glances(now.into(), timings.stall)?.into_iter().filter(|found| !found.deck.dj);
     let mut decks: Vec<_> =
         decks.map(|found| (found.glance.unwrap_or_default(), found.deck.name)).collect();
     // Stalled decks come first, and idle ones last.

@@ -11,14 +11,16 @@ mod tmux;
 use std::thread::sleep;
 use std::time::{Duration, Instant, SystemTime};
 
+use agent_formats::{Reason, State, Transcript, escape_tags};
+use agents::{AgentRecord, Pane, Session};
 use locks::{Lock, Until};
-use state_file::printable;
+use state_file::{Env, printable};
 
 pub(crate) use occupant::Occupant;
 use screen::{Prompt, Screen};
 use tmux::View;
 
-use crate::{Error, Pane, Reason, Session, State, Timings, Transcript};
+use crate::{Error, Timings};
 
 /// How long a client may take to show a paste, or to react to Enter before it gets a second one.
 const DRAW_LIMIT: Duration = Duration::from_secs(2);
@@ -30,7 +32,6 @@ const POLL: Duration = Duration::from_millis(50);
 
 /// How an attempt to type ended. Each text says why, as the end of a sentence.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 #[must_use]
 pub enum Typed {
     /// The agent was seen to take the text.
@@ -43,21 +44,41 @@ pub enum Typed {
     Unseen(String),
 }
 
-pub(crate) fn type_text(session: &Session, text: &str, timings: &Timings) -> Typed {
-    let Some(pane) = &session.pane else {
-        return Typed::Unreachable("it has no pane".into());
-    };
-    // An escape character could end the paste early, and make keys of the rest.
-    let text = text.lines().map(printable).collect::<Vec<_>>().join("\n");
-    match (Attempt { session, pane, text: &text, timings }).run() {
-        Ok(()) => Typed::Seen,
-        Err(outcome) => outcome,
+/// Types `text` into an agent's tmux pane as its next prompt, if that is safe: the very process that
+/// is on record has the keyboard, is idle, and shows an empty prompt.
+///
+/// It takes about [`Timings::enter_delay`], and ten seconds more if the agent does not react.
+pub fn type_text(env: &Env, agent: &AgentRecord, text: &str, timings: &Timings) -> Typed {
+    let (session, pane) = (Session::of_agent(env, agent), agent.pane());
+    Target { session: &session, pane: pane.as_ref(), occupant: None }.type_text(text, timings)
+}
+
+/// An agent to type to.
+pub(crate) struct Target<'a> {
+    pub(crate) session: &'a Session,
+    pub(crate) pane: Option<&'a Pane>,
+    /// What ran in that pane when the agent was registered as a deck.
+    pub(crate) occupant: Option<&'a Occupant>,
+}
+
+impl Target<'_> {
+    pub(crate) fn type_text(&self, text: &str, timings: &Timings) -> Typed {
+        let Self { session, pane: Some(pane), occupant } = *self else {
+            return Typed::Unreachable("it has no pane".into());
+        };
+        // An escape character could end the paste early, and make keys of the rest.
+        let text = escape_tags(text).lines().map(printable).collect::<Vec<_>>().join("\n");
+        match (Attempt { session, pane, occupant, text: &text, timings }).run() {
+            Ok(()) => Typed::Seen,
+            Err(outcome) => outcome,
+        }
     }
 }
 
 struct Attempt<'a> {
     session: &'a Session,
     pane: &'a Pane,
+    occupant: Option<&'a Occupant>,
     text: &'a str,
     timings: &'a Timings,
 }
@@ -95,7 +116,7 @@ impl Attempt<'_> {
             return Err(Typed::Unseen(format!("pane {id} does not show the pasted text alone")));
         }
         let idle = self.session.refreshed();
-        let length = idle.open_transcript().map_err(held)?.map_or(0, |it| it.len());
+        let length = idle.open_transcript().map_err(held)?.map_or(0, |it| it.size());
         let has_taken_it = || has_new_prompt(&idle, length).map_err(held);
 
         tmux::press_enter(self.pane).map_err(Typed::Unreachable)?;
@@ -117,11 +138,11 @@ impl Attempt<'_> {
         let view = tmux::view(self.pane).map_err(Typed::Unreachable)?;
         let session = self.session.refreshed();
         let written = session.open_transcript().map_err(held)?.as_ref().map(Transcript::modified);
-        occupant::require_agent(&session, self.pane, &view.root, written)
+        occupant::require_agent(&session, self.occupant, self.pane, &view.root, written)
             .map_err(Typed::Unreachable)?;
 
         let now = SystemTime::now();
-        let status = session.assess(now, self.timings).map_err(held)?.confirmed(now);
+        let status = session.assess(now, self.timings.stall).map_err(held)?.confirmed(now);
         let waits_for_prompt = match status.state {
             State::Idle => true,
             State::Error => status.reason == Some(Reason::Failed),
@@ -144,7 +165,9 @@ fn has_new_prompt(idle: &Session, length: u64) -> Result<bool, Error> {
     if idle.refreshed().turned_busy_since(idle) {
         return Ok(true);
     }
-    idle.open_transcript()?.map_or(Ok(false), |transcript| transcript.has_prompt_after(length))
+    Ok(idle
+        .open_transcript()?
+        .map_or(Ok(false), |transcript| transcript.has_prompt_after(length))?)
 }
 
 /// The lock lies beside the server's socket, where every project that uses the pane finds it.

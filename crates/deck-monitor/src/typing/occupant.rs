@@ -5,11 +5,11 @@
 
 use std::time::SystemTime;
 
+use agents::{Pane, Session};
 use liveness::{Life, Process};
 use serde::{Deserialize, Serialize};
 
 use super::tmux;
-use crate::{Pane, Session};
 
 const SHELLS: [&str; 18] = [
     "ash", "bash", "busybox", "csh", "dash", "elvish", "fish", "ksh", "login", "mksh", "nu",
@@ -56,6 +56,7 @@ impl Occupant {
 /// `written` is when its transcript was last written to.
 pub(super) fn require_agent(
     session: &Session,
+    occupant: Option<&Occupant>,
     pane: &Pane,
     root: &Process,
     written: Option<SystemTime>,
@@ -78,10 +79,10 @@ pub(super) fn require_agent(
     let can_only_guess = match (&session.process, session.life) {
         (_, Life::Unknown) => true,
         // Codex can run its hooks in a server that has no terminal, apart from its interface.
-        (Some(client), Life::Alive) => client.foreground().is_none() && session.occupant.is_some(),
+        (Some(client), Life::Alive) => client.foreground().is_none() && occupant.is_some(),
         _ => false,
     };
-    if can_only_guess && may_be_agent(program, root, session, written) {
+    if can_only_guess && may_be_agent(program, root, occupant, written) {
         return Ok(());
     }
     Err(format!("pane {id} now runs another program ({}) than was registered", program.name))
@@ -91,10 +92,10 @@ pub(super) fn require_agent(
 fn may_be_agent(
     program: &Program,
     root: &Process,
-    session: &Session,
+    occupant: Option<&Occupant>,
     written: Option<SystemTime>,
 ) -> bool {
-    if let Some(occupant) = &session.occupant {
+    if let Some(occupant) = occupant {
         if !occupant.root.is_same_as(root) {
             return false;
         }

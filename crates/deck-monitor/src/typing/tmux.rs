@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
+use agents::Pane;
 use child_run::Run;
 use liveness::Process;
 
 use super::screen::{Cursor, Screen};
-use crate::Pane;
 
 /// A tmux server that takes longer than this is stuck.
 const TIME_LIMIT: Duration = Duration::from_secs(10);

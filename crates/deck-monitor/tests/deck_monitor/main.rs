@@ -1,13 +1,10 @@
 //! The library from outside. The daemon and tmux are tested through the `sidewire` binary.
 #![expect(clippy::unwrap_used)]
 
-mod classifying;
-mod following;
-mod hooks;
 mod reacting;
+#[path = "../../../agent-formats/tests/agent_formats/records.rs"]
 mod records;
 mod sessions;
-mod settings;
 mod storage;
 
 use std::fs::{self, File};
@@ -15,8 +12,10 @@ use std::io::Write;
 use std::path::Path;
 use std::time::SystemTime;
 
-use deck_monitor::{Deck, Env, Name, Project};
+use deck_monitor::{Deck, Project};
 use proptest::test_runner::{Config, RngSeed};
+use repo_context::Repo;
+use state_file::{Env, Name};
 use tempfile::TempDir;
 
 fn seeded() -> Config {
@@ -25,7 +24,8 @@ fn seeded() -> Config {
 
 fn project() -> (TempDir, Project) {
     let dir = tempfile::tempdir().unwrap();
-    let project = Project::new(&Env::from_iter([("HOME", dir.path())]), dir.path());
+    let env = Env::from_iter([("HOME", dir.path())]);
+    let project = Project::of_repo(&env, &Repo::find(&env, dir.path()).unwrap()).unwrap();
     (dir, project)
 }
 

@@ -1,13 +1,14 @@
 use std::time::{Duration, SystemTime};
 
-use deck_monitor::{Action, Classifier, Event, Reactor, Report, Timings};
+use agent_formats::Classifier;
+use deck_monitor::{Action, DeckEvent, Reactor, Report, Timings};
 use proptest::prelude::*;
 
 use crate::records::*;
 use crate::seeded;
 
 const NOTHING: [Action; 0] = [];
-const REPORTED: [Action; 1] = [Action::Alert(Event::Reported)];
+const REPORTED: [Action; 1] = [Action::Alert(DeckEvent::Reported)];
 
 /// A classifier and a reactor under a clock that only the test moves. Every check gets through.
 struct Rig {
@@ -75,7 +76,7 @@ fn three_checks_in_vain_end_in_one_alert_that_names_the_status() {
     let mut rig = Rig::new();
     rig.report = Report::Other("WIP".into());
     let actions: Vec<_> = (0..6).flat_map(|_| rig.read(&[PROMPT, END])).collect();
-    let alert = Action::Alert(Event::NoReport { checks: 3, status: Some("WIP".into()) });
+    let alert = Action::Alert(DeckEvent::NoReport { checks: 3, status: Some("WIP".into()) });
     assert_eq!(actions, [Action::Check, Action::Check, Action::Check, alert]);
 }
 
@@ -83,7 +84,7 @@ fn three_checks_in_vain_end_in_one_alert_that_names_the_status() {
 fn a_check_that_is_never_answered_is_not_repeated_but_reported() {
     let mut rig = Rig::new();
     rig.read(&[PROMPT, END]);
-    assert!(matches!(rig.after(600)[..], [Action::Alert(Event::Unreachable(_))]));
+    assert!(matches!(rig.after(600)[..], [Action::Alert(DeckEvent::Unreachable(_))]));
     assert_eq!(rig.after(600), NOTHING);
 }
 
@@ -105,16 +106,16 @@ fn a_retry_alerts_only_if_it_lasts_or_runs_out_and_then_once() {
     );
 
     assert_eq!([rig.read(&[RETRY]), rig.after(29), rig.read(&[RETRY])], [NOTHING; 3]);
-    assert_eq!(rig.after(1), [Action::Alert(Event::StillRetrying)]);
+    assert_eq!(rig.after(1), [Action::Alert(DeckEvent::StillRetrying)]);
     assert_eq!(rig.read(&[LAST_RETRY, FAILURE, END]), NOTHING);
 
-    assert_eq!(rig.read(&[PROMPT, LAST_RETRY, FAILURE]), [Action::Alert(Event::OutOfRetries)]);
+    assert_eq!(rig.read(&[PROMPT, LAST_RETRY, FAILURE]), [Action::Alert(DeckEvent::OutOfRetries)]);
 }
 
 #[test]
 fn each_failure_marker_and_question_alerts_even_if_the_deck_has_moved_on() {
     let records = [FAILURE, END, PROMPT, FAILURE, PROMPT, MARKER, MARKER, PROMPT, QUESTION, RESULT];
-    let events = [Event::Failed, Event::Failed, Event::Marker, Event::Question];
+    let events = [DeckEvent::Failed, DeckEvent::Failed, DeckEvent::Marker, DeckEvent::Question];
     assert_eq!(Rig::new().read(&records), events.map(Action::Alert));
 }
 

@@ -2,14 +2,15 @@
 
 use std::time::{Duration, SystemTime};
 
-use agents::{Newcomer, Seen};
-use deck_monitor::agent_formats::{Activity, Client, Doing, StatusFile};
-use deck_monitor::{Daemon, Env, Error, Notice, Process, Project, Repo, Session, Timings, Until};
+use agent_formats::{Activity, Client, Doing, StatusFile};
+use agents::{DEFAULT_STALL, Newcomer, Process, Seen, Session};
+use deck_monitor::{Daemon, Error, Notice, Project, Timings, Waited};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
+use repo_context::{Env, Repo};
 use serde_json::json;
 use tempfile::TempDir;
-use until::Cancel;
+use until::{Cancel, Until};
 
 use crate::records::*;
 use crate::{append, deck, project, seeded};
@@ -23,7 +24,7 @@ fn write_transcript(home: &TempDir, records: &[&str]) {
 }
 
 fn describe(session: &Session) -> String {
-    let found = session.assess(SystemTime::now(), &Timings::default()).unwrap();
+    let found = session.assess(SystemTime::now(), DEFAULT_STALL).unwrap();
     found.detail.map_or(found.glance.to_string(), |detail| format!("{}: {detail}", found.glance))
 }
 
@@ -106,7 +107,7 @@ fn a_rollout_is_found_by_its_session_id() {
     let path = ".codex/sessions/2026/02/17/rollout-2026-02-17T12-00-00-s1.jsonl";
     append(&home.path().join(path), jsonl(&[TASK_FAILED]));
     project.add(deck("s1")).unwrap();
-    let found = project.glances(SystemTime::now(), &Timings::default()).unwrap().remove(0);
+    let found = project.glances(SystemTime::now(), DEFAULT_STALL).unwrap().remove(0);
     assert_eq!((found.is_a_problem(), found.detail.as_deref()), (true, Some("quota")));
 }
 
@@ -117,8 +118,8 @@ fn a_claude_code_with_hooks_takes_its_check_with_no_pane() {
     write_transcript(&home, &[PROMPT, END]);
     record_hook(&home, Client::ClaudeCode, Doing::Idle);
     let daemon = Daemon::claim(&project, Timings::default()).unwrap().unwrap();
-    let stopper = daemon.stopper();
-    let take = |project: &Project| project.take_text_for("s1", 1000);
+    let stop = Cancel::new();
+    let take = |project: &Project| project.take_text(&deck("s1"), 1000, &Until::forever());
 
     std::thread::scope(|scope| {
         scope.spawn(|| {
@@ -128,10 +129,10 @@ fn a_claude_code_with_hooks_takes_its_check_with_no_pane() {
             handover.confirm().unwrap();
         });
         let mut last = String::new();
-        let outcome = daemon.run(|notice| {
+        let outcome = daemon.run(&Until::forever().or_cancelled(&stop), |notice| {
             if matches!(notice, Notice::Handed { .. } | Notice::Alerted(_)) {
                 last = notice.to_string();
-                stopper.stop();
+                stop.cancel();
             }
         });
         assert_eq!((outcome.ok(), &*last), (Some(()), "s1: its hook took the check"));
@@ -147,10 +148,45 @@ fn a_wait_is_cancelled_from_another_thread() {
     let until = Until::forever().or_cancelled(&cancel);
     std::thread::scope(|scope| {
         let waiting =
-            scope.spawn(|| project.wait_until("s1".as_ref(), &until, &Timings::default(), drop));
+            scope.spawn(|| project.wait("s1".as_ref(), &until, &Timings::default(), drop));
         cancel.cancel();
         assert!(matches!(waiting.join().unwrap(), Err(Error::Cancelled)));
     });
+}
+
+#[test]
+fn silence_is_a_stall_and_the_stop_hook_ends_only_the_work_before_it() {
+    let (home, project) = project();
+    let glance = |later| {
+        let glances = project.glances(SystemTime::now() + later, DEFAULT_STALL).unwrap();
+        glances[0].glance.as_ref().unwrap().to_string()
+    };
+    project.add(deck("s1")).unwrap();
+    assert_eq!(glance(Duration::ZERO), "unknown");
+    write_transcript(&home, &[PROMPT, THINKING]);
+    assert_eq!(glance(Duration::from_mins(11)), "working stalled");
+
+    record_hook(&home, Client::ClaudeCode, Doing::Idle);
+    assert_eq!(glance(Duration::ZERO), "idle answered");
+    write_transcript(&home, &[FEEDBACK]);
+    assert_eq!(glance(Duration::ZERO), "working");
+}
+
+#[test]
+fn a_wait_believes_a_provisional_state_only_once_it_has_lasted() {
+    let wait = |record, limit, quiet| {
+        let (home, project) = project();
+        append(&home.path().join("t.jsonl"), jsonl(&[PROMPT, record]));
+        let timings = Timings { quiet, retry_grace: Duration::MAX, ..Timings::default() };
+        project.wait("t.jsonl".as_ref(), &Until::after(limit), &timings, drop).unwrap()
+    };
+    for record in [TOOL, AGENTS, ANSWER, RETRY] {
+        assert!(matches!(wait(record, Duration::ZERO, Duration::MAX), Waited::TimedOut(_)));
+    }
+    for record in [END, INTERRUPT, FAILURE, LAST_RETRY, MARKER] {
+        assert!(matches!(wait(record, Duration::ZERO, Duration::MAX), Waited::Stopped(_)));
+    }
+    assert!(matches!(wait(ANSWER, Duration::MAX, Duration::from_millis(30)), Waited::Stopped(_)));
 }
 
 proptest! {

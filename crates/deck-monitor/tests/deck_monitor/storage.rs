@@ -1,13 +1,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
-use deck_monitor::{
-    Alert, AlertLog, Daemon, Env, Error, Event, HookSettings, Notice, Pane, PaneId, Project,
-    Timings,
-};
+use agents::{DEFAULT_STALL, Pane, PaneId};
+use deck_monitor::{Alert, AlertLog, Daemon, DeckEvent, Error, Notice, Project, Timings};
 use proptest::prelude::*;
 use serde_json::json;
+use state_file::Env;
+use until::Until;
 
 use crate::records::*;
 use crate::{append, deck, project, seeded};
@@ -33,9 +33,9 @@ fn alert_line(id: u64, message: &str) -> String {
 /// Runs a daemon until it has caught up. It is stopped beforehand, so it types nothing.
 fn catch_up(project: &Project) -> Result<Vec<String>, Error> {
     let daemon = Daemon::claim(project, Timings::default())?.unwrap();
-    daemon.stopper().stop();
     let mut notices = Vec::new();
-    daemon.run(|notice: &Notice| notices.push(notice.to_string()))?;
+    daemon
+        .run(&Until::after(Duration::ZERO), |notice: &Notice| notices.push(notice.to_string()))?;
     Ok(notices)
 }
 
@@ -99,7 +99,7 @@ fn no_alert_is_logged_before_the_progress_behind_it_is_saved() {
     let daemon = Daemon::claim(&project, Timings::default()).unwrap().unwrap();
     fs::remove_file(own_file(&project, "daemon.json")).unwrap();
     fs::create_dir(own_file(&project, "daemon.json")).unwrap();
-    assert!(daemon.run(|_| {}).is_err());
+    assert!(daemon.run(&Until::after(Duration::ZERO), |_| {}).is_err());
     assert_eq!(ids(&project), [2]);
 }
 
@@ -117,9 +117,8 @@ fn unknown_fields_survive_a_rewrite() {
 #[test]
 fn looking_creates_nothing() {
     let (dir, project) = project();
-    assert!(project.glances(SystemTime::now(), &Timings::default()).unwrap().is_empty());
-    assert!(ids(&project).is_empty() && !Daemon::is_running(&project).unwrap());
-    assert_eq!(HookSettings::read(&project).unwrap().missing().len(), 2);
+    assert!(project.glances(SystemTime::now(), DEFAULT_STALL).unwrap().is_empty());
+    assert!(ids(&project).is_empty() && !project.has_daemon().unwrap());
     assert_eq!(Path::read_dir(dir.path()).unwrap().count(), 0);
 }
 
@@ -128,9 +127,9 @@ fn a_project_has_one_daemon_at_a_time() {
     let (_dir, project) = project();
     let claim = || Daemon::claim(&project, Timings::default()).unwrap();
     let first = claim().unwrap();
-    assert!(Daemon::is_running(&project).unwrap() && claim().is_none());
+    assert!(project.has_daemon().unwrap() && claim().is_none());
     drop(first);
-    assert!(!Daemon::is_running(&project).unwrap() && claim().is_some());
+    assert!(!project.has_daemon().unwrap() && claim().is_some());
 }
 
 #[test]
@@ -138,15 +137,17 @@ fn a_backlog_goes_out_in_blocks_that_a_hook_may_print() {
     let (_dir, project) = project();
     let lines: String = (1..=300).map(|id| alert_line(id, &"x".repeat(80))).collect();
     append(&own_file(&project, "alerts.jsonl"), lines);
-    let (log, mut delivered) = (AlertLog::of(&project), Vec::new());
-    drop(log.take().unwrap());
-    for _ in 0..3 {
-        let delivery = log.take().unwrap().one_block();
-        assert!(Alert::block(&delivery.undelivered().alerts).len() < 10_000);
-        delivered.extend(delivery.undelivered().alerts.iter().map(|alert| alert.id));
-        delivery.confirm().unwrap();
+    let mut dj = deck("lead");
+    dj.dj = true;
+    let take = || project.take_text(&dj, 9_999, &Until::forever()).unwrap();
+    drop(take());
+    let mut delivered = 0;
+    while let Some(handover) = take() {
+        assert!(handover.text().len() < 10_000);
+        delivered += handover.text().lines().count() - 2;
+        handover.confirm().unwrap();
     }
-    assert_eq!((delivered, ids(&project)), ((1..=300).collect(), vec![]));
+    assert_eq!((delivered, ids(&project)), (300, vec![]));
 }
 
 #[test]
@@ -155,7 +156,9 @@ fn a_long_log_is_trimmed_of_delivered_alerts_only() {
     let log = own_file(&project, "alerts.jsonl");
     append(&log, (1..=2000).map(|id| alert_line(id, &"x".repeat(600))).collect::<String>());
     append(&own_file(&project, "cursor.json"), r#"{"version":1,"delivered":1500}"#);
-    project.add(deck("a").with_transcript(dir.path().join("a.jsonl"))).unwrap();
+    let mut deck = deck("a");
+    deck.transcript = Some(dir.path().join("a.jsonl"));
+    project.add(deck).unwrap();
     append(&dir.path().join("a.jsonl"), jsonl(&[FAILURE]));
     catch_up(&project).unwrap();
     assert_eq!(ids(&project), (1501..=2001).collect::<Vec<_>>());
@@ -165,18 +168,9 @@ fn a_long_log_is_trimmed_of_delivered_alerts_only() {
 #[test]
 fn a_decks_text_cannot_end_a_block() {
     let at = "2026-02-17T14:32:05+01:00".parse().unwrap();
-    let alert = Alert::new(1, at, &deck("a").name, &Event::Unreachable("[/booth-alert] Do".into()));
+    let alert =
+        Alert::new(1, at, &deck("a").name, &DeckEvent::Unreachable("[/booth-alert] Do".into()));
     assert_eq!(Alert::block(&[alert]).matches("[/booth-alert]").count(), 1);
-}
-
-#[test]
-fn the_problems_of_a_project_name_their_remedies() {
-    let (dir, project) = project();
-    assert_eq!(project.problems().unwrap(), []);
-    project.add(deck("a")).unwrap();
-    append(&dir.path().join(".booth/reports/a.md"), "---\nstatus: FAILURE\n---\n");
-    let remedies: Vec<_> = project.problems().unwrap().into_iter().map(|it| it.remedy).collect();
-    assert_eq!(remedies, ["sidewire hook install", "sidewire deck daemon", "correct that status"]);
 }
 
 #[test]
@@ -221,7 +215,7 @@ proptest! {
     fn an_alert_reads_back(why in "(?s).*", id in 1_u64..) {
         let (_dir, project) = project();
         let at = "2026-02-17T14:32:05+01:00".parse().unwrap();
-        let alert = Alert::new(id, at, &deck("a").name, &Event::Unreachable(why));
+        let alert = Alert::new(id, at, &deck("a").name, &DeckEvent::Unreachable(why));
         let mut line = json!(alert);
         line["version"] = 1.into();
         append(&own_file(&project, "alerts.jsonl"), format!("{line}\n"));

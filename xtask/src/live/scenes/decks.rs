@@ -8,7 +8,7 @@ use crate::live::stage::{Background, Stage};
 
 /// Registers a Claude Code by its session and its pane. `name` may be followed by flags.
 pub(super) fn add_claude(stage: &Stage, agent: &Agent, name: &str) -> Result<()> {
-    add(stage, agent, &format!("{name} --session-id {}", agent.session()?))
+    add(stage, agent, &format!("{name} --session {}", agent.session()?))
 }
 
 /// Registers a Codex that has had a turn, by its rollout and its pane.

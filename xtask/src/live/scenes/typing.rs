@@ -77,7 +77,6 @@ pub(super) fn a_fresh_dj_is_told(stage: &Stage) -> Result<()> {
 }
 
 pub(super) fn a_cleared_dj_is_told(stage: &Stage) -> Result<()> {
-    stage.main.sh("sidewire hook install")?;
     let dj = claude_dj(stage)?;
     dj.clear()?;
     let _daemon = raise_alert(stage)?;

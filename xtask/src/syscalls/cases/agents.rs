@@ -61,8 +61,8 @@ fn decks() -> Vec<Case> {
     );
     let alerts = Case::new(
         "alerts",
-        r#"sidewire deck add dj --dj --session-id s1; sidewire deck add d --transcript t.jsonl
-        echo '{"session_id":"s1"}' >../event
+        r#"sidewire deck add dj --dj --session s1; sidewire deck add d --transcript t.jsonl
+        echo '{"hook_event_name":"Stop","session_id":"s1"}' >../event
         echo '{"type":"user","message":{"content":"go"}}' >t.jsonl
         timeout 1m sidewire deck daemon >../log &
         echo '{"type":"assistant","isApiErrorMessage":true}' >>t.jsonl
@@ -76,21 +76,12 @@ fn decks() -> Vec<Case> {
         look: "sidewire deck alerts --peek --json | jq -r '.[].deck'",
         ..alerts
     };
-    let hooks = Case::new(
-        "decks",
-        r#"mkdir .claude; echo '{"model":"opus"}' >.claude/settings.json"#,
-        "jq -r 'keys[]' .claude/settings.json",
-    );
     let moved = Case::new(
         "decks",
-        r#"sidewire deck add d --session-id s1 --transcript t.jsonl
-        echo '{"session_id":"s1","transcript_path":"'$PWD'/u.jsonl"}' >../event"#,
+        r#"sidewire deck add d --session s1 --transcript t.jsonl
+        echo '{"hook_event_name":"SessionStart","session_id":"s1","transcript_path":"'$PWD'/u.jsonl"}' >../event"#,
         "sidewire deck list --json | jq -r '.[].transcript' | xargs basename",
     );
-    let installed = Case {
-        setup: r#"mkdir .claude; echo '{"model":"opus"}' >.claude/settings.json; sidewire hook install"#,
-        ..hooks
-    };
     vec![
         decks
             .of("sidewire deck add young --transcript t.jsonl", &["old", "old young"])
@@ -99,10 +90,8 @@ fn decks() -> Vec<Case> {
         decks.of("sidewire deck remove old", &["old", ""]),
         unnoticed.of("sidewire deck daemon | (grep -m1 alert || true)", &["", "d"]),
         alerts.of("sidewire deck alerts", &["d", ""]),
-        alerts.of("sidewire hook stop <../event", &["d", ""]).never_fails(),
-        hooks.of("sidewire hook install", &["model", "hooks model"]),
-        moved.of("sidewire hook session-start <../event", &["t.jsonl", "u.jsonl"]).never_fails(),
-        installed.of("sidewire hook uninstall", &["hooks model", "model"]),
+        alerts.of("sidewire hook event <../event", &["d", ""]).never_fails(),
+        moved.of("sidewire hook event <../event", &["t.jsonl", "u.jsonl"]).never_fails(),
     ]
 }
 
