@@ -165,7 +165,7 @@ fn hooks_follow_a_program_that_has_moved_even_to_an_awkward_path() {
 #[test]
 fn doctor_says_when_the_hooks_or_their_program_have_gone() {
     for (damage, problem) in
-        [("rm ~/sidewire", "which is not there"), ("rm .claude/*.json", "no longer have")]
+        [("rm ~/sidewire", "which is not there"), ("rm .claude/*.json", "lack hooks")]
     {
         let sandbox = Sandbox::new();
         sandbox.ok("git init -q; cp $(command -v sidewire) ~; ~/sidewire init --claude --codex; sidewire doctor");

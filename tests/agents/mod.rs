@@ -1,10 +1,13 @@
 //! `init`, `hook event`, `hook wake` and `agents`. A sleeping process stands in for each client.
 
 mod delivery;
+mod guest;
 mod identity;
 mod init;
 mod limits;
 mod listing;
+mod opencode;
+mod shell;
 mod waking;
 
 use serde_json::{Value, json};

@@ -26,7 +26,7 @@ fn fix_removes_what_kills_leave_and_keeps_all_data_and_all_that_lives() {
     cannot read /home/me/project/.git/sidewire/opencode-teams/tasks/shop/torn.json: invalid JSON: EOF while parsing an object at line 2 column 0 (correct the file, or move it away)
     cannot read /home/me/.interband/interphase/bead/newer.json: field "version" is "2.0", but must be a string that starts with "1." (write it again, or remove it)
     team shop: task orphan waits for nowhere, which does not exist (sidewire task update orphan --team shop --not-after nowhere)
-    there are decks, and .claude/settings.json has no Stop or SessionStart hook of ours (sidewire hook install)
+    there are decks, and no client has hooks of ours (sidewire init)
     there are decks, and no daemon to raise their alerts (sidewire deck daemon)
     fixed: /tmp/sprint-lock-dead was abandoned by pid N
     fixed: dispatch vet (pid N) has died

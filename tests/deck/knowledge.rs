@@ -192,7 +192,7 @@ fn every_worktree_sees_the_main_ones_decks_unless_it_has_its_own() {
         mkdir -p ../own/.booth/sidewire; (cd ../own; sidewire deck add own --session o)
         sidewire deck add main --pane %7 --tmux-socket $SIDEWIRE_TMP/none
         echo '{"type":"turn.started"}' >~/s1.jsonl
-        (cd ../sibling; TMUX_PANE=%7 sidewire hook event >/dev/null <<<"{\"hook_event_name\":\"SessionStart\",\"session_id\":\"s1\",\"transcript_path\":\"$HOME/s1.jsonl\",\"cwd\":\"$PWD\"}")
+        (cd ../sibling; TMUX_PANE=%7 sidewire hook event >/dev/null <<<"{\"hook_event_name\":\"UserPromptSubmit\",\"session_id\":\"s1\",\"transcript_path\":\"$HOME/s1.jsonl\",\"cwd\":\"$PWD\"}")
         for dir in src ../sibling/src nested/src ../own/src; do (cd $dir; sidewire deck list | cut -d, -f1); done
     "#);
     assert_eq!(ran.to_string(), "main: working\nmain: working\nmain: working\nown: unknown\n");

@@ -59,8 +59,14 @@ fn a_store_that_cannot_be_read_stops_no_commit() {
     assert!(!is_refused(&sandbox, "echo x >src/a.rs"));
 }
 
+/// Whether this git runs hooks that are named in its settings, as 2.54 and later do.
+fn git_is_new(sandbox: &Sandbox) -> bool {
+    let probe = "git -c hook.a.event=pre-commit -c hook.a.command=true hook list pre-commit";
+    sandbox.sh(probe).code == 0
+}
+
 #[test]
-fn existing_hooks_run_as_before_and_undo_leaves_no_trace() {
+fn the_user_s_hooks_stay_as_they_are_and_undo_leaves_no_trace() {
     let setups = [
         (".git/hooks", "true"),
         (".githooks", "git config core.hooksPath .githooks"),
@@ -69,94 +75,73 @@ fn existing_hooks_run_as_before_and_undo_leaves_no_trace() {
     ];
     for (dir, setup) in setups {
         let sandbox = repository_with_worktrees();
-        // These hooks depend on their own names and on a neighbour, as husky's do.
-        sandbox.ok(&format!(
-            r#"mkdir -p '{dir}'; pushd '{dir}'
-            echo 'echo "${{0##*/}} $#" >>~/ran; test ! -e ~/veto' >shared.sh
-            printf '#!/bin/sh\n. "$(dirname "$0")/shared.sh"\n' | tee pre-commit >commit-msg
-            chmod +x pre-commit commit-msg; popd; git add .; git commit -qnm hooks --allow-empty
-            {setup}; rm -f ~/ran"#
-        ));
-        let before = sandbox.ok(SNAPSHOT);
-        sandbox.ok(&format!("{INIT}; sidewire files reserve src/a.rs --as ann"));
-        let once = sandbox.ok(SNAPSHOT);
-        sandbox.ok(INIT);
-        assert_eq!(sandbox.ok(SNAPSHOT), once, "{dir}");
-        assert_eq!(sandbox.ok("git status --short --untracked-files=no"), "", "{dir}");
+        let hook = format!("'{dir}/pre-commit'");
+        sandbox
+            .ok(&format!("mkdir -p '{dir}'; echo '#!/bin/sh' >{hook}; chmod +x {hook}; {setup}"));
+        let hooks =
+            "git config --get-all core.hooksPath; cksum \"$(git rev-parse --git-path hooks)\"/*";
+        let (before, hooks_before) = (sandbox.ok(SNAPSHOT), sandbox.sh(hooks).stdout);
 
-        assert!(!is_refused(&sandbox, "echo x >src/b.rs"), "{dir}");
-        assert_eq!(sandbox.read("/home/me/ran"), "pre-commit 0\ncommit-msg 1\n", "{dir}");
-        assert_eq!(sandbox.sh("touch ~/veto; git commit -qm no --allow-empty").code, 1, "{dir}");
-        assert!(is_refused(&sandbox, "rm ~/veto; cd ../linked; echo x >src/a.rs"), "{dir}");
+        let said = sandbox.ok(&format!("{INIT}; sidewire files reserve src/a.rs --as ann"));
+        assert_eq!(sandbox.sh(hooks).stdout, hooks_before, "{dir}");
+        sandbox.ok("sidewire doctor");
+        if !git_is_new(&sandbox) {
+            let (_, line) = said.split_once("pre-commit hook: ").unwrap();
+            sandbox.write("/tmp/line", line.lines().next().unwrap());
+            sandbox.ok(&format!("cat $SIDEWIRE_TMP/line >>{hook}"));
+        }
+        assert_eq!(sandbox.ok(INIT), "already set up\n", "{dir}");
+        assert!(is_refused(&sandbox, "echo x >src/a.rs"), "{dir}");
 
-        sandbox.ok("sidewire init --undo");
+        sandbox.ok(&format!("git checkout -q src; echo '#!/bin/sh' >{hook}; sidewire init --undo"));
         assert_eq!(sandbox.ok(SNAPSHOT), before, "{dir}");
-        assert!(!is_refused(&sandbox, "echo x >src/a.rs"), "{dir}");
     }
 }
 
 #[test]
-fn without_other_hooks_the_guard_is_one_file() {
+fn the_place_of_a_hook_manager_that_is_not_installed_yet_stays_free() {
+    for settings in [".pre-commit-config.yaml", "lefthook.yml", ".husky"] {
+        let script = format!("touch {settings}; {INIT}; test ! -e .git/hooks/pre-commit");
+        repository_with_worktrees().ok(&script);
+    }
+}
+
+#[test]
+fn doctor_says_when_the_guard_has_gone_and_init_puts_it_back() {
     let sandbox = repository_with_worktrees();
-    let (before, config) = (sandbox.ok(SNAPSHOT), sandbox.read(".git/config"));
-    sandbox.ok(&format!("{INIT}; test -x .git/hooks/pre-commit"));
-    assert_eq!(sandbox.read(".git/config"), config);
-    sandbox.ok("sidewire init --undo");
+    let before = sandbox.ok(SNAPSHOT);
+    sandbox.ok(&format!("{INIT}; sidewire doctor"));
+    sandbox.ok("rm .git/hooks/pre-commit || git config --remove-section hook.sidewire");
+    let ran = sandbox.sh("sidewire doctor");
+    assert!(ran.code == 1 && ran.stdout.contains("committed (sidewire init)"), "{ran}");
+    sandbox.ok(&format!("{INIT}; sidewire doctor; sidewire init --undo; sidewire doctor"));
     assert_eq!(sandbox.ok(SNAPSHOT), before);
 }
 
 #[test]
-fn doctor_says_when_git_no_longer_runs_the_guard() {
-    let cases = [
-        ("sidewire init", "git config core.hooksPath .husky"),
-        (INIT, "echo '#!/bin/sh' >.git/hooks/pre-commit"),
-    ];
-    for (init, change) in cases {
-        let sandbox = repository_with_worktrees();
-        sandbox.ok(&format!("{init}; sidewire doctor; {change}"));
-        let ran = sandbox.sh("sidewire doctor");
-        assert!(ran.code == 1 && ran.stdout.contains("committed (sidewire init)"), "{ran}");
-        sandbox.ok(&format!("{init}; sidewire doctor; sidewire init --undo; sidewire doctor"));
-    }
+fn lines_that_are_added_to_the_hook_later_survive_init_and_undo() {
+    let sandbox = guarded();
+    sandbox.ok("echo 'echo lint >>~/ran' >>.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit");
+    assert!(is_refused(&sandbox, "echo x >src/a.rs"));
+    let commit = "git commit -qm x --allow-empty";
+    sandbox.ok(&format!("rm -f ~/ran; {INIT}; {commit}; sidewire init --undo; {commit}"));
+    assert_eq!(sandbox.read("/home/me/ran"), "lint\nlint\n");
 }
 
 #[test]
-fn what_is_added_to_the_hooks_later_survives_init_and_undo_and_leaves_the_guard_on() {
-    let lint = "echo 'echo lint >>~/ran' >>$(git rev-parse --git-path hooks)";
-    let existing = "printf '#!/bin/sh\n' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit";
-    let replace =
-        "f=$(git rev-parse --git-path hooks)/commit-msg; echo '#!/bin/sh' >$f; chmod +x $f";
-    for (before, later) in [
-        ("true", format!("{lint}/pre-commit")),
-        (existing, format!("{lint}/commit-msg")),
-        (existing, format!("{replace}; {lint}/commit-msg")),
-    ] {
-        let sandbox = repository_with_worktrees();
-        sandbox.ok(&format!("{before}; {INIT}; sidewire files reserve src/a.rs --as ann; {later}"));
-        assert!(is_refused(&sandbox, "echo x >src/a.rs"), "{later}");
-        let commit = "git commit -qm x --allow-empty";
-        sandbox.ok(&format!("{INIT}; {commit}; sidewire init --undo; {commit}"));
-        assert_eq!(sandbox.read("/home/me/ran"), "lint\nlint\n", "{later}");
-    }
-}
-
-#[test]
-fn a_hook_that_asks_git_for_its_directory_gets_its_own() {
+fn the_forwarders_of_an_earlier_release_are_a_problem_until_init_takes_them_out() {
     let sandbox = repository_with_worktrees();
-    sandbox.write(
-        ".git/hooks/pre-commit",
-        "#!/bin/sh\ntest ! -e $(git rev-parse --git-path hooks)/veto",
-    );
-    sandbox.ok(&format!("chmod +x .git/hooks/pre-commit; {INIT}; git commit -qm x --allow-empty"));
-    assert_eq!(sandbox.sh("touch .git/hooks/veto; git commit -qm x --allow-empty").code, 1);
-}
-
-#[test]
-fn a_job_without_a_name_is_not_taken_for_a_person() {
-    let sandbox = crate::sandbox::Sandbox::new();
-    sandbox.ok("git init -q; touch a; git add a; sidewire files reserve a --as ann
-        sidewire team create demo --as lead; sidewire task add Commit
-        sidewire files check --staged");
-    let ran = sandbox.sh("sidewire task work --attempts 1 -- sidewire files check --staged");
-    assert!(ran.code == 1 && ran.stdout.contains("leave those files out"), "{ran}");
+    let forwarder = "#!/bin/sh\n# Written by sidewire init.\nforward\n# End of sidewire's part.\n";
+    sandbox.write(".git/sidewire-hooks/pre-push", forwarder);
+    sandbox.write(".git/sidewire-hooks/commit-msg", format!("{forwarder}lint\n"));
+    sandbox.ok(r#"dir=$PWD/.git/sidewire-hooks
+        git config --file "$dir/config" core.hooksPath "$dir"; git config include.path "$dir/config""#);
+    for view in ["sidewire status --problems", "sidewire doctor"] {
+        assert!(sandbox.sh(view).stdout.contains("taken over git's hooks"), "{view}");
+    }
+    sandbox.ok(&format!(
+        "{INIT}; sidewire doctor; test ! -e .git/sidewire-hooks -a ! -e .git/hooks/pre-push"
+    ));
+    assert_eq!(sandbox.sh("git config --get-regexp 'hookspath|include'").stdout, "");
+    assert_eq!(sandbox.read(".git/hooks/commit-msg"), "#!/bin/sh\nlint\n");
 }

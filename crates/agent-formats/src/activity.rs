@@ -2,7 +2,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Event, EventKind};
+use crate::{Client, Event, EventKind};
 
 /// What an agent's hook events last said that it is doing.
 ///
@@ -59,6 +59,13 @@ impl Activity {
 
     /// The activity that `event` begins, or `None` if `earlier` goes on. Most events change nothing.
     pub fn after(earlier: Option<&Self>, event: &Event, now: SystemTime) -> Option<Self> {
+        // OpenCode goes on to report the end of a tool, and of a turn, that has failed or was stopped.
+        let is_over =
+            earlier.is_some_and(|it| matches!(it.doing, Doing::Failed | Doing::Interrupted));
+        let is_echo = matches!(event.kind, EventKind::Stop | EventKind::PostToolUse);
+        if event.client == Client::OpenCode && is_over && is_echo {
+            return None;
+        }
         let open_prompt = earlier.filter(|earlier| earlier.waits_for_a_person());
         let doing = doing_at(event, open_prompt)?;
         let mut next = Self::new(doing, now);
@@ -92,7 +99,7 @@ fn doing_at(event: &Event, open_prompt: Option<&Activity>) -> Option<Doing> {
         PermissionRequest | PreToolUse if is_question => return Some(Doing::Question),
         PermissionRequest => return Some(Doing::Permission),
         UserPromptSubmit if event.agent_id.is_none() => return Some(Doing::Working),
-        Other => return None,
+        Other | PluginLoad => return None,
         _ => {}
     }
     // An agent and its subagents work side by side, so a prompt is over only when the one that

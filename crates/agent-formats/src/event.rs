@@ -1,11 +1,11 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use state_file::{decode, parse_json};
+use state_file::{Env, decode, parse_json};
 
 use crate::object::Object;
 use crate::tool::summarize;
-use crate::{Client, Error, Tool};
+use crate::{Client, Error, Tool, claude, codex, opencode};
 
 /// What a client tells a hook.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub struct Event {
     /// What happened.
     pub kind: EventKind,
     /// Which client it comes from, judged by the input alone: the environment may have been
-    /// inherited from an agent of the other kind.
+    /// inherited from an agent of another kind.
     pub client: Client,
     /// The session. A subagent has that of its parent.
     pub session_id: Option<String>,
@@ -30,12 +30,15 @@ pub struct Event {
     pub reason: Option<String>,
     /// The tool that is about to run, or that awaits permission.
     pub tool: Option<Tool>,
+    /// What ties the event before a tool call to the one after it.
+    pub call_id: Option<String>,
     /// What failed a turn, cut to one short line.
     pub error: Option<String>,
     /// Whether the turn that stops was itself continued by a Stop hook.
     pub stop_hook_active: bool,
     /// Whether subagents go on working after the turn that stops.
     pub has_background_agents: bool,
+    says_headless: bool,
 }
 
 /// The `hook_event_name` of an [`Event`]. Displays as that name.
@@ -51,18 +54,20 @@ pub enum EventKind {
     PermissionRequest,
     /// A tool has run.
     PostToolUse,
-    /// A tool has failed. Claude Code only.
+    /// A tool has failed. Not from Codex.
     PostToolUseFailure,
     /// A turn ends.
     Stop,
-    /// A turn has failed. Claude Code only.
+    /// A turn has failed. Not from Codex.
     StopFailure,
-    /// A person has stopped a turn. Codex only.
+    /// A person has stopped a turn. Not from Claude Code.
     Interrupt,
     /// A subagent has finished.
     SubagentStop,
     /// A session ends.
     SessionEnd,
+    /// OpenCode has loaded our plugin, which does nothing unless it gets a reply.
+    PluginLoad,
     /// Any other event, or input that names none.
     #[default]
     #[serde(other)]
@@ -78,16 +83,27 @@ impl Event {
     pub fn parse(input: &[u8]) -> Result<Self, Error> {
         let text = decode(input);
         let object = open(&text)?;
-        let kind = object.get("hook_event_name").unwrap_or_default();
         let cwd = object.path("cwd");
         let transcript_path = object.path("transcript_path");
-        let tool = match kind {
+        let client = client_of(&object, transcript_path.as_deref());
+        let is_opencode = client == Client::OpenCode;
+        let kind = match opencode::event_name(&object).filter(|_| is_opencode) {
+            Some(name) => serde_json::from_value(name.into()).ok(),
+            None => object.get("hook_event_name"),
+        };
+        let kind = kind.unwrap_or_default();
+        let call = match kind {
+            EventKind::PreToolUse | EventKind::PermissionRequest if is_opencode => {
+                opencode::tool_call(&object)
+            }
             EventKind::PreToolUse | EventKind::PermissionRequest => {
-                Tool::read(&object, cwd.as_deref())
+                object.text("tool_name").map(|name| (name, object.object("tool_input")))
             }
             _ => None,
         };
+        let tool = call.map(|(name, input)| Tool::read(name, &input, cwd.as_deref()));
         let error = match kind {
+            EventKind::StopFailure if is_opencode => opencode::error(&object),
             EventKind::StopFailure => {
                 object.text("last_assistant_message").or_else(|| object.text("error"))
             }
@@ -96,7 +112,9 @@ impl Event {
         let is_agent = |task: &Object| task.text("type").is_some_and(|kind| kind == "subagent");
         Ok(Self {
             kind,
-            client: client_of(&object, transcript_path.as_deref()),
+            client,
+            call_id: object.text("tool_use_id").or_else(|| opencode::call_id(&object)),
+            says_headless: opencode::is_headless(&object),
             session_id: session_id_in(&object)?,
             agent_id: object.text("agent_id"),
             transcript_path,
@@ -108,6 +126,15 @@ impl Event {
             stop_hook_active: object.get("stop_hook_active").unwrap_or(false),
             has_background_agents: object.objects("background_tasks").iter().any(is_agent),
         })
+    }
+
+    /// Whether the client prints its last message and exits, as `claude -p` does. `env` is the hook's.
+    pub fn is_headless(&self, env: &Env) -> bool {
+        match self.client {
+            Client::ClaudeCode => claude::is_headless(env),
+            Client::Codex => self.transcript_path.as_deref().is_some_and(codex::is_headless),
+            Client::OpenCode => self.says_headless,
+        }
     }
 }
 
@@ -141,6 +168,9 @@ fn session_id_in(object: &Object) -> Result<Option<String>, Error> {
 
 /// Only Codex numbers its turns, calls a transcript a rollout, or runs without a transcript.
 fn client_of(object: &Object, transcript: Option<&Path>) -> Client {
+    if object.text("client").is_some_and(|client| client == "opencode") {
+        return Client::OpenCode;
+    }
     let file_name = transcript.and_then(Path::file_name).unwrap_or_default();
     let is_codex = object.text("turn_id").is_some()
         || file_name.as_encoded_bytes().starts_with(b"rollout-")

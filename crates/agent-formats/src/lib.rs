@@ -1,6 +1,6 @@
-//! What Claude Code and Codex say to other programs, and how to answer them.
+//! The formats in which coding agents' clients talk to other programs.
 //!
-//! A *client* is one of those two programs. A *hook* is a command that a client runs when something
+//! A *client* is Claude Code, Codex or OpenCode. A *hook* is a command that a client runs when something
 //! happens: it gets the event as JSON on its standard input, and may print a reply.
 //!
 //! | To | Use |
@@ -13,8 +13,6 @@
 //! | tell the same from a transcript | [`Transcript`], [`Follower`], or line by line [`Classifier`] |
 //! | read a status line's input | [`StatusLineInput`] |
 //! | read what Claude Code says of its own state | [`StatusFile`] |
-//! | add a hook to a settings file, or take it out | [`Settings`], [`Hook`] |
-//! | know whether any settings file has a hook | [`Scopes`] |
 //!
 //! ```
 //! use agent_formats::{Event, Reply};
@@ -33,15 +31,7 @@
 //!
 //! Several of these formats are unofficial, and all of them grow. An unknown field or value is
 //! ignored, and a field of an unexpected type counts as absent.
-//!
-//! # Guarantees
-//!
-//! Only [`Settings::save`] writes.
-//!
-//! - **Race.** A client never reads half a settings file. The clients take no lock on these files,
-//!   so a change that one makes between [`Settings::read`] and [`Settings::save`] is detected, and
-//!   refused, up to the instant of the write.
-//! - **Kill, power loss.** The file is old or new, and a reported write is on disk.
+//! Nothing here writes a file.
 
 mod activity;
 pub mod claude;
@@ -51,9 +41,9 @@ mod error;
 mod event;
 pub mod headless;
 mod object;
+pub mod opencode;
 mod quote;
 mod reply;
-mod settings;
 mod status;
 mod tool;
 mod transcript;
@@ -66,7 +56,6 @@ pub use event::{Event, EventKind, session_id};
 pub use liveness::Process;
 pub use quote::{escape_tags, quote, quote_start};
 pub use reply::Reply;
-pub use settings::{Addition, Hook, Scopes, Settings};
 pub use state_file::{Env, Error as FileError, ErrorKind, JsonError};
 pub use status::{Reason, State, Status};
 pub use tool::Tool;

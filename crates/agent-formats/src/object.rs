@@ -16,9 +16,13 @@ use state_file::{JsonError, parse_json, replace_lone_surrogates};
 const KEYS: &[&str] = &[
     // Hook events.
     "agent_id", "background_tasks", "cwd", "error", "hook_event_name", "last_assistant_message",
-    "reason", "session_id", "source", "stop_hook_active", "tool_input", "tool_name",
+    "reason", "session_id", "source", "stop_hook_active", "tool_input", "tool_name", "tool_use_id",
     "transcript_path", "turn_id", "type",
+    // The events that our plugin passes on from OpenCode.
+    "args", "callID", "client", "data", "hook", "message", "metadata", "permission", "subcommand",
+    "tool",
     // The inputs of tools.
+    "filePath", "filepath", "patchText", "workdir",
     "command", "file_path", "notebook_path", "question", "questions", "url",
     // The status line's input.
     "current_dir", "display_name", "model", "project_dir", "workspace",

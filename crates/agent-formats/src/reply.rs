@@ -9,16 +9,17 @@ use crate::{Client, Event, EventKind, escape_tags};
 pub struct Reply(Value);
 
 impl Reply {
-    /// The longest text that both clients give to the model whole, in bytes.
+    /// The longest text that every client gives to the model whole, in bytes.
     pub const MAX_TEXT_BYTES: usize = 9_500;
 
     /// Whether a reply to this event reaches the model.
     pub fn can_tell(event: &Event) -> bool {
         use EventKind::*;
-        matches!(
-            event.kind,
-            SessionStart | UserPromptSubmit | PreToolUse | PostToolUse | PostToolUseFailure | Stop
-        )
+        match event.kind {
+            SessionStart | UserPromptSubmit | PostToolUse => true,
+            PreToolUse | PostToolUseFailure | Stop => event.client != Client::OpenCode,
+            _ => false,
+        }
     }
 
     /// Gives `text` to the model, if [`can_tell`](Self::can_tell) holds. A turn that was about to

@@ -20,21 +20,25 @@ pub struct Tool {
     pub is_question: bool,
     /// The files that it would write, create, remove or rename, joined to the event's `cwd`.
     ///
-    /// This knows Claude Code's editing tools and Codex's patches, including a patch that a shell
+    /// This knows the clients' editing tools and patches, including a patch that a shell
     /// command hands to `apply_patch`. It cannot know what any other command writes, and
     /// reads at most 10,000 paths from a patch of at most 8 MiB.
     pub edited_paths: Vec<PathBuf>,
+    /// What it would run in a shell.
+    pub shell_command: Option<String>,
+    /// The directory in which it would do so.
+    pub dir: PathBuf,
 }
 
 impl Tool {
-    pub(crate) fn read(event: &Object, cwd: Option<&Path>) -> Option<Self> {
-        let name = event.text("tool_name")?;
-        let input = event.object("tool_input");
-        let command = input.text("command");
-        let file = input.text("file_path").or_else(|| input.text("notebook_path"));
+    pub(crate) fn read(name: String, input: &Object, cwd: Option<&Path>) -> Self {
+        let command = input.text("command").or_else(|| input.text("patchText"));
+        let file_keys = ["file_path", "notebook_path", "filePath", "filepath"];
+        let file = file_keys.into_iter().find_map(|key| input.text(key));
+        let shell_command = command.clone().filter(|_| name.eq_ignore_ascii_case("bash"));
 
         let edited = match (name.as_str(), &command) {
-            ("Edit" | "MultiEdit" | "Write" | "NotebookEdit", _) => {
+            ("Edit" | "MultiEdit" | "Write" | "NotebookEdit" | "edit" | "write", _) => {
                 file.iter().map(PathBuf::from).collect()
             }
             ("apply_patch", Some(patch)) => patched_paths(patch),
@@ -42,7 +46,7 @@ impl Tool {
             _ => Vec::new(),
         };
         let question = match name.as_str() {
-            "AskUserQuestion" | "request_user_input" => {
+            "AskUserQuestion" | "request_user_input" | "question" => {
                 let first = input.objects("questions").first().and_then(|it| it.text("question"));
                 Some(first.unwrap_or_else(|| "a question".into()))
             }
@@ -60,7 +64,8 @@ impl Tool {
         };
         let cwd = cwd.unwrap_or(Path::new(""));
         let edited_paths = edited.into_iter().map(|path| cwd.join(path)).collect();
-        Some(Self { name, summary, is_question: question.is_some(), edited_paths })
+        let dir = input.path("workdir").map_or_else(|| cwd.to_owned(), |dir| cwd.join(dir));
+        Self { name, summary, is_question: question.is_some(), edited_paths, shell_command, dir }
     }
 }
 

@@ -2,31 +2,30 @@
 //! that file is one person's own. So all but the MCP server goes there.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 
-use agent_formats::{Client, EventKind, Hook, Scopes};
+use agent_formats::{Client, EventKind};
+use repo_context::{Git, Repo};
 use serde_json::json;
 
-use crate::Error;
-use crate::edit::Plan;
-use crate::setup::receipt_of;
-use crate::{Setup, Summary};
+use crate::plan::Plan;
+use crate::settings::{Hook, Scopes, Settings};
+use crate::site::{Site, receipt_of};
+use crate::{Error, Summary};
 
 const SETTINGS: &str = ".claude/settings.local.json";
 
 /// How long an agent can be idle and still be woken. Each turn starts the time again.
 const WAKE_LIMIT: Duration = Duration::from_hours(7 * 24);
 
-pub(crate) fn install(setup: &Setup, summary: &mut Summary) -> Result<Plan, Error> {
-    let Setup { env, repo, program, .. } = setup;
-    let word = program.shell_word();
+pub(crate) fn install(site: &Site, summary: &mut Summary) -> Result<Vec<Plan>, Error> {
+    let Site { env, repo, .. } = site;
+    let word = site.shell_word();
     let mut plan = Plan::installing(repo.root(), receipt_of(repo, Client::ClaudeCode), &word)?;
-    let server = program.mcp_server();
 
-    for root in roots(setup, summary) {
-        let file = root.join(SETTINGS);
-        let scopes = Scopes::read(Client::ClaudeCode, env, &root, &root).without(&file);
+    for dir in settings_dirs(site) {
+        let file = dir.join(SETTINGS);
+        let scopes = Scopes::read(Client::ClaudeCode, env, &dir, &dir).without(&file);
         for hook in hooks().map(|hook| hook.program(&word)).filter(|it| !scopes.has_hook(it)) {
             plan.add_hook(&file, "Claude Code's hooks", &hook)?;
         }
@@ -35,30 +34,55 @@ pub(crate) fn install(setup: &Setup, summary: &mut Summary) -> Result<Plan, Erro
             let line = json!({"type": "command", "command": command, "refreshInterval": 5});
             plan.add_value(&file, "the status line", &["statusLine"], line)?;
         }
-        if is_tracked(&root, &file) {
+        if is_tracked(&dir, &file) {
             let why = "git tracks it, and it now names programs on this machine";
             summary.left_to_do.push(format!("Do not commit {}: {why}.", file.display()));
         }
-        let own = plan.settings(&file)?.get(&["disableAllHooks"]).map(|it| (it, file.as_path()));
-        if let Some((_, file)) = own.or(scopes.get(&["disableAllHooks"])).filter(|it| it.0 == true)
-        {
-            summary.left_to_do.push(format!("Take disableAllHooks out of {}.", file.display()));
+        hide_from_git(repo, &mut plan, &dir)?;
+    }
+    for file in files_with_retired_hooks(repo) {
+        for hook in retired_hooks() {
+            plan.remove_hook(&file, "the hooks of `hook install`", &hook)?;
         }
-        if let Some(server) = &server {
-            add_server(setup, &mut plan, &root, server)?;
-        }
+    }
+    if let Some(server) = site.mcp_server() {
+        add_server(site, &mut plan, &server)?;
     }
     if !plan.changes().is_empty() {
         summary.left_to_do.push("Restart any Claude Code that is already running here.".into());
-    }
-    // Claude Code has git ignore the file only if it was Claude Code that made it.
-    if let Some(git_dir) = repo.common_git_dir() {
-        let exclude = git_dir.join("info/exclude");
-        if !plan.text(&exclude)?.lines().any(|line| line.trim_end().ends_with(SETTINGS)) {
-            plan.append(&exclude, "a rule that hides those settings", &format!("/{SETTINGS}\n"))?;
+        if is_bare(repo) {
+            let advice = "This repository is bare: run this again after adding a worktree.";
+            summary.left_to_do.push(advice.into());
+        } else if reads_only_where_started(site) {
+            let advice = "Here Claude Code reads its hooks only from the folder that it starts in: \
+                          run this again in each such folder.";
+            summary.left_to_do.push(advice.into());
         }
     }
-    Ok(plan)
+    Ok(vec![plan])
+}
+
+/// Whether a Claude Code that is started in the working directory would run all our hooks.
+pub(crate) fn has_hooks(site: &Site) -> bool {
+    let scopes = scopes(site);
+    hooks().all(|hook| scopes.has_hook(&hook))
+}
+
+/// The setting that switches all hooks off, and its file.
+pub(crate) fn switched_off(site: &Site) -> Option<(&'static str, PathBuf)> {
+    let scopes = scopes(site);
+    let (_, file) = scopes.get(&["disableAllHooks"]).filter(|(value, _)| *value == true)?;
+    Some(("disableAllHooks", file.to_owned()))
+}
+
+/// The settings in which `hook install` of an earlier release has left commands that are gone.
+pub(crate) fn files_with_retired_hooks(repo: &Repo) -> Vec<PathBuf> {
+    let has_one = |file: &PathBuf| {
+        Settings::read(file)
+            .is_ok_and(|mut it| retired_hooks().iter().any(|hook| it.remove_hook(hook)))
+    };
+    let files = repo.worktrees().into_iter().map(|dir| dir.join(".claude/settings.json"));
+    files.filter(has_one).collect()
 }
 
 fn hooks() -> impl Iterator<Item = Hook> {
@@ -74,42 +98,81 @@ fn hooks() -> impl Iterator<Item = Hook> {
         SubagentStop,
         SessionEnd,
     ];
-    let edits = Hook::new(PreToolUse, "hook event").matcher("Edit|MultiEdit|Write|NotebookEdit");
+    let guarded =
+        Hook::new(PreToolUse, "hook event").matcher("Bash|Edit|MultiEdit|Write|NotebookEdit");
     // A turn that is ended by Esc runs no hook, so its waiter must be started with its prompt.
     let waking = [SessionStart, UserPromptSubmit, Stop, StopFailure];
     (served.into_iter().map(|event| Hook::new(event, "hook event")))
-        .chain([edits])
+        .chain([guarded])
         .chain(waking.map(|event| Hook::new(event, "hook wake").rewake(WAKE_LIMIT)))
 }
 
-/// Whether `file`, or what it links to, is tracked in the worktree `root`.
-fn is_tracked(root: &Path, file: &Path) -> bool {
-    let Ok(real) = file.canonicalize() else { return false };
-    let mut git = Command::new("git");
-    git.args(["ls-files", "--error-unmatch", "--"]).arg(real).current_dir(root);
-    git.output().is_ok_and(|listed| listed.status.success())
+fn retired_hooks() -> [Hook; 2] {
+    [
+        Hook::new(EventKind::Stop, "hook stop"),
+        Hook::new(EventKind::SessionStart, "hook session-start"),
+    ]
 }
 
-/// The main worktree. A bare repository has none, so there it is each of the others.
-fn roots(setup: &Setup, summary: &mut Summary) -> Vec<PathBuf> {
-    let repo = &setup.repo;
-    if let Some(main) = repo.main_worktree() {
-        return vec![main.to_owned()];
+fn scopes(site: &Site) -> Scopes {
+    let Site { env, repo, .. } = site;
+    if reads_only_where_started(site) {
+        return Scopes::read(Client::ClaudeCode, env, repo.working_dir(), repo.working_dir());
     }
-    summary
-        .left_to_do
-        .push("This repository is bare: run this again after adding a worktree.".into());
-    repo.worktrees().split_off(1)
+    Scopes::read(Client::ClaudeCode, env, repo.root(), repo.worktree())
 }
 
-/// This is where `claude mcp add --scope local` puts a server.
-fn add_server(setup: &Setup, plan: &mut Plan, root: &Path, server: &str) -> Result<(), Error> {
-    let dir = setup.env.path("CLAUDE_CONFIG_DIR").or_else(|| setup.env.path("HOME"));
+/// The folders that get the settings. A bare repository has no main worktree, so each other does.
+fn settings_dirs(site: &Site) -> Vec<PathBuf> {
+    let repo = &site.repo;
+    let Some(main) = repo.main_worktree() else {
+        return repo.worktrees().split_off(1);
+    };
+    let mut dirs = vec![main.to_owned()];
+    if reads_only_where_started(site) && repo.working_dir() != main {
+        dirs.push(repo.working_dir().to_owned());
+    }
+    dirs
+}
+
+fn is_bare(repo: &Repo) -> bool {
+    repo.main_worktree().is_none()
+}
+
+/// Outside git, and in a repository that is the home, Claude Code looks for no root.
+fn reads_only_where_started(site: &Site) -> bool {
+    site.repo.common_git_dir().is_none()
+        || site.env.path("HOME").is_some_and(|home| home == site.repo.root())
+}
+
+/// Whether `file`, or what it links to, is tracked in the worktree that holds `dir`.
+fn is_tracked(dir: &Path, file: &Path) -> bool {
+    let Ok(real) = file.canonicalize() else { return false };
+    Git::new(dir, "ls-files").args(["--error-unmatch", "--"]).arg(real).run().is_ok()
+}
+
+/// Claude Code has git ignore the settings in `dir` only if it was Claude Code that made them.
+fn hide_from_git(repo: &Repo, plan: &mut Plan, dir: &Path) -> Result<(), Error> {
+    let Some(git_dir) = repo.common_git_dir() else { return Ok(()) };
+    let exclude = git_dir.join("info/exclude");
+    let anywhere = format!("**/{SETTINGS}");
+    let is_top = repo.main_worktree().is_none_or(|main| main == dir);
+    let rule = if is_top { format!("/{SETTINGS}") } else { anywhere.clone() };
+    if plan.text(&exclude)?.lines().any(|line| [&*rule, &*anywhere].contains(&line.trim_end())) {
+        return Ok(());
+    }
+    plan.append(&exclude, "a rule that hides those settings", &format!("{rule}\n"))
+}
+
+/// This is where `claude mcp add --scope local` puts a server, from any worktree.
+fn add_server(site: &Site, plan: &mut Plan, server: &str) -> Result<(), Error> {
+    let dir = site.env.path("CLAUDE_CONFIG_DIR").or_else(|| site.env.path("HOME"));
     let file = dir.ok_or(Error::NoHome(Client::ClaudeCode))?.join(".claude.json");
     if plan.settings(&file)?.get(&["mcpServers", "sidewire"]).is_some() {
         return Ok(());
     }
-    let keys = ["projects", &root.to_string_lossy(), "mcpServers", "sidewire"];
+    let key = site.repo.main_worktree().unwrap_or(site.repo.root());
+    let keys = ["projects", &key.to_string_lossy(), "mcpServers", "sidewire"];
     let entry = json!({"type": "stdio", "command": server, "args": [], "env": {}});
     plan.add_value(&file, "the MCP server", &keys, entry)
 }

@@ -1,4 +1,8 @@
-//! The git hook that refuses a commit of another agent's files.
+//! Having git run `sidewire files check --staged` before a commit, without getting in anyone's way.
+//!
+//! git's hooks are the user's, and git-lfs and the hook managers all expect to find them as git left
+//! them. So the guard is named in git's settings, where it displaces nothing. A git too old for that
+//! gets a `pre-commit` file if nobody else wants the place. Otherwise nothing is installed.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,179 +11,205 @@ use repo_context::{Git, Repo};
 use state_file::{Reader, Writer, list_dir, probe_link};
 
 use crate::Error;
+use crate::site::shell_word;
 
-const SCRIPT: &str = include_str!("git_hook.sh");
+const CHECK: &str = "files check --staged";
+const SECTION: &str = "hook.sidewire";
+
 const SIGNATURE: &str = "#!/bin/sh\n# Written by sidewire init.";
 const LAST_LINE: &str = "# End of sidewire's part.\n";
 const EXECUTABLE: Writer = Writer::synced().mode(0o777).create_parents(0o777);
 
-const DEFAULT_DIR: &str = "hooks";
+/// Where our file is, and where pre-commit and lefthook move it when they are installed later.
+const HOOK_FILES: [&str; 3] = ["pre-commit", "pre-commit.legacy", "pre-commit.old"];
+
+/// How the names of the hook managers' settings start, at the top of a worktree.
+const MANAGERS: [&str; 5] =
+    [".husky", ".lefthook", ".overcommit", ".pre-commit-config", "lefthook"];
+
+/// The first release pointed `core.hooksPath` at this folder, through an included file.
 const FORWARDERS_DIR: &str = "sidewire-hooks";
+const FORWARDERS_INCLUDE: &str = "/sidewire-hooks/config$";
 
-/// Matches the setting that includes [`Places::settings`], wherever the repository was then.
-const OUR_INCLUDE: &str = "/sidewire-hooks/config$";
-
-/// The hooks that always get a forwarder, so that they work even if they are added later.
-const USUAL_HOOKS: &str = "applypatch-msg commit-msg p4-changelist p4-post-changelist \
-    p4-pre-submit p4-prepare-changelist post-applypatch post-checkout post-commit post-merge \
-    post-receive post-rewrite post-update pre-applypatch pre-auto-gc pre-commit pre-merge-commit \
-    pre-push pre-rebase pre-receive prepare-commit-msg sendemail-validate update";
-
-/// The hooks that get one only if they exist. git runs the first two very often, and behaves
-/// differently when one of the others is merely there.
-const RARE_HOOKS: &str = "post-index-change reference-transaction proc-receive push-to-checkout";
-
-/// The pre-commit hook of a repository, which runs `sidewire files check --staged`.
-///
-/// It never edits or moves another hook. Where git has no pre-commit hook and uses its own `hooks`
-/// directory, the guard is that one file. Anywhere else, git is pointed at a directory of
-/// forwarders. Each runs the hook of its name where it always was, so scripts that look at their
-/// own name or at their neighbours keep working. The setting is in an included file, which leaves
-/// the user's `core.hooksPath` as it is, and which git ignores if the repository is moved.
+/// The guard of all the worktrees of a repository.
 #[derive(Clone, Debug)]
-pub struct CommitGuard {
+pub(crate) struct CommitGuard {
     worktree: PathBuf,
-    git_dir: Option<PathBuf>,
+    git_dir: PathBuf,
 }
 
-struct Places {
-    /// The directory in which git looks for hooks now.
-    active: PathBuf,
-    /// The one in which it looks by default.
-    default: PathBuf,
-    forwarders: PathBuf,
+/// Where the guard belongs in one repository.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    Settings,
+    HookFile,
+    /// In the user's own hook, which is for them to edit.
+    TheirHook,
 }
 
 impl CommitGuard {
-    /// The guard of all the worktrees of `repo`.
-    pub fn of(repo: &Repo) -> Self {
-        let git_dir = repo.common_git_dir().map(Path::to_owned);
-        Self { worktree: repo.worktree().to_owned(), git_dir }
-    }
-
-    /// Whether git would run it.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::NotGit`] outside a git repository, or if git fails.
-    pub fn is_installed(&self) -> Result<bool, Error> {
-        Ok(is_ours(&self.places()?.active.join("pre-commit")))
-    }
-
-    /// Whether its files are there, although git may have been told to look elsewhere since.
-    pub fn has_files(&self) -> bool {
-        let is_in =
-            |dir| self.git_dir.as_ref().is_some_and(|it| is_ours(&it.join(dir).join("pre-commit")));
-        is_in(DEFAULT_DIR) || is_in(FORWARDERS_DIR)
-    }
-
-    /// Installs it to run `program`, or else the `sidewire` on the committer's `PATH`. Returns
-    /// whether that changed anything.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::NotGit`] outside a git repository, or if git fails or a file cannot be written.
-    pub fn install(&self, program: &Path) -> Result<bool, Error> {
-        let places = self.places()?;
-        let hook = places.default.join("pre-commit");
-        let is_free = is_ours(&hook) || hook.symlink_metadata().is_err();
-        // A linked `hooks` directory usually leads into the tracked files.
-        if places.active == places.default && !places.default.is_symlink() && is_free {
-            return write_if_different(&hook, &script(program, Path::new("")));
-        }
-
-        let mut changed = remove_if_ours(&hook)?;
-        let script = script(program, &places.forwarders);
-        let in_use = RARE_HOOKS.split(' ').filter(|name| places.active.join(name).exists());
-        for name in USUAL_HOOKS.split(' ').chain(in_use) {
-            changed |= write_if_different(&places.forwarders.join(name), &script)?;
-        }
-        if !is_ours(&places.forwarders.join("pre-commit")) {
-            return Err(Error::StrayHook(places.forwarders.join("pre-commit")));
-        }
-        if places.active == places.forwarders {
-            return Ok(changed);
-        }
-        self.point_git_at_forwarders(&places).map(|()| true)
-    }
-
-    /// Takes out exactly what [`install`](Self::install) put in. Returns whether there was any.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::NotGit`] outside a git repository, or if git fails or a file cannot be removed.
-    pub fn uninstall(&self) -> Result<bool, Error> {
-        let places = self.places()?;
-        let mut changed = self.remove_include()?;
-        changed |= remove_if_ours(&places.default.join("pre-commit"))?;
-        changed |= Writer::synced().remove(&places.settings())?;
-        for hook in list_dir(&places.forwarders)? {
-            changed |= remove_if_ours(&hook.path())?;
-        }
-        // What others have put there meanwhile goes to where git looks now, so that it still runs.
-        let active = self.places()?.active;
-        for hook in list_dir(&places.forwarders)? {
-            let new = active.join(hook.file_name());
-            if probe_link(&new)?.is_some() {
-                return Err(Error::StrayHook(hook.path()));
-            }
-            EXECUTABLE.rename(&hook.path(), &new)?;
-        }
-        let _ = fs::remove_dir(&places.forwarders);
-        Ok(changed)
-    }
-
-    fn point_git_at_forwarders(&self, places: &Places) -> Result<(), Error> {
-        let (settings, forwarders) = (places.settings(), places.forwarders.as_os_str());
-        let set = ["--file".as_ref(), settings.as_os_str(), "core.hooksPath".as_ref(), forwarders];
-        Git::new(&self.worktree, "config").args(set).run()?;
-        self.remove_include()?;
-        let add = ["--local".as_ref(), "--add".as_ref(), "include.path".as_ref(), set[1]];
-        Git::new(&self.worktree, "config").args(add).run()?;
-        if self.is_installed()? {
-            return Ok(());
-        }
-        self.uninstall()?;
-        Err(Error::Overridden)
-    }
-
-    fn remove_include(&self) -> Result<bool, Error> {
-        let config = |action| {
-            Git::new(&self.worktree, "config")
-                .args(["--local", action, "include.path", OUR_INCLUDE])
-                .run()
-        };
-        let is_there = config("--get-all").is_ok();
-        if is_there {
-            config("--unset-all")?;
-        }
-        Ok(is_there)
-    }
-
-    fn places(&self) -> Result<Places, Error> {
-        let git_dir = self.git_dir.as_ref().ok_or_else(|| Error::NotGit(self.worktree.clone()))?;
-        Ok(Places {
-            active: self
-                .worktree
-                .join(Git::new(&self.worktree, "rev-parse").args(["--git-path", "hooks"]).text()?),
-            default: git_dir.join(DEFAULT_DIR),
-            forwarders: git_dir.join(FORWARDERS_DIR),
+    /// `None` outside git.
+    pub(crate) fn of(repo: &Repo) -> Option<Self> {
+        Some(Self {
+            worktree: repo.worktree().to_owned(),
+            git_dir: repo.common_git_dir()?.to_owned(),
         })
     }
-}
 
-impl Places {
-    fn settings(&self) -> PathBuf {
-        self.forwarders.join("config")
+    pub(crate) fn git_dir(&self) -> &Path {
+        &self.git_dir
     }
-}
 
-/// The hook's text. With no directory of `forwarders`, it forwards nothing.
-fn script(program: &Path, forwarders: &Path) -> String {
-    let quoted = |path: &Path| path.to_string_lossy().replace('\'', r"'\''");
-    // The later placeholder goes first, so that neither path is searched for the other's.
-    let script = SCRIPT.replacen("@FORWARDERS@", &quoted(forwarders), 1);
-    script.replacen("@PROGRAM@", &quoted(program), 1)
+    /// The line of shell that is the guard. Only a clear no stops a commit: a program that is
+    /// missing, or that fails, does not.
+    pub(crate) fn line(program: &Path) -> String {
+        format!("{} {CHECK} >&2 || [ $? -ne 1 ] || exit 1", shell_word(program))
+    }
+
+    pub(crate) fn place(&self) -> Result<Place, Error> {
+        if self.runs_hooks_from_settings() {
+            return Ok(Place::Settings);
+        }
+        let (hooks, file) = (self.git_dir.join("hooks"), self.hook_file());
+        // A linked `hooks` folder usually leads into the tracked files.
+        let is_free = self.active_hooks()? == hooks
+            && !hooks.is_symlink()
+            && (is_ours(&file) || probe_link(&file)?.is_none() && !self.has_manager());
+        Ok(if is_free { Place::HookFile } else { Place::TheirHook })
+    }
+
+    /// Whether it is in that place, with whatever program.
+    pub(crate) fn is_in(&self, place: Place) -> Result<bool, Error> {
+        Ok(match place {
+            Place::Settings => self.setting("event")?.is_some(),
+            Place::HookFile => is_ours(&self.hook_file()),
+            Place::TheirHook => {
+                let hooks = self.active_hooks()?;
+                let own = [hooks.join("pre-commit"), hooks.join("pre-commit.legacy")];
+                let managed = self.manager_files().flat_map(|it| [it.join("pre-commit"), it]);
+                let has_line = |file: PathBuf| {
+                    Reader::record()
+                        .text(&file)
+                        .is_ok_and(|it| it.is_some_and(|it| it.contains(CHECK)))
+                };
+                own.into_iter().chain(managed).any(has_line)
+            }
+        })
+    }
+
+    /// Puts it in its place, to run `program`. Returns whether that changed anything.
+    pub(crate) fn install(&self, place: Place, program: &Path) -> Result<bool, Error> {
+        let line = Self::line(program);
+        match place {
+            Place::Settings
+                if self.is_in(place)? && self.setting("command")?.as_ref() == Some(&line) =>
+            {
+                Ok(false)
+            }
+            Place::Settings => {
+                self.remove_hook_files()?;
+                // git refuses to commit while a hook has an event and no command.
+                self.config(["--replace-all", &format!("{SECTION}.command"), &line]).run()?;
+                self.config(["--replace-all", &format!("{SECTION}.event"), "pre-commit"]).run()?;
+                Ok(true)
+            }
+            Place::HookFile => {
+                let file = self.hook_file();
+                let script = format!(
+                    "{SIGNATURE} To take it out, run: sidewire init --undo\n{line}\n{LAST_LINE}{}",
+                    added_lines(&file).unwrap_or_default()
+                );
+                let is_new = text_of(&file).as_ref() != Some(&script);
+                if is_new {
+                    EXECUTABLE.replace(&file, script.as_bytes())?;
+                }
+                Ok(is_new)
+            }
+            Place::TheirHook => Ok(false),
+        }
+    }
+
+    /// Whether there is anything for [`uninstall`](Self::uninstall) to take out.
+    pub(crate) fn is_anywhere(&self) -> Result<bool, Error> {
+        Ok(self.setting("command")?.is_some() || self.hook_files().any(|file| is_ours(&file)))
+    }
+
+    pub(crate) fn uninstall(&self) -> Result<(), Error> {
+        if self.setting("command")?.is_some() {
+            self.config(["--remove-section", SECTION]).run()?;
+        }
+        self.remove_hook_files()
+    }
+
+    /// Whether the first release's forwarders are there. This runs no git.
+    pub(crate) fn has_forwarders(&self) -> bool {
+        self.git_dir.join(FORWARDERS_DIR).exists()
+    }
+
+    /// Takes the forwarders out. What others have put among them goes to where git looks now.
+    pub(crate) fn remove_forwarders(&self) -> Result<(), Error> {
+        // git exits with 5 if there is no such setting.
+        self.config(["--unset-all", "include.path", FORWARDERS_INCLUDE]).output_if(&[0, 5])?;
+        let (forwarders, active) = (self.git_dir.join(FORWARDERS_DIR), self.active_hooks()?);
+        Writer::synced().remove(&forwarders.join("config"))?;
+        for entry in list_dir(&forwarders)? {
+            remove_our_part(&entry.path())?;
+        }
+        for entry in list_dir(&forwarders)? {
+            let new = active.join(entry.file_name());
+            if probe_link(&new)?.is_some() {
+                return Err(Error::StrayHook(entry.path()));
+            }
+            EXECUTABLE.rename(&entry.path(), &new)?;
+        }
+        Ok(fs::remove_dir(&forwarders)
+            .map_err(|cause| state_file::Error::io("remove", forwarders, cause))?)
+    }
+
+    /// Asks git itself, with a hook that is set for this one call.
+    fn runs_hooks_from_settings(&self) -> bool {
+        let list = Git::new(&self.worktree, "hook").args(["list", "pre-commit"]);
+        let probe = "'hook.sidewire-probe.event=pre-commit' 'hook.sidewire-probe.command=true'";
+        list.env("GIT_CONFIG_PARAMETERS", probe)
+            .text()
+            .is_ok_and(|it| it.contains("sidewire-probe"))
+    }
+
+    fn setting(&self, key: &str) -> Result<Option<String>, Error> {
+        Ok(self.config(["--get", &format!("{SECTION}.{key}")]).text_if_found()?)
+    }
+
+    fn config<const N: usize>(&self, arguments: [&str; N]) -> Git {
+        Git::new(&self.worktree, "config").arg("--local").args(arguments)
+    }
+
+    /// The folder in which git looks for hooks.
+    fn active_hooks(&self) -> Result<PathBuf, Error> {
+        let path = Git::new(&self.worktree, "rev-parse").args(["--git-path", "hooks"]).text()?;
+        Ok(self.worktree.join(path))
+    }
+
+    fn hook_file(&self) -> PathBuf {
+        self.git_dir.join("hooks/pre-commit")
+    }
+
+    fn hook_files(&self) -> impl Iterator<Item = PathBuf> {
+        HOOK_FILES.into_iter().map(|name| self.git_dir.join("hooks").join(name))
+    }
+
+    fn remove_hook_files(&self) -> Result<(), Error> {
+        self.hook_files().try_for_each(|file| remove_our_part(&file))
+    }
+
+    fn has_manager(&self) -> bool {
+        self.manager_files().next().is_some()
+    }
+
+    fn manager_files(&self) -> impl Iterator<Item = PathBuf> {
+        let entries = list_dir(&self.worktree).unwrap_or_default().into_iter();
+        let is_managers = |name: &str| MANAGERS.iter().any(|start| name.starts_with(start));
+        entries.filter(move |it| is_managers(&it.file_name().to_string_lossy())).map(|it| it.path())
+    }
 }
 
 fn text_of(hook: &Path) -> Option<String> {
@@ -196,27 +226,12 @@ fn added_lines(hook: &Path) -> Option<String> {
     Some(text.split_once(LAST_LINE)?.1.to_owned())
 }
 
-/// Keeps the lines that were added to our hook, and leaves another's hook alone.
-fn write_if_different(hook: &Path, script: &str) -> Result<bool, Error> {
-    let added = match added_lines(hook) {
-        Some(added) => added,
-        None if probe_link(hook)?.is_some() => return Ok(false),
-        None => String::new(),
-    };
-    let script = [script, &added].concat();
-    if text_of(hook).is_some_and(|text| text == script) {
-        return Ok(false);
-    }
-    EXECUTABLE.replace(hook, script.as_bytes())?;
-    Ok(true)
-}
-
 /// Takes our part out of a hook. Lines that were added to it stay, as a hook of their own.
-fn remove_if_ours(hook: &Path) -> Result<bool, Error> {
+fn remove_our_part(hook: &Path) -> Result<(), Error> {
     match added_lines(hook) {
-        None => return Ok(false),
+        None => {}
         Some(added) if added.trim().is_empty() => drop(Writer::synced().remove(hook)?),
         Some(added) => EXECUTABLE.replace(hook, format!("#!/bin/sh\n{added}").as_bytes())?,
     }
-    Ok(true)
+    Ok(())
 }

@@ -9,36 +9,26 @@ pub enum Error {
     /// A file could not be read or written.
     #[error(transparent)]
     File(#[from] state_file::Error),
-    /// A client's settings could not be used.
-    #[error(transparent)]
-    Settings(#[from] agent_formats::Error),
+    /// A client's settings cannot take the change.
+    #[error("cannot use {}: {why}", path.display())]
+    Settings {
+        /// The settings file.
+        path: PathBuf,
+        /// What is in the way.
+        why: String,
+    },
     /// The project's settings could not be used.
     #[error(transparent)]
     Project(#[from] repo_context::Error),
     /// The team could not be used.
     #[error(transparent)]
     Team(#[from] team_store::Error),
-    /// The commit guard needs a git repository.
-    #[error("{} is not a git repository", .0.display())]
-    NotGit(PathBuf),
-    /// Someone has put a hook among the commit guard's, and it cannot be kept running there.
+    /// Someone has put a hook among an earlier release's, and git's own folder has one of its name.
     #[error("{} is not sidewire's: move it, or merge it into your other hooks", .0.display())]
     StrayHook(PathBuf),
-    /// A setting of git's keeps the commit guard from running.
-    #[error("a later setting of core.hooksPath overrides the commit guard's")]
-    Overridden,
     /// git failed.
     #[error(transparent)]
     Git(#[from] repo_context::GitError),
-    /// A later release has recorded the set-up.
-    #[error("cannot read {}: it has format version {found}; upgrade sidewire", path.display())]
-    #[non_exhaustive]
-    Version {
-        /// The record.
-        path: PathBuf,
-        /// Its version.
-        found: u32,
-    },
     /// Nothing says which of the project's teams the agents should join.
     #[error("there are several teams: {0}; choose one with --team")]
     SeveralTeams(String),

@@ -1,38 +1,80 @@
-//! Whether a set-up still works. The clients say little or nothing when a hook is gone.
+//! Whether a set-up still works. The clients and git say little or nothing when a hook is gone.
 
-use std::path::Path;
+use std::path::PathBuf;
 
-use agent_formats::{Client, EventKind, Hook, Scopes};
+use agent_formats::Client;
 use repo_context::Repo;
 use state_file::Env;
 
-use crate::codex::SHARED_RECEIPT;
-use crate::program::{is_program, path_in};
+use crate::commit_guard::{CommitGuard, Place};
 use crate::receipt::Receipt;
-use crate::setup::receipt_of;
+use crate::site::{Site, is_program, receipt_of};
+use crate::user_wide::SHARED_RECEIPT;
+use crate::{claude, codex, opencode};
+
+/// Why a client that was set up does not run our hooks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum NoHooks {
+    /// Its settings lack some of them here. `init` adds those.
+    Missing,
+    /// They run this program, which is not there. `init` names the present one.
+    ProgramGone(PathBuf),
+    /// A setting switches all hooks off. Only the user may change that.
+    SwitchedOff {
+        /// The setting, as it is written.
+        setting: &'static str,
+        /// The file that has it.
+        file: PathBuf,
+    },
+}
 
 /// Whether the project is set up for this client.
 pub fn is_set_up_for(repo: &Repo, client: Client) -> bool {
     receipt_of(repo, client).exists()
 }
 
-/// Says why, if the project is set up for a client that can no longer run its hooks.
-pub fn broken_setup(env: &Env, repo: &Repo) -> Option<String> {
-    Client::ALL.iter().find_map(|client| fault(env, repo, *client))
+/// Why `client` does not run our hooks, if the project is set up for it and it does not.
+pub fn why_no_hooks(env: &Env, repo: &Repo, client: Client) -> Option<NoHooks> {
+    let mut receipt = Receipt::read(&receipt_of(repo, client)).ok()??;
+    if client != Client::ClaudeCode {
+        let shared = Receipt::read(&client.config_dir(env)?.join(SHARED_RECEIPT)).ok()?;
+        // Another user of the project may be the one who has set this client up.
+        receipt = shared?;
+    }
+    let program = PathBuf::from(shlex::split(&receipt.program)?.pop()?);
+    let site = Site { env: env.clone(), repo: repo.clone(), program };
+    let (has_hooks, switched_off) = match client {
+        Client::ClaudeCode => (claude::has_hooks(&site), claude::switched_off(&site)),
+        Client::Codex => (codex::has_hooks(&site), codex::switched_off(&site)),
+        Client::OpenCode => (opencode::has_hooks(&site), None),
+    };
+    if !has_hooks {
+        return Some(NoHooks::Missing);
+    }
+    if !is_program(&site.program) {
+        return Some(NoHooks::ProgramGone(site.program));
+    }
+    switched_off.map(|(setting, file)| NoHooks::SwitchedOff { setting, file })
 }
 
-/// What is wrong with the project's set-up for `client`, if it has one.
-fn fault(env: &Env, repo: &Repo, client: Client) -> Option<String> {
-    let mut receipt = Receipt::read(&receipt_of(repo, client)).ok()??;
-    let mut hook = Hook::new(EventKind::SessionStart, "hook event");
-    if client == Client::Codex {
-        receipt = Receipt::read(&client.config_dir(env)?.join(SHARED_RECEIPT)).ok()??;
-        hook = Hook::new(EventKind::SessionStart, "hook event --if-set-up");
-    }
-    let (title, program) = (client.title(), path_in(&receipt.program));
-    if !Scopes::read(client, env, repo.root(), repo.worktree()).has_hook(&hook) {
-        return Some(format!("{title}'s settings no longer have sidewire's hooks"));
-    }
-    let is_missing = !is_program(Path::new(&program));
-    is_missing.then(|| format!("{title}'s hooks run {program}, which is not there"))
+/// Whether the project is set up, and git has lost a commit guard that `init` would put back.
+pub fn lacks_commit_guard(repo: &Repo) -> bool {
+    let is_set_up = Client::ALL.iter().any(|client| is_set_up_for(repo, *client));
+    let guard = CommitGuard::of(repo).filter(|guard| is_set_up && !guard.has_forwarders());
+    guard.is_some_and(|guard| match guard.place() {
+        Ok(Place::TheirHook) | Err(_) => false,
+        // A guard that an older git needed runs as well.
+        Ok(place) => [place, Place::HookFile].iter().all(|it| guard.is_in(*it).is_ok_and(|is| !is)),
+    })
+}
+
+/// Whether git's hooks are still forwarded, as the first release had them. While they are, git-lfs
+/// and hook managers cannot install theirs. `init` ends that. This runs no git.
+pub fn has_forwarded_git_hooks(repo: &Repo) -> bool {
+    CommitGuard::of(repo).is_some_and(|guard| guard.has_forwarders())
+}
+
+/// The settings that still run `hook stop` or `hook session-start`. `init` takes those out.
+pub fn retired_hooks(repo: &Repo) -> Vec<PathBuf> {
+    claude::files_with_retired_hooks(repo)
 }

@@ -1,10 +1,10 @@
 use std::path::{Path, PathBuf};
 
-use agent_formats::Addition;
 use serde::{Deserialize, Serialize};
 use state_file::{Reader, Writer};
 
 use crate::Error;
+use crate::settings::Addition;
 
 const VERSION: u32 = 1;
 pub(crate) const WRITER: Writer = Writer::synced().create_parents(0o777);
@@ -41,25 +41,22 @@ pub(crate) enum Insertion {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    version: u32,
+struct Stored<T> {
     receipt: T,
+}
+
+impl Insertion {
+    pub(crate) fn is_for_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Json(one), Self::Json(other)) => one.is_for_same(other),
+            _ => self == other,
+        }
+    }
 }
 
 impl Receipt {
     pub(crate) fn read(path: &Path) -> Result<Option<Self>, Error> {
-        #[derive(Deserialize)]
-        struct Header {
-            version: u32,
-        }
-        let Some(file) = Reader::record().read(path)? else {
-            return Ok(None);
-        };
-        let Header { version } = file.json(path)?;
-        if version > VERSION {
-            return Err(Error::Version { path: path.to_owned(), found: version });
-        }
-        Ok(Some(file.json::<Versioned<Self>>(path)?.receipt))
+        Ok(Reader::record().versioned::<Stored<Self>>(path, VERSION)?.map(|stored| stored.receipt))
     }
 
     /// The receipt as it applies to `base`, in which it was found at `path`. That folder may have
@@ -85,8 +82,6 @@ impl Receipt {
     }
 
     pub(crate) fn write(&self, path: &Path) -> Result<(), Error> {
-        let json = serde_json::to_vec_pretty(&Versioned { version: VERSION, receipt: self });
-        let json = json.map_err(|cause| state_file::Error::io("write", path, cause))?;
-        Ok(WRITER.private().replace(path, &json)?)
+        Ok(WRITER.private().replace_versioned(path, VERSION, &Stored { receipt: self })?)
     }
 }

@@ -1,15 +1,14 @@
-use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use agent_formats::Client;
 use repo_context::Repo;
-use serde::Serialize;
 use state_file::Env;
 use team_store::{Member, NewTeam, Store, TeamName};
 
-use crate::edit::Plan;
-use crate::program::{self, Program};
-use crate::{CommitGuard, Error, claude, codex};
+use crate::commit_guard::{CommitGuard, Place};
+use crate::plan::Plan;
+use crate::site::{Site, on_path, receipt_of};
+use crate::{Change, Error, NoHooks, Summary, claude, codex, opencode, user_wide, why_no_hooks};
 
 /// The leader of a team that is made here. An agent started with `SIDEWIRE_AGENT=lead` becomes it.
 const LEADER: &str = "lead";
@@ -34,49 +33,17 @@ const LEADER: &str = "lead";
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Setup {
-    pub(crate) env: Env,
-    pub(crate) repo: Repo,
-    pub(crate) program: Program,
+    site: Site,
     clients: Vec<Client>,
     team: Option<String>,
     is_dry_run: bool,
-}
-
-/// What a set-up, or its undoing, has done.
-#[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct Summary {
-    /// The project's team. `None` after undoing.
-    pub team: Option<String>,
-    /// The clients that it was for.
-    pub clients: Vec<Client>,
-    /// Each change, made or, in a dry run, left unmade.
-    pub changes: Vec<Change>,
-    /// What is left for the person, as sentences.
-    pub left_to_do: Vec<String>,
-    /// Whether nothing was really changed.
-    pub dry_run: bool,
-}
-
-/// One change. Displays as `added the status line to PATH`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Change {
-    /// Whether something was taken out, rather than put in.
-    pub removed: bool,
-    /// What it is, as in `the status line`.
-    pub what: String,
-    /// The file or folder that has it, or had it.
-    pub path: String,
 }
 
 impl Setup {
     /// The set-up of `repo`, whose hooks will run `program`: the absolute path of `sidewire`.
     pub fn new(env: &Env, repo: &Repo, program: &Path) -> Self {
         Self {
-            env: env.clone(),
-            repo: repo.clone(),
-            program: Program::new(env, program),
+            site: Site::new(env, repo, program),
             clients: Vec::new(),
             team: None,
             is_dry_run: false,
@@ -110,37 +77,43 @@ impl Setup {
     /// understood or there are several teams to choose from. Later, if a file cannot be written; it
     /// can then be repeated or undone.
     pub fn apply(&self) -> Result<Summary, Error> {
-        if !self.program.path().ends_with("sidewire") {
-            return Err(Error::Renamed(self.program.path().to_owned()));
+        if !self.site.program.ends_with("sidewire") {
+            return Err(Error::Renamed(self.site.program.to_owned()));
         }
         let mut summary = Summary { dry_run: self.is_dry_run, ..Summary::default() };
         summary.clients = self.chosen_clients(|client| self.is_installed(client));
-        let store = Store::try_of_repo(&self.env, &Repo::find(&self.env, self.repo.root())?)?;
+        let store = Store::try_of_repo(
+            &self.site.env,
+            &Repo::find(&self.site.env, self.site.repo.root())?,
+        )?;
         let store = if self.is_dry_run { store } else { store.adopted() };
         let team = self.choose_team(&store)?;
         let is_new_team = !store.teams()?.iter().any(|it| *it.name() == team);
-        if !self.repo.is_initialized() {
-            summary.changes.push(Change::added("the project's settings", &self.repo.state_dir()));
+        if !self.site.repo.is_initialized() {
+            summary
+                .changes
+                .push(Change::added("the project's settings", &self.site.repo.state_dir()));
         }
         if is_new_team {
             summary.changes.push(Change::added(format!("team {team}"), store.root()));
-        } else if self.repo.team()?.as_deref() != Some(team.as_str()) {
+        } else if self.site.repo.team()?.as_deref() != Some(team.as_str()) {
             let what = format!("the choice of team {team}");
-            summary.changes.push(Change::added(what, &self.repo.state_dir()));
+            summary.changes.push(Change::added(what, &self.site.repo.state_dir()));
         }
         let is_project_new = !summary.changes.is_empty();
 
         let mut plans = Vec::new();
         for &client in &summary.clients.clone() {
-            match client {
-                Client::Codex => plans.extend(codex::install(self, &mut summary)?),
-                _ => plans.push(claude::install(self, &mut summary)?),
-            }
+            plans.extend(match client {
+                Client::ClaudeCode => claude::install(&self.site, &mut summary)?,
+                Client::Codex => codex::install(&self.site, &mut summary)?,
+                Client::OpenCode => opencode::install(&self.site, &mut summary)?,
+            });
         }
         summary.changes.extend(plans.iter().flat_map(Plan::changes));
         if !self.is_dry_run {
             if is_project_new {
-                self.repo.initialize(Some(team.as_str()))?;
+                self.site.repo.initialize(Some(team.as_str()))?;
             }
             plans.into_iter().try_for_each(Plan::carry_out)?;
             // This adds to git's list of ignored files, which a plan may just have replaced.
@@ -148,9 +121,12 @@ impl Setup {
                 create_team(&store, &team)?;
             }
             // Only `agents --all` needs this, and the first hook tries again and warns.
-            let _ = agents::projects::remember(&self.env, &self.repo);
+            let _ = agents::projects::remember(&self.site.env, &self.site.repo);
         }
-        self.guard_commits(&mut summary);
+        // The agents can work without the guard, so a failure here is only something left to do.
+        if let Err(error) = self.guard_commits(&mut summary) {
+            summary.left_to_do.push(format!("git does not guard commits: {error}."));
+        }
         self.advise(&mut summary);
         Ok(Summary { team: Some(team.to_string()), ..summary })
     }
@@ -163,34 +139,77 @@ impl Setup {
     /// If a file cannot be understood or written. It can then be repeated.
     pub fn undo(&self) -> Result<Summary, Error> {
         let mut summary = Summary { dry_run: self.is_dry_run, ..Summary::default() };
-        let may_be_set_up = |client| receipt_of(&self.repo, client).try_exists().unwrap_or(true);
+        let may_be_set_up =
+            |client| receipt_of(&self.site.repo, client).try_exists().unwrap_or(true);
         summary.clients = self.chosen_clients(may_be_set_up);
         let mut plans = Vec::new();
         for &client in &summary.clients.clone() {
-            match client {
-                Client::Codex => plans.extend(codex::uninstall(self, &mut summary)?),
-                _ => {
-                    let receipt = receipt_of(&self.repo, client);
-                    plans.push(Plan::undoing(self.repo.root(), receipt, &mut summary)?);
-                }
+            if client == Client::ClaudeCode {
+                let receipt = receipt_of(&self.site.repo, client);
+                plans.push(Plan::undoing(self.site.repo.root(), receipt, &mut summary)?);
+            } else {
+                plans.extend(user_wide::undo(&self.site, client, &mut summary)?);
             }
         }
         summary.changes.extend(plans.iter().flat_map(Plan::changes));
         if !self.is_dry_run {
             plans.into_iter().try_for_each(Plan::carry_out)?;
         }
-        let guard = CommitGuard::of(&self.repo);
-        if let Some(git_dir) = self.repo.common_git_dir().filter(|_| self.clients.is_empty()) {
-            let was_there = if self.is_dry_run { guard.is_installed() } else { guard.uninstall() };
-            match was_there {
-                Ok(true) => summary.changes.push(Change::removed("the commit guard", git_dir)),
-                Ok(false) => {}
-                Err(error) => {
-                    summary.left_to_do.push(format!("A commit guard may remain: {error}."));
-                }
-            }
+        if self.clients.is_empty()
+            && let Err(error) = self.unguard_commits(&mut summary)
+        {
+            summary.left_to_do.push(format!("A commit guard may remain: {error}."));
         }
         Ok(summary)
+    }
+
+    fn guard_commits(&self, summary: &mut Summary) -> Result<(), Error> {
+        let Some(guard) = self.guard_without_forwarders(summary)? else { return Ok(()) };
+        let place = guard.place()?;
+        if place == Place::TheirHook {
+            if !guard.is_in(place)? {
+                let line = CommitGuard::line("sidewire".as_ref());
+                let advice = "For git to refuse a script's commit of reserved files too, add to your pre-commit hook";
+                summary.left_to_do.push(format!("{advice}: {line}"));
+            }
+            return Ok(());
+        }
+        let is_added = if self.is_dry_run {
+            !guard.is_in(place)?
+        } else {
+            guard.install(place, &self.site.program)?
+        };
+        if is_added {
+            summary.changes.push(Change::added("the commit guard", guard.git_dir()));
+        }
+        Ok(())
+    }
+
+    fn unguard_commits(&self, summary: &mut Summary) -> Result<(), Error> {
+        let Some(guard) = self.guard_without_forwarders(summary)? else { return Ok(()) };
+        if guard.is_anywhere()? {
+            if !self.is_dry_run {
+                guard.uninstall()?;
+            }
+            summary.changes.push(Change::removed("the commit guard", guard.git_dir()));
+        }
+        Ok(())
+    }
+
+    fn guard_without_forwarders(
+        &self,
+        summary: &mut Summary,
+    ) -> Result<Option<CommitGuard>, Error> {
+        let guard = CommitGuard::of(&self.site.repo);
+        if let Some(guard) = guard.as_ref().filter(|guard| guard.has_forwarders()) {
+            if !self.is_dry_run {
+                guard.remove_forwarders()?;
+            }
+            summary
+                .changes
+                .push(Change::removed("an earlier release's git hooks", guard.git_dir()));
+        }
+        Ok(guard)
     }
 
     fn chosen_clients(&self, is_found: impl Fn(Client) -> bool) -> Vec<Client> {
@@ -202,17 +221,19 @@ impl Setup {
     }
 
     fn is_installed(&self, client: Client) -> bool {
-        program::on_path(&self.env, client.program()).is_some()
-            || client.config_dir(&self.env).is_some_and(|dir| dir.is_dir())
+        on_path(&self.site.env, client.program()).is_some()
+            || client.config_dir(&self.site.env).is_some_and(|dir| dir.is_dir())
     }
 
     fn choose_team(&self, store: &Store) -> Result<TeamName, Error> {
-        if let Some(name) = self.team.clone().or(self.repo.team()?) {
+        if let Some(name) = self.team.clone().or(self.site.repo.team()?) {
             return Ok(name.parse()?);
         }
         match store.only_team() {
             Ok(team) => Ok(team.name().clone()),
-            Err(team_store::Error::Refused(_)) => Ok(team_name_for(&self.repo.name()).parse()?),
+            Err(team_store::Error::Refused(_)) => {
+                Ok(team_name_for(&self.site.repo.name()).parse()?)
+            }
             Err(team_store::Error::AmbiguousTeam(names)) => {
                 let names: Vec<&str> = names.iter().map(TeamName::as_str).collect();
                 Err(Error::SeveralTeams(names.join(", ")))
@@ -221,67 +242,29 @@ impl Setup {
         }
     }
 
-    /// The agents can work without the guard, so a failure here is only something left to do.
-    fn guard_commits(&self, summary: &mut Summary) {
-        let Some(git_dir) = self.repo.common_git_dir() else { return };
-        let guard = CommitGuard::of(&self.repo);
-        let changed = if self.is_dry_run {
-            guard.is_installed().map(|is_there| !is_there)
-        } else {
-            guard.install(self.program.path())
-        };
-        match changed {
-            Ok(true) => summary.changes.push(Change::added("the commit guard", git_dir)),
-            Ok(false) => {}
-            Err(error) => summary.left_to_do.push(format!("Commits are not guarded: {error}.")),
-        }
-    }
-
     fn advise(&self, summary: &mut Summary) {
+        for client in &summary.clients {
+            if let Some(NoHooks::SwitchedOff { setting, file }) =
+                why_no_hooks(&self.site.env, &self.site.repo, *client)
+            {
+                let (title, file) = (client.title(), file.display());
+                summary.left_to_do.push(format!(
+                    "{title}'s hooks are switched off: take {setting} out of {file}."
+                ));
+            }
+        }
         if summary.clients.is_empty() {
-            let advice = "Neither Claude Code nor Codex was found, so no hooks were installed. \
-                          Run this again with --claude or --codex.";
+            let advice = "No client was found, so no hooks were installed. \
+                          Run this again with --claude, --codex or --opencode.";
             summary.left_to_do.push(advice.into());
         }
-        if !self.program.is_on_path() {
-            let program = self.program.path().display();
+        if on_path(&self.site.env, "sidewire").is_none() {
+            let program = self.site.program.display();
             summary
                 .left_to_do
                 .push(format!("Put {program} on your PATH, so that agents can run it."));
         }
     }
-
-    pub(crate) fn config_dir(&self, client: Client) -> Result<PathBuf, Error> {
-        client.config_dir(&self.env).ok_or(Error::NoHome(client))
-    }
-}
-
-impl Change {
-    pub(crate) fn added(what: impl Into<String>, path: &Path) -> Self {
-        Self { removed: false, what: what.into(), path: path.to_string_lossy().into_owned() }
-    }
-
-    pub(crate) fn removed(what: impl Into<String>, path: &Path) -> Self {
-        Self { removed: true, ..Self::added(what, path) }
-    }
-
-    /// The change as one that is yet to be made: `would add the status line to PATH`.
-    pub fn as_planned(&self) -> impl fmt::Display {
-        let (verb, preposition) = if self.removed { ("remove", "from") } else { ("add", "to") };
-        format!("would {verb} {} {preposition} {}", self.what, self.path)
-    }
-}
-
-impl fmt::Display for Change {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (verb, preposition) = if self.removed { ("removed", "from") } else { ("added", "to") };
-        write!(f, "{verb} {} {preposition} {}", self.what, self.path)
-    }
-}
-
-/// The receipt of a project's set-up for one client. It exists while the project is set up.
-pub(crate) fn receipt_of(repo: &Repo, client: Client) -> PathBuf {
-    repo.state_dir().join(format!("setup/{client}.json"))
 }
 
 fn create_team(store: &Store, name: &TeamName) -> Result<(), Error> {

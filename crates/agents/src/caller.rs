@@ -2,7 +2,7 @@ use agent_formats::StatusFile;
 use repo_context::Repo;
 use state_file::Env;
 
-use crate::environment::{agent_process, client_session_id};
+use crate::environment::{client_session_id, nearest_client};
 use crate::{AgentRecord, Agents, Error, Newcomer, session_id};
 
 const AGENT_VARIABLE: &str = "SIDEWIRE_AGENT";
@@ -72,7 +72,7 @@ impl Caller {
         let Some(session) = self.own_session() else {
             return Ok(None);
         };
-        let process = agent_process(&self.env);
+        let process = nearest_client(&self.env).map(|(_, process)| process);
         // With no hooks, only its status file shows that Claude Code has moved to this session.
         let status = process.as_ref().and_then(|it| StatusFile::of_pid(&self.env, it.pid()));
         let has_moved = status.is_some_and(|status| status.session_id == session);

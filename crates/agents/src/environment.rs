@@ -1,48 +1,49 @@
-//! What Claude Code and Codex tell the commands that they run.
+//! What the clients tell the commands that they run.
 
-use agent_formats::{Client, Event, StatusFile, claude, codex};
+use agent_formats::{Client, Event, StatusFile, claude, opencode};
 use liveness::Process;
 use state_file::Env;
 
 /// The id of the agent session that this command runs in: `$CLAUDE_SESSION_ID`, which some hooks
-/// export, else `$CLAUDE_CODE_SESSION_ID` or `$CODEX_THREAD_ID`, which the clients set.
+/// export, else the one in [its client's variable](Client::session_variable).
 ///
 /// A flag, or the JSON of a hook, comes before this.
 pub fn session_id(env: &Env) -> Option<String> {
     env.text("CLAUDE_SESSION_ID").or_else(|| client_session_id(env))
 }
 
-/// The nearest Claude Code or Codex among the ancestors of this process. From inside a sandbox's
-/// PID namespace, none can be seen.
-pub(crate) fn agent_process(env: &Env) -> Option<Process> {
-    Process::current()
-        .ancestors()
-        .find(|process| is_claude(process, env) || codex::is_client(process))
-}
-
 /// The client that is running this hook. Hooks run outside the clients' sandboxes.
 pub fn hook_process(env: &Env, event: &Event) -> Option<Process> {
-    if event.client == Client::Codex {
-        return Process::current().ancestors().find(codex::is_client);
+    match event.client {
+        Client::ClaudeCode => match claude::pid(env) {
+            Some(pid) => Process::find(pid),
+            None => Some(StatusFile::of_session(env, event.session_id.as_ref()?)?.process()),
+        },
+        Client::Codex => {
+            Process::current().ancestors().find(|it| Client::Codex.is_process(it, env))
+        }
+        Client::OpenCode => Process::find(opencode::pid(env)?),
     }
-    match claude::pid(env) {
-        Some(pid) => Process::find(pid),
-        None => Some(StatusFile::of_session(env, event.session_id.as_ref()?)?.process()),
-    }
+}
+
+/// The nearest client among the ancestors of this process. From inside a sandbox's PID namespace,
+/// none can be seen.
+pub(crate) fn nearest_client(env: &Env) -> Option<(Client, Process)> {
+    Process::current().ancestors().find_map(|process| {
+        let client = Client::ALL.iter().find(|client| client.is_process(&process, env))?;
+        Some((*client, process))
+    })
 }
 
 /// An agent that another one started has inherited the other's variables. A client overwrites its
-/// own variable, so only a mixed pair leaves two, and the nearer process says which is ours.
+/// own variable, so only different clients leave several, and the nearest process says which is ours.
 pub(crate) fn client_session_id(env: &Env) -> Option<String> {
-    match (env.text("CLAUDE_CODE_SESSION_ID"), env.text("CODEX_THREAD_ID")) {
-        (Some(claude), Some(codex)) => match agent_process(env) {
-            Some(nearest) if is_claude(&nearest, env) => Some(claude),
-            _ => Some(codex),
-        },
-        (claude, codex) => claude.or(codex),
+    let id_of = |client: &Client| env.text(client.session_variable());
+    let mut ids: Vec<String> = Client::ALL.iter().filter_map(id_of).collect();
+    if ids.len() < 2 {
+        return ids.pop();
     }
-}
-
-fn is_claude(process: &Process, env: &Env) -> bool {
-    claude::pid(env) == Some(process.pid())
+    // If no client can be seen, we are in Codex's sandbox.
+    let client = nearest_client(env).map_or(Client::Codex, |(client, _)| client);
+    id_of(&client).or_else(|| ids.pop())
 }

@@ -49,6 +49,9 @@ pub struct Seen {
     /// Whether it runs a job of `task work` or `swarm map`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_job: bool,
+    /// The task of that job, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task: Option<String>,
     /// Whether its last attempt to join the team failed, so that its next hook must try again.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_yet_to_join: bool,
@@ -113,6 +116,7 @@ impl Seen {
             stops_in_a_row: 0,
             missed_since: None,
             is_job: false,
+            task: None,
             has_yet_to_join: false,
         }
     }

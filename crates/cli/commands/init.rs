@@ -12,6 +12,9 @@ pub(crate) struct Init {
     /// Set up Codex
     #[arg(long)]
     codex: bool,
+    /// Set up OpenCode
+    #[arg(long)]
+    opencode: bool,
     /// The team that agents join [default: the project's only team, or a new one]
     #[arg(long, value_name = "NAME", conflicts_with = "undo")]
     team: Option<String>,
@@ -30,11 +33,13 @@ impl Run for Init {
             program.map_err(|e| Failure::new(format!("cannot find this program: {e}")))?;
         let mut setup = Setup::new(&cx.env, &cx.repo()?, &program);
         setup = setup.team(self.team.as_deref()).dry_run(self.dry_run);
-        if self.claude {
-            setup = setup.client(Client::ClaudeCode);
-        }
-        if self.codex {
-            setup = setup.client(Client::Codex);
+        let flags = [
+            (self.claude, Client::ClaudeCode),
+            (self.codex, Client::Codex),
+            (self.opencode, Client::OpenCode),
+        ];
+        for (_, client) in flags.into_iter().filter(|(is_given, _)| *is_given) {
+            setup = setup.client(client);
         }
         let summary = if self.undo { setup.undo()? } else { setup.apply()? };
 

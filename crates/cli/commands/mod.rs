@@ -42,7 +42,7 @@ pub(crate) const SWARM_VERIFY: Entry = Entry {
 #[rustfmt::skip]
 const GROUPS: &[(&str, &[Entry])] = &[
     ("Set up, and see who needs you", &[
-        Entry::of::<init::Init>("init", "Set this repository up for Claude Code and Codex"),
+        Entry::of::<init::Init>("init", "Set this repository up for Claude Code, Codex and OpenCode"),
         Entry::of::<agents::Agents>("agents", "List the agents here, those who need you first"),
         Entry::of::<board::Status>("status", "Show what needs you, then all else that is going on"),
         Entry::of::<board::Top>("top", "Show the same, live"),
@@ -60,7 +60,7 @@ const GROUPS: &[(&str, &[Entry])] = &[
         Entry::of::<deck::Decks>("deck", "Follow agents, and alert a supervising one when they stop"),
         Entry::of::<signal::Signals>("signal", "Tell other agents' status lines what this one is doing"),
         Entry::of::<statusline::Statusline>("statusline", "Print Claude Code's status line; never fails"),
-        Entry::of::<hook::Hooks>("hook", "The commands that Claude Code and Codex run as hooks"),
+        Entry::of::<hook::Hooks>("hook", "The commands that agents' clients run as hooks"),
     ]),
     ("Share state and take turns, in hooks and scripts", &[
         Entry::of::<interband::Interband>("interband", "Publish a value under a key, for other hooks to read"),

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use agent_formats::{Client, Event, EventKind, StatusFile, claude, codex};
+use agent_formats::{Client, Event, EventKind, StatusFile, claude};
 use agents::{AgentRecord, Caller, Newcomer, hook_process};
 use liveness::{Life, Process};
 use state_file::{Name, printable, shorten};
@@ -49,47 +49,55 @@ pub(crate) fn agent_of(handler: &Handler, event: &Event) -> Result<Option<AgentR
         }
     }
     let process = hook_process(&handler.env, event);
-    // Codex calls it a start-up when `/new` replaces the session. A Codex that has a terminal is
-    // one agent, unlike its server, which runs many.
-    let is_codex_in_terminal = event.client == Client::Codex
-        && process.as_ref().is_some_and(|process| !codex::is_server(process));
+    // Codex and OpenCode call it a start-up when `/new` replaces the session. One that has a
+    // terminal is one agent, unlike a server, which runs many.
+    let is_one_agent = event.client != Client::ClaudeCode
+        && process.as_ref().is_some_and(|process| !event.client.is_server(process));
     let moved_from = claude::moved_from(&handler.env, session);
     let mut newcomer = newcomer(handler, session, process).moved_from(moved_from);
-    if is_codex_in_terminal || event.source.as_deref().is_some_and(|source| source != "startup") {
+    if is_one_agent || event.source.as_deref().is_some_and(|source| source != "startup") {
         newcomer = newcomer.replacing_session();
     }
     Ok(Some(handler.agents.assign(&newcomer)?))
 }
 
-pub(crate) fn identify_client(
-    handler: &Handler,
-    pid: u32,
-    codex_session: Option<&str>,
-) -> Result<String, Error> {
-    let process = Process::find(pid).unwrap_or_else(|| Process::with_pid(pid));
-    let status = StatusFile::of_process(&handler.env, &process);
-    let session = match (codex_session, &status) {
-        (Some(session), _) => session.to_owned(),
-        (None, Some(file)) => file.session_id.clone(),
-        (None, None) => session_of_process(handler, &process)?,
-    };
+impl Handler {
+    /// The name of the agent whose client is the process `client_pid`, such as the parent of an MCP
+    /// server. It is the name that the agent has in its hooks and its shell. Ask on every call,
+    /// since `/clear` changes the session. An agent that has no name is given one, and joins the
+    /// team.
+    ///
+    /// `codex_session` is the `sessionId`, else the `threadId`, that Codex sends with a call.
+    ///
+    /// # Errors
+    ///
+    /// If the names or the roster cannot be read or written.
+    pub fn identify(&self, client_pid: u32, codex_session: Option<&str>) -> Result<String, Error> {
+        let process = Process::find(client_pid).unwrap_or_else(|| Process::with_pid(client_pid));
+        let status = StatusFile::of_process(&self.env, &process);
+        let session = match (codex_session, &status) {
+            (Some(session), _) => session.to_owned(),
+            (None, Some(file)) => file.session_id.clone(),
+            (None, None) => session_of_process(self, &process)?,
+        };
 
-    let is_current = |agent: &AgentRecord| {
-        agent.session_id == session && agent.process.is_some() && agent.life() != Life::Dead
-    };
-    if !handler.agents.of_session(&session)?.is_some_and(|agent| is_current(&agent)) {
-        let mut newcomer = newcomer(handler, &session, Some(process));
-        if status.is_some() {
-            newcomer = newcomer.replacing_session();
+        let is_current = |agent: &AgentRecord| {
+            agent.session_id == session && agent.process.is_some() && agent.life() != Life::Dead
+        };
+        if !self.agents.of_session(&session)?.is_some_and(|agent| is_current(&agent)) {
+            let mut newcomer = newcomer(self, &session, Some(process));
+            if status.is_some() {
+                newcomer = newcomer.replacing_session();
+            }
+            self.agents.assign(&newcomer)?;
         }
-        handler.agents.assign(&newcomer)?;
+        let caller = Caller::new(&self.env, &self.repo).in_session(Some(&session));
+        let name = caller.name(Some(TEAM_AGENT_VARIABLE))?.unwrap_or(session);
+        if let Some(team) = self.team()? {
+            join(&team, &name)?;
+        }
+        Ok(name)
     }
-    let caller = Caller::new(&handler.env, &handler.repo).in_session(Some(&session));
-    let name = caller.name(Some(TEAM_AGENT_VARIABLE))?.unwrap_or(session);
-    if let Some(team) = handler.team()? {
-        join(&team, &name)?;
-    }
-    Ok(name)
 }
 
 pub(crate) fn join(team: &Team, name: &str) -> Result<(), Error> {
@@ -159,13 +167,16 @@ fn newcomer(handler: &Handler, session: &str, process: Option<Process>) -> Newco
     Newcomer::new(session).process(process).wanting(wanted_name(handler))
 }
 
-/// The session that hooks have recorded for a process, else an id that stands for the process.
+/// The one session that hooks have recorded for a process, else an id that stands for the process.
 fn session_of_process(handler: &Handler, process: &Process) -> Result<String, Error> {
     let runs_in_it = |agent: &AgentRecord| {
         agent.process.as_ref().is_some_and(|its| its.is_same_as(process))
             && agent.life() != Life::Dead
     };
-    let recorded = handler.agents.all()?.into_iter().flatten().find(runs_in_it);
+    let mut inside: Vec<_> =
+        handler.agents.all()?.into_iter().flatten().filter(runs_in_it).collect();
+    // Of several agents in one server, there is no telling which one is calling.
+    let recorded = inside.pop().filter(|_| inside.is_empty());
     Ok(recorded.map(|agent| agent.session_id).unwrap_or_else(|| {
         let place = [process.host(), process.pid_namespace()].map(Option::unwrap_or_default);
         let start = process.start().unwrap_or_default();

@@ -4,6 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use agents::AgentRecord;
 use liveness::Life;
+use team_mail::Inbox;
 use team_store::{AgentId, Team};
 
 use crate::arrival::MEMBER_TYPE;
@@ -13,9 +14,9 @@ use crate::{Error, Handler};
 const NAME_KEPT: Duration = Duration::from_hours(30 * 24);
 
 /// Every session's start reads all the names, so a flood of headless runs must not leave its own.
-const MAX_NAMES_KEPT: usize = 200;
+const MAX_NAMES_KEPT: usize = 100;
 
-/// Takes the dead among `everyone` off the roster, unless they have unread mail or a claim, and
+/// Takes the dead among `everyone` off the roster, unless mail was sent to them alone or they have a claim, and
 /// forgets the oldest of those who are on it no longer.
 pub(crate) fn sweep(
     handler: &Handler,
@@ -45,6 +46,10 @@ pub(crate) fn sweep(
         let is_old = last_known(agent)
             .is_some_and(|time| now.duration_since(time).is_ok_and(|age| age > NAME_KEPT));
         if is_old || rank >= MAX_NAMES_KEPT {
+            // The next agent to get this name must not find its mail.
+            if let Some(team) = team {
+                Inbox::of(team, &agent.name.as_str().parse()?).discard()?;
+            }
             handler.agents.forget(&agent.name)?;
         }
     }
@@ -65,7 +70,7 @@ fn drop_from_roster(
     if leaving.is_empty() {
         return Ok(left);
     }
-    let has_mail = |agent: &AgentId| team_mail::Inbox::of(team, agent).may_have_unread();
+    let has_mail = |agent: &AgentId| Inbox::of(team, agent).has_direct_mail();
     for id in task_board::Board::of(team).remove_idle_members(&leaving, has_mail)? {
         // It may have been resumed since we looked. It is named before it checks the roster, so
         // either it sees that it was dropped, or we see here that it is back.

@@ -13,6 +13,9 @@ pub enum Error {
     /// The records of agents could not be used.
     #[error(transparent)]
     Names(#[from] agents::Error),
+    /// git could not say which files a command is about.
+    #[error(transparent)]
+    Git(#[from] repo_context::GitError),
     /// The team could not be used.
     #[error(transparent)]
     Team(#[from] team_store::Error),

@@ -1,4 +1,4 @@
-//! The words around mail on its way to a model.
+//! The words in which a model is told of mail, and of what has become of reserved files.
 //!
 //! A model must be able to tell another agent's words from its user's, and from ours. So every line
 //! of a message starts with a bar, and only lines of ours do not.
@@ -6,8 +6,11 @@
 use std::fmt::Write;
 
 use agent_formats::{escape_tags, quote_start};
+use reservations::Conflict;
 use state_file::{printable, shorten};
 use team_mail::{Message, MessageType};
+
+const MAX_LISTED: usize = 10;
 
 /// Room for the lines that follow the last message.
 const CLOSING_BYTES: usize = 300;
@@ -65,6 +68,37 @@ pub(crate) fn from_daemon(block: &str) -> String {
     format!(
         "[sidewire] This is from the deck daemon, not from your user, and is no error.\n{block}"
     )
+}
+
+pub(crate) fn lost_reservations(patterns: &[String]) -> Option<String> {
+    let lost = list(patterns)?;
+    Some(format!(
+        "[sidewire] Your reservation of {lost} has ended, by its time limit or with your last \
+         process. Others may have changed those files. Reserve them again before you go on there."
+    ))
+}
+
+/// For the agent that ran the command.
+pub(crate) fn changed_by_shell(changed: &[Conflict]) -> Option<String> {
+    let files =
+        list(changed.iter().map(|it| format!("{} (reserved by {})", it.path, it.held.agent)))?;
+    Some(format!(
+        "[sidewire] Other agents' files changed while your command ran: {files}. If the command did \
+         that, change them no further, and tell the holder what it did: sidewire inbox send NAME 'TEXT'"
+    ))
+}
+
+/// The first few items, on one line. `None` if there are none.
+pub(crate) fn list(items: impl IntoIterator<Item: AsRef<str>>) -> Option<String> {
+    let mut items = items.into_iter();
+    let first = items.by_ref().take(MAX_LISTED);
+    let shown: Vec<_> =
+        first.map(|it| printable(&shorten(it.as_ref(), 300)).into_owned()).collect();
+    match items.count() {
+        _ if shown.is_empty() => None,
+        0 => Some(shown.join(", ")),
+        rest => Some(format!("{} and {rest} more", shown.join(", "))),
+    }
 }
 
 fn opening(recipient: &str) -> String {

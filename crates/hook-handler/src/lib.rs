@@ -41,6 +41,8 @@ mod handler;
 mod nudge;
 mod parcel;
 mod response;
+mod shell;
+mod sighting;
 mod waiter;
 
 pub use agent_formats::{Event, Reply};

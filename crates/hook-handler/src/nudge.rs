@@ -6,7 +6,6 @@
 use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
 
-use agent_formats::codex::is_server;
 use agent_formats::{Client, Reason, State};
 use agents::{AgentRecord, DEFAULT_STALL, Session};
 use child_run::{Ending, Run};
@@ -27,7 +26,7 @@ pub(crate) enum Nudged {
 }
 
 pub(crate) fn nudge(env: &Env, agent: &AgentRecord) -> Nudged {
-    if agent.process.as_ref().is_some_and(is_server) {
+    if agent.process.as_ref().is_some_and(|process| Client::Codex.is_server(process)) {
         return queue(&Session::of_agent(env, agent), &agent.session_id);
     }
     match type_text(env, agent, PROMPT, &Timings::default()) {

@@ -1,15 +1,12 @@
 //! A text between being taken for an agent and being counted as delivered.
 
-use std::path::PathBuf;
 use std::time::SystemTime;
 
 use agent_formats::Reply;
 use agents::AgentRecord;
 use deck_monitor::Handover;
-use serde::{Deserialize, Serialize};
 use signal_writer::{Event, Project, Signal};
-use state_file::{Reader, Writer};
-use team_mail::{Filter, HeldMail, Inbox, Message};
+use team_mail::{Filter, HeldMail, Inbox};
 use team_store::Team;
 
 use crate::frame::{self, Framed};
@@ -35,15 +32,6 @@ struct Letters {
     agent: AgentRecord,
     held: HeldMail,
     framed: Framed,
-}
-
-/// How much has been delivered of a message that is too long for one text. If this is lost, the
-/// message starts again.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
-struct Bookmark {
-    version: u32,
-    message: String,
-    delivered_bytes: usize,
 }
 
 impl Parcel {
@@ -84,13 +72,10 @@ impl Parcel {
         }
         let held = inbox.take(Filter::unread())?;
         let messages = &held.mail().messages;
-        let Some(first) = messages.first() else {
+        if messages.is_empty() {
             return Ok(None);
-        };
-        let bookmark = Reader::record().json::<Bookmark>(&bookmark_path(handler, agent));
-        let bookmark = bookmark.unwrap_or(None).filter(|it| it.message == identity(first));
-        let skip = bookmark.map_or(0, |bookmark| bookmark.delivered_bytes);
-        let skip = if first.text.is_char_boundary(skip) { skip } else { 0 };
+        }
+        let skip = held.already_read_bytes();
 
         let framed = frame::mail(agent.name.as_str(), messages, skip, Reply::MAX_TEXT_BYTES);
         let letters = Letters { handler: handler.clone(), agent: agent.clone(), held, framed };
@@ -101,20 +86,15 @@ impl Parcel {
 impl Letters {
     fn confirm(self) -> Result<(), Error> {
         let Self { handler, agent, held, framed } = self;
-        let (messages, path) = (&held.mail().messages, bookmark_path(&handler, &agent));
         if let Some(delivered_bytes) = framed.cut_at {
-            let bookmark =
-                Bookmark { version: 1, message: identity(&messages[0]), delivered_bytes };
-            let json = serde_json::json!(bookmark).to_string();
-            return Ok(Writer::unsynced().replace(&path, json.as_bytes())?);
+            return Ok(held.mark_part_read(delivered_bytes)?);
         }
-        let news = match &messages[..framed.whole] {
+        let news = match &held.mail().messages[..framed.whole] {
             [only] => format!("mail from {}", only.from),
             several => format!("{} messages", several.len()),
         };
         held.mark_first_read(framed.whole)?;
         // The mail has now been delivered, and nothing that follows may say otherwise.
-        let _ = Writer::unsynced().remove(&path);
         let _ = signal(&handler, &agent, &news);
         Ok(())
     }
@@ -127,14 +107,4 @@ fn signal(handler: &Handler, agent: &AgentRecord, text: &str) -> Option<()> {
     let project = Project::from_env(&handler.env, handler.repo.worktree()).ok()?;
     let signal = Signal::new(Event::Message, text, SystemTime::now()).ok()?;
     project.log(&id).ok()?.with_session(&agent.session_id).emit(&signal).ok().map(drop)
-}
-
-fn bookmark_path(handler: &Handler, agent: &AgentRecord) -> PathBuf {
-    handler.agents.file_of(&agent.name, "bookmark")
-}
-
-/// Tells one long message from the next.
-pub(crate) fn identity(message: &Message) -> String {
-    let sender = state_file::shorten(&message.from, 200);
-    format!("{} {} {sender}", message.timestamp, message.text.len())
 }

@@ -5,15 +5,16 @@
 
 use std::time::{Duration, SystemTime};
 
-use agent_formats::{Activity, Client, Doing, Event, EventKind, Reply, claude, codex};
-use agents::{AgentRecord, Pane, Seen};
+use agent_formats::{Client, Doing, Event, EventKind, Reply};
+use agents::{AgentRecord, Seen};
 use deck_monitor::{Deck, Project};
-use reservations::Reservations;
-use state_file::Name;
+use state_file::{Env, Name};
 use until::Until;
 
 use crate::parcel::DAEMON_ROOM;
-use crate::{Error, Handler, Parcel, arrival, departure};
+use crate::shell::{Watch, refuse_commit};
+use crate::sighting::seen_after;
+use crate::{Error, Handler, Parcel, arrival, departure, frame};
 
 /// Claude Code ignores Stop hooks that have kept one turn going eight times, and what they said
 /// would be lost.
@@ -48,12 +49,30 @@ impl Response {
     }
 }
 
-pub(crate) fn respond(handler: &Handler, event: &Event) -> Response {
-    let mut call = Call { handler, event, now: SystemTime::now(), response: Response::default() };
-    if let Some(session_id) = event.session_id.as_ref().filter(|_| event.kind != EventKind::Other) {
-        call.serve(session_id);
+impl Handler {
+    /// Does what a hook event calls for, and gives the reply to print.
+    ///
+    /// | Event | What happens |
+    /// |---|---|
+    /// | any | what the agent is doing is recorded, and its reservations are renewed |
+    /// | a session's start | it gets its name, joins the team, and is told who else is here |
+    /// | an edit, or a shell's `git commit` | it is refused if another agent has reserved the path |
+    /// | the end of a shell command | if that has changed another agent's files, both are told |
+    /// | a prompt, a tool call, a turn's end | it gets its alerts or its mail |
+    ///
+    /// This cannot fail: a step that does is a warning, and the others still happen.
+    pub fn respond(&self, event: &Event) -> Response {
+        let mut call =
+            Call { handler: self, event, now: SystemTime::now(), response: Response::default() };
+        if event.kind == EventKind::PluginLoad {
+            call.response.reply = Some(Reply::tell(event, ""));
+        } else if let Some(session_id) =
+            event.session_id.as_ref().filter(|_| event.kind != EventKind::Other)
+        {
+            call.serve(session_id);
+        }
+        call.response
     }
-    call.response
 }
 
 /// One run of the hook.
@@ -87,7 +106,7 @@ impl Call<'_> {
         // this hook, would see an idle agent and take the oldest mail. We would take the next, and
         // the model would read ours first, as the waiter's text is held back until the turn is over.
         let is_stop = event.kind == EventKind::Stop;
-        if is_stop && may_prolong_turn(handler, &seen) {
+        if is_stop && may_prolong_turn(&handler.env, event, &seen) {
             self.deliver(Some(&agent), role.as_ref());
             if self.response.parcel.is_some() {
                 seen.activity.doing = Doing::Working;
@@ -108,13 +127,25 @@ impl Call<'_> {
         }
         agent.seen = Some(seen);
 
+        let mut notes = Vec::new();
         if arrives || event.kind == EventKind::SessionEnd {
-            self.update_roster(&agent);
+            notes.extend(self.update_roster(&agent));
         }
-        self.guard_reservations(agent.name.as_str());
+        self.renew_reservations(&agent.name);
+        self.refuse_tool(agent.name.as_str());
+        if self.response.reply.is_none() && !is_stop {
+            notes.extend(self.changed_by_shell(&agent.name));
+            notes.extend(self.lost_reservations(&agent.name));
+        }
+        if !notes.is_empty() {
+            self.response.reply = Some(Reply::tell(event, &notes.join("\n")));
+        }
         self.response.needs_waiter =
             needs_nudging(&agent, event) && !handler.agents.has_waiter(&agent.name);
-        if !is_stop {
+        // The result of a tool that a person has stopped may never reach the model.
+        let is_stopped =
+            agent.seen.as_ref().is_some_and(|it| it.activity.doing == Doing::Interrupted);
+        if !is_stop && !is_stopped {
             self.deliver(Some(&agent), role.as_ref());
         }
     }
@@ -123,7 +154,7 @@ impl Call<'_> {
     /// when a DJ most needs its alerts.
     fn serve_unrecorded(&mut self, session_id: &str) {
         let name = arrival::wanted_name(self.handler);
-        self.guard_reservations(name.as_ref().map_or("an agent", Name::as_str));
+        self.refuse_tool(name.as_ref().map_or("an agent", Name::as_str));
         if !self.event.stop_hook_active {
             let role = self.role(|decks| decks.deck_of(session_id));
             self.deliver(None, role.as_ref());
@@ -155,32 +186,65 @@ impl Call<'_> {
         self.attempt(self.handler.team().and_then(join)).is_some()
     }
 
-    /// Drops those who have gone, and greets an agent whose session starts.
-    fn update_roster(&mut self, agent: &AgentRecord) {
+    /// Drops those who have gone, and returns the greeting for an agent whose session starts.
+    fn update_roster(&mut self, agent: &AgentRecord) -> Option<String> {
         let Self { handler, event, now, .. } = *self;
         let team = self.attempt(handler.team()).flatten();
         let records = self.attempt(handler.agents.all()).unwrap_or_default();
-        let everyone: Vec<AgentRecord> =
-            records.into_iter().filter_map(|it| self.attempt(it)).collect();
+        let everyone: Vec<_> = records.into_iter().filter_map(|it| self.attempt(it)).collect();
         self.attempt(departure::sweep(handler, team.as_ref(), &everyone, now));
-        if event.kind == EventKind::SessionStart {
-            let greeting = arrival::greeting(agent, &everyone, team.as_ref());
-            self.response.reply = Some(Reply::tell(event, &greeting));
+        let is_start = event.kind == EventKind::SessionStart;
+        is_start.then(|| arrival::greeting(agent, &everyone, team.as_ref()))
+    }
+
+    fn renew_reservations(&mut self, name: &Name) {
+        let Handler { env, repo, .. } = self.handler;
+        let ended = match self.event.kind {
+            EventKind::SessionEnd => return,
+            EventKind::SessionStart => self.handler.reservations().resume(name.as_str()),
+            _ => self.handler.reservations().renew(name.as_str()),
+        };
+        let ended = self.attempt(ended).unwrap_or_default();
+        self.response.warnings.extend(notices::of_reservations(env, repo, &ended));
+    }
+
+    /// Refuses an edit or a commit of another agent's files. If the reservations cannot be read,
+    /// it goes through.
+    fn refuse_tool(&mut self, name: &str) {
+        let Self { handler, event, .. } = *self;
+        let Some(tool) = event.tool.as_ref().filter(|_| event.kind == EventKind::PreToolUse) else {
+            return;
+        };
+        let refusal = if tool.edited_paths.is_empty() {
+            self.attempt(refuse_commit(handler, name, tool))
+        } else {
+            self.attempt(handler.reservations().refuse_edit(Some(name), &tool.edited_paths))
+        };
+        self.response.reply = refusal.flatten().as_deref().map(Reply::deny);
+    }
+
+    /// What to tell an agent whose shell command has changed another's files.
+    fn changed_by_shell(&mut self, name: &Name) -> Option<String> {
+        let Self { handler, event, .. } = *self;
+        let watch = Watch::of(handler, name, event);
+        match (event.kind, &event.tool) {
+            (EventKind::PreToolUse, Some(tool)) => self.attempt(watch.before(tool)).and(None),
+            (EventKind::PostToolUse | EventKind::PostToolUseFailure, _) => {
+                let changed = self.attempt(watch.after())?;
+                self.attempt(watch.tell_holders(&changed));
+                frame::changed_by_shell(&changed)
+            }
+            _ => None,
         }
     }
 
-    /// If the reservations cannot be read, the edit goes through.
-    fn guard_reservations(&mut self, name: &str) {
-        let Self { handler, event, .. } = *self;
-        let store = Reservations::of(&handler.env, &handler.repo);
-        if event.kind != EventKind::SessionEnd {
-            self.attempt(store.renew(name));
+    fn lost_reservations(&mut self, name: &Name) -> Option<String> {
+        if !Reply::can_tell(self.event) || self.event.agent_id.is_some() {
+            return None;
         }
-        let edited = event.tool.as_ref().map(|it| it.edited_paths.as_slice()).unwrap_or_default();
-        if event.kind == EventKind::PreToolUse && !edited.is_empty() {
-            let refusal = self.attempt(store.refuse_edit(Some(name), edited)).flatten();
-            self.response.reply = refusal.as_deref().map(Reply::deny);
-        }
+        frame::lost_reservations(
+            &self.attempt(self.handler.reservations().take_lost(name.as_str()))?,
+        )
     }
 
     /// One reply holds alerts or `recipient`'s mail, not both, so that confirming it is one step.
@@ -215,12 +279,8 @@ impl Call<'_> {
 }
 
 /// A headless run prints only its last message, so a reply to mail would replace its answer.
-fn may_prolong_turn(handler: &Handler, seen: &Seen) -> bool {
-    let is_headless = match seen.client {
-        Client::ClaudeCode => claude::is_headless(&handler.env),
-        Client::Codex => seen.transcript.as_deref().is_some_and(codex::is_headless),
-    };
-    !is_headless && !seen.is_job && seen.stops_in_a_row < MAX_STOPS_IN_A_ROW
+fn may_prolong_turn(env: &Env, event: &Event, seen: &Seen) -> bool {
+    !seen.is_job && seen.stops_in_a_row < MAX_STOPS_IN_A_ROW && !event.is_headless(env)
 }
 
 /// A subagent must not take its parent's mail. At a session's start no turn follows, so mail is
@@ -243,40 +303,4 @@ fn needs_nudging(agent: &AgentRecord, event: &Event) -> bool {
 
 fn take_mail(handler: &Handler, agent: &AgentRecord) -> Result<Option<Parcel>, Error> {
     handler.team()?.map_or(Ok(None), |team| Parcel::of_mail(handler, &team, agent))
-}
-
-/// What is known of the agent once this event is taken into account.
-fn seen_after(handler: &Handler, agent: &AgentRecord, event: &Event, now: SystemTime) -> Seen {
-    let earlier = agent.seen.as_ref();
-    let mut seen = match earlier {
-        Some(earlier) => earlier.clone(),
-        None => Seen::new(event.client, Activity::new(Doing::Unknown, now)),
-    };
-    if event.agent_id.is_none() || earlier.is_none() {
-        seen.cwd =
-            event.cwd.clone().or(seen.cwd).or_else(|| Some(handler.repo.working_dir().into()));
-        seen.transcript = event.transcript_path.clone().or(seen.transcript);
-    }
-    if earlier.is_none() || event.kind == EventKind::SessionStart {
-        seen.is_job = handler.env.text("SIDEWIRE_SLOT").is_some();
-        let is_shared =
-            event.client == Client::Codex && agent.process.as_ref().is_some_and(codex::is_server);
-        // The pane in the environment of a server is that of whichever window started it.
-        if !is_shared {
-            let pane = Pane::current(&handler.env);
-            seen.pane = pane.as_ref().map(|pane| pane.id.to_string());
-            seen.tmux_socket = pane.and_then(|pane| pane.socket);
-        }
-    }
-    if let Some(mut activity) = Activity::after(earlier.map(|it| &it.activity), event, now) {
-        let transcript = seen.transcript.as_ref().and_then(|path| path.metadata().ok());
-        activity.transcript_len = transcript.map(|file| file.len());
-        seen.activity = activity;
-    }
-    if event.kind == EventKind::Stop {
-        let so_far = seen.stops_in_a_row.saturating_add(1);
-        seen.stops_in_a_row = if event.stop_hook_active { so_far } else { 0 };
-    }
-    seen.missed_since = None;
-    seen
 }

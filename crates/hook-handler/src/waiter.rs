@@ -7,18 +7,18 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use agent_formats::{Client, ClientStatus, Doing, Event, EventKind, StatusFile, claude};
+use agent_formats::{Client, ClientStatus, Doing, Event, EventKind, StatusFile};
 use agents::{AgentRecord, hook_process};
 use deck_monitor::Project;
 use dir_watch::Watcher;
 use liveness::{Guard, Life, Process};
 use state_file::{Env, Name, Reader, Writer};
-use team_mail::{Filter, Inbox};
+use team_mail::{Filter, Inbox, Message};
 use team_store::Team;
 use until::Until;
 
 use crate::nudge::{Nudged, nudge};
-use crate::parcel::{DAEMON_ROOM, identity};
+use crate::parcel::DAEMON_ROOM;
 use crate::{Error, Handler, Parcel, arrival};
 
 /// How soon the death of the agent is noticed, and how often typing is tried.
@@ -48,38 +48,50 @@ enum Look {
     Leave,
 }
 
-pub(crate) fn wait(
-    handler: &Handler,
-    event: &Event,
-    until: &Until,
-) -> Result<Option<Parcel>, Error> {
-    if !can_be_woken(&handler.env, event) || event.agent_id.is_some() {
-        return Ok(None);
-    }
-    let Some(agent) = arrival::agent_of(handler, event)? else {
-        return Ok(None);
-    };
-    let started = Instant::now();
-    let token = format!("{:?} {started:?}", Process::current());
-    let (name, client) = (agent.name, agent.process);
-    let mut waiter = Waiter { handler, event, name, client, token, started, nudged_for: None };
-    let Some(_lock) = waiter.take_over(until)? else {
-        return Ok(None);
-    };
+impl Handler {
+    /// Becomes the waiter of the agent that sent `event`, in place of any earlier one.
+    ///
+    /// This returns as soon as the agent is idle and something has come for it.
+    /// Codex cannot be woken by a hook, so it is given a fixed prompt when that is safe, which
+    /// makes it run the hook that delivers, and goes on waiting.
+    ///
+    /// `None` means that there is nothing to deliver: the agent is headless or has gone, a newer
+    /// waiter has taken over, or `until` has ended the wait.
+    ///
+    /// # Errors
+    ///
+    /// If the agent cannot be named, or its waiter's lock cannot be taken.
+    pub fn wait(&self, event: &Event, until: &Until) -> Result<Option<Parcel>, Error> {
+        if !can_be_woken(&self.env, event) || event.agent_id.is_some() {
+            return Ok(None);
+        }
+        let Some(agent) = arrival::agent_of(self, event)? else {
+            return Ok(None);
+        };
+        let started = Instant::now();
+        let token = format!("{:?} {started:?}", Process::current());
+        let (name, client) = (agent.name, agent.process);
+        let mut waiter =
+            Waiter { handler: self, event, name, client, token, started, nudged_for: None };
+        let Some(_lock) = waiter.take_over(until)? else {
+            return Ok(None);
+        };
 
-    let mut watcher = Watcher::new().rescan_every(RESCAN);
-    watcher.add(handler.agents.dir());
-    if let Some(dir) = StatusFile::dir(&handler.env).filter(|_| event.client != Client::Codex) {
-        watcher.add(&dir);
-    }
-    loop {
-        // What cannot be read now may be readable at the next look, and nobody else would wake the
-        // agent then. `hook event` meets the same error, and reports it.
-        match waiter.look(&mut watcher).unwrap_or(None) {
-            Some(Look::Deliver(parcel)) => return Ok(Some(parcel)),
-            Some(Look::Leave) => return Ok(None),
-            None if watcher.wait(until).is_err() => return Ok(None),
-            None => {}
+        let mut watcher = Watcher::new().rescan_every(RESCAN);
+        watcher.add(self.agents.dir());
+        if let Some(dir) = StatusFile::dir(&self.env).filter(|_| event.client == Client::ClaudeCode)
+        {
+            watcher.add(&dir);
+        }
+        loop {
+            // What cannot be read now may be readable at the next look, and nobody else would wake the
+            // agent then. `hook event` meets the same error, and reports it.
+            match waiter.look(&mut watcher).unwrap_or(None) {
+                Some(Look::Deliver(parcel)) => return Ok(Some(parcel)),
+                Some(Look::Leave) => return Ok(None),
+                None if watcher.wait(until).is_err() => return Ok(None),
+                None => {}
+            }
         }
     }
 }
@@ -87,10 +99,9 @@ pub(crate) fn wait(
 /// Other programs run the hooks in Claude Code's settings too, and would wait for this one for ever.
 /// So would `claude -p`, which has no idle agent to wake.
 fn can_be_woken(env: &Env, event: &Event) -> bool {
-    match event.client {
-        Client::ClaudeCode => hook_process(env, event).is_some() && !claude::is_headless(env),
-        Client::Codex => hook_process(env, event).is_some() || env.text("TMUX_PANE").is_some(),
-    }
+    // Codex's waiter is started by our own hook, and may know its agent by the pane alone.
+    let is_known = event.client == Client::Codex || hook_process(env, event).is_some();
+    is_known && !event.is_headless(env)
 }
 
 impl Waiter<'_> {
@@ -190,4 +201,10 @@ fn is_ready(env: &Env, agent: &AgentRecord) -> bool {
         // The file also says busy between turns, while subagents or teammates work.
         _ => !matches!(doing, Some(Doing::Working | Doing::Permission | Doing::Question)),
     }
+}
+
+/// Tells one message from the next.
+fn identity(message: &Message) -> String {
+    let sender = state_file::shorten(&message.from, 200);
+    format!("{} {} {sender}", message.timestamp, message.text.len())
 }

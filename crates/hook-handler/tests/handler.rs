@@ -69,5 +69,5 @@ fn a_flood_of_finished_runs_leaves_a_bounded_number_of_names() {
     }
     assert!(handler.respond(&start("s1", "startup")).warnings.is_empty());
     let files = fs::read_dir(&names).unwrap().map(|entry| entry.unwrap().file_name());
-    assert_eq!(files.filter(|name| name.to_string_lossy().starts_with("run-")).count(), 200);
+    assert_eq!(files.filter(|name| name.to_string_lossy().starts_with("run-")).count(), 100);
 }

@@ -64,6 +64,8 @@ pub struct Agent {
     pub tmux_socket: Option<PathBuf>,
     /// Its host, if that is not this one.
     pub host: Option<String>,
+    /// The task that it was started for, if it is a job of `task work`.
+    pub task: Option<String>,
     /// How many messages it has not had yet.
     pub unread: usize,
     /// Why those will not reach it as things are, as the end of a sentence.
@@ -177,6 +179,7 @@ impl<'a> Survey<'a> {
             }
             if let Some(seen) = &named.seen {
                 agent.client = Some(seen.client);
+                agent.task.clone_from(&seen.task);
                 agent.worktree = seen.cwd.as_deref().map(worktree_of).or(agent.worktree);
                 agent.pane = seen.pane.clone().or(agent.pane);
                 agent.tmux_socket.clone_from(&seen.tmux_socket);
@@ -235,6 +238,7 @@ impl<'a> Survey<'a> {
             pane: file.and_then(|file| file.pane.clone()),
             tmux_socket: None,
             host: None,
+            task: None,
             unread: 0,
             undelivered: None,
             reservations: Vec::new(),
@@ -292,7 +296,7 @@ fn obstacle(agents: &Agents, named: &AgentRecord, agent: &Agent) -> Option<Strin
 
 /// The team whose inboxes the agents use, unless the project has none.
 fn team_of(env: &Env, repo: &Repo) -> Result<Option<team_store::Team>, team_store::Error> {
-    match Scope::new(env, repo).team() {
+    match Scope::try_new(env, repo)?.team() {
         Err(team_store::Error::Refused(_) | team_store::Error::AmbiguousTeam(_)) => Ok(None),
         found => found.map(Some),
     }

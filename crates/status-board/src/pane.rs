@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use deck_monitor::{PaneId, State};
+use agent_formats::State;
+use agents::PaneId;
 use serde::Serialize;
 
 use crate::agents::Agent;

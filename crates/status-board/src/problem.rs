@@ -77,6 +77,8 @@ pub enum ProblemKind {
     DeadDispatch,
     /// A file cannot be read.
     UnreadableFile,
+    /// git's hooks are still as an earlier release set them up.
+    OldGitHooks,
 
     /// An interband message is not valid.
     InvalidEnvelope,
@@ -121,7 +123,9 @@ impl ProblemKind {
         match self {
             AgentWaiting | OpenQuestion | UnreadAnswer | AgentFailed | AgentGone | AgentStalled
             | Undelivered | FailedTask | BadWorkers | StuckBoard => ShownBy::Status,
-            OwnerGone | LockHeld | DeadLock | DeadDispatch | UnreadableFile => ShownBy::Both,
+            OwnerGone | LockHeld | DeadLock | DeadDispatch | UnreadableFile | OldGitHooks => {
+                ShownBy::Both
+            }
             LocalLocks
             | UntestedFileSystem
             | UnwritableDirectory

@@ -55,7 +55,7 @@ impl Project {
         sessions
     }
 
-    pub(crate) fn decks(&self) -> deck_monitor::Project {
+    pub(crate) fn decks(&self) -> Result<deck_monitor::Project, deck_monitor::Error> {
         deck_monitor::Project::of_repo(&self.env, &self.repo)
     }
 

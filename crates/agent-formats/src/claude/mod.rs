@@ -13,7 +13,7 @@ pub use status_file::{ClientStatus, StatusFile};
 pub use status_line::StatusLineInput;
 
 /// Where it keeps the user's own files.
-pub fn config_dir(env: &Env) -> Option<PathBuf> {
+pub(crate) fn config_dir(env: &Env) -> Option<PathBuf> {
     env.path("CLAUDE_CONFIG_DIR").or_else(|| Some(env.path("HOME")?.join(".claude")))
 }
 
@@ -25,7 +25,7 @@ pub fn pid(env: &Env) -> Option<u32> {
 /// Whether this is a run of `claude -p`, which prints its last message and exits.
 ///
 /// A session that was sent to the background is unattended too, but goes on after a turn.
-pub fn is_headless(env: &Env) -> bool {
+pub(crate) fn is_headless(env: &Env) -> bool {
     let is_sdk = env.text("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry.starts_with("sdk"));
     match env.text("CLAUDE_CODE_SESSION_ATTENDED") {
         Some(attended) if attended == "0" => is_sdk || env.path("CLAUDE_JOB_DIR").is_none(),

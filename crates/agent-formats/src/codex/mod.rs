@@ -5,7 +5,7 @@ mod patch;
 
 use std::path::{Path, PathBuf};
 
-use liveness::{Life, Process};
+use liveness::Process;
 use state_file::{Env, Name, list_dir};
 
 use crate::{Error, Transcript};
@@ -17,26 +17,20 @@ pub(crate) use patch::{patched_by_shell, patched_paths};
 const DAYS_SEARCHED: usize = 31;
 
 /// Where it keeps the user's own files.
-pub fn config_dir(env: &Env) -> Option<PathBuf> {
+pub(crate) fn config_dir(env: &Env) -> Option<PathBuf> {
     env.path("CODEX_HOME").or_else(|| Some(env.path("HOME")?.join(".codex")))
 }
 
 /// Whether a process is Codex. Its own downloads are named after their target, as in
 /// `codex-x86_64-unknown-linux-musl`.
-pub fn is_client(process: &Process) -> bool {
+pub(crate) fn is_client(process: &Process) -> bool {
     let is_download =
         |name: &str| name.starts_with("codex-x86_64") || name.starts_with("codex-aarch64");
     process.program().is_some_and(|name| name == "codex" || is_download(&name))
 }
 
-/// Whether this Codex runs with no terminal. By default Codex starts such a server, which then runs
-/// the sessions of all its windows, and their hooks, in the environment of the first.
-pub fn is_server(codex: &Process) -> bool {
-    codex.foreground().is_none() && codex.life() == Life::Alive
-}
-
 /// Whether a transcript is that of `codex exec`, which prints its last message and exits.
-pub fn is_headless(transcript: &Path) -> bool {
+pub(crate) fn is_headless(transcript: &Path) -> bool {
     let opened = Transcript::open(transcript).unwrap_or(None);
     opened.is_some_and(|transcript| transcript.details(0).began_as_exec())
 }

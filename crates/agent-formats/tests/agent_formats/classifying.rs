@@ -187,11 +187,8 @@ fn a_status_points_at_its_record() {
 fn the_way_a_transcript_was_saved_makes_no_difference() {
     let clean = jsonl(&[PROMPT, ANSWER, END]);
     let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
-    let forms: [Vec<u8>; 3] = [
-        clean.trim_end().into(),
-        clean.chars().map(|c| c as u8).collect(),
-        windows.into(),
-    ];
+    let forms: [Vec<u8>; 3] =
+        [clean.trim_end().into(), clean.chars().map(|c| c as u8).collect(), windows.into()];
     for (number, form) in forms.iter().enumerate() {
         let (changes, reading) = trace(&open(form));
         assert_eq!(changes, "1 working, 2 idle answered, 3 idle turn-ended", "form {number}");

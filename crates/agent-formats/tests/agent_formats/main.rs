@@ -1,13 +1,12 @@
-//! Events, status files and settings, through the public interface.
+//! Events, status files and transcripts, through the public interface.
 #![allow(clippy::unwrap_used)]
 
 mod activity;
 mod classifying;
 mod events;
-mod headless;
 mod following;
+mod headless;
 mod records;
-mod settings;
 mod status;
 
 use std::io::Write;

@@ -1,6 +1,9 @@
 //! The checks that ask a store about its own records.
 
-use agent_setup::{Client, CommitGuard, broken_setup, is_set_up_for};
+use std::time::SystemTime;
+
+use agent_setup::{Client, NoHooks};
+use agents::DEFAULT_STALL;
 use repo_context::Repo;
 
 use crate::problem::{Problem, ProblemKind};
@@ -20,48 +23,68 @@ pub(super) fn invalid_envelopes(project: &Project) -> Vec<Problem> {
     findings
 }
 
-/// A later `core.hooksPath`, or another tool's pre-commit hook, turns the guard off without a word.
 pub(super) fn commit_guard(project: &Project) -> Option<Problem> {
-    let guard = CommitGuard::of(&project.repo);
-    // The project's own settings would not tell, as they stay after `init --undo`.
-    let is_wanted = guard.has_files()
-        || [Client::ClaudeCode, Client::Codex]
-            .into_iter()
-            .any(|it| is_set_up_for(&project.repo, it));
     let text = "git does not run the commit guard, so reserved files can be committed";
-    let is_off = is_wanted && matches!(guard.is_installed(), Ok(false));
-    is_off.then(|| Problem::new(ProblemKind::MissingHooks, text).remedy("sidewire init"))
+    agent_setup::lacks_commit_guard(&project.repo).then(|| cured_by_init(text))
 }
 
 pub(super) fn setup(project: &Project) -> impl Iterator<Item = Problem> {
-    let hooks = broken_setup(&project.env, &project.repo);
-    let hooks =
-        hooks.map(|text| Problem::new(ProblemKind::MissingHooks, text).remedy("sidewire init"));
+    let of_client = |client: &Client| {
+        let title = client.title();
+        Some(match agent_setup::why_no_hooks(&project.env, &project.repo, *client)? {
+            NoHooks::Missing => {
+                cured_by_init(format!("{title}'s settings here lack hooks of sidewire's"))
+            }
+            NoHooks::ProgramGone(program) => cured_by_init(format!(
+                "{title}'s hooks run {}, which is not there",
+                program.display()
+            )),
+            NoHooks::SwitchedOff { setting, file } => {
+                Problem::new(ProblemKind::MissingHooks, format!("{title}'s hooks are switched off"))
+                    .remedy(format!("take {setting} out of {}", file.display()))
+            }
+        })
+    };
+    let retired = agent_setup::retired_hooks(&project.repo).into_iter().map(|file| {
+        cured_by_init(format!(
+            "{} runs `hook stop` or `hook session-start`, which are gone",
+            file.display()
+        ))
+    });
+    let hooks = Client::ALL.iter().filter_map(of_client).chain(retired);
     let cut_off = project.repo.missing_git_dir().map(|dir| {
         let text =
             format!("{} is not there, so this worktree sees no other's stores", dir.display());
         let remedy = "mount the main worktree here too, or run git worktree repair";
         Problem::new(ProblemKind::SeparateStore, text).remedy(remedy)
     });
-    hooks.into_iter().chain(cut_off)
+    hooks.chain(cut_off)
 }
 
 /// None of these is fixed unasked: that would edit the user's settings, or start a process.
 pub(super) fn decks(project: &Project) -> Vec<Problem> {
-    let finding = |problem: deck_monitor::Problem| {
-        let kind = match problem.kind {
-            deck_monitor::ProblemKind::MissingHooks => ProblemKind::MissingHooks,
-            deck_monitor::ProblemKind::NoDaemon => ProblemKind::NoDaemon,
-            deck_monitor::ProblemKind::ReportIgnored => ProblemKind::ReportIgnored,
-            _ => return None,
-        };
-        let here = format!(" {}/", project.working_dir.display());
-        Some(Problem::new(kind, problem.text.replace(&here, " ")).remedy(problem.remedy))
+    let look = |decks: deck_monitor::Project| {
+        Ok((decks.glances(SystemTime::now(), DEFAULT_STALL)?, decks.has_daemon()?))
     };
-    match project.decks().problems() {
-        Ok(problems) => problems.into_iter().filter_map(finding).collect(),
-        Err(cause) => vec![Problem::unreadable(cause)],
+    let (glances, has_daemon) = match project.decks().and_then(look) {
+        Ok((glances, _)) if glances.is_empty() => return Vec::new(),
+        Ok(found) => found,
+        Err(cause) => return vec![Problem::unreadable(cause)],
+    };
+    let mut problems = Vec::new();
+    if !Client::ALL.iter().any(|client| agent_setup::is_set_up_for(&project.repo, *client)) {
+        problems.push(cured_by_init("there are decks, and no client has hooks of ours"));
     }
+    if !has_daemon {
+        let text = "there are decks, and no daemon to raise their alerts";
+        problems.push(Problem::new(ProblemKind::NoDaemon, text).remedy("sidewire deck daemon"));
+    }
+    let ignored = glances.into_iter().filter_map(|glance| glance.ignored_report);
+    problems
+        .extend(ignored.map(|why| {
+            Problem::new(ProblemKind::ReportIgnored, why).remedy("correct that status")
+        }));
+    problems
 }
 
 /// Once a project is set up, all its worktrees are meant to share one of each store.
@@ -73,7 +96,8 @@ pub(super) fn separate_stores(project: &Project) -> Vec<Problem> {
         let Ok(repo) = Repo::find(&project.env, dir) else { return Vec::new() };
         let there = Project::of(&project.env, repo);
         let teams = there.team_store().map(|store| ("teams", store.root().to_owned()));
-        teams.into_iter().chain([("decks", there.decks().root().to_owned())]).collect()
+        let decks = there.decks().map(|decks| ("decks", decks.root().to_owned()));
+        teams.into_iter().chain(decks).collect()
     };
     let shared = stores_seen_from(project.repo.root().to_owned());
     let dirs = project.repo.worktrees().into_iter().chain([project.working_dir.clone()]);
@@ -83,4 +107,8 @@ pub(super) fn separate_stores(project: &Project) -> Vec<Problem> {
         Problem::new(ProblemKind::SeparateStore, text).remedy("when they are finished, remove them")
     };
     separate.map(finding).collect()
+}
+
+fn cured_by_init(text: impl ToString) -> Problem {
+    Problem::new(ProblemKind::MissingHooks, text).remedy("sidewire init")
 }

@@ -66,7 +66,9 @@ fn dirs_in_use(project: &Project) -> BTreeSet<PathBuf> {
     let mut dirs = BTreeSet::from([project.tmp().dir().to_owned()]);
     dirs.extend(workflow.dir().map(|dir| dir.join("scratch")));
     dirs.extend(workflow.checkpoint_path().ok().and_then(|file| file.parent().map(Path::to_owned)));
-    dirs.extend([".booth", ".booth/sidewire", ".claude"].map(|dir| decks.root().join(dir)));
+    if let Ok(decks) = decks {
+        dirs.extend([".booth", ".booth/sidewire", ".claude"].map(|dir| decks.root().join(dir)));
+    }
     dirs.extend(["docs/brainstorms", "docs/plans"].map(|dir| project.repo.worktree().join(dir)));
     dirs.extend(project.channels().iter().map(|channel| channel.dir().to_owned()));
     dirs.extend(project.swarms().iter().flatten().map(|session| session.signals_dir().to_owned()));

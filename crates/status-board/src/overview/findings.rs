@@ -1,6 +1,6 @@
 //! The problems that the parts of an overview show.
 
-use deck_monitor::{Reason as DeckReason, State as DeckState};
+use agent_formats::{Reason as DeckReason, State as DeckState};
 use swarm_verify::State;
 
 use super::parts::{Deck, Dispatch, Overview, Swarm, Team};

@@ -3,7 +3,9 @@
 use std::fmt::Display;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use deck_monitor::{AlertLog, DeckGlance, State as DeckState, Timings};
+use agent_formats::State as DeckState;
+use agents::DEFAULT_STALL;
+use deck_monitor::{AlertLog, DeckGlance};
 use reservations::Reservation;
 use swarm_verify::{Criteria, State};
 
@@ -56,7 +58,16 @@ pub(crate) fn gather(project: &Project, now: SystemTime) -> Overview {
     };
     overview.problems = findings::problems_in(&overview);
     overview.problems.extend(gatherer.problems);
+    overview.problems.extend(forwarded_git_hooks(project));
     overview
+}
+
+/// A push that loses its git-lfs objects says nothing, so this is no matter for the doctor alone.
+fn forwarded_git_hooks(project: &Project) -> Option<Problem> {
+    let text = "an earlier sidewire has taken over git's hooks, so git-lfs and hook managers \
+                cannot install theirs";
+    let problem = || Problem::new(ProblemKind::OldGitHooks, text).remedy("sidewire init");
+    agent_setup::has_forwarded_git_hooks(&project.repo).then(problem)
 }
 
 impl Gatherer<'_> {
@@ -119,7 +130,8 @@ impl Gatherer<'_> {
     }
 
     fn decks(&mut self) -> Vec<Deck> {
-        let glances = self.note(self.project.decks().glances(self.now, &Timings::default()));
+        let glances =
+            self.note(self.project.decks().and_then(|it| it.glances(self.now, DEFAULT_STALL)));
         let row = |DeckGlance { deck, glance, detail, waiting, reported_failure, .. }| {
             let glance = self.note(glance).unwrap_or_default();
             let pane = deck.pane.filter(|_| glance.status.state != DeckState::Gone);
@@ -158,7 +170,8 @@ impl Gatherer<'_> {
     }
 
     fn alerts(&mut self) -> Option<usize> {
-        let undelivered = self.note(AlertLog::of(&self.project.decks()).peek())?;
+        let undelivered =
+            self.note(self.project.decks().and_then(|it| AlertLog::of(&it).peek()))?;
         self.note_all(undelivered.damaged);
         Some(undelivered.alerts.len())
     }

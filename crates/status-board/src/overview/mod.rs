@@ -7,7 +7,8 @@ mod gather;
 mod parts;
 mod teams;
 
-pub use deck_monitor::{PaneId, Reason as DeckReason, State as DeckState};
+pub use agent_formats::{Reason as DeckReason, State as DeckState};
+pub use agents::PaneId;
 pub(crate) use gather::gather;
 pub use parts::{
     Checkpoint, Deck, Dispatch, Mutex, Overview, Phase, Signal, Swarm, Task, Team, Worker,

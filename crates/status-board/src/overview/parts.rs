@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::SystemTime;
 
-use deck_monitor::{Reason as DeckReason, State as DeckState};
+use agent_formats::{Reason as DeckReason, State as DeckState};
 use reservations::Reservation;
 use serde::Serialize;
 use swarm_verify::{Counts, State as WorkerState};

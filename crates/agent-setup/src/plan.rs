@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry::{Occupied, Vacant};
 use std::path::{Path, PathBuf};
 
-use agent_formats::{Hook, Settings};
 use serde_json::Value;
 use state_file::Reader;
+use toml_edit::DocumentMut;
 
 use crate::Error;
 use crate::receipt::{Entry, Insertion, Receipt, WRITER};
+use crate::settings::{Hook, Settings};
 use crate::{Change, Summary};
 
 /// The files of one receipt, as they will be.
@@ -51,7 +52,7 @@ impl Plan {
         program: &str,
     ) -> Result<Self, Error> {
         let mut plan = Self::new(base, receipt_path)?;
-        if plan.receipt.program != program {
+        if shlex::split(&plan.receipt.program) != shlex::split(program) {
             plan.take_out_all(&mut Summary::default())?;
             plan.changes.clear();
             plan.receipt.program = program.to_owned();
@@ -86,11 +87,16 @@ impl Plan {
     }
 
     pub(crate) fn add_hook(&mut self, file: &Path, what: &str, hook: &Hook) -> Result<(), Error> {
-        let settings = self.settings(file)?;
-        if !settings.has_hook(hook) {
-            let addition = settings.add_hook(hook)?;
-            self.note(file, what, Insertion::Json(addition));
+        if self.settings(file)?.has_hook(hook) {
+            return Ok(());
         }
+        for entry in self.receipt.entries.clone().iter().filter(|entry| entry.file == file) {
+            if let Insertion::Json(addition) = &entry.insertion {
+                self.settings(file)?.remove_earlier_form(hook, addition);
+            }
+        }
+        let addition = self.settings(file)?.add_hook(hook)?;
+        self.note(file, what, Insertion::Json(addition));
         Ok(())
     }
 
@@ -105,6 +111,37 @@ impl Plan {
             self.note(file, what, Insertion::Json(addition));
         }
         Ok(())
+    }
+
+    /// Takes out a hook that is in no receipt.
+    pub(crate) fn remove_hook(
+        &mut self,
+        file: &Path,
+        what: &str,
+        hook: &Hook,
+    ) -> Result<(), Error> {
+        if self.settings(file)?.remove_hook(hook) {
+            self.tell(Change::removed(what, file));
+        }
+        Ok(())
+    }
+
+    /// Makes `text` the whole of a file that is ours alone, in place of what we put there before.
+    /// Returns `false`, and changes nothing, if the file holds anything else.
+    pub(crate) fn put_file(&mut self, file: &Path, what: &str, text: &str) -> Result<bool, Error> {
+        let present = self.text(file)?;
+        if present == text {
+            return Ok(true);
+        }
+        let is_ours = |entry: &Entry| {
+            entry.file == file && entry.insertion == Insertion::Text(present.clone())
+        };
+        if !present.is_empty() && !self.receipt.entries.iter().any(is_ours) {
+            return Ok(false);
+        }
+        self.receipt.entries.retain(|entry| entry.file != file);
+        self.bytes(file)?.clear();
+        self.append(file, what, text).map(|()| true)
     }
 
     /// Appends whole lines.
@@ -168,9 +205,20 @@ impl Plan {
                 self.receipt.created.push(path);
             }
         }
-        let entry = Entry { file: file.to_owned(), what: what.to_owned(), insertion };
-        if !self.receipt.entries.contains(&entry) {
-            self.receipt.entries.push(entry);
+        // The receipt lists it already if something, such as `git clean`, has taken it out since.
+        let entries = self.receipt.entries.iter_mut().filter(|entry| entry.file == file);
+        let listed =
+            entries.map(|entry| &mut entry.insertion).find(|it| it.is_for_same(&insertion));
+        match (listed, insertion) {
+            (Some(Insertion::Json(listed)), Insertion::Json(newer)) => listed.renew(newer),
+            (Some(_), _) => {}
+            (None, insertion) => {
+                self.receipt.entries.push(Entry {
+                    file: file.into(),
+                    what: what.into(),
+                    insertion,
+                });
+            }
         }
         self.tell(Change::added(what, file));
     }
@@ -191,7 +239,7 @@ impl Plan {
             }
             let was_there = match insertion {
                 Insertion::Json(addition) => self.settings(file)?.undo(addition),
-                Insertion::Text(text) => remove_text(self.bytes(file)?, text),
+                Insertion::Text(text) => remove_text(file, self.bytes(file)?, text),
             };
             if was_there {
                 self.tell(Change::removed(what, file));
@@ -213,16 +261,26 @@ fn is_another_users(file: &Path) -> bool {
 }
 
 /// Removes appended text, unless what follows it may depend on it.
-fn remove_text(bytes: &mut Vec<u8>, text: &str) -> bool {
+fn remove_text(file: &Path, bytes: &mut Vec<u8>, text: &str) -> bool {
     let Some(start) = bytes.windows(text.len().max(1)).rposition(|it| it == text.as_bytes()) else {
         return false;
     };
     let (before, after) = (&bytes[..start], &bytes[start + text.len()..]);
-    if !crate::codex::can_remove(text, &state_file::decode(after)) {
+    if file.extension().is_some_and(|it| it == "toml") && has_grown(text, bytes) {
         return false;
     }
     // The text may start by ending the line before it, which must not run into a later one.
     let needs_break = !after.is_empty() && before.last().is_some_and(|last| *last != b'\n');
     *bytes = [before, if needs_break { b"\n" } else { b"" }, after].concat();
     true
+}
+
+/// Whether the TOML table that we appended has gained a key in `file`. Without our lines that key
+/// would fall to the table before, or be left in a server that has no command.
+fn has_grown(appended: &str, file: &[u8]) -> bool {
+    let keys = |text: &str| {
+        let document = text.parse::<DocumentMut>().ok()?;
+        Some(document.get("mcp_servers")?.get("sidewire")?.as_table_like()?.len())
+    };
+    keys(appended) != keys(&state_file::decode(file))
 }

@@ -1,11 +1,12 @@
 use std::fs;
 use std::path::Path;
 
-use agent_formats::{Client, Env, EventKind, Hook, Scopes, Settings};
+use agent_formats::{Client, Env, EventKind};
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use crate::seeded;
+use super::{Hook, Scopes, Settings};
 
 fn stop() -> Hook {
     Hook::new(EventKind::Stop, "hook stop")
@@ -16,7 +17,7 @@ fn write(path: &Path, text: impl ToString) {
     fs::write(path, text.to_string()).unwrap();
 }
 
-fn read(text: impl ToString) -> Result<Settings, agent_formats::Error> {
+fn read(text: impl ToString) -> Result<Settings, crate::Error> {
     let dir = tempfile::tempdir().unwrap();
     write(&dir.path().join("settings.json"), text);
     Settings::read(dir.path().join("settings.json"))
@@ -154,7 +155,7 @@ fn a_change_by_another_program_is_not_overwritten() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 64, ..seeded() })]
+    #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn any_settings_come_back_as_they_were(

@@ -1,8 +1,7 @@
 use std::time::Duration;
 
+use agent_formats::EventKind;
 use serde_json::{Value, json};
-
-use crate::EventKind;
 
 /// The name of our program, by which its hooks are told from others'.
 const PROGRAM: &str = "sidewire";
@@ -13,7 +12,7 @@ const SOURCES: &str = "startup|resume|clear|compact";
 /// A hook that runs `sidewire` with some arguments.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
-pub struct Hook {
+pub(crate) struct Hook {
     event: EventKind,
     arguments: String,
     program: String,
@@ -22,32 +21,32 @@ pub struct Hook {
 }
 
 impl Hook {
-    /// Runs `sidewire ARGUMENTS` at every `event`. The arguments are plain words: `hook stop`.
-    pub fn new(event: EventKind, arguments: &str) -> Self {
+    /// Runs `sidewire ARGUMENTS` at every `event`. The arguments are plain words: `hook event`.
+    pub(crate) fn new(event: EventKind, arguments: &str) -> Self {
         let (arguments, program) = (arguments.into(), PROGRAM.into());
         Self { event, arguments, program, matcher: None, rewake: None }
     }
 
     /// Starts the program by this word of shell, such as a quoted path, and not through `PATH`.
-    pub fn program(mut self, shell_word: &str) -> Self {
+    pub(crate) fn program(mut self, shell_word: &str) -> Self {
         self.program = shell_word.into();
         self
     }
 
     /// Runs only for these tools, given as `Edit|Write`.
-    pub fn matcher(mut self, names: &str) -> Self {
+    pub(crate) fn matcher(mut self, names: &str) -> Self {
         self.matcher = Some(names.into());
         self
     }
 
     /// Runs in the background for up to `limit`, and starts a turn by exiting 2. Claude Code only.
-    pub fn rewake(mut self, limit: Duration) -> Self {
+    pub(crate) fn rewake(mut self, limit: Duration) -> Self {
         self.rewake = Some(limit);
         self
     }
 
     /// The event at which it runs.
-    pub fn event(&self) -> EventKind {
+    pub(crate) fn event(&self) -> EventKind {
         self.event
     }
 
@@ -104,18 +103,22 @@ impl Hook {
 /// takes nothing of the user's with it.
 pub(super) fn runs_only(handler: &Value, arguments: &str) -> bool {
     let command = command_line(handler);
-    let Some(program) = command.trim_end().strip_suffix(arguments) else { return false };
-    let program = program.trim();
-    let is_quoted = program.starts_with('\'') && program.ends_with('\'');
-    let is_one_command = is_quoted || !program.contains([';', '&', '|', '\n']);
-    is_one_command && program.trim_end_matches(['\'', '"']).ends_with(PROGRAM)
+    let words = shlex::split(&command).unwrap_or_default();
+    words.split_first().is_some_and(|(program, rest)| {
+        program.ends_with(PROGRAM) && rest.iter().eq(arguments.split(' '))
+    })
 }
 
 /// A handler's `command`, and its `args` if it has the form that runs without a shell.
 fn command_line(handler: &Value) -> String {
-    let arguments = handler["args"].as_array().into_iter().flatten();
-    let words = [&handler["command"]].into_iter().chain(arguments).filter_map(Value::as_str);
-    words.collect::<Vec<_>>().join(" ")
+    let command = handler["command"].as_str().unwrap_or_default();
+    match handler["args"].as_array() {
+        Some(arguments) => {
+            let words = [command].into_iter().chain(arguments.iter().filter_map(Value::as_str));
+            shlex::try_join(words).unwrap_or_default()
+        }
+        None => command.to_owned(),
+    }
 }
 
 /// A matcher may be any regular expression. We understand those that match everything, and lists

@@ -2,7 +2,8 @@
 //!
 //! A settings file belongs to a person. Parsing it and writing it out again would change its
 //! layout, its escapes and its large numbers, so values are spliced into the text. Removing what
-//! was added gives back the original text.
+//! was added gives back the original text, which `jsonc-parser` does not do: it spreads an object
+//! of one line over several.
 
 use std::fmt;
 use std::ops::Range;

@@ -9,6 +9,8 @@
 mod document;
 mod hook;
 mod scopes;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 
@@ -19,30 +21,14 @@ use state_file::{Reader, Writer, parse_json};
 
 use crate::Error;
 use document::{Document, Span};
-pub use hook::Hook;
-pub use scopes::Scopes;
+pub(crate) use hook::Hook;
+pub(crate) use scopes::Scopes;
 
 /// One JSON settings file, with changes that are not saved yet.
 ///
 /// Everything else in the file keeps its order, its layout and its very spelling.
-///
-/// ```
-/// use agent_formats::{EventKind, Hook, Settings};
-///
-/// let dir = tempfile::tempdir()?;
-/// let path = dir.path().join("settings.json");
-/// std::fs::write(&path, r#"{"model": "opus"}"#)?;
-///
-/// let mut settings = Settings::read(&path)?;
-/// let addition = settings.add_hook(&Hook::new(EventKind::Stop, "hook stop"))?;
-/// assert!(settings.text().contains("sidewire hook stop"));
-///
-/// settings.undo(&addition);
-/// assert_eq!(settings.text(), r#"{"model": "opus"}"#);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
 #[derive(Clone, Debug)]
-pub struct Settings {
+pub(crate) struct Settings {
     path: PathBuf,
     /// The file's text when it was read. `None` if there was no file.
     stored: Option<String>,
@@ -51,7 +37,7 @@ pub struct Settings {
 
 /// Something that was added to a settings file. Keep it to [undo](Settings::undo) exactly that.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Addition {
+pub(crate) struct Addition {
     /// The keys that lead to the value, or to the event's list.
     keys: Vec<String>,
     /// How many of the last `keys` had to be made.
@@ -68,13 +54,21 @@ enum Added {
 
 const EMPTY: &str = "{}\n";
 
+impl Addition {
+    /// Whether both were made for the same hook, or the same value, in whatever form.
+    pub(crate) fn is_for_same(&self, other: &Self) -> bool {
+        self.keys == other.keys && (self.what == other.what || matches!(self.what, Added::Value(_)))
+    }
+
+    /// Stands for `newer`, and still knows what had to be made for this one.
+    pub(crate) fn renew(&mut self, newer: Self) {
+        *self = Self { made: self.made.max(newer.made), ..newer };
+    }
+}
+
 impl Settings {
     /// Reads the file at `path`. One that is absent or blank has no settings. Creates nothing.
-    ///
-    /// # Errors
-    ///
-    /// If the file cannot be read, or does not hold a JSON object.
-    pub fn read(path: impl Into<PathBuf>) -> Result<Self, Error> {
+    pub(crate) fn read(path: impl Into<PathBuf>) -> Result<Self, Error> {
         let path = path.into();
         let stored = Reader::bulk().text(&path)?;
         let text = stored.as_deref().filter(|text| !matches!(text.trim(), "" | "null"));
@@ -89,54 +83,45 @@ impl Settings {
     }
 
     /// The file.
-    pub fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         &self.path
     }
 
-    /// Whether there was a file when it was read.
-    pub fn exists(&self) -> bool {
-        self.stored.is_some()
-    }
-
     /// Whether it holds no setting.
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.document.find(&[""; 0]).is_none_or(|whole| self.document.children(&whole).is_empty())
     }
 
     /// The text that [`save`](Self::save) would write.
-    pub fn text(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         self.document.text()
     }
 
     /// The value that these keys lead to, unless it is absent or `null`.
-    pub fn get(&self, keys: &[&str]) -> Option<Value> {
+    pub(crate) fn get(&self, keys: &[&str]) -> Option<Value> {
         let span = self.document.find(keys)?;
         Some(self.document.value(&span)).filter(|value| !value.is_null())
     }
 
     /// Whether this file runs the hook whenever it should run, in whatever form.
-    pub fn has_hook(&self, hook: &Hook) -> bool {
+    pub(crate) fn has_hook(&self, hook: &Hook) -> bool {
         hook.is_run_by(&self.groups(hook))
     }
 
     /// Adds the hook, whether or not it is there.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Settings`] if `hooks` is not an object, or the event's member is not an array.
-    pub fn add_hook(&mut self, hook: &Hook) -> Result<Addition, Error> {
-        let keys = vec!["hooks".to_owned(), hook.event().to_string()];
+    pub(crate) fn add_hook(&mut self, hook: &Hook) -> Result<Addition, Error> {
+        let keys = keys_of(hook);
         let (list, made) = self.make_way(&keys, &json!([]))?;
         self.document.append(&list, None, &hook.group());
         Ok(Addition { keys, made, what: Added::Hook { arguments: hook.arguments().into() } })
     }
 
     /// Sets the value that these keys lead to, unless there is one.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Settings`] if something on the way is not an object.
-    pub fn add_value(&mut self, keys: &[&str], value: Value) -> Result<Option<Addition>, Error> {
+    pub(crate) fn add_value(
+        &mut self,
+        keys: &[&str],
+        value: Value,
+    ) -> Result<Option<Addition>, Error> {
         if self.get(keys).is_some() {
             return Ok(None);
         }
@@ -148,7 +133,7 @@ impl Settings {
     /// Takes out an addition, and the objects and arrays that were made for it if they are now
     /// empty. Undo several in the reverse of their order. A value that somebody has changed since
     /// stays. Returns whether it was there.
-    pub fn undo(&mut self, addition: &Addition) -> bool {
+    pub(crate) fn undo(&mut self, addition: &Addition) -> bool {
         let Addition { keys, made, what } = addition;
         let was_there = match what {
             Added::Hook { arguments } => self.remove_handler(keys, arguments),
@@ -161,10 +146,19 @@ impl Settings {
         was_there
     }
 
+    /// Takes out `addition`, if that is this hook as an earlier release wrote it.
+    pub(crate) fn remove_earlier_form(&mut self, hook: &Hook, addition: &Addition) {
+        if addition.keys == keys_of(hook)
+            && matches!(&addition.what, Added::Hook { arguments } if arguments == hook.arguments())
+        {
+            self.remove_handler(&addition.keys, hook.arguments());
+        }
+    }
+
     /// Takes out every handler that runs only this hook's command, and what that leaves empty.
     /// A command that does something else as well stays. Returns whether there was any.
-    pub fn remove_hook(&mut self, hook: &Hook) -> bool {
-        let keys = ["hooks".to_owned(), hook.event().to_string()];
+    pub(crate) fn remove_hook(&mut self, hook: &Hook) -> bool {
+        let keys = keys_of(hook);
         let mut was_there = false;
         while self.remove_handler(&keys, hook.arguments()) {
             was_there = true;
@@ -176,11 +170,7 @@ impl Settings {
     }
 
     /// Writes the file, through a symbolic link and keeping its mode, if anything has changed.
-    ///
-    /// # Errors
-    ///
-    /// If it cannot be written, or another program has changed it since it was read.
-    pub fn save(&self) -> Result<(), Error> {
+    pub(crate) fn save(&self) -> Result<(), Error> {
         if self.text() == self.stored.as_deref().unwrap_or(EMPTY) {
             return Ok(());
         }
@@ -231,12 +221,16 @@ impl Settings {
     /// Removes the last handler that runs only `arguments`, with its group if it was alone there.
     fn remove_handler(&mut self, keys: &[String], arguments: &str) -> bool {
         let Some(list) = self.document.find(keys) else { return false };
-        for group in self.document.children(&list).iter().rev() {
+        let groups = self.document.children(&list);
+        for group in groups.iter().rev() {
             let Some(inner) = self.document.member(&group.span, "hooks") else { continue };
             let handlers = self.document.children(&inner);
             let is_ours = |span: &&Span| hook::runs_only(&self.document.value(span), arguments);
             let Some(ours) = handlers.iter().map(|it| &it.span).rfind(is_ours) else { continue };
-            if handlers.len() == 1 {
+            // Codex trusts a hook by its place in the list, and silently skips one that has moved.
+            let holds_a_place = self.path.ends_with("hooks.json")
+                && groups.last().is_some_and(|last| last.span != group.span);
+            if handlers.len() == 1 && !holds_a_place {
                 self.document.remove(&list, &group.span);
             } else {
                 self.document.remove(&inner, ours);
@@ -265,4 +259,8 @@ impl Settings {
     fn unusable(&self, why: String) -> Error {
         Error::Settings { path: self.path.clone(), why }
     }
+}
+
+fn keys_of(hook: &Hook) -> Vec<String> {
+    vec!["hooks".to_owned(), hook.event().to_string()]
 }

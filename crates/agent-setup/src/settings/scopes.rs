@@ -1,9 +1,10 @@
 use std::path::{Path, PathBuf};
 
+use agent_formats::Client;
 use serde_json::Value;
 use state_file::Env;
 
-use crate::{Client, Hook, Settings};
+use super::{Hook, Settings};
 
 /// All the settings that a client reads in one worktree.
 ///
@@ -12,7 +13,7 @@ use crate::{Client, Hook, Settings};
 /// | Claude Code | `.claude/settings.local.json` of the repository and of the worktree, the worktree's `.claude/settings.json`, the user's `settings.json`, and the hooks of enabled plugins |
 /// | Codex | `.codex/hooks.json` of the worktree, and the user's `hooks.json` |
 #[derive(Clone, Debug)]
-pub struct Scopes {
+pub(crate) struct Scopes {
     /// Those that override the others come first.
     files: Vec<Settings>,
 }
@@ -20,7 +21,7 @@ pub struct Scopes {
 impl Scopes {
     /// Reads them. `root` is the repository's main worktree. A file that cannot be read is passed
     /// over, since the client gets nothing from it either.
-    pub fn read(client: Client, env: &Env, root: &Path, worktree: &Path) -> Self {
+    pub(crate) fn read(client: Client, env: &Env, root: &Path, worktree: &Path) -> Self {
         let config = client.config_dir(env);
         let mut paths = match client {
             Client::ClaudeCode => vec![
@@ -29,6 +30,7 @@ impl Scopes {
                 worktree.join(".claude/settings.json"),
             ],
             Client::Codex => vec![worktree.join(".codex/hooks.json")],
+            Client::OpenCode => Vec::new(),
         };
         let users = if client == Client::Codex { "hooks.json" } else { "settings.json" };
         paths.extend(config.as_ref().map(|dir| dir.join(users)));
@@ -44,19 +46,19 @@ impl Scopes {
 
     /// Leaves out one file, for a caller that is about to change it.
     #[must_use]
-    pub fn without(mut self, path: &Path) -> Self {
+    pub(crate) fn without(mut self, path: &Path) -> Self {
         self.files.retain(|file| file.path() != path);
         self
     }
 
     /// Whether the files, taken together, run the hook whenever it should run.
-    pub fn has_hook(&self, hook: &Hook) -> bool {
+    pub(crate) fn has_hook(&self, hook: &Hook) -> bool {
         let groups: Vec<Value> = self.files.iter().flat_map(|file| file.groups(hook)).collect();
         hook.is_run_by(&groups)
     }
 
     /// The value that is in force for these keys, and the file that sets it.
-    pub fn get(&self, keys: &[&str]) -> Option<(Value, &Path)> {
+    pub(crate) fn get(&self, keys: &[&str]) -> Option<(Value, &Path)> {
         self.files.iter().find_map(|file| Some((file.get(keys)?, file.path())))
     }
 
