@@ -105,11 +105,32 @@ impl Past {
         self.attempts.get(self.before_reopening..)?.last()
     }
 
+    /// Whether the last attempt had finished its work, and its worker may have been stopped before
+    /// the job was on record as done.
+    pub fn has_finished_work(&self) -> bool {
+        self.attempts.last().is_some_and(|last| last.result.is_some())
+            || self.last_since_reopening().is_some_and(|last| last.commit.is_some())
+    }
+
+    /// The commit that the job landed, if its latest attempt is done.
+    pub fn commit(&self) -> Option<&str> {
+        self.last_since_reopening()?.commit.as_deref()
+    }
+
+    /// The commit that keeps its latest work, if that has not landed.
+    pub fn saved(&self) -> Option<&str> {
+        self.since_done().find_map(|attempt| attempt.saved.as_deref())
+    }
+
+    /// The attempts since the job was last done, the latest first.
+    pub fn since_done(&self) -> impl Iterator<Item = &AttemptRecord> {
+        self.attempts.iter().rev().take_while(|attempt| attempt.outcome != AttemptOutcome::Done)
+    }
+
     /// The latest attempt that went wrong by its own doing, unless the job was done after it.
     pub fn last_setback(&self) -> Option<&AttemptRecord> {
-        use AttemptOutcome::{Blocked, Conflict, Done, Failed};
-        let mut since_done = self.attempts.iter().rev().take_while(|it| it.outcome != Done);
-        since_done.find(|attempt| matches!(attempt.outcome, Failed | Conflict | Blocked))
+        use AttemptOutcome::{Blocked, Conflict, Failed};
+        self.since_done().find(|attempt| matches!(attempt.outcome, Failed | Conflict | Blocked))
     }
 
     /// What the next attempt should know: why the last went wrong, and what people have said.

@@ -38,7 +38,7 @@ pub struct AttemptRecord {
     /// The commit that it landed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
-    /// The ref under which its work is kept, if that has not landed.
+    /// The commit that keeps its work, under `refs/sidewire/`, if that has not landed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub saved: Option<String>,
     /// The files that it changed.
@@ -116,6 +116,8 @@ pub struct AgentRun {
     pub spent: Usage,
     /// What the session has used in all, if that is what its client reports.
     pub session_total: Usage,
+    /// Whether the client ended with an error of its own, which a resume would likely meet again.
+    pub is_broken: bool,
 }
 
 /// What an agent used. `None` is unknown, and never zero.

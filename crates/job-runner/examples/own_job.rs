@@ -8,8 +8,8 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use job_runner::{
-    Cancel, Halt, History, Hold, Invocation, Job, JobEnd, JobFacts, Log, Name, Runner, Setback,
-    Slot, Source, Take, Until,
+    Cancel, CommitFacts, Halt, History, Hold, Invocation, Job, JobEnd, JobFacts, Log, Name, Runner,
+    Setback, Slot, Source, Take, Until,
 };
 
 struct Words {
@@ -32,6 +32,7 @@ impl Source for Words {
             failed_attempts: 0,
             history: History::at(self.dir.join(word)),
             log: Log::at(self.dir.join(format!("{word}.log"))),
+            commit: CommitFacts::default(),
         };
         Ok(Some((Word(facts), *hold)))
     }

@@ -58,6 +58,11 @@ pub trait Job {
         Ok(())
     }
 
+    /// A result that the command has handed in, which takes the place of its stdout.
+    fn own_result(&mut self) -> Option<String> {
+        None
+    }
+
     /// Called when an attempt has failed, and another is to follow.
     ///
     /// # Errors
@@ -72,7 +77,9 @@ pub trait Job {
     /// # Errors
     ///
     /// If that cannot be stored.
-    fn finish(self, hold: Hold, end: JobEnd) -> Result<(), Halt>;
+    fn finish(self, hold: Hold, end: JobEnd) -> Result<(), Halt>
+    where
+        Self: Sized;
 }
 
 /// What stays the same over a job's attempts.
@@ -88,6 +95,17 @@ pub struct JobFacts {
     pub history: History,
     /// Where its commands' output goes.
     pub log: Log,
+    /// What its commit says, if it lands.
+    pub commit: CommitFacts,
+}
+
+/// The message of a job's commit.
+#[derive(Clone, Debug, Default)]
+pub struct CommitFacts {
+    /// Its subject.
+    pub subject: String,
+    /// Its `Sidewire-Job:` trailer: a name that no other job of the repository has.
+    pub job: String,
 }
 
 /// How the command of one attempt is to be run.
@@ -97,6 +115,8 @@ pub struct Invocation {
     pub env: Vec<(&'static str, Option<OsString>)>,
     /// Variables that only the check gets, or in which it differs.
     pub check_env: Vec<(&'static str, Option<OsString>)>,
+    /// The commits that the branch must hold before the job starts, if it lands.
+    pub needed_commits: Vec<String>,
     /// The command's input.
     pub stdin: Stdin,
     /// Where all of the command's stdout is to be written.
@@ -111,8 +131,8 @@ pub enum Stdin {
     Nothing,
     /// This text, which describes the job and has the feedback on its last attempt.
     Prompt(String),
-    /// The content of this file.
-    File(File),
+    /// The content of this file, or of the worktree's copy if there is one.
+    File(PathBuf),
 }
 
 /// A file that takes a command's stdout. If the command exits 0, that includes what its background

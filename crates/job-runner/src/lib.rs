@@ -1,10 +1,10 @@
 //! The one pool and the one loop that run jobs.
 //!
 //! A [`Source`] hands out jobs, and a [`Runner`] sees each [`Job`] to its end on one of its slots.
-//! Every attempt goes the same way, which `attempts.rs` has on one screen:
+//! Every attempt goes the same way, which `job_loop.rs` has on one screen:
 //!
 //! ```text
-//! prepare -> run -> judge -> check -> record
+//! prepare -> run -> judge -> check -> land -> record
 //! ```
 //!
 //! `sidewire task work` and `swarm-verify map` are two such sources. `examples/own_job.rs` is a
@@ -14,6 +14,9 @@
 //! |---|---|---|
 //! | done | | the job is completed |
 //! | [failed](Setback::Failed) | yes | the next attempt is told why |
+//! | [in conflict](Setback::Conflict) with work that landed meanwhile | no | again, on the new tip |
+//! | [blocked](Setback::Blocked): the agent needs a person | | the job fails at once |
+//! | [limited](Setback::Limited) | no | every slot waits for the reset |
 //! | [halted](Setback::Halted): not the job's fault | no | the run ends, and leaves the job pending |
 //! | [stopped](Setback::Stopped) | no | the job is given back |
 //!
@@ -29,30 +32,39 @@
 //!
 //! - **Race.** A job is run under its [`Hold`], so two attempts at it never overlap, on any host.
 //! - **Kill.** A killed runner abandons its slots, and their next holders first end what is left of
-//!   its commands. If only its [launcher](Runner::launcher) is killed, no attempt is lost.
+//!   its commands. If only its [launcher](Runner::launcher) is killed, no attempt is lost. Work
+//!   that was finished in a worktree is landed by the next runner, and is never done twice.
 //! - **Power loss.** Nothing is synced here. What a finished job stores is up to its source.
 
-mod attempts;
-mod cause;
+mod agent;
+mod allowance;
+mod attempt;
 mod command;
 mod feedback;
 mod job;
+mod job_loop;
+mod judge;
 mod output;
 mod pace;
 mod pool;
+mod prompt;
 mod run_state;
 mod runner;
 mod setback;
 mod streams;
+mod submit;
 mod template;
 mod watchdog;
+mod workplace;
 
+pub use agent_formats::headless::Program as Client;
 pub use child_run::Ending;
-pub use job::{Invocation, Job, JobEnd, JobFacts, Retry, Source, Stdin, StdoutFile};
-pub use job_history::{History, Log};
+pub use job::{CommitFacts, Invocation, Job, JobEnd, JobFacts, Retry, Source, Stdin, StdoutFile};
+pub use job_history::{History, Log, Usage};
 pub use job_slot::{Hold, Name, Slot, Take};
+pub use landing::Options as Land;
 pub use output::Output;
-pub use pool::Progress;
+pub use run_state::Progress;
 pub use runner::Runner;
 pub use setback::{Halt, Setback};
 pub use template::{CommandTemplate, Placeholder, fill};

@@ -1,5 +1,6 @@
 //! How a command ended, and the end of what it printed.
 
+use agent_formats::headless::Exit;
 use child_run::Ending;
 
 /// How much of the end of each stream is kept.
@@ -7,6 +8,10 @@ const TAIL_BYTES: usize = 64 << 10;
 
 /// How much of the end of a command's stdout is its result. Results go into prompts, several at once.
 const RESULT_BYTES: usize = 16 << 10;
+
+/// How much of the end of each stream goes into a reason, and into a record.
+pub(crate) const REASON_BYTES: usize = 1900;
+pub(crate) const RECORD_BYTES: usize = 8 << 10;
 
 /// What a command left behind.
 #[derive(Clone, Debug)]
@@ -24,6 +29,14 @@ pub struct Output {
 pub(crate) struct Tail(Vec<u8>);
 
 impl Output {
+    pub(crate) fn exit(&self) -> Exit {
+        match self.ending {
+            Ending::Exited(0) => Exit::Success,
+            Ending::Exited(_) => Exit::Failure,
+            _ => Exit::Killed,
+        }
+    }
+
     /// How it ended and, from the next line on, `words`.
     pub(crate) fn explained_by(&self, words: &str) -> String {
         match words {

@@ -4,22 +4,14 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
+use landing::Landing;
 use until::Cancel;
 
-use crate::attempts::Attempts;
+use crate::job_loop::JobLoop;
 use crate::run_state::RunState;
-use crate::{Halt, Job, Runner, Source};
+use crate::{Halt, Job, JobEnd, Progress, Runner, Source};
 
 const REPORT_EVERY: Duration = Duration::from_millis(100);
-
-/// What a run has to tell, beyond what its source knows.
-#[derive(Clone, Debug, Default)]
-pub struct Progress {
-    /// How much longer a limit holds back new starts.
-    pub held_for: Duration,
-    /// What has come up since the last report.
-    pub warnings: Vec<String>,
-}
 
 impl Runner {
     /// Runs the jobs of `source` until it has no more. A job that fails is no error.
@@ -29,7 +21,8 @@ impl Runner {
     ///
     /// # Errors
     ///
-    /// The first thing that went wrong and was no job's fault. The attempts that were under way
+    /// The first thing that went wrong and was no job's fault, such as a branch that cannot be landed
+    /// on. The attempts that were under way
     /// have been seen to their end.
     pub fn run(
         &self,
@@ -37,10 +30,9 @@ impl Runner {
         cancel: &Cancel,
         mut progress: impl FnMut(Progress),
     ) -> Result<(), Halt> {
-        let run = &RunState::new(self, cancel);
-        let mut report = || {
-            progress(Progress { held_for: run.pace.held_for(), warnings: run.take_warnings() });
-        };
+        self.validate()?;
+        let run = &RunState::open(self, cancel)?;
+        let mut report = || progress(run.take_progress());
         thread::scope(|scope| {
             // Nothing is sent. The channel closes when the last slot has ended.
             let (is_working, slots) = mpsc::channel::<()>();
@@ -72,10 +64,31 @@ impl Runner {
 /// What each slot does.
 fn serve(run: &RunState<'_>, source: &impl Source, slot: usize) -> Result<(), Halt> {
     let until = run.until_closed();
+    let mut worktree = None;
     while run.pace.wait(&until).is_ok() && run.may_start() {
         let Some((mut job, mut hold)) = source.next(&until)? else { break };
-        let end = Attempts::new(run, slot, &mut job, &mut hold).run_to_end();
+        let facts = job.facts();
+        if worktree.is_none() {
+            match run.landing.as_ref().map(Landing::worktree).transpose() {
+                Ok(made) => worktree = made,
+                Err(error) => {
+                    job.finish(hold, JobEnd::Halted(error.to_string()))?;
+                    return Err(error.into());
+                }
+            }
+        }
+        let worktree = worktree.as_mut();
+        let end = JobLoop { run, slot, worktree, job: &mut job, hold: &mut hold, facts: &facts }
+            .run_to_end();
+        let is_done = matches!(end, JobEnd::Done { .. });
+        run.allowance.count(&end);
         job.finish(hold, end)?;
+        if is_done {
+            run.pace.forget_limits();
+            // Only now, for until its source has stored that, the saved work shows that it is done.
+            let forgotten = run.landing.as_ref().map(|landing| landing.forget(&facts.commit.job));
+            forgotten.into_iter().filter_map(Result::err).for_each(|error| run.warn(error));
+        }
     }
     Ok(())
 }

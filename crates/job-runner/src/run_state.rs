@@ -1,39 +1,139 @@
 //! What the slots of one run share.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::SystemTime;
 
+use job_history::{AttemptRecord, Phase, Span};
+use landing::Landing;
+use repo_context::Repo;
+use reservations::Reservations;
+use state_file::shorten;
 use until::{Cancel, Subscription, Until};
 
+use crate::allowance::Allowance;
 use crate::pace::Pace;
-use crate::{Halt, Runner};
+use crate::{Halt, Runner, Setback};
+
+/// What a run has to tell, beyond what its source knows.
+#[derive(Clone, Debug, Default)]
+pub struct Progress {
+    /// How much longer a limit holds back new starts.
+    pub held_for: std::time::Duration,
+    /// What a person should know, since the last report: what a job waits for, say.
+    pub notices: Vec<String>,
+    /// What has gone wrong since the last report, and has failed no job.
+    pub warnings: Vec<String>,
+}
 
 pub(crate) struct RunState<'a> {
     pub(crate) runner: &'a Runner,
-    /// Names the run in its records.
-    pub(crate) id: String,
     pub(crate) pace: Pace,
+    pub(crate) allowance: Allowance,
+    /// Set if jobs land.
+    pub(crate) landing: Option<Landing>,
+    reservations: Option<Reservations>,
     /// Stops every command.
     pub(crate) cancel: &'a Cancel,
     /// Lets the attempts under way finish, and starts no more. A cancel implies this.
     closed: Cancel,
     _closes_on_cancel: Subscription,
+    /// Names the run in its records.
+    id: String,
     halt: OnceLock<Halt>,
-    warnings: Mutex<Vec<String>>,
+    progress: Mutex<Progress>,
 }
 
 impl<'a> RunState<'a> {
-    pub(crate) fn new(runner: &'a Runner, cancel: &'a Cancel) -> Self {
+    pub(crate) fn open(runner: &'a Runner, cancel: &'a Cancel) -> Result<Self, Halt> {
         let closed = Cancel::new();
         let to_close = closed.clone();
-        Self {
+        let mut run = Self {
             runner,
-            id: random_id(),
             pace: Pace::new(runner.backoff),
+            allowance: Allowance::default(),
+            landing: None,
+            reservations: None,
             cancel,
             closed,
             _closes_on_cancel: cancel.on_cancel(move || to_close.cancel()),
+            id: random_id(),
             halt: OnceLock::new(),
-            warnings: Mutex::default(),
+            progress: Mutex::default(),
+        };
+        if let Some(options) = &runner.land {
+            let dir = std::path::absolute(std::path::Path::new(".").join(&runner.dir))?;
+            let repo = Repo::find(&runner.env, &dir)?;
+            if repo.git_top().is_none() {
+                return Err(Halt(format!(
+                    "cannot land: {} is in no git repository",
+                    dir.display()
+                )));
+            }
+            let landing =
+                Landing::open(&runner.env, &dir, &repo.create_state_dir()?, options.clone())?;
+            let uncommitted = landing.uncommitted_files()?;
+            if !uncommitted.is_empty() {
+                let files = Vec::from_iter(uncommitted.iter().map(|file| file.to_string_lossy()))
+                    .join(", ");
+                run.tell(format_args!(
+                    "the jobs do not get what is uncommitted: {}",
+                    shorten(&files, 200)
+                ));
+            }
+            run.landing = Some(landing);
+            run.reservations = Some(Reservations::of(&runner.env, &repo));
+        }
+        Ok(run)
+    }
+
+    /// The record of an attempt that begins now, after its job has waited since `waiting_since`.
+    pub(crate) fn new_record(
+        &self,
+        slot: usize,
+        number: u32,
+        waiting_since: Option<u64>,
+    ) -> AttemptRecord {
+        let waited = waiting_since.map(|start_ms| Span {
+            phase: Phase::Waiting,
+            start_ms,
+            end_ms: start_ms,
+        });
+        let mut record = AttemptRecord {
+            id: random_id(),
+            run: self.id.clone(),
+            slot,
+            number,
+            spans: waited.into_iter().collect(),
+            ..AttemptRecord::default()
+        };
+        record.enter(Phase::Running);
+        record
+    }
+
+    /// Those of `files`, from the top of the repository, that another agent has reserved.
+    pub(crate) fn reserved_by_others(
+        &self,
+        files: &[PathBuf],
+    ) -> Result<Vec<PathBuf>, reservations::Error> {
+        let Some(store) = &self.reservations else { return Ok(Vec::new()) };
+        let paths: Vec<_> = files.iter().map(|file| store.repo().worktree().join(file)).collect();
+        let verdict = store.check(self.runner.reserves_as.as_deref(), &paths)?;
+        Ok(verdict.conflicts.into_iter().map(|conflict| conflict.path.into()).collect())
+    }
+
+    /// In a directory that was removed, such as a worktree, every job would fail.
+    pub(crate) fn require_dir(&self) -> Result<(), Setback> {
+        let dir = &self.runner.dir;
+        let is_there =
+            if dir.as_os_str().is_empty() { std::env::current_dir().is_ok() } else { dir.is_dir() };
+        let gone = "the working directory has gone; start again from one that exists";
+        if is_there { Ok(()) } else { Err(Setback::Halted(gone.to_owned())) }
+    }
+
+    pub(crate) fn hold_back_for_limit(&self, reason: &str, resets_at: Option<SystemTime>) {
+        if let Some(sentence) = self.pace.hold_back_for_limit(reason, resets_at) {
+            self.tell(format_args!("the run {sentence}"));
         }
     }
 
@@ -64,15 +164,23 @@ impl<'a> RunState<'a> {
         self.halt.get().cloned().map_or(Ok(()), Err)
     }
 
-    pub(crate) fn warn(&self, warning: impl ToString) {
-        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning.to_string());
+    pub(crate) fn tell(&self, notice: impl ToString) {
+        self.progress().notices.push(notice.to_string());
     }
 
-    pub(crate) fn take_warnings(&self) -> Vec<String> {
-        std::mem::take(&mut self.warnings.lock().unwrap_or_else(PoisonError::into_inner))
+    pub(crate) fn warn(&self, warning: impl ToString) {
+        self.progress().warnings.push(warning.to_string());
+    }
+
+    pub(crate) fn take_progress(&self) -> Progress {
+        Progress { held_for: self.pace.held_for(), ..std::mem::take(&mut self.progress()) }
+    }
+
+    fn progress(&self) -> MutexGuard<'_, Progress> {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-pub(crate) fn random_id() -> String {
+fn random_id() -> String {
     format!("{:012x}", fastrand::u64(..1 << 48))
 }

@@ -3,9 +3,14 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use agent_formats::headless::Invocation;
 use liveness::Process;
+use state_file::Env;
 
-use crate::CommandTemplate;
+use crate::{Client, CommandTemplate, Halt, Land, Usage};
+
+/// How long an agent's attempt may take, unless the user says.
+const AGENT_TIME_LIMIT: Duration = Duration::from_hours(2);
 
 /// What is run for each job, and how its attempts are limited and checked.
 ///
@@ -27,10 +32,28 @@ pub struct Runner {
     pub attempts: u32,
     /// The pause after a job's first failed attempt, which doubles for each further one.
     pub backoff: Duration,
-    /// Ends a command's whole process group after this long. A check has as long again.
+    /// Ends a command's whole process group after this long. A check has as long again. For an
+    /// agent, `None` is two hours.
     pub timeout: Option<Duration>,
     /// A line for `sh` that must exit 0 for an attempt to be done.
     pub check: Option<OsString>,
+    /// A line for `sh` that prepares the place for each attempt, and for a check on a newer tip.
+    pub setup: Option<OsString>,
+    /// Where jobs land, each from a worktree. With `None` they run in place.
+    pub land: Option<Land>,
+    /// The agent whose reservations are the jobs' own, and so hold back no landing.
+    pub reserves_as: Option<String>,
+    /// Whether a job that changes nothing can be done.
+    pub allow_unchanged: bool,
+    /// The client that the command is, if it is an agent. It is then asked for its outcome, and its
+    /// session is resumed after a failure.
+    pub client: Option<Client>,
+    /// Once agents have used either of these, no further attempt starts.
+    pub budget: Usage,
+    /// Whether agents go on although their first three jobs have all failed.
+    pub keeps_going: bool,
+    /// Where to look for the repository's settings, and for a client's files.
+    pub env: Env,
     /// Whether the command reads our own stdin, and is shown on our own stdout and stderr. Each
     /// attempt gets the same input, of which up to 16 MiB are kept. This suits a single job.
     pub is_attached: bool,
@@ -50,8 +73,56 @@ impl Runner {
             backoff: Duration::ZERO,
             timeout: None,
             check: None,
+            setup: None,
+            land: None,
+            reserves_as: None,
+            allow_unchanged: false,
+            client: None,
+            budget: Usage::default(),
+            keeps_going: false,
+            env: Env::process(),
             is_attached: false,
             launcher: None,
         }
+    }
+
+    /// What is really run for a job whose command is `words`: an agent's gets a few options more.
+    ///
+    /// # Errors
+    ///
+    /// If the client cannot be driven with such a command.
+    pub fn real_command(&self, words: &[OsString]) -> Result<Vec<OsString>, Halt> {
+        let Some(client) = self.client else { return Ok(words.to_vec()) };
+        Ok(Invocation::parse(client, words)?.start())
+    }
+
+    /// Refuses settings that cannot work. [`run`](Self::run) does this too.
+    ///
+    /// # Errors
+    ///
+    /// What is wrong, and what to do instead.
+    pub fn validate(&self) -> Result<(), Halt> {
+        let Some(client) = self.client else {
+            let why = "a budget needs an agent; if the command wraps one, say which with --client";
+            return if self.budget == Usage::default() {
+                Ok(())
+            } else {
+                Err(Halt(why.to_owned()))
+            };
+        };
+        if self.budget.cost_usd.is_some() && !client.gives_price() {
+            return Err(Halt(format!("{client} gives no price; use --budget-tokens")));
+        }
+        let command = Invocation::parse(client, self.command.words())?;
+        match command.option_that_leaves_directory().filter(|_| self.land.is_some()) {
+            Some(option) => Err(Halt(format!(
+                "with {option}, {client} would not work in its job's worktree; leave that out, or use --in-place"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn time_limit(&self) -> Option<Duration> {
+        self.timeout.or(self.client.map(|_| AGENT_TIME_LIMIT))
     }
 }

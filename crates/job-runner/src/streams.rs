@@ -10,7 +10,9 @@ use std::process::Stdio;
 use child_run::{Replay, Run};
 use state_file::{Error, Writer};
 
-use crate::{Invocation, Runner, Stdin};
+use crate::attempt::Attempt;
+use crate::workplace::Workplace;
+use crate::{Runner, Setback, Stdin};
 
 /// How much of our own piped stdin is kept for the next attempt.
 pub(crate) const MAX_REPLAYED_BYTES: usize = 16 << 20;
@@ -35,42 +37,55 @@ impl Streams {
         !self.is_attached || self.replay.as_ref().is_some_and(Replay::can_repeat)
     }
 
-    /// `scratch_dir` is where a prompt may be kept.
+    /// `stdin` is the job's own input, if it has one.
     pub(crate) fn connect<'a>(
         &'a mut self,
         mut command: Run<'a>,
-        invocation: &Invocation,
-        scratch_dir: &Path,
-    ) -> Result<Run<'a>, Error> {
+        stdin: Option<File>,
+        is_stdout_taken: bool,
+    ) -> Run<'a> {
         if self.is_attached {
-            let stdout = io::stdout().as_fd().try_clone_to_owned().ok();
-            if let Some(stdout) = stdout.filter(|_| invocation.stdout.is_none()) {
+            if let (false, Ok(stdout)) =
+                (is_stdout_taken, io::stdout().as_fd().try_clone_to_owned())
+            {
                 command = command.relay_stdout(stdout);
             }
             if let Ok(stderr) = io::stderr().as_fd().try_clone_to_owned() {
                 command = command.relay_stderr(stderr);
             }
         }
-        Ok(match (&invocation.stdin, &mut self.replay) {
-            (Stdin::Prompt(text), _) => command.stdin(nameless_file(scratch_dir, text)?),
-            (Stdin::File(file), _) => {
-                let copy = file.try_clone();
-                command.stdin(copy.map_err(|cause| Error::io("read", Path::new("stdin"), cause))?)
-            }
-            (Stdin::Nothing, Some(replay)) => command.input_from(replay),
-            (Stdin::Nothing, None) if self.is_attached => command,
-            (Stdin::Nothing, None) => command.stdin(Stdio::null()),
-        })
+        match (stdin, &mut self.replay) {
+            (Some(file), _) => command.stdin(file),
+            (None, Some(replay)) => command.input_from(replay),
+            (None, None) if self.is_attached => command,
+            (None, None) => command.stdin(Stdio::null()),
+        }
     }
 }
 
-/// A file in `dir` that holds `text`, ready to be read. A pipe would not do for a prompt: if we were
-/// killed while filling it, the command would go to work on half a job.
-fn nameless_file(dir: &Path, text: &str) -> Result<File, Error> {
+/// The job's own input, if it has one.
+pub(crate) fn open_stdin(
+    attempt: &Attempt<'_>,
+    place: &Workplace<'_>,
+) -> Result<Option<File>, Setback> {
+    match &attempt.invocation.stdin {
+        Stdin::Nothing => Ok(None),
+        Stdin::Prompt(text) => Ok(Some(nameless_file(attempt, text.as_bytes())?)),
+        Stdin::File(path) => {
+            let copy = place.find(attempt, path).filter(|copy| copy.exists());
+            let path = copy.unwrap_or_else(|| attempt.run.runner.dir.join(path));
+            let unreadable = |cause| Setback::GaveUp(Error::io("read", &path, cause).to_string());
+            File::open(&path).map(Some).map_err(unreadable)
+        }
+    }
+}
+
+/// A file that holds `text`, ready to be read. A pipe would not do for a prompt: if we were killed
+/// while filling it, the command would go to work on half a job.
+pub(crate) fn nameless_file(attempt: &Attempt<'_>, text: &[u8]) -> Result<File, Error> {
+    let dir = attempt.facts.history.path().parent().unwrap_or(Path::new("."));
     Writer::unsynced().private().create_parents(0o700).create_dir(dir)?;
-    let file = tempfile::tempfile_in(dir).and_then(|file| {
-        file.write_all_at(text.as_bytes(), 0)?;
-        Ok(file)
-    });
+    let file =
+        tempfile::tempfile_in(dir).and_then(|file| file.write_all_at(text, 0).map(|()| file));
     file.map_err(|cause| Error::io("write a prompt in", dir, cause))
 }

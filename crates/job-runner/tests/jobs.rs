@@ -7,8 +7,8 @@ use std::sync::Mutex;
 
 use job_history::AttemptOutcome;
 use job_runner::{
-    Cancel, Halt, History, Hold, Invocation, Job, JobEnd, JobFacts, Log, Name, Runner, Setback,
-    Slot, Source, Take, Until,
+    Cancel, CommitFacts, Halt, History, Hold, Invocation, Job, JobEnd, JobFacts, Log, Name, Runner,
+    Setback, Slot, Source, Take, Until,
 };
 use tempfile::TempDir;
 
@@ -38,6 +38,7 @@ impl Job for Number<'_> {
             failed_attempts: 0,
             history: self.0.history(&self.1),
             log: Log::at(self.0.dir.path().join(format!("{}.log", self.1))),
+            commit: CommitFacts::default(),
         }
     }
 

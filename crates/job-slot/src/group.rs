@@ -59,6 +59,14 @@ pub(crate) fn heirs_of(file: &Path) -> Vec<Process> {
     groups_holding(file, |process| process.group != ours.group && process.session == ours.session)
 }
 
+/// Whether a process outside our own group has our own lock on `file`.
+pub(crate) fn any_other_holds(file: &Path) -> bool {
+    let Some(ours) = ProcessInfo::of(std::process::id()) else { return false };
+    // Only what began after us can have inherited it, and this spares reading the others' files.
+    !groups_holding(file, |process| process.group != ours.group && process.start >= ours.start)
+        .is_empty()
+}
+
 /// A group, outside our login session, that has our own lock on `file`.
 pub(crate) fn daemon_holding(file: &Path) -> Option<u32> {
     let ours = session()?;

@@ -3,7 +3,7 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::Duration;
 
-use liveness::Process;
+use liveness::{Life, Process};
 use locks::{Guard, Lock};
 use serde::Serialize;
 use state_file::{Reader, Writer};
@@ -151,6 +151,19 @@ impl Hold {
         if std::mem::take(&mut self.may_have_leftovers) {
             group::heirs_of(&self.slot.record).iter().for_each(group::end);
         }
+    }
+
+    /// As [`end_leftovers`](Self::end_leftovers), but they have until then to end by themselves. A
+    /// daemon is waited for too, and is not ended.
+    pub fn end_leftovers_after(&mut self, until: &Until) {
+        let is_alive = |leader: &Process| leader.group_life() != Life::Dead;
+        while self.leftovers.iter().any(is_alive) || group::any_other_holds(&self.slot.record) {
+            if until.sleep(LOOK_EVERY / 4).is_err() {
+                return self.end_leftovers();
+            }
+        }
+        self.leftovers.clear();
+        self.may_have_leftovers = false;
     }
 
     /// The id of a process group that a command so far has left behind outside our login session,

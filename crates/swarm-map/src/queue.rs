@@ -5,7 +5,6 @@
 //! not there when it began takes that for the worker's result.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::fs::File;
 use std::num::NonZero;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -280,10 +279,7 @@ impl Job for MapJob<'_, '_> {
         let mut prepare = || {
             let mut invocation = worker::prepare(&mut self.watch, name, hold)?;
             if self.queue.map.feeds_stdin {
-                let path = self.queue.witness.session().working_dir().join(input);
-                let file =
-                    File::open(&path).map_err(|e| state_file::Error::io("read", &path, e))?;
-                invocation.stdin = Stdin::File(file);
+                invocation.stdin = Stdin::File(input.into());
             }
             Ok(invocation)
         };

@@ -2,15 +2,22 @@
 
 use std::ffi::OsString;
 
-use job_runner::{History, Hold, Invocation, JobFacts, Log, Placeholder, Setback, StdoutFile};
-use state_file::Name;
+use job_runner::{
+    CommitFacts, History, Hold, Invocation, JobFacts, Log, Placeholder, Setback, StdoutFile,
+};
+use state_file::{Name, printable};
 use swarm_verify::Session;
 use swarm_verify::witness::Watch;
 
 use crate::Error;
 
 pub(crate) fn facts(session: &Session, name: &Name, placeholders: Vec<Placeholder>) -> JobFacts {
+    let input = placeholders.iter().find(|(key, _)| *key == "{}").map(|(_, input)| input);
+    let subject = input.map(|input| input.to_string_lossy().into_owned()).unwrap_or_default();
+    let job =
+        printable(&session.dir().join(name).components().as_path().to_string_lossy()).into_owned();
     JobFacts {
+        commit: CommitFacts { subject, job },
         name: format!("worker {name}"),
         placeholders,
         failed_attempts: 0,

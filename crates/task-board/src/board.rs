@@ -67,6 +67,10 @@ impl<'a> Board<'a> {
             let mut card = folder.card(folder.find(id)?);
             folder.warn_of_ignored_key(&card.task);
             transaction::fill_in(folder, &mut card);
+            let past = folder.history(&card.task.id).read().map_err(|problem| folder.warn(problem));
+            let past = past.unwrap_or_default();
+            card.commit = past.commit().map(str::to_owned);
+            card.saved = past.saved().map(str::to_owned);
             Ok(card)
         })
     }

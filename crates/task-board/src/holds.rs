@@ -168,8 +168,13 @@ pub(crate) fn end_claim(
     };
     let ClaimHolder { process, kind } = &hold.holder;
     let mut notes = Notes::read(folder, &task)?;
-    notes.count_failed_attempt(&format!("its holder, {process}, ended without finishing it"));
-    if matches!(kind, HolderKind::Worker { max_attempts } if notes.attempts() >= *max_attempts) {
+    // Work that was finished is no failed attempt. The next worker lands it.
+    let is_finished = folder.history(id).read().is_ok_and(|past| past.has_finished_work());
+    if !is_finished {
+        notes.count_failed_attempt(&format!("its holder, {process}, ended without finishing it"));
+    }
+    if matches!(kind, HolderKind::Worker { max_attempts } if !is_finished && notes.attempts() >= *max_attempts)
+    {
         task.mark_failed(now);
     } else {
         task.mark_pending(now);

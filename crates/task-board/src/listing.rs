@@ -19,7 +19,7 @@ const WIDTH: usize = 100;
 /// A task, with what it still waits for and what has come of it.
 ///
 /// It displays as one line: `test [blocked, high] Test it (waits for build)`. Its JSON is the stored
-/// task, with `state`, `holder`, `reason`, `attempts` and `result` added where they apply.
+/// task, with `state`, `holder`, `reason`, `attempts`, `result`, `commit` and `saved` added where they apply.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Card {
@@ -39,6 +39,10 @@ pub struct Card {
     pub reason: Option<String>,
     /// What it was completed with. A [`Listing`] leaves this out, as it may be long.
     pub result: Option<String>,
+    /// The commit that it landed. A [`Listing`] leaves this out.
+    pub commit: Option<String>,
+    /// The commit that keeps its latest work, if that has not landed. A [`Listing`] leaves this out.
+    pub saved: Option<String>,
 }
 
 /// A whole board at one moment. Its JSON is the array of its cards.
@@ -111,6 +115,8 @@ impl Card {
             attempts: 0,
             reason: None,
             result: None,
+            commit: None,
+            saved: None,
         }
     }
 
@@ -157,6 +163,10 @@ impl Serialize for Card {
             reason: Option<&'a str>,
             #[serde(skip_serializing_if = "Option::is_none")]
             result: Option<&'a str>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            commit: Option<&'a str>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            saved: Option<&'a str>,
         }
         let json = Json {
             task: &self.task,
@@ -165,6 +175,8 @@ impl Serialize for Card {
             attempts: (self.attempts > 0).then_some(self.attempts),
             reason: self.reason.as_deref(),
             result: self.result.as_deref(),
+            commit: self.commit.as_deref(),
+            saved: self.saved.as_deref(),
         };
         json.serialize(serializer)
     }

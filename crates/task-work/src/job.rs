@@ -1,8 +1,8 @@
 //! One claimed task, from its first attempt until it is completed, failed or given back.
 
 use job_runner::{
-    Cancel, Halt, Hold, Invocation, Job, JobEnd, JobFacts, Log, Output, Retry, Setback, Stdin,
-    Until,
+    Cancel, CommitFacts, Halt, Hold, Invocation, Job, JobEnd, JobFacts, Log, Output, Retry,
+    Setback, Stdin, Until,
 };
 use task_board::{Board, CLAIM_VARIABLE, Error, HandedIn, TASK_VARIABLE, TaskId, WorkerClaim};
 use team_store::{ErrorKind, STORE_VARIABLE, TEAM_VARIABLE, Team};
@@ -38,8 +38,7 @@ impl<'a> TaskJob<'a> {
     fn store(&self, end: JobEnd) -> Result<Option<News>, Error> {
         Ok(match end {
             JobEnd::Done { result } => {
-                let result = self.own_result.as_ref().unwrap_or(&result);
-                let done = self.without_lock_timeout(|team| self.claim.complete(team, result))?;
+                let done = self.without_lock_timeout(|team| self.claim.complete(team, &result))?;
                 Some(News::Completed(Box::new(done)))
             }
             JobEnd::Failed(reason) => {
@@ -78,6 +77,10 @@ impl Job for TaskJob<'_> {
             failed_attempts: self.claim.failed_attempts(self.team),
             history: board.history(id),
             log: Log::at(board.log_path(id)),
+            commit: CommitFacts {
+                subject: self.claim.task().title.clone(),
+                job: format!("{}/{id}", self.team.name()),
+            },
         }
     }
 
@@ -101,8 +104,15 @@ impl Job for TaskJob<'_> {
             (TEAM_VARIABLE, Some(self.team.name().as_str().into())),
             (STORE_VARIABLE, Some(store.into())),
         ];
+        let commit_of =
+            |id| Some(Board::of(self.team).history(id).read().ok()?.commit()?.to_owned());
         Ok(Invocation {
             env,
+            needed_commits: briefing
+                .inputs
+                .iter()
+                .filter_map(|input| commit_of(&input.id))
+                .collect(),
             stdin: Stdin::Prompt(format!("{briefing}\n")),
             ..Invocation::default()
         })
@@ -119,6 +129,10 @@ impl Job for TaskJob<'_> {
             None => None,
         };
         Ok(())
+    }
+
+    fn own_result(&mut self) -> Option<String> {
+        self.own_result.take()
     }
 
     fn will_retry(&mut self, retry: &Retry<'_>) -> Result<(), Halt> {

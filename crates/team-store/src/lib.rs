@@ -52,7 +52,7 @@ pub use ids::{AgentId, TeamName};
 pub use keywords::Topology;
 pub use place::STORE_VARIABLE;
 pub use repo_context::Repo;
-pub use scope::{Scope, TEAM_VARIABLE};
+pub use scope::{Scope, TEAM_VARIABLE, team_name_for};
 pub use state_file::{Env, ErrorKind};
 pub use store::Store;
 pub use team::Team;

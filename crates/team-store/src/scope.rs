@@ -7,7 +7,7 @@ use repo_context::Repo;
 use state_file::Env;
 
 use crate::warnings::Warnings;
-use crate::{AgentId, Error, Member, Refusal, Store, Team};
+use crate::{AgentId, Error, Member, NewTeam, Refusal, Store, Team, TeamName};
 
 /// Names the team, where no flag does.
 pub const TEAM_VARIABLE: &str = "OPENCODE_TEAM_NAME";
@@ -95,6 +95,22 @@ impl Scope {
         }
     }
 
+    /// Makes the team that was named, or one that is called after the project if there is none at all.
+    ///
+    /// # Errors
+    /// If it cannot be made.
+    pub fn create_team_if_absent(&self) -> Result<(), Error> {
+        let name = match self.team() {
+            Err(Error::Refused(Refusal::NoSuchTeam(name))) => name,
+            Err(Error::Refused(Refusal::NoTeams(_))) => team_name_for(&self.repo)?,
+            _ => return Ok(()),
+        };
+        match self.store.create(&name, NewTeam::led_by(Member::new(&"lead".parse()?))) {
+            Ok(_) | Err(Error::Refused(Refusal::TeamExists(_))) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
     /// A team that has `agent` as a member: that of [`team`](Self::team) if it does, else the first.
     ///
     /// # Errors
@@ -125,4 +141,15 @@ impl Scope {
     pub fn take_warnings(&self) -> Vec<String> {
         self.warnings.take()
     }
+}
+
+/// The name for a project's first team.
+///
+/// # Errors
+/// None, as only characters that a name may have are kept.
+pub fn team_name_for(repo: &Repo) -> Result<TeamName, Error> {
+    let project = repo.name();
+    let words = project.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+    if name.is_empty() { "agents".parse() } else { name[..name.len().min(60)].parse() }
 }

@@ -1,12 +1,14 @@
 //! What the commands that run jobs share.
 
 mod bar;
+mod flags;
 mod logs;
 mod open_files;
 mod signals;
 mod supervisor;
 
 pub(super) use bar::{Bar, held_back};
+pub(super) use flags::{JobArgs, Product, real_command};
 pub(super) use logs::LogArgs;
 pub(super) use open_files::make_room_for;
 pub(super) use signals::StopSignals;

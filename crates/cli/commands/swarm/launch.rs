@@ -64,7 +64,10 @@ pub(super) struct AttemptArgs {
     /// Accept an empty output
     #[arg(long)]
     pub(super) allow_empty: bool,
-    /// End an attempt's whole process group after this long
+    /// Accept a command that changes nothing, or that leaves alone an output which was there before
+    #[arg(long)]
+    allow_unchanged: bool,
+    /// End an attempt's whole process group after this long [default: 2h for an agent in a map]
     #[arg(long, value_name = "DUR", value_parser = duration)]
     timeout: Option<Duration>,
     /// How many more attempts may follow a failure
@@ -79,6 +82,7 @@ impl AttemptArgs {
             backoff,
             timeout: self.timeout,
             check: self.check.clone(),
+            allow_unchanged: self.allow_unchanged,
             ..Runner::new(command.words())
         }
     }

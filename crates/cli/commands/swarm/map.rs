@@ -12,7 +12,9 @@ use swarm_verify::Counts;
 
 use super::launch::AttemptArgs;
 use super::{SessionDir, verdict};
-use crate::commands::jobs::{Bar, StopSignals, SupervisorArgs, held_back, make_room_for};
+use crate::commands::jobs::{
+    Bar, JobArgs, Product, StopSignals, SupervisorArgs, held_back, make_room_for, real_command,
+};
 use crate::frame::{Context, Exit, Failure, ListArgs, Outcome, Run, Wrapped, duration};
 
 #[derive(Args, Debug)]
@@ -38,16 +40,18 @@ pub(super) struct Map {
     #[arg(short, long, value_name = "N", default_value = "4")]
     jobs: NonZero<usize>,
     /// The file or directory that each command is to write
-    #[arg(long, value_name = "TEMPLATE", conflicts_with = "stdout")]
+    #[arg(long, value_name = "TEMPLATE", conflicts_with_all = ["stdout", "land"])]
     path: Option<PathBuf>,
     /// Save the stdout of the attempt that succeeds as this file
-    #[arg(long, value_name = "TEMPLATE")]
+    #[arg(long, value_name = "TEMPLATE", conflicts_with = "land")]
     stdout: Option<PathBuf>,
     /// Give each command its input file on stdin
     #[arg(long)]
     stdin: bool,
     #[command(flatten)]
     attempts: AttemptArgs,
+    #[command(flatten)]
+    job: JobArgs,
     /// The pause before the first retry, which doubles; after a rate limit nothing starts for as long
     #[arg(long, value_name = "DUR", value_parser = duration, default_value = "1s")]
     backoff: Duration,
@@ -69,8 +73,8 @@ impl Run for Map {
     fn run(self, cx: &mut Context) -> Outcome {
         let session = self.session.clone().open();
         if self.dry_run {
-            print_plan(&self.describe(cx)?.plan(&session)?, cx);
-            return Ok(Exit::Yes);
+            let map = self.describe(cx)?;
+            return print_plan(&map.plan(&session)?, &map.runner, cx);
         }
         self.supervisor.run(|launcher| {
             let mut map = self.describe(cx)?;
@@ -108,8 +112,10 @@ impl Map {
         let inputs = self.given.iter().cloned().chain(swarm_map::parse_inputs(&list)?);
         let slots = make_room_for(self.jobs, cx);
         let output = self.stdout.clone().or(self.path.clone());
+        let runner = Runner { slots, ..self.attempts.runner(&self.wrapped, self.backoff) };
+        let product = if output.is_some() { Product::Output } else { Product::Changes };
         Ok(swarm_map::Map {
-            runner: Runner { slots, ..self.attempts.runner(&self.wrapped, self.backoff) },
+            runner: self.job.apply(runner, product, cx)?,
             inputs: inputs.collect(),
             output: output.map(|path| ExpectedOutput { path, is_stdout: self.stdout.is_some() }),
             allow_empty: self.attempts.allow_empty,
@@ -120,8 +126,9 @@ impl Map {
 }
 
 fn show(counts: Counts, progress: &Progress, bar: Option<&Bar>, cx: &Context) {
-    if !progress.warnings.is_empty() {
+    if !progress.warnings.is_empty() || !progress.notices.is_empty() {
         bar.inspect(|bar| bar.clear());
+        progress.notices.iter().for_each(|notice| cx.tell(notice));
         cx.warn_each(&progress.warnings);
     }
     let mut started = counts;
@@ -130,25 +137,21 @@ fn show(counts: Counts, progress: &Progress, bar: Option<&Bar>, cx: &Context) {
     bar.inspect(|bar| bar.show(counts.done + counts.bad(), counts.total(), detail));
 }
 
-fn print_plan(plan: &Plan, cx: &mut Context) {
+fn print_plan(plan: &Plan, runner: &Runner, cx: &mut Context) -> Outcome {
     cx.warn_each(&plan.warnings);
     if cx.json {
-        return cx.out.json(plan);
+        cx.out.json(plan);
+        return Ok(Exit::Yes);
     }
     for worker in &plan.workers {
         let what = match worker.step {
             Step::Skip => "it is done".to_owned(),
             Step::Await => "it is running".to_owned(),
-            Step::Run | Step::Redo => as_typed(&worker.command),
+            Step::Run | Step::Redo => real_command(runner, &worker.command)?,
         };
         let output = worker.output.as_ref().map(|path| format!(" (output {})", path.display()));
         let output = output.unwrap_or_default();
         cx.out.line(format_args!("{} {}: {what}{output}", worker.step, worker.name));
     }
-}
-
-/// A command as one would type it in a shell, so that it shows where each argument ends.
-fn as_typed(words: &[OsString]) -> String {
-    let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
-    shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_else(|_| words.join(" "))
+    Ok(Exit::Yes)
 }

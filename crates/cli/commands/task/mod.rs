@@ -83,12 +83,16 @@ impl Run for Tasks {
 
 impl Command {
     fn run(self, scope: &Scope, cx: &mut Context) -> Outcome {
+        if let Self::Work(command) = self {
+            // It may make its own team.
+            return command.run(scope, cx);
+        }
         let team = team(scope)?;
         let board = Board::of(&team);
         match self {
             Self::Add(command) => command.run(board, cx),
             Self::Import(command) => command.run(board, cx),
-            Self::Work(command) => command.run(&team, scope, cx),
+            Self::Work(command) => command.run(scope, cx),
             Self::Claim(command) => command.run(board, scope, cx),
             Self::Complete(command) => command.run(board, scope, cx),
             Self::Fail(command) => command.run(board, scope, cx),

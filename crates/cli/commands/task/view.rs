@@ -76,6 +76,8 @@ impl Show {
             ("created", time(Some(task.created_at))),
             ("claimed", time(task.claimed_at)),
             ("completed", time(task.completed_at)),
+            ("commit", card.commit.clone()),
+            ("saved work", card.saved.as_ref().map(|commit| format!("git show {commit}"))),
             ("warning", task.warning.clone()),
             ("log", log.exists().then(|| log.display().to_string())),
         ];

@@ -1,14 +1,19 @@
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::num::NonZero;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::{Args, value_parser};
+use serde_json::json;
 use task_board::{Board, State, TaskId};
 use task_work::{News, Progress, Runner};
 use team_store::{Error, ErrorKind, Scope, Team, Until};
 
-use crate::commands::jobs::{Bar, StopSignals, SupervisorArgs, held_back, make_room_for};
+use crate::commands::jobs::{
+    Bar, JobArgs, Product, StopSignals, SupervisorArgs, held_back, make_room_for, real_command,
+};
+use crate::commands::team::scope::team;
 use crate::frame::{Context, Exit, Failure, Outcome, duration, roughly};
 
 #[derive(Args, Debug)]
@@ -18,6 +23,9 @@ use crate::frame::{Context, Exit, Failure, Outcome, duration, roughly};
     "sidewire task show test --inputs",
 ))]
 pub(super) struct Work {
+    /// Import this plan first, and make the team if there is none
+    #[arg(long, value_name = "FILE")]
+    plan: Option<PathBuf>,
     /// How many tasks to work on at once
     #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=1024))]
     jobs: u16,
@@ -27,12 +35,20 @@ pub(super) struct Work {
     /// The delay after a task's first failed attempt, which then doubles
     #[arg(long, value_name = "DUR", value_parser = duration, default_value = "1s")]
     backoff: Duration,
-    /// End an attempt that takes longer than this [default: no limit]
+    /// End an attempt that takes longer than this [default: 2h for an agent, else no limit]
     #[arg(long, value_name = "DUR", value_parser = duration)]
     timeout: Option<Duration>,
     /// A shell line that must exit 0 too, before a task is completed
     #[arg(long, value_name = "CMD")]
     check: Option<OsString>,
+    #[command(flatten)]
+    job: JobArgs,
+    /// Accept a job that is to land and changes nothing
+    #[arg(long)]
+    allow_unchanged: bool,
+    /// Print the command that would be run for each task, and change nothing
+    #[arg(long)]
+    dry_run: bool,
     #[command(flatten)]
     supervisor: SupervisorArgs,
     /// The command. {id} and $SIDEWIRE_TASK are the task's id, stdin is what `show --inputs` prints,
@@ -56,20 +72,47 @@ struct Screen<'a> {
 }
 
 impl Work {
-    pub(super) fn run(self, team: &Team, scope: &Scope, cx: &mut Context) -> Outcome {
+    pub(super) fn run(self, scope: &Scope, cx: &mut Context) -> Outcome {
+        if self.dry_run {
+            let runner = self.runner(cx)?;
+            let command = real_command(&runner, &self.command)?;
+            let place =
+                if runner.land.is_some() { "in a worktree, and land it" } else { "in place" };
+            let json = json!({ "command": command, "lands": runner.land.is_some() });
+            cx.show(&json, format_args!("would run each task {place}: {command}"));
+            return Ok(Exit::Yes);
+        }
         self.supervisor.run(|launcher| {
-            let jobs = NonZero::new(usize::from(self.jobs)).unwrap_or(NonZero::<usize>::MIN);
-            let runner = Runner {
-                slots: make_room_for(jobs, cx),
-                attempts: self.attempts,
-                backoff: self.backoff,
-                timeout: self.timeout,
-                check: self.check.clone(),
-                launcher: Some(launcher),
-                ..Runner::new(&self.command)
-            };
-            self.work(&runner, team, scope, cx)
+            let runner = Runner { launcher: Some(launcher), ..self.runner(cx)? };
+            self.work(&runner, &self.team_with_plan(scope, cx)?, scope, cx)
         })
+    }
+
+    fn runner(&self, cx: &Context) -> Result<Runner, Failure> {
+        let jobs = NonZero::new(usize::from(self.jobs)).unwrap_or(NonZero::<usize>::MIN);
+        let runner = Runner {
+            slots: make_room_for(jobs, cx),
+            attempts: self.attempts,
+            backoff: self.backoff,
+            timeout: self.timeout,
+            check: self.check.clone(),
+            allow_unchanged: self.allow_unchanged,
+            ..Runner::new(&self.command)
+        };
+        self.job.apply(runner, Product::Changes, cx)
+    }
+
+    fn team_with_plan(&self, scope: &Scope, cx: &mut Context) -> Result<Team, Failure> {
+        let Some(path) = &self.plan else { return team(scope) };
+        let plan = task_board::Outline::read(path)?;
+        scope.create_team_if_absent()?;
+        let team = team(scope)?;
+        let imported = Board::of(&team).import(&plan)?;
+        if !cx.json {
+            cx.out.line(format_args!("imported {imported}"));
+            cx.out.flush()?;
+        }
+        Ok(team)
     }
 
     fn work(&self, runner: &Runner, team: &Team, scope: &Scope, cx: &mut Context) -> Outcome {
@@ -113,6 +156,10 @@ impl Screen<'_> {
         let line = match news {
             News::Running { tasks, progress } => {
                 self.show_bar(&tasks, &progress);
+                for notice in &progress.notices {
+                    self.bar.iter().for_each(Bar::clear);
+                    self.cx.tell(notice);
+                }
                 return self.show_warnings(progress.warnings);
             }
             News::Completed(done) => done.to_string(),

@@ -1,0 +1,73 @@
+//! What we tell an agent, beside its job.
+
+use std::path::PathBuf;
+
+use agent_formats::escape_tags;
+use agent_formats::headless::STATUS_REQUEST;
+use job_history::Past;
+
+use crate::attempt::Attempt;
+use crate::workplace::Workplace;
+
+/// Where the agent works, what its work must pass, and how it is to end.
+pub(crate) fn rules(
+    attempt: &Attempt<'_>,
+    place: &Workplace<'_>,
+    conflicts: &[PathBuf],
+    wants_status: bool,
+) -> String {
+    let runner = &attempt.run.runner;
+    let mut rules = vec!["Nobody is watching, so do not wait for an answer.".to_owned()];
+    if let Workplace::Landing { landing, worktree } = place {
+        rules.push(format!(
+            "You work in {}, a git worktree of your own that is on the tip of the branch {}. \
+             Edit files only there. You need not commit: what you leave is merged for you. \
+             Do not push, stash or switch branches.",
+            worktree.working_dir().display(),
+            landing.branch(),
+        ));
+        if attempt.past.saved().is_some() {
+            rules.push("The work of the last attempt is there, as uncommitted edits.".to_owned());
+        }
+    }
+    if !conflicts.is_empty() {
+        let files = indented(conflicts.iter().map(|file| file.display().to_string()));
+        rules.push(format!(
+            "That work conflicts with what others have merged since. Keep what both sides meant, \
+             and take the conflict markers out of:\n\n{files}"
+        ));
+    }
+    if let Some(land) = runner.land.as_ref().filter(|land| !land.protected.is_empty()) {
+        rules.push(format!("You may not change:\n\n{}", indented(land.protected.iter().cloned())));
+    }
+    if let Some(check) = &runner.check {
+        let lines = indented(check.to_string_lossy().lines().map(str::to_owned));
+        rules.push(format!(
+            "Your work counts only if it passes this check, which is run for you:\n\n{lines}"
+        ));
+    }
+    if wants_status {
+        rules.push(STATUS_REQUEST.to_owned());
+    }
+    format!("## How to work\n\n{}\n", rules.join("\n\n"))
+}
+
+/// What follows the job's own text in a new session.
+pub(crate) fn after_job(feedback: Option<&str>, rules: &str) -> String {
+    let feedback = feedback.map(|text| format!("## Feedback\n\n{text}\n")).unwrap_or_default();
+    escape_tags(&format!("\n{feedback}{rules}")).to_string()
+}
+
+/// The whole prompt for a session that is resumed.
+pub(crate) fn go_on(past: &Past, rules: &str) -> String {
+    let opening = "Go on with the same job. Your last message is its result, so give that in full.";
+    format!("{opening}\n{}", after_job(past.feedback().as_deref(), rules))
+}
+
+pub(crate) fn ask_for_status() -> String {
+    format!("Your last message had no status line. Do no more work now.\n\n{STATUS_REQUEST}\n")
+}
+
+fn indented(lines: impl Iterator<Item = String>) -> String {
+    Vec::from_iter(lines.map(|line| format!("    {line}"))).join("\n")
+}

@@ -1,0 +1,150 @@
+//! Where an attempt works: in its slot's worktree if the job lands, and otherwise where the run is.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use landing::{Landing, Recovered, StartFrom, Work, Worktree};
+use until::Until;
+
+use crate::attempt::Attempt;
+use crate::run_state::RunState;
+use crate::{Setback, submit};
+
+/// How long what a command has left in the background may go on writing, before it is ended.
+const BACKGROUND_PATIENCE: Duration = Duration::from_secs(5);
+
+pub(crate) enum Workplace<'a> {
+    InPlace,
+    Landing { landing: &'a Landing, worktree: &'a mut Worktree },
+}
+
+impl<'a> Workplace<'a> {
+    pub(crate) fn new(run: &'a RunState<'_>, worktree: Option<&'a mut Worktree>) -> Self {
+        match run.landing.as_ref().zip(worktree) {
+            Some((landing, worktree)) => Self::Landing { landing, worktree },
+            None => Self::InPlace,
+        }
+    }
+
+    pub(crate) fn worktree(&self) -> Option<&Worktree> {
+        match self {
+            Self::InPlace => None,
+            Self::Landing { worktree, .. } => Some(worktree),
+        }
+    }
+
+    /// Returns the job's result, if an earlier process had finished its work.
+    pub(crate) fn land_what_a_killed_worker_finished(
+        &mut self,
+        attempt: &mut Attempt<'_>,
+    ) -> Result<Option<String>, Setback> {
+        let Self::Landing { landing, worktree } = self else { return Ok(None) };
+        if !attempt.past.has_finished_work() {
+            return Ok(None);
+        }
+        let until = Until::forever().or_cancelled(attempt.run.cancel);
+        let result = attempt.record.result.clone().unwrap_or_default();
+        match landing.recover(&attempt.facts.commit.job, &until)? {
+            None => return Ok(None),
+            Some(Recovered::Landed(landed)) => submit::record_landed(attempt, &landed),
+            Some(Recovered::Finished(work)) => {
+                if let Some(flaw) = &work.flaw {
+                    return Err(Setback::Failed(format!("it {flaw}")));
+                }
+                record_work(attempt, &work);
+                submit::land(attempt, landing, worktree, &work)?;
+            }
+        }
+        Ok(Some(result))
+    }
+
+    /// Readies the place for the command. Returns the files in which the work that the attempt
+    /// goes on from is in conflict with the branch.
+    pub(crate) fn prepare(&mut self, attempt: &mut Attempt<'_>) -> Result<Vec<PathBuf>, Setback> {
+        let run = attempt.run;
+        attempt.record.result = None;
+        let Self::Landing { landing, worktree } = self else {
+            attempt.set_up(None, run.cancel).map_err(not_the_jobs_fault)?;
+            return Ok(Vec::new());
+        };
+        // An agent goes on from its own work. A command would do its work twice.
+        let goes_on = run.runner.client.is_some() && attempt.past.since_done().next().is_some();
+        let from = if goes_on { StartFrom::SavedWork } else { StartFrom::Tip };
+        let started = landing.start(
+            worktree,
+            &attempt.facts.commit.job,
+            from,
+            &attempt.invocation.needed_commits,
+        )?;
+        attempt.record.base = Some(started.base);
+        match attempt.set_up(Some(worktree), run.cancel) {
+            Ok(()) if run.runner.setup.is_some() => worktree.note_setup()?,
+            Ok(()) => {}
+            // Its own work may be what broke the set-up, and then it is the one to mend that.
+            Err(Setback::Failed(_)) if goes_on && attempt.past.saved().is_some() => {}
+            Err(setback) => return Err(not_the_jobs_fault(setback)),
+        }
+        Ok(started.conflicts)
+    }
+
+    /// The job's program and arguments.
+    pub(crate) fn command_of(&self, attempt: &Attempt<'_>) -> Result<Vec<OsString>, Setback> {
+        let mut placeholders = attempt.facts.placeholders.clone();
+        for (_, value) in &mut placeholders {
+            let path = Path::new(value);
+            // Any other path leads to the worktree's copy as it is.
+            if path.is_absolute() || path.starts_with("..") {
+                *value = self.find(attempt, path).unwrap_or(path.to_owned()).into();
+            }
+        }
+        attempt.run.runner.command.fill(&placeholders).map_err(Setback::GaveUp)
+    }
+
+    /// Where a job in a worktree finds what the run calls `path`: the worktree's copy of what is in
+    /// the repository, and the very file if it is outside.
+    pub(crate) fn find(&self, attempt: &Attempt<'_>, path: &Path) -> Option<PathBuf> {
+        let worktree = self.worktree()?;
+        let original = attempt.run.runner.dir.join(path).canonicalize().ok()?;
+        Some(worktree.copy_of(path).unwrap_or(original))
+    }
+
+    /// Saves the worktree as it is once the command, and all that it started, have ended.
+    pub(crate) fn save_work(&mut self, attempt: &mut Attempt<'_>) -> Result<Option<Work>, Setback> {
+        let Self::Landing { landing, worktree } = self else { return Ok(None) };
+        let patience = Until::after(BACKGROUND_PATIENCE).or_cancelled(attempt.run.cancel);
+        attempt.hold.end_leftovers_after(&patience);
+        let work = landing.save(worktree)?;
+        record_work(attempt, &work);
+        Ok(Some(work))
+    }
+
+    /// Runs the check. If the job lands, that is on the very commit that then goes on the branch.
+    pub(crate) fn check_and_land(
+        &mut self,
+        attempt: &mut Attempt<'_>,
+        work: Option<&Work>,
+        result: &str,
+    ) -> Result<(), Setback> {
+        if let (Self::Landing { landing, worktree }, Some(work)) = (self, work) {
+            attempt.record.result = Some(result.to_owned());
+            attempt.store_record();
+            return submit::land(attempt, landing, worktree, work);
+        }
+        attempt.check(None, attempt.run.cancel)?;
+        if attempt.job.is_still_ours() { Ok(()) } else { Err(Setback::claim_lost()) }
+    }
+}
+
+fn record_work(attempt: &mut Attempt<'_>, work: &Work) {
+    attempt.record.base = Some(work.base.clone());
+    attempt.record.saved = (work.commit != work.base).then(|| work.commit.clone());
+    attempt.record.files = submit::names_of(&work.files);
+}
+
+fn not_the_jobs_fault(setback: Setback) -> Setback {
+    match setback {
+        Setback::Failed(reason) => Setback::Halted(reason.replacen("its set-up", "--setup", 1)),
+        other => other,
+    }
+}
