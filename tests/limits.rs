@@ -189,6 +189,8 @@ fn a_plan_has_at_most_8_mib_and_so_many_tasks_and_dependencies() {
             "at most 200000 dependencies",
         ),
         ("x".repeat((8 << 20) + 1), 3, "over the limit"),
+        (format!("- [ ] w\n{}", "x\n".repeat(4_000_000)), 3, "over the limit"),
+        (format!("- [ ] w\n\n{}", "*x".repeat(590_000)), 0, "1 new"),
     ];
     for (plan, code, words) in plans {
         sandbox.write("plan", plan);

@@ -4,39 +4,56 @@ use serde_json::json;
 use super::{demo, session};
 
 #[test]
-fn a_plan_is_added_whole_and_only_once() {
-    assert_snapshot!(session(&demo(), r"
-        printf -- '- [ ] Ship it (after: test)\n- [ ] test: Test it (after: build)\n- [x] build: Build it\n' > plan.md
-        try task import plan.md --dry-run
-        try task list
-        try task import plan.md
-        try task import plan.md
-        printf -- '- [ ] Lint it\n- [ ] build: Compile it\n- [ ] test: Test it (after: lint it)' > plan.md
-        try task import plan.md
-        sidewire task update build --title 'Compile it' > /dev/null
-        try task import plan.md
-        try task list
+fn a_plan_is_the_same_plan_from_any_folder_and_its_parents_run_nothing() {
+    assert_snapshot!(session(&demo(), r#"
+        mkdir docs; printf -- '- [ ] 1. Store\n  - [ ] 1.1 Define\n  - [ ] 1.2 Save\n- [ ] 2. Show\n' > docs/plan.md
+        try task import docs/plan.md --dry-run --order stated
+        try task import docs/plan.md
+        (cd docs; try task import ./plan.md)
+        sidewire task work --as lead -- sh -c 'echo "$SIDEWIRE_TASK" >> ran' > /dev/null 2>&1; cat ran
+        sidewire task wait > /dev/null
         try task repair --dry-run
-    "), @r#"
-    ship-it: Ship it (after test)
-    test: Test it
-    build: Build it (completed)
-    would import 3 new, 0 already on the board
-    ship-it: Ship it (after test)
-    test: Test it
-    build: Build it (completed)
+    "#), @r"
+    1.1: Define
+    └─ 1: Store (after 1.1, 1.2)
+    1.2: Save
+    └─ 1 (see above)
+    2: Show
+    ordered by the dependencies that it states; 3 can run at once
+    would import 4 new, 0 already on the board
+    1: Store (after 1.1, 1.2)
+    1.1: Define
+    1.2: Save (after 1.1)
+    2: Show (after 1)
+    imported 4 new, 0 already on the board
+    imported 0 new, 4 already on the board
+    1.1
+    1.2
+    2
+    nothing to repair
+    ");
+}
+
+#[test]
+fn a_folder_of_backlog_md_is_imported_with_its_completed_tasks() {
+    let sandbox = demo();
+    for (path, id, status, after) in [
+        ("completed", 1, "Done", ""),
+        ("tasks", 10, "To Do", "task-9"),
+        ("tasks", 9, "To Do", "task-1"),
+    ] {
+        let front =
+            format!("id: task-{id}\ntitle: No. {id}\nstatus: {status}\ndependencies: [{after}]");
+        sandbox.write(&format!("backlog/{path}/task-{id} - A.md"), format!("---\n{front}\n---\n"));
+    }
+    sandbox.write("backlog/tasks/readme.md", "Tasks go here.");
+    assert_snapshot!(session(&sandbox, "try task import backlog; try task import backlog/tasks"), @"
+    task-9: No. 9
+    task-10: No. 10 (after task-9)
+    task-1: No. 1 (completed)
     imported 3 new, 0 already on the board
     imported 0 new, 3 already on the board
-    sidewire: plan.md:2: the board has a task build with another title, "Build it"; if this is the same task, make the titles agree (`sidewire task update build --title`), else give it another id or import into another team
-    [1]
-    lint-it: Lint it
-    imported 1 new, 2 already on the board
-    ship-it [blocked] Ship it (waits for test)
-    test [blocked] Test it (waits for lint-it)
-    lint-it [ready] Lint it
-    build [completed] Compile it
-    nothing to repair
-    "#);
+    ");
 }
 
 #[test]
@@ -96,7 +113,7 @@ fn claude_code_s_own_list_is_imported() {
     imported 3 new, 0 already on the board
     sidewire: /home/me/.claude/tasks: name one of these lists: one, two
     [3]
-    sidewire: cannot read /home/me/.claude/tasks/two/1.json: invalid JSON: EOF while parsing an object at line 2 column 0
+    sidewire: /home/me/.claude/tasks/two/1.json:2: invalid JSON: EOF while parsing an object at line 2 column 0
     [3]
     imported 0 new, 3 already on the board
     ");

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 /// Why a plan is refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// It is no plan, is over a limit, or could be read in more than one way.
     #[error("{0}: {1}")]

@@ -15,7 +15,7 @@ use crate::queue::Freshness;
 use crate::transaction::{self, change, look, require_right_to_claim};
 use crate::{
     Authority, Briefing, Card, Completion, Edit, Error, Finding, Imported, Listing, NewTask,
-    NextClaim, Outline, Refusal, Repair, Retry, Task, TaskFilter, TaskId,
+    NextClaim, PlanSource, Refusal, Repair, Retry, Task, TaskFilter, TaskId,
 };
 use crate::{abandoned, editing, importing, inputs, repair, retrying};
 
@@ -98,18 +98,19 @@ impl<'a> Board<'a> {
         change(self.team, |folder, now| editing::add(folder, new, now))
     }
 
-    /// Adds those tasks of `outline` that are not on the board yet: all of them, or none.
+    /// Adds a plan's new tasks, and updates, completes or drops those that no one has begun since an
+    /// earlier import of the same plan. It makes all of these changes, or none.
     ///
     /// # Errors
-    /// Refuses a cycle, an unknown dependency and an id that is given twice, each with its line.
-    pub fn import(&self, outline: &Outline) -> Result<Imported, Error> {
-        change(self.team, |folder, now| importing::import(folder, outline, now))
+    /// Refuses a cycle and an unknown dependency, each with its line.
+    pub fn import(&self, plan: PlanSource) -> Result<Imported, Error> {
+        change(self.team, |folder, now| importing::import(folder, plan, now))
     }
 
     /// What [`import`](Self::import) would answer. Changes nothing.
-    pub fn preview_import(&self, outline: &Outline) -> Result<Imported, Error> {
+    pub fn preview_import(&self, plan: PlanSource) -> Result<Imported, Error> {
         let now = self.team.store().now();
-        look(self.team, |folder| Ok(importing::import(folder, outline, now)?.1))
+        look(self.team, |folder| Ok(importing::import(folder, plan, now)?.1))
     }
 
     /// Edits a task.

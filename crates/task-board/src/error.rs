@@ -196,3 +196,16 @@ fn describe_status(status: Status, owner: Option<&str>) -> String {
         (Status::Completed, None) => "is completed".to_owned(),
     }
 }
+
+impl From<plan_parser::Error> for Error {
+    fn from(error: plan_parser::Error) -> Self {
+        match error {
+            plan_parser::Error::Unsound(place, problem) => {
+                Refusal::UnsoundPlan { place: place.to_string(), problem }.into()
+            }
+            plan_parser::Error::Unreadable(place, problem) => {
+                Self::UnreadablePlan { place: place.to_string(), problem }
+            }
+        }
+    }
+}

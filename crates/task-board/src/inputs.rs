@@ -8,7 +8,10 @@ use state_file::{MAX_BULK_BYTES, printable};
 
 use crate::folder::Folder;
 use crate::notes::Notes;
-use crate::{Card, Error, State, Task, TaskId};
+use crate::{Card, Error, State, Task, TaskId, passages};
+
+/// A group gives the results of its parts, unless it has more than this.
+const MAX_PARTS: usize = 100;
 
 /// What a worker needs to do a task. It displays as text that is fit for a prompt, and its JSON is
 /// that of the card with an `inputs` array added.
@@ -21,6 +24,12 @@ pub struct Briefing {
     /// The heading or the larger task that it is under, in the plan that it was imported from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub section: Option<String>,
+    /// The path or the name of that plan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<String>,
+    /// What that plan says around it: its introduction and constraints, and the goal of its section.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub context: Vec<String>,
     /// Its dependencies, in the order in which they were given.
     pub inputs: Vec<Input>,
     /// Why the last attempt at it went wrong, and what people have said for the next.
@@ -46,14 +55,22 @@ pub(crate) fn briefing(folder: Folder<'_>, task: Task) -> Result<Briefing, Error
     let notes = Notes::read(folder, &task)?;
     let mut inputs = Vec::new();
     let mut bytes = 0;
-    for id in notes.inputs().iter().chain(&task.dependencies).collect::<IndexSet<_>>() {
+    let mut ids: IndexSet<_> = notes.inputs().iter().chain(&task.dependencies).cloned().collect();
+    let mut next = 0;
+    while let Some(id) = &ids.get_index(next).cloned() {
+        next += 1;
         // A completed dependency may be deleted, and its result goes with it.
         let Some(dependency) = folder.read(id)? else { continue };
         if !dependency.is_completed() && !task.dependencies.contains(id) {
             // Another program has ended this dependency.
             continue;
         }
-        let result = Notes::read(folder, &dependency)?.result(&dependency).map(str::to_owned);
+        let theirs = Notes::read(folder, &dependency)?;
+        if theirs.is_group() && dependency.is_completed() && theirs.inputs().len() <= MAX_PARTS {
+            ids.extend(theirs.inputs().iter().cloned());
+            continue;
+        }
+        let result = theirs.result(&dependency).map(str::to_owned);
         bytes += dependency.title.len() + result.as_ref().map_or(0, String::len);
         if bytes > MAX_BULK_BYTES {
             return Err(Error::TooLarge { what: "task's inputs", limit: MAX_BULK_BYTES });
@@ -65,7 +82,17 @@ pub(crate) fn briefing(folder: Folder<'_>, task: Task) -> Result<Briefing, Error
     let feedback = past.ok().and_then(|past| past.feedback()).filter(|_| !task.is_completed());
     let mut card = folder.card(task);
     card.add_notes(&notes);
-    Ok(Briefing { card, section: notes.section().map(str::to_owned), inputs, feedback })
+    let plan = notes.origin().map(|origin| origin.plan.clone());
+    let names = notes.origin().into_iter().flat_map(|origin| &origin.context);
+    let context = names.map(|name| passages::read(folder, name)).collect::<Result<_, _>>()?;
+    Ok(Briefing {
+        card,
+        section: notes.section().map(str::to_owned),
+        plan,
+        context,
+        inputs,
+        feedback,
+    })
 }
 
 /// Results are quoted line by line, so that no result can pass for a part of the task.
@@ -78,6 +105,13 @@ impl fmt::Display for Briefing {
         }
         if let Some(description) = &task.description {
             write!(f, "\n\n{}", description.trim_end())?;
+        }
+        if let Some(plan) =
+            self.plan.as_deref().filter(|it| *it != "stdin" || !self.context.is_empty())
+        {
+            let rule = "Others do its other tasks. Do only the one above.";
+            write!(f, "\n\n## From the plan {}\n\n{rule}", printable(plan))?;
+            self.context.iter().try_for_each(|passage| write!(f, "\n\n{passage}"))?;
         }
         if !self.inputs.is_empty() {
             f.write_str("\n\n## Results of the tasks that this one depends on")?;

@@ -10,7 +10,7 @@ use team_store::record::WRITER;
 use crate::folder::Folder;
 use crate::notes::Notes;
 use crate::plan::{Plan, Step};
-use crate::{Authority, Edit, Error, NewTask, Outline, Repair, Task, TaskId};
+use crate::{Authority, Edit, Error, NewTask, PlanSource, Repair, Task, TaskId};
 use crate::{editing, importing, progress, repair};
 
 type Operation = fn(Folder<'_>) -> Result<Plan, Error>;
@@ -167,8 +167,8 @@ fn a_repeated_delete_spares_a_task_whose_id_starts_alike() {
 #[test]
 fn an_import_that_stops_anywhere_is_made_whole_or_has_not_begun() {
     let plan = "- [ ] x: X (after: a, y)\n- [ ] y: Y (after: b)\n- [ ] f: f (after: x)";
-    let outline = Outline::parse(plan, "plan").unwrap();
-    let import = |folder: Folder<'_>| importing::import(folder, &outline, now()).unwrap().0;
+    let source = PlanSource::from_text("plan", plan).unwrap();
+    let import = |folder: Folder<'_>| importing::import(folder, source.clone(), now()).unwrap().0;
     let mut shape = Vec::new();
     let before = on_board(|folder| shape = Vec::from_iter(import(folder).steps.iter().map(cuts)));
     let after = on_board(|folder| import(folder).apply(folder, writer()).unwrap());

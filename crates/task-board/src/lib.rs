@@ -27,7 +27,7 @@
 //! | give up on a task, and try it again | [`Board::fail`], [`Board::retry`] |
 //! | claim tasks for a program that runs a command for each | `WorkerClaims`, with the `watch` feature |
 //! | have a claim end with a process | [`Board::claims_ending_with`] |
-//! | put a Markdown or JSON plan on the board | [`Outline`], [`Board::import`] |
+//! | put a Markdown or JSON plan on the board | [`PlanSource`], [`Board::import`] |
 //! | learn what is wrong, and fix it | [`Board::check`], [`Board::fix`] |
 //!
 //! An ordinary no, such as a lost claim, is an [`Error::Refused`] and changes nothing. A file that
@@ -52,6 +52,7 @@ mod cycle;
 mod editing;
 mod error;
 mod folder;
+mod groups;
 mod holds;
 mod id;
 mod importing;
@@ -59,12 +60,10 @@ mod inputs;
 #[cfg(test)]
 mod interruptions;
 mod keywords;
-mod linking;
 mod listing;
-mod naming;
 mod next;
 mod notes;
-mod outline;
+mod passages;
 mod plan;
 mod progress;
 mod queue;
@@ -84,13 +83,13 @@ pub use editing::{Edit, NewTask};
 pub use error::{Error, Refusal};
 pub use holds::HandedIn;
 pub use id::TaskId;
-pub use importing::Imported;
+pub use importing::{Imported, PlanSource};
 pub use inputs::{Briefing, Input};
 pub use keywords::{Priority, State, Status};
 pub use listing::{Card, Listing, Stuck, TaskFilter};
 pub use liveness::Process;
 pub use next::{Next, NextClaim};
-pub use outline::Outline;
+pub use plan_parser::{Order, Rule};
 pub use progress::{Authority, CLAIM_VARIABLE, Completion, TASK_VARIABLE};
 pub use repair::{Finding, Repair};
 pub use retrying::Retry;

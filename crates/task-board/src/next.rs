@@ -6,7 +6,7 @@ use crate::folder::Folder;
 use crate::plan::Plan;
 use crate::progress::{self, Claimant, IfBlocked};
 use crate::queue::{Freshness, Queue};
-use crate::{Card, Error, Refusal, Stuck, Task};
+use crate::{Card, Error, Refusal, Stuck, Task, groups};
 
 /// The outcome of [`Board::claim_next`](crate::Board::claim_next).
 #[derive(Clone, Debug)]
@@ -67,17 +67,18 @@ impl NextClaim {
 }
 
 /// Claims the first ready task that `may_take` accepts. Tasks that it turns down count as being
-/// worked on.
+/// worked on. If it meets a group, it completes that instead and gives `None`: ask again.
 pub(crate) fn claim_next(
     folder: Folder<'_>,
     claimant: Claimant<'_>,
     may_take: &mut dyn FnMut(&Task) -> Result<bool, Error>,
     freshness: Freshness,
     now: Timestamp,
-) -> Result<(Plan, NextClaim), Error> {
+) -> Result<(Plan, Option<NextClaim>), Error> {
     let mut queue = Queue::find(folder, freshness)?;
     let (mut plan, mut outcome) = claim_from(&queue, folder, claimant, may_take, now)?;
-    let hint_was_no_help = !matches!(outcome.next, Next::Claimed(_)) && queue.has_ready();
+    let is_empty_handed = outcome.as_ref().is_some_and(|it| !matches!(it.next, Next::Claimed(_)));
+    let hint_was_no_help = is_empty_handed && queue.has_ready();
     if hint_was_no_help && !queue.is_scan() {
         queue = Queue::scan(folder)?;
         (plan, outcome) = claim_from(&queue, folder, claimant, may_take, now)?;
@@ -105,7 +106,7 @@ fn claim_from(
     claimant: Claimant<'_>,
     may_take: &mut dyn FnMut(&Task) -> Result<bool, Error>,
     now: Timestamp,
-) -> Result<(Plan, NextClaim), Error> {
+) -> Result<(Plan, Option<NextClaim>), Error> {
     let mut damaged = queue.damaged.clone();
     let mut is_worth_another_look = false;
     for id in queue.ready() {
@@ -118,6 +119,10 @@ fn claim_from(
             is_worth_another_look = true;
             break;
         };
+        if groups::is_group(folder, &card.task) {
+            let (plan, _) = groups::complete_ready(folder, vec![id.clone()], [], now)?;
+            return Ok((plan, None));
+        }
         let tried = match may_take(&card.task) {
             Ok(true) => progress::claim(folder, card, claimant, IfBlocked::Refuse, now),
             Ok(false) => {
@@ -129,7 +134,7 @@ fn claim_from(
         match tried {
             Ok((plan, task)) => {
                 let next = Next::Claimed(Box::new(task));
-                return Ok((plan, NextClaim { next, damaged, stuck: None }));
+                return Ok((plan, Some(NextClaim { next, damaged, stuck: None })));
             }
             Err(error @ (Error::TooLarge { .. } | Error::Damaged(_))) => {
                 damaged.push(progress::passed_over(folder, id, &error));
@@ -139,5 +144,5 @@ fn claim_from(
     }
     let mut outcome = nothing_claimed(queue, damaged);
     outcome.stuck.take_if(|_| is_worth_another_look);
-    Ok((Plan::default(), outcome))
+    Ok((Plan::default(), Some(outcome)))
 }

@@ -6,6 +6,7 @@
 
 use std::collections::BTreeSet;
 
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use team_store::{Damage, Timestamp, record};
 
@@ -27,6 +28,24 @@ struct Stored {
     /// The heading or the larger task that it was under, in the plan that it was imported from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     section: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    origin: Option<Origin>,
+}
+
+/// Where an imported task comes from.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Origin {
+    /// The path or the name of its plan.
+    pub(crate) plan: String,
+    /// Its id in that plan, which on the board another task may have had first.
+    pub(crate) key: Option<String>,
+    /// The names of the [passages](crate::passages) that its worker is given.
+    pub(crate) context: Vec<String>,
+    /// The dependencies that the plan gave it, and that the plan may take away.
+    pub(crate) after: Vec<TaskId>,
+    /// See [`groups`](crate::groups).
+    pub(crate) is_group: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,8 +102,27 @@ impl Notes {
         self.stored.section.as_deref()
     }
 
-    pub(crate) fn set_section(&mut self, section: &str) {
-        self.edit().section = Some(section.to_owned());
+    pub(crate) fn set_section(&mut self, section: Option<String>) {
+        self.edit().section = section;
+    }
+
+    pub(crate) fn origin(&self) -> Option<&Origin> {
+        self.stored.origin.as_ref()
+    }
+
+    pub(crate) fn set_origin(&mut self, origin: Origin) {
+        self.edit().origin = Some(origin);
+    }
+
+    pub(crate) fn is_group(&self) -> bool {
+        self.origin().is_some_and(|origin| origin.is_group)
+    }
+
+    pub(crate) fn add_inputs(&mut self, ids: &IndexSet<TaskId>) {
+        let all: IndexSet<_> = self.stored.inputs.iter().chain(ids).cloned().collect();
+        if all.len() != self.stored.inputs.len() {
+            self.edit().inputs = all.into_iter().collect();
+        }
     }
 
     pub(crate) fn add_input(&mut self, id: &TaskId) {
@@ -131,6 +169,7 @@ impl Notes {
             reason: None,
             result: None,
             section: None,
+            origin: None,
         };
         Self { id: task.id.clone(), stored, is_changed: false }
     }

@@ -9,7 +9,7 @@ use crate::folder::Folder;
 use crate::holds::{self, ClaimHolder};
 use crate::notes::Notes;
 use crate::plan::{self, Plan, Step};
-use crate::{Card, Error, Refusal, Status, Task, TaskId};
+use crate::{Card, Error, Refusal, Status, Task, TaskId, groups};
 
 /// Gives a worker's command the id of its task.
 pub const TASK_VARIABLE: &str = "SIDEWIRE_TASK";
@@ -211,8 +211,10 @@ pub(crate) fn complete(
     let is_met = |id: &TaskId| *id == task.id || folder.is_completed(id);
     let is_ready = |it: &&Task| it.status == Status::Pending && it.dependencies.iter().all(is_met);
     let now_ready = dependents.iter().filter(is_ready).map(|it| it.id.clone()).collect();
+    let rewritten = dependents.into_iter().chain([task.clone()]);
+    let (groups, now_ready) = groups::complete_ready(folder, now_ready, rewritten, now)?;
     damaged.iter().for_each(|damage| folder.warn(damage));
-    Ok((plan, Completion { task, result: kept_result, now_ready, damaged }))
+    Ok((plan.followed_by(groups), Completion { task, result: kept_result, now_ready, damaged }))
 }
 
 pub(crate) fn fail(

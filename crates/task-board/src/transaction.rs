@@ -81,7 +81,13 @@ pub(crate) fn claim_next(
     may_take: &mut dyn FnMut(&Task) -> Result<bool, Error>,
     freshness: Freshness,
 ) -> Result<NextClaim, Error> {
-    change(team, |folder, now| next::claim_next(folder, claimant, may_take, freshness, now))
+    loop {
+        let try_once =
+            |folder: Folder<'_>, now| next::claim_next(folder, claimant, may_take, freshness, now);
+        if let Some(outcome) = change(team, try_once)? {
+            return Ok(outcome);
+        }
+    }
 }
 
 /// Ends every claim whose holder has ended. Returns those tasks, which are now pending or failed.

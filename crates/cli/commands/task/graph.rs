@@ -1,7 +1,7 @@
 use std::collections::{HashMap, HashSet};
 
 use clap::Args;
-use task_board::{Board, Card, TaskId};
+use task_board::{Board, Task, TaskId};
 
 use crate::frame::{Context, Exit, ListArgs, Outcome};
 
@@ -22,7 +22,7 @@ pub(super) struct Graph {
 }
 
 /// Every task, then every dependency that is missing or unreadable, by position.
-struct Nodes {
+pub(super) struct Nodes {
     ids: Vec<TaskId>,
     labels: Vec<String>,
     dependents: Vec<Vec<usize>>,
@@ -31,43 +31,47 @@ struct Nodes {
 impl Graph {
     pub(super) fn run(self, board: Board<'_>, cx: &mut Context) -> Outcome {
         let listing = board.list()?;
+        let labelled = || listing.cards.iter().map(|card| (&card.task, card.summary()));
+        let nodes = || Nodes::of(labelled(), |id| format!("{id} [missing or unreadable]"));
         if cx.json {
             cx.out.json(&listing);
         } else if self.mermaid {
-            cx.out.list(Nodes::of(&listing.cards).mermaid(), true);
+            cx.out.list(nodes().mermaid(), true);
         } else {
-            cx.out.list(Nodes::of(&listing.cards).trees(), self.list.all);
+            cx.out.list(nodes().trees(), self.list.all);
         }
         Ok(Exit::Yes)
     }
 }
 
 impl Nodes {
-    fn of(cards: &[Card]) -> Self {
-        let mut nodes = Self {
-            ids: cards.iter().map(|card| card.task.id.clone()).collect(),
-            labels: cards.iter().map(Card::summary).collect(),
-            dependents: vec![Vec::new(); cards.len()],
-        };
-        let mut places: HashMap<_, _> = cards.iter().map(|card| &card.task.id).zip(0..).collect();
-        for (dependent, card) in cards.iter().enumerate() {
-            for id in &card.task.dependencies {
-                let place = *places.entry(id).or_insert_with(|| nodes.add_missing(id));
+    /// `label_absent` labels a dependency that is not among the tasks.
+    pub(super) fn of<'a>(
+        labelled: impl Iterator<Item = (&'a Task, String)>,
+        label_absent: impl Fn(&TaskId) -> String,
+    ) -> Self {
+        let (tasks, labels): (Vec<_>, _) = labelled.unzip();
+        let ids = tasks.iter().map(|task| task.id.clone()).collect();
+        let mut nodes = Self { ids, labels, dependents: vec![Vec::new(); tasks.len()] };
+        let mut places: HashMap<_, _> = tasks.iter().map(|task| &task.id).zip(0..).collect();
+        for (dependent, task) in tasks.iter().enumerate() {
+            for id in &task.dependencies {
+                let place = *places.entry(id).or_insert_with(|| nodes.add(id, label_absent(id)));
                 nodes.dependents[place].push(dependent);
             }
         }
         nodes
     }
 
-    fn add_missing(&mut self, id: &TaskId) -> usize {
+    fn add(&mut self, id: &TaskId, label: String) -> usize {
         self.ids.push(id.clone());
-        self.labels.push(format!("{id} [missing or unreadable]"));
+        self.labels.push(label);
         self.dependents.push(Vec::new());
         self.ids.len() - 1
     }
 
     /// Each task above those that wait for it.
-    fn trees(&self) -> Vec<String> {
+    pub(super) fn trees(&self) -> Vec<String> {
         let waiting: HashSet<_> = self.dependents.iter().flatten().collect();
         // Those that wait come last, for what is too deep or hangs on a cycle.
         let mut roots: Vec<_> = (0..self.ids.len()).collect();

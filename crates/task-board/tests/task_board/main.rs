@@ -7,9 +7,8 @@ mod demo;
 mod claims;
 mod large;
 mod model;
-mod outlines;
+mod plans;
 mod records;
-mod rough_plans;
 mod tasks;
 mod teams;
 #[cfg(feature = "watch")]

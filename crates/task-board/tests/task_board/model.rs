@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use proptest::prelude::*;
 use task_board::{
-    Authority, Board, Edit, Error, NewTask, Next, Outline, Priority, Repair, Status, TaskId,
+    Authority, Board, Edit, Error, NewTask, Next, PlanSource, Priority, Repair, Status, TaskId,
 };
 use team_store::{AgentId, Timestamp};
 
@@ -33,7 +33,7 @@ enum Operation {
     },
     Fail(Id, Option<Id>),
     Retry(Id),
-    /// Tasks that each wait for some others, of the plan or of the board.
+    /// Tasks that each wait for some others, of the plan or of the board. Only new ones are imported.
     Import(BTreeMap<Id, Vec<Id>>),
     Release(Id),
     Delete(Id),
@@ -106,21 +106,13 @@ impl Model {
                 (item.status, item.owner, item.has_failed) = (Status::Pending, None, false);
             }
             Operation::Import(ref plan) => {
-                for id in plan.keys() {
-                    self.0.entry(*id).or_insert_with(|| Item::new(Priority::Normal));
+                let new = Vec::from_iter(plan.iter().filter(|(id, _)| !self.0.contains_key(id)));
+                self.0.extend(new.iter().map(|(id, _)| (**id, Item::new(Priority::Normal))));
+                for (id, after) in new {
+                    let waits_for = self.unfinished(after)?;
+                    let item = self.0.get_mut(id)?;
+                    (item.waits_for, item.inputs) = (waits_for, after.iter().copied().collect());
                 }
-                // A plan may have no cycle, even through tasks that are completed or under way.
-                let mut as_planned = self.clone();
-                for (id, after) in plan {
-                    let unfinished = self.unfinished(after)?;
-                    as_planned.0.get_mut(id)?.waits_for.extend(after);
-                    if let Some(item) = self.0.get_mut(id).filter(|it| it.status == Status::Pending)
-                    {
-                        item.waits_for.extend(unfinished);
-                        item.inputs.extend(after);
-                    }
-                }
-                as_planned.is_acyclic().then_some(())?;
             }
             Operation::Release(id) => {
                 let is_claimed =
@@ -207,9 +199,10 @@ fn perform(board: Board<'_>, operation: &Operation) -> bool {
         Operation::Fail(id, agent) => board.fail(&task(id), &authority(agent), "why").map(drop),
         Operation::Retry(id) => board.retry(&[task(id)], &Default::default()).map(drop),
         Operation::Import(plan) => {
-            let entry = |(id, after)| serde_json::json!({"id": id, "title": "t", "after": after});
-            let json = serde_json::Value::from_iter(plan.iter().map(entry)).to_string();
-            board.import(&Outline::parse(&json, "plan").unwrap()).map(drop)
+            let new = plan.iter().filter(|(id, _)| board.get(&task(id)).is_err());
+            let entry = |(id, after)| serde_json::json!({"id": id, "title": id, "after": after});
+            let json = serde_json::Value::from_iter(new.map(entry)).to_string();
+            PlanSource::from_text("plan", &json).map_or(Ok(()), |plan| board.import(plan).map(drop))
         }
         Operation::Release(id) => board.release(&task(id)).map(drop),
         Operation::Delete(id) => board.delete(&task(id)).map(drop),
