@@ -104,10 +104,10 @@ impl Work {
 
     fn team_with_plan(&self, scope: &Scope, cx: &mut Context) -> Result<Team, Failure> {
         let Some(path) = &self.plan else { return team(scope) };
-        let plan = task_board::Outline::read(path)?;
+        let plan = super::import::read_plan(path, cx)?;
         scope.create_team_if_absent()?;
         let team = team(scope)?;
-        let imported = Board::of(&team).import(&plan)?;
+        let imported = Board::of(&team).import(plan)?;
         if !cx.json {
             cx.out.line(format_args!("imported {imported}"));
             cx.out.flush()?;
