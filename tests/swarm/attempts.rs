@@ -8,7 +8,7 @@ use crate::container::Container;
 use crate::sandbox::{Sandbox, eventually};
 
 #[test]
-fn an_output_that_the_attempt_did_not_write_is_never_silently_done() {
+fn an_output_that_the_attempt_did_not_write_is_not_done() {
     let ran = Sandbox::new().sh(r#"
         exec 2>&1
         run() { swarm-verify run s "$1" --path "$1.md" "${@:2}"; } 2>/dev/null
@@ -20,17 +20,17 @@ fn an_output_that_the_attempt_did_not_write_is_never_silently_done() {
         run killed -- sh -c 'echo half >killed.md; kill -9 $PPID'; run killed -- true
         run spared -- false; run spared -- true
         run same -- sh -c 'echo yesterday >same.md'
-        swarm-verify status s; swarm-verify status s old same --strict
+        swarm-verify status s; swarm-verify status s old half --allow-unchanged
     "#);
     assert_snapshot!(ran, @"
-    swarm-verify: warning: old.md: it was there before old ran, and is unchanged
-    swarm-verify: warning: spared.md: it was there before spared ran, and is unchanged
     invalid fresh: claims fresh.md, which this attempt did not write (run it again)
     invalid half: claims half.md, which a failed attempt left (run it again)
     invalid killed: claims killed.md, which a failed attempt left (run it again)
     invalid later: claims later.md, which a failed attempt left (run it again)
-    incomplete: 3 done, 4 invalid
-    invalid old: claims old.md, which this attempt did not write (run it again)
+    invalid old: claims old.md, which this attempt did not write (run it again, or accept that with --allow-unchanged)
+    invalid spared: claims spared.md, which this attempt did not write (run it again, or accept that with --allow-unchanged)
+    incomplete: 1 done, 6 invalid
+    invalid half: claims half.md, which a failed attempt left (run it again)
     incomplete: 1 done, 1 invalid (not awaited: 5 more with a signal)
     [exit 1]
     ");
@@ -41,7 +41,7 @@ fn a_directory_counts_as_written_if_anything_in_it_was() {
     let sandbox = Sandbox::new();
     sandbox.ok("
         mkdir -p a/deep b; echo 1 | tee a/deep/f b/f; swarm-verify expect s a b --fresh
-        swarm-verify run s a --path a -- sh -c 'echo 2 >a/deep/f'; swarm-verify run s b --path b -- true
+        swarm-verify run s a --path a -- sh -c 'echo 2 >a/deep/f'; swarm-verify run s b --path b -- true || true
     ");
     assert_eq!(states_now(&sandbox), "a=done b=invalid");
 }

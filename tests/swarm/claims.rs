@@ -3,7 +3,7 @@ use insta::assert_snapshot;
 use crate::sandbox::Sandbox;
 
 #[test]
-fn the_six_actions_print_the_bytes_of_the_python_tool() {
+fn on_trust_the_six_actions_print_the_bytes_of_the_python_tool() {
     let sandbox = Sandbox::with_fixtures();
     let expected = [
         ("count", "4\n"),
@@ -19,15 +19,60 @@ fn the_six_actions_print_the_bytes_of_the_python_tool() {
     ];
     for (action, bytes) in expected {
         for form in [
-            "swarm-verify ACTION S",
-            "swarm-verify S --action ACTION",
-            "sidewire swarm ACTION S/.signals",
+            "swarm-verify ACTION S --trust",
+            "swarm-verify S --action ACTION --trust",
+            "sidewire swarm ACTION S/.signals --trust",
         ] {
             let line = form.replace("ACTION", action).replace('S', "tests/fixtures/swarm");
             assert_eq!(sandbox.sh(&line).to_string(), bytes, "{line}");
         }
     }
-    assert_eq!(sandbox.ok("cd tests/fixtures/swarm; swarm-verify ."), expected[5].1);
+    assert_eq!(sandbox.ok("cd tests/fixtures/swarm; swarm-verify . --trust"), expected[5].1);
+}
+
+#[test]
+fn every_command_leaves_out_a_success_that_the_disk_denies() {
+    let ran = Sandbox::with_fixtures().sh("cd tests/fixtures/swarm
+        swarm-verify .
+        for action in count paths sizes total-size; do swarm-verify $action . 2>err; done; cat err
+        rm .signals/{auth.fail,.roster}
+        swarm-verify check . --expected 3 2>err | cut -d, -f1-4");
+    assert_snapshot!(ran, @r#"
+    completed: 3
+    failed: 1
+    total_size: 59
+    paths: 3
+    failures:
+      - auth.fail: rate limit
+    invalid:
+      - docs.done: claims out/docs.md, which does not exist
+    missing:
+      - db
+    3
+    out/api.md
+    out/cache.md
+    out/search.md
+    api: 18
+    cache: 20
+    search: 21
+    59
+    swarm-verify: warning: invalid docs.done: claims out/docs.md, which does not exist
+    {"complete": 3, "failed": 1, "expected": 3, "status": "partial"
+    "#);
+}
+
+#[test]
+fn an_emptied_signal_of_a_launched_worker_is_invalid() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("swarm-verify map s w --stdout out.md -- echo hi; : >s/.signals/w.done");
+    assert_eq!(super::states_now(&sandbox), "w=invalid");
+}
+
+#[test]
+fn what_map_was_told_to_accept_stays_done() {
+    let script =
+        "swarm-verify map s w --stdout out.md --allow-empty -- true {} >log; swarm-verify count s";
+    assert_eq!(Sandbox::new().ok(script), "1\n");
 }
 
 #[test]
@@ -50,7 +95,7 @@ fn json_has_the_whole_error_and_text_has_no_escapes() {
     assert_snapshot!(ran, @r#"
     Signal created: s/.signals/w.fail
     w.fail: -x �[2Jstatus: success
-    {"completed":0,"failed":1,"total_size":0,"paths":[],"failures":[{"name":"w","file":"w.fail","error":"-x\n\u001b[2Jstatus: success"}],"missing":[]}
+    {"completed":0,"failed":1,"total_size":0,"paths":[],"failures":[{"name":"w","file":"w.fail","error":"-x\n\u001b[2Jstatus: success"}],"invalid":[],"missing":[]}
     "#);
 }
 
@@ -59,7 +104,7 @@ fn check_is_complete_only_when_all_have_succeeded() {
     let ran = Sandbox::new().sh(r#"
         check() { swarm-verify check s --expected $1 | cut -d, -f1-4; echo "${PIPESTATUS[0]}"; }
         check 1
-        mkdir -p s/.signals; printf 'path: a\nsize: 1\n' >s/.signals/a.done; check 1
+        mkdir -p s/.signals; echo >a; printf 'path: a\nsize: 1\n' >s/.signals/a.done; check 1
         touch s/.signals/b.fail; check 2; check 3
         swarm-verify check s --expected 1 --signals-dir elsewhere | tr 0-9 0
         swarm-verify summary absent
@@ -116,6 +161,7 @@ fn a_worker_is_warned_or_refused_and_its_old_signal_stays_whole() {
     [3]
     swarm-signal: cannot use s/.signals/w.fail: it is a FIFO, not a regular file
     [3]
+    .gitignore
     w.done
     w.fail
     path: out.md
@@ -136,8 +182,8 @@ fn racing_writers_of_opposite_signals_always_leave_one() {
     std::thread::scope(|scope| {
         let writers = scope.spawn(|| sandbox.race(8, &script));
         while !writers.is_finished() {
-            let summary = session.summary().unwrap();
-            assert_eq!(summary.completed().chain(summary.failed()).count(), 1);
+            let summary = session.summary(&Default::default()).unwrap();
+            assert_eq!(summary.counts().done + summary.counts().failed, 1);
         }
         assert!(writers.join().unwrap().iter().all(|writer| writer.code == 0));
     });

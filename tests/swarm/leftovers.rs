@@ -31,7 +31,7 @@ fn a_change_of_mode_is_no_write_and_a_new_file_with_an_old_time_is() {
 }
 
 #[test]
-fn a_failure_that_the_command_signals_badly_stands_under_map_too() {
+fn a_signal_of_the_commands_own_that_is_no_plain_success_fails_it_under_map_too() {
     let sandbox = Sandbox::new();
     sandbox.sh(r#"
         map() { swarm-verify map s $1 --path s/out/{} -- sh -c "echo x >s/out/$1; $2"; }
@@ -40,7 +40,7 @@ fn a_failure_that_the_command_signals_badly_stands_under_map_too() {
         map broken 'echo {\"status\":\"failed\",} >s/.signals/broken.done'
         map sloppy 'echo {\"status\":\"done\",} >s/.signals/sloppy.done'
     "#);
-    assert_eq!(states_now(&sandbox), "broken=failed nested=failed sloppy=done stray=failed");
+    assert_eq!(states_now(&sandbox), "broken=failed nested=failed sloppy=failed stray=failed");
 }
 
 /// Runs a child as agents run their tools: in a login session of its own, without our descriptors.

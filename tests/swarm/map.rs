@@ -79,7 +79,7 @@ fn a_dry_run_and_a_refusal_change_nothing() {
     swarm-verify: cannot give "absent.md" to stdin: it is not a file
     swarm-verify: nothing to run: there are no inputs
     swarm-verify: cannot read /dev/zero: it is over the limit of 67108864 bytes
-    swarm-verify: the list of inputs is over the limit of 200000
+    swarm-verify: cannot read stdin: it is over the limit of 200000 inputs
     [3]
     "#);
 }

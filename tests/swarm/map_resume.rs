@@ -116,16 +116,15 @@ fn names_that_a_later_release_recorded_are_refused_and_kept() {
 }
 
 #[test]
-fn a_command_s_edit_of_its_input_is_no_change_and_an_input_that_it_never_gets_is_pointed_out() {
+fn a_command_s_edit_of_its_input_is_not_repeated_and_an_input_that_it_never_gets_is_pointed_out() {
     let ran = Sandbox::new().sh(r#"
         exec 2>&1; echo code >a.rs
         for _ in 1 2; do swarm-verify map s a.rs --stdout o -- sh -c 'echo edit | tee -a $0' {}; done
         cat a.rs; swarm-verify map t a.rs -- cat
     "#);
     assert_snapshot!(ran, @"
-    swarm-verify: warning: a.rs: it changed while its worker ran, which is taken for that worker's own edit
     complete: 1 done
-    complete: 1 done
+    swarm-verify: worker a is done, but its input changed while it ran: give --redo to run such workers again, or --keep to keep their work
     code
     edit
     swarm-verify: warning: the command is not given its input file: put {} in it, or use --stdin

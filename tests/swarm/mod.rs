@@ -2,6 +2,7 @@ mod attempts;
 mod claims;
 mod leftovers;
 mod map;
+mod map_inputs;
 mod map_processes;
 mod map_resume;
 mod sessions;

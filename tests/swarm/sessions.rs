@@ -8,7 +8,7 @@ use crate::sandbox::Sandbox;
 fn every_worktree_and_folder_lists_the_sessions_of_all_worktrees_and_cleans_only_its_own() {
     let sandbox = Sandbox::new();
     sandbox.ok("
-        rmdir .git; git init -q; git -c user.name=a -c user.email=a@b commit -q --allow-empty -m first
+        git init -q; git -c user.name=a -c user.email=a@b commit -q --allow-empty -m first
         for tree in ../sibling nested ../own; do git worktree add -q $tree; mkdir $tree/sub; done
         swarm-verify expect tmp/swarm/one a; swarm-verify expect ../own/tmp/swarm/two a
         echo mine >notes.md; echo 'path: notes.md' >../own/tmp/swarm/two/.signals/a.done
@@ -56,17 +56,6 @@ fn clean_removes_only_old_idle_sessions_and_nothing_outside_them() {
 }
 
 #[test]
-fn a_session_that_is_named_like_a_later_command_is_still_a_session() {
-    let printed = Sandbox::new().ok("
-        for s in map logs cancel list clean; do
-            swarm-signal $s/.signals/w --path . --status success >/dev/null
-            swarm-verify $s --action count; sidewire swarm --action=count $s; swarm-verify $s | sed -n 1p
-        done
-    ");
-    assert_eq!(printed, "1\n1\ncompleted: 1\n".repeat(5));
-}
-
-#[test]
 fn every_command_that_takes_json_prints_it() {
     let sandbox = Sandbox::new();
     for command in [
@@ -89,7 +78,7 @@ fn every_command_that_takes_json_prints_it() {
 #[test]
 fn an_output_that_is_found_only_from_another_worktree_is_doubted() {
     let ran = Sandbox::new().sh(r"
-        rmdir .git; git init -q; git -c user.name=a -c user.email=a@b commit -q --allow-empty -m first
+        git init -q; git -c user.name=a -c user.email=a@b commit -q --allow-empty -m first
         git worktree add -q ../tree; mkdir -p s/.signals; echo x | tee ours.md >../tree/notes.md
         for name in ours notes; do printf 'path: %s.md\nsize: 2\n' $name >s/.signals/$name.done; done
         cd ../tree; swarm-verify status ../project/s

@@ -80,8 +80,11 @@ fn a_killed_wrapper_ends_a_wait_though_its_command_lives_on() {
     worker.signal(Signal::KILL);
     assert_eq!(states(&wait.finish().stdout), "w=dead");
     drop(worker);
-    sandbox.ok("swarm-verify run s w --path w.md -- true; swarm-verify wait s");
-    assert_eq!(sandbox.ok("ls -A s/.signals | xargs"), ".roster .w.done.earlier w.done\n");
+    sandbox.ok("swarm-verify run s w --path w.md --allow-unchanged -- true; swarm-verify wait s");
+    assert_eq!(
+        sandbox.ok("ls -A s/.signals | xargs"),
+        ".gitignore .roster .w.done.earlier w.done\n"
+    );
 }
 
 #[test]

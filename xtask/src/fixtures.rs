@@ -29,7 +29,7 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self) -> Result<()> {
         if let Some(dir) = self.large {
-            return large_session(&dir, self.workers);
+            return large_session(&dir, &dir, self.workers);
         }
         for (name, files) in [("swarm", tidy_session()), ("swarm-typed", typed_session())] {
             let dir = workspace().join("tests/fixtures").join(name);
@@ -48,14 +48,18 @@ impl Args {
 }
 
 /// Signals alone, of which one in a hundred is a failure.
-pub(crate) fn large_session(dir: &Path, workers: usize) -> Result<()> {
+pub(crate) fn large_session(dir: &Path, project: &Path, workers: usize) -> Result<()> {
     let signals = dir.join(".signals");
     fs::create_dir_all(&signals)?;
+    fs::create_dir_all(project.join("out"))?;
     for n in 1..=workers {
         let name = format!("{n:06}-research");
+        let size = 4000 + n % 1000;
+        // Outputs are never read, so they need take no room.
+        fs::File::create(project.join(format!("out/{name}.md")))?.set_len(size as u64)?;
         match n % 100 {
             0 => fs::write(signals.join(format!("{name}.fail")), failure(&name, "rate limit")),
-            _ => fs::write(signals.join(format!("{name}.done")), success(&name, 4000 + n % 1000)),
+            _ => fs::write(signals.join(format!("{name}.done")), success(&name, size)),
         }?;
     }
     Ok(())
@@ -97,7 +101,7 @@ fn typed_session() -> Files {
         ("grouped", "path: @\nsize: 1,200\nstatus: success"),
         ("json", "{\n  \"Path\": \"@\",\n  \"size\": 1200,\n  \"size\": 1\n}\n"),
         ("quoted", "path: \"@\"\nsize: '1200'\nstatus: “success”\n"),
-        ("repeated", "path: @\nsize: 1200\nstatus: success\nsize: 1\nstatus: fail\n"),
+        ("repeated", "path: @\nsize: 1200\nstatus: success\nsize: 1\nstatus: done\n"),
         ("spaced", "\n  path : @  \n\n\tsize:1200\n  status:   success\n\n"),
         ("utf16", "\u{feff}path: @\r\nsize: 1200\r\nstatus: success\r\n"),
         ("wc", "path: @\nsize:     1200 @\nstatus: success\n"),

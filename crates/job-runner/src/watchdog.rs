@@ -21,25 +21,34 @@ pub(crate) const STEP: Duration = Duration::from_secs(1);
 /// Waits for a command that runs under a lock on `lock`, and returns whether it was cut off too.
 ///
 /// On a shared file system, the command and its descendants are killed once `lock` has been out of
-/// reach for 30 seconds, which is before another host can get it.
+/// reach for 30 seconds, which is before another host can get it. A host that was frozen could not
+/// do that, so they are also killed as soon as the lock `is_still_held` no more.
 ///
 /// # Errors
 ///
 /// As [`Running::finish`].
-pub fn finish_under_lock(running: Running<'_>, lock: &Path) -> Result<(Finished, bool), Error> {
+pub fn finish_under_lock(
+    running: Running<'_>,
+    lock: &Path,
+    is_still_held: impl Fn() -> bool,
+) -> Result<(Finished, bool), Error> {
     let id = running.id();
     let start = || Watchdog::start(STEP, move || job_slot::kill_tree(id));
     let Some(watchdog) = locks::is_remote(lock).then(start).flatten() else {
         return Ok((running.finish()?, false));
     };
+    let mut is_lost = false;
     let finished = running.finish_with(|_| {
-        if state_file::probe(lock).is_ok() {
+        if !is_lost && !is_still_held() {
+            is_lost = true;
+            job_slot::kill_tree(id);
+        } else if state_file::probe(lock).is_ok() {
             watchdog.reassure();
         }
         ControlFlow::Continue(())
     });
     let was_cut_off = watchdog.dismiss();
-    Ok((finished?, was_cut_off))
+    Ok((finished?, was_cut_off || is_lost))
 }
 
 /// Kills a job unless it is [reassured](Self::reassure) regularly.

@@ -30,6 +30,12 @@ impl Guard {
         self.0.fence.as_ref().map(Fence::dir)
     }
 
+    /// Asks the file system. A shared one takes a lock away from a host that it cannot reach for
+    /// a minute or two, and does not tell it.
+    pub fn is_still_held(&self) -> bool {
+        self.0.lock.is_still_held()
+    }
+
     pub(crate) fn new(lock: Granted, fence: Option<Fence>) -> Self {
         Self(Box::new(Held { fence, lock }))
     }

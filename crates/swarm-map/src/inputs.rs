@@ -5,8 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use state_file::{Name, decode};
-
+use state_file::{Name, decode_strict};
 use swarm_verify::witness::Digest;
 
 use crate::Error;
@@ -19,34 +18,40 @@ const MAX_TEXT_BYTES: usize = 60;
 /// The longest stem that is kept whole. With a suffix it is still a valid name.
 const MAX_STEM_BYTES: usize = 160;
 
-/// The inputs in a list: one a line or, if it has a NUL byte as from `find -print0`, one before
-/// each of those.
+/// The inputs in a list, which `source` names in errors.
 ///
-/// A byte order mark, the CR of a CRLF and blank lines are dropped, and UTF-16 is decoded. Every
-/// other byte is kept, whether or not it is UTF-8.
+/// A list is text with an input a line, whose blank lines and outer spaces are dropped. If it has a
+/// NUL byte, as from `find -print0`, there is an input before each of those, and every byte counts.
 ///
 /// ```
-/// assert_eq!(swarm_map::parse_inputs(b"\xEF\xBB\xBFa b\r\n\r\n-c\r\n")?, ["a b", "-c"]);
+/// let inputs = swarm_map::parse_inputs(b"\xEF\xBB\xBFa b \r\n\r\n-c\r\n", "list".as_ref())?;
+/// assert_eq!(inputs, ["a b", "-c"]);
 /// # Ok::<(), swarm_map::Error>(())
 /// ```
 ///
 /// # Errors
 ///
-/// [`Error::Input`] for over 200,000 inputs, which is what a session's roster is sure to hold.
-pub fn parse_inputs(list: &[u8]) -> Result<Vec<OsString>, Error> {
-    let decoded = matches!(list, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]).then(|| decode(list));
-    let list = decoded.as_ref().map_or(list, |text| text.as_bytes());
-    let list = list.strip_prefix("\u{feff}".as_bytes()).unwrap_or(list);
-    let separator = [0, b'\n', b'\r'].into_iter().find(|byte| list.contains(byte)).unwrap_or(b'\n');
-    let items = list.split(|byte| *byte == separator).map(|item| match item {
-        [line @ .., b'\r'] if separator == b'\n' => line,
-        item => item,
-    });
-    let items = items.filter(|item| !item.trim_ascii().is_empty());
-    if items.clone().nth(MAX_INPUTS).is_some() {
-        return Err(Error::Input(format!("the list of inputs is over the limit of {MAX_INPUTS}")));
+/// If it is neither, or has over 200,000 inputs, which is what a session's roster is sure to hold.
+pub fn parse_inputs(list: &[u8], source: &Path) -> Result<Vec<OsString>, Error> {
+    let refuse = |why: &str| Err(Error::Input(format!("cannot read {}: {why}", source.display())));
+    let inputs: Vec<OsString> = match decode_strict(list, source) {
+        Ok(text) if !text.contains('\0') => {
+            let lines = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
+            lines.take(MAX_INPUTS + 1).map(OsString::from).collect()
+        }
+        Err(not_text) if !list.contains(&0) => return Err(not_text.into()),
+        _ => {
+            let items = list.split(|byte| *byte == 0).filter(|item| !item.is_empty());
+            items.take(MAX_INPUTS + 1).map(|item| OsStr::from_bytes(item).to_owned()).collect()
+        }
+    };
+    if inputs.iter().any(|input| input == "\n" || input == "\r") {
+        return refuse("it has both NUL bytes and lines; save it as UTF-8");
     }
-    Ok(items.map(|item| OsStr::from_bytes(item).to_owned()).collect())
+    if inputs.len() > MAX_INPUTS {
+        return refuse(&format!("it is over the limit of {MAX_INPUTS} inputs"));
+    }
+    Ok(inputs)
 }
 
 /// A name for each input, which must all differ. Each comes with whether it is a file.
@@ -156,7 +161,7 @@ mod tests {
         }
 
         #[test]
-        fn a_list_gives_the_same_inputs_however_it_was_saved(lines in vec(r"[^\x00\r\n\s\u{feff}][^\x00\r\n]{0,9}", 1..9)) {
+        fn a_list_gives_the_same_inputs_however_it_was_saved(lines in vec(r"[^\x00\r\n\s\u{feff}]([^\x00\r\n]{0,9}[^\x00\s])?", 1..9)) {
             let utf16 = |text: String| text.encode_utf16().flat_map(u16::to_le_bytes).collect();
             let saved: [Vec<u8>; 5] = [
                 lines.join("\n").into(),
@@ -166,7 +171,7 @@ mod tests {
                 utf16(format!("\u{feff}{}", lines.join("\r\n"))),
             ];
             for list in saved {
-                prop_assert_eq!(&parse_inputs(&list).unwrap(), &lines.iter().map(OsString::from).collect::<Vec<_>>());
+                prop_assert_eq!(&parse_inputs(&list, "list".as_ref()).unwrap(), &lines.iter().map(OsString::from).collect::<Vec<_>>());
             }
         }
     }

@@ -27,6 +27,7 @@
 //! - **Power loss.** Nothing is synced. A worker whose signal or output is lost is run again.
 
 mod error;
+mod input_file;
 mod inputs;
 mod map;
 mod plan;
@@ -38,7 +39,7 @@ mod worker;
 pub use error::Error;
 pub use inputs::parse_inputs;
 pub use job_runner::{Cancel, Progress, Runner};
-pub use map::Map;
+pub use map::{DoubtfulWork, Map};
 pub use plan::{Plan, Planned, Step};
 pub use run::{Ran, Single, run_worker};
 pub use swarm_verify::Session;

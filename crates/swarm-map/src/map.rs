@@ -1,8 +1,9 @@
 use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
 
 use job_runner::Runner;
 use swarm_verify::Session;
-use swarm_verify::witness::{ExpectedOutput, Launch, Terms, Witness};
+use swarm_verify::witness::{Digest, ExpectedOutput, Launch, Terms, Witness};
 
 /// A command to be run once for each of many inputs.
 ///
@@ -19,10 +20,24 @@ pub struct Map {
     pub output: Option<ExpectedOutput>,
     /// Whether an empty output will do.
     pub allow_empty: bool,
+    /// What becomes of workers that are done, and whose work may be out of date.
+    pub doubtful_work: DoubtfulWork,
     /// Whether each command gets its input, which must then be a file, on stdin.
     pub feeds_stdin: bool,
     /// Whether the first worker that has used up its attempts cancels the rest.
     pub fail_fast: bool,
+}
+
+/// What a [`Map`] does about a worker that is done, but by another command than it has now, or
+/// from an input that changed meanwhile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DoubtfulWork {
+    /// It runs nothing, and says why.
+    Refuse,
+    /// It runs them again.
+    Redo,
+    /// It takes them for done.
+    Keep,
 }
 
 impl Map {
@@ -33,16 +48,21 @@ impl Map {
             inputs: inputs.into_iter().map(Into::into).collect(),
             output: None,
             allow_empty: false,
+            doubtful_work: DoubtfulWork::Refuse,
             feeds_stdin: false,
             fail_fast: false,
         }
     }
 
     pub(crate) fn witness(&self, session: &Session) -> Witness {
+        let words = self.runner.command.words().iter();
+        let command = words.fold(Digest::of(b""), |sum, word| sum.and(word.as_bytes()).and(b"\0"));
         let terms = Terms {
             launch: Launch::InMap,
             check: self.runner.check.clone(),
             allow_empty: self.allow_empty,
+            allow_unchanged: self.runner.allow_unchanged,
+            command: Some(command.hex()),
             launcher: self.runner.launcher.clone(),
         };
         Witness::new(session, terms)

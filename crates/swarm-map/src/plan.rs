@@ -3,8 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::fs::File;
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use job_runner::{Placeholder, fill};
@@ -12,9 +11,9 @@ use job_slot::SlotState;
 use serde::{Serialize, Serializer};
 use state_file::{Name, shorten};
 use swarm_verify::Session;
-use swarm_verify::witness::{Digest, ExpectedOutput, LastSignal, SignalTime, Witness};
+use swarm_verify::witness::{ExpectedOutput, LastSignal, SignalTime, Witness};
 
-use crate::{Error, Map, register};
+use crate::{DoubtfulWork, Error, Map, input_file, register};
 
 /// The workers of a [`Map`], in the order of their inputs.
 #[derive(Clone, Debug, Serialize)]
@@ -49,6 +48,9 @@ pub struct Planned {
     /// Whether somebody held its slot, or had abandoned it.
     #[serde(skip)]
     pub(crate) was_taken: bool,
+    /// Why its work may be out of date, if it is done and only the user can tell.
+    #[serde(skip)]
+    doubt: Option<&'static str>,
 }
 
 /// What a `map` does about a worker. It displays and serialises in lower case.
@@ -57,7 +59,7 @@ pub struct Planned {
 pub enum Step {
     /// It is not done.
     Run,
-    /// It is done, but for another input, output or check than it has now.
+    /// It is done, but for another input, output, check or command than it has now.
     Redo,
     /// It is done.
     Skip,
@@ -80,7 +82,7 @@ impl Plan {
     /// As [`Map::plan`], and has the session remember the names. A refusal writes nothing.
     pub(crate) fn settle(witness: &Witness, map: &Map) -> Result<Self, Error> {
         let plan = Self::of(witness, map)?;
-        witness.session().create()?;
+        witness.session().create_with_logs()?;
         let inputs: Vec<_> = plan.workers.iter().map(|it| (&*it.input, it.is_file)).collect();
         let names = register::assign(witness.session(), &inputs)?;
         if plan.workers.iter().map(|worker| &worker.name).eq(&names) {
@@ -100,6 +102,8 @@ impl Plan {
         let workers: Vec<_> =
             inputs.into_iter().zip(names).map(plan_one).collect::<Result<_, _>>()?;
         refuse_shared_outputs(&workers)?;
+        refuse_overwritten_inputs(&workers, witness.session(), map)?;
+        refuse_doubtful_work(&workers, map)?;
         Ok(Self { workers, warnings })
     }
 }
@@ -125,11 +129,16 @@ impl Planned {
             is_file,
             signalled: signal.as_ref().map(LastSignal::time),
             was_taken: slot != SlotState::Free,
+            doubt: None,
         };
         worker.step = match signal.filter(|signal| signal.is_done(worker.was_taken)) {
             _ if matches!(slot, SlotState::Held(_)) => Step::Await,
-            Some(signal) if worker.is_subject_of(&signal, witness.session()) => Step::Skip,
-            Some(_) => Step::Redo,
+            Some(signal) if worker.is_subject_of(&signal, witness.session(), map) => Step::Skip,
+            Some(signal) => {
+                let is_same_job = worker.is_same_job(&signal, witness.session());
+                worker.doubt = worker.doubt_about(&signal).filter(|_| is_same_job);
+                Step::Redo
+            }
             None => Step::Run,
         };
         if map.feeds_stdin && !is_file && matches!(worker.step, Step::Run | Step::Redo) {
@@ -148,15 +157,56 @@ impl Planned {
         Some(ExpectedOutput { path: self.output.clone()?, is_stdout })
     }
 
-    /// The digest of the input's content, if it is now a file.
+    /// The digest of the input, if it is now a file or a directory.
     pub(crate) fn content_digest(&self, session: &Session) -> Option<String> {
-        let path = Some(session.working_dir().join(&self.input)).filter(|path| path.is_file())?;
-        Some(File::open(path).and_then(Digest::of_stream).ok()?.hex())
+        input_file::digest(&session.working_dir().join(&self.input))
     }
 
-    /// Whether a signal is about this very input, output and check.
-    pub(crate) fn is_subject_of(&self, signal: &LastSignal<'_>, session: &Session) -> bool {
-        signal.is_about(self.output.as_deref(), || self.content_digest(session))
+    /// Whether the worker makes its output somewhere else than in its input.
+    pub(crate) fn has_separate_output(&self, session: &Session) -> bool {
+        let full = |path: &Path| std::path::absolute(session.working_dir().join(path)).ok();
+        let output = self.output.as_deref().and_then(full);
+        output.is_some_and(|output| {
+            full(self.input.as_ref()).is_none_or(|it| !output.starts_with(it))
+        })
+    }
+
+    /// Whether the command gets only the input's content, and so cannot edit it.
+    pub(crate) fn only_reads(&self, session: &Session, map: &Map) -> bool {
+        let has_path = ["{}", "SIDEWIRE_INPUT"].iter().any(|it| map.runner.command.mentions(it));
+        map.feeds_stdin && !has_path && self.has_separate_output(session)
+    }
+
+    /// Whether a signal is about this very input, output, check and command.
+    pub(crate) fn is_subject_of(
+        &self,
+        signal: &LastSignal<'_>,
+        session: &Session,
+        map: &Map,
+    ) -> bool {
+        (map.doubtful_work == DoubtfulWork::Keep || self.doubt_about(signal).is_none())
+            && self.is_same_job(signal, session)
+    }
+
+    /// An edit that another `map` meets while we run is for that one to warn of.
+    fn doubt_about(&self, signal: &LastSignal<'_>) -> Option<&'static str> {
+        if signal.is_of_another_command() {
+            Some("another command finished it")
+        } else if signal.input_was_edited() && self.signalled == Some(signal.time()) {
+            Some("its input changed while it ran")
+        } else {
+            None
+        }
+    }
+
+    fn is_same_job(&self, signal: &LastSignal<'_>, session: &Session) -> bool {
+        // The worker's name already stands for text, and for a file that has gone. An earlier
+        // release took a directory for text.
+        let is_same_input = |then: &str| {
+            !self.is_file && then == register::key(&self.input)
+                || self.content_digest(session).is_none_or(|now| now == then)
+        };
+        signal.is_about(self.output.as_deref(), is_same_input)
     }
 }
 
@@ -181,9 +231,6 @@ fn distinct_inputs<'a>(
     let mut inputs = Vec::new();
     for input in &map.inputs {
         let is_file = session.working_dir().join(input).is_file();
-        if !is_file && input.as_bytes().last().is_some_and(|byte| b" \t".contains(byte)) {
-            warnings.push(format!("{} ends in a space, which is kept", shown(input)));
-        }
         if seen.insert(register::key(input)) {
             inputs.push((input.as_os_str(), is_file));
         } else {
@@ -191,8 +238,8 @@ fn distinct_inputs<'a>(
         }
     }
     let mentions = |text| map.runner.command.mentions(text);
-    let is_passed_on =
-        map.feeds_stdin || ["{}", "{name}", "SIDEWIRE_WORKER"].into_iter().any(mentions);
+    let is_passed_on = map.feeds_stdin
+        || ["{}", "{name}", "SIDEWIRE_INPUT", "SIDEWIRE_WORKER"].into_iter().any(mentions);
     if !is_passed_on && inputs.iter().any(|(_, is_file)| *is_file) {
         let why = "the command is not given its input file: put {} in it, or use --stdin";
         warnings.push(why.to_owned());
@@ -214,14 +261,49 @@ fn refuse_shared_outputs(workers: &[Planned]) -> Result<(), Error> {
             return Err(Error::Input(format!("{why}: put {{name}} in the path")));
         }
     }
-    for worker in workers.iter().filter(|worker| worker.is_file) {
-        let writer = owners.get(Path::new(&worker.input)).filter(|it| ***it != worker.name);
-        if let Some(writer) = writer {
-            let input = shown(&worker.input);
-            return Err(Error::Input(format!("worker {writer} would overwrite the input {input}")));
+    Ok(())
+}
+
+/// Only its own worker may change an input, and only by editing it: stdout would replace it.
+fn refuse_overwritten_inputs(
+    workers: &[Planned],
+    session: &Session,
+    map: &Map,
+) -> Result<(), Error> {
+    // Files are compared, since one path may be spelled in many ways.
+    let identity = |path: &Path| {
+        session.working_dir().join(path).metadata().ok().map(|file| (file.dev(), file.ino()))
+    };
+    let files = workers.iter().filter(|worker| worker.is_file);
+    let readers: HashMap<_, _> =
+        files.filter_map(|worker| Some((identity(worker.input.as_ref())?, worker))).collect();
+    let is_stdout = map.output.as_ref().is_some_and(|output| output.is_stdout);
+    for writer in workers.iter().filter(|_| !readers.is_empty()) {
+        let output = writer.output.as_deref().and_then(identity);
+        let Some(reader) = output.and_then(|output| readers.get(&output)) else { continue };
+        if is_stdout || identity(writer.input.as_ref()) != output {
+            let (writer, input) = (&writer.name, shown(&reader.input));
+            let why = format!("worker {writer} would overwrite the input {input}");
+            return Err(Error::Input(format!("{why}: put the outputs in another folder")));
         }
     }
     Ok(())
+}
+
+/// A corrected prompt should run a finished worker again, and a longer time limit should not. An
+/// edit of the user's should, and one of the worker's own should not. Only the user can tell.
+fn refuse_doubtful_work(workers: &[Planned], map: &Map) -> Result<(), Error> {
+    let mut doubts = workers.iter().filter_map(|worker| Some((&worker.name, worker.doubt?)));
+    let Some((name, doubt)) = doubts.next().filter(|_| map.doubtful_work == DoubtfulWork::Refuse)
+    else {
+        return Ok(());
+    };
+    let others = match doubts.count() {
+        0 => String::new(),
+        more => format!(" (and {more} more)"),
+    };
+    let advice = "give --redo to run such workers again, or --keep to keep their work";
+    Err(Error::Input(format!("worker {name} is done, but {doubt}{others}: {advice}")))
 }
 
 fn shown(input: &OsStr) -> String {

@@ -16,9 +16,10 @@ use job_runner::{
 use job_slot::SlotState;
 use liveness::Life;
 use state_file::Writer;
-use swarm_verify::witness::{Testimony, Watch, Witness, launcher_of};
-use swarm_verify::{Counts, MapPresence, Session, State, Status};
+use swarm_verify::witness::{InputSeen, Testimony, Watch, Witness, launcher_of};
+use swarm_verify::{Counts, Criteria, MapPresence, Session, State, Status};
 
+use crate::input_file::Backup;
 use crate::{Error, Map, Plan, Planned, Step, register, worker};
 
 /// The first and the longest pause between two looks at a worker that another process runs.
@@ -57,8 +58,9 @@ struct MapJob<'a, 'q> {
     queue: &'q Queue<'a>,
     entry: Entry<'a>,
     watch: Watch<'a>,
-    /// The digest of its input file, before its first attempt.
+    /// The digest of its input before the present attempt, if it has a separate output.
     input_before: Option<String>,
+    backup: Backup,
 }
 
 impl Map {
@@ -101,7 +103,7 @@ impl Map {
             progress(counts, report);
         };
         runner.run(&queue, &queue.stop, report).map_err(Error::Halted)?;
-        Ok(session.status(&witness.criteria().names(names))?)
+        Ok(session.status(&Criteria { names, ..witness.criteria() })?)
     }
 }
 
@@ -141,9 +143,8 @@ impl<'a> Queue<'a> {
         let mut entries: Vec<_> = workers.iter().filter(is_open).map(entry).collect();
         // What a killed `map` left running comes first, so that it counts towards our limit.
         entries.sort_by_key(|entry| !entry.worker.was_taken);
-        let mut counts = Counts::default();
-        counts.missing = entries.len();
-        counts.done = workers.len() - entries.len();
+        let done = workers.len() - entries.len();
+        let counts = Counts { done, missing: entries.len(), ..Counts::default() };
         Self {
             map,
             witness,
@@ -166,6 +167,9 @@ impl<'a> Queue<'a> {
         for worker in workers.iter().filter(|worker| worker.step == Step::Redo) {
             if let Take::Taken(hold) = self.witness.slot(&worker.name).try_take()? {
                 if self.result_of(worker, false).is_none() {
+                    // A kill just after its success may have left a copy that is out of date.
+                    let session = self.witness.session();
+                    Backup::of(session, &worker.name, worker.input.as_ref()).discard()?;
                     self.witness.forget(&worker.name, &hold)?;
                 }
                 hold.release()?;
@@ -208,7 +212,7 @@ impl<'a> Queue<'a> {
     /// The worker's state, if it is done, or has failed for good since we began.
     fn result_of(&self, worker: &Planned, was_killed: bool) -> Option<State> {
         let signal = self.witness.last_signal(&worker.name)?;
-        if !worker.is_subject_of(&signal, self.witness.session()) {
+        if !worker.is_subject_of(&signal, self.witness.session(), self.map) {
             return None;
         }
         if signal.is_done(was_killed) {
@@ -226,8 +230,23 @@ impl<'a> Queue<'a> {
             queue: self,
             entry,
             watch: self.witness.watch(&worker.name, worker.expected_output(self.map)),
-            input_before: worker.is_file.then(|| worker.content_digest(session)).flatten(),
+            input_before: None,
+            backup: Backup::of(session, &worker.name, worker.input.as_ref()),
         }
+    }
+
+    /// `before` is the input's digest from before the attempt, if there is a separate output.
+    /// Without one the work is an edit of the input, and that is no new input.
+    fn input_seen(&self, worker: &Planned, before: Option<String>) -> InputSeen {
+        let session = self.witness.session();
+        let now = if worker.only_reads(session, self.map) {
+            None
+        } else {
+            worker.content_digest(session)
+        };
+        let was_edited = before.is_some() && now.is_some() && before != now;
+        let digest = now.or(before).unwrap_or_else(|| register::key(&worker.input));
+        InputSeen { digest, was_edited }
     }
 
     fn end(&self, mut entry: Entry<'_>, state: State) {
@@ -262,8 +281,8 @@ impl<'a> Queue<'a> {
 
     fn count(&self, entry: &mut Entry<'_>, state: State) {
         let mut counts = locked(&self.counts);
-        *counts.of(std::mem::replace(&mut entry.counted, state)) -= 1;
-        *counts.of(state) += 1;
+        *counts.in_state(std::mem::replace(&mut entry.counted, state)) -= 1;
+        *counts.in_state(state) += 1;
     }
 }
 
@@ -277,7 +296,9 @@ impl Job for MapJob<'_, '_> {
     fn prepare(&mut self, hold: &mut Hold) -> Result<Invocation, Setback> {
         let Planned { name, input, .. } = self.entry.worker;
         let mut prepare = || {
+            self.protect_input()?;
             let mut invocation = worker::prepare(&mut self.watch, name, hold)?;
+            invocation.env.push(("SIDEWIRE_INPUT", Some(input.clone())));
             if self.queue.map.feeds_stdin {
                 invocation.stdin = Stdin::File(input.into());
             }
@@ -295,8 +316,12 @@ impl Job for MapJob<'_, '_> {
     }
 
     fn finish(self, hold: Hold, end: JobEnd) -> Result<(), Halt> {
-        let input = self.input_digest();
-        let Self { queue, mut entry, watch, .. } = self;
+        let is_done = matches!(end, JobEnd::Done { .. });
+        // If the slot was lost, the input is in the hands of whoever took over.
+        if !is_done && hold.confirm().is_ok() {
+            self.restore_input()?;
+        }
+        let Self { queue, mut entry, watch, input_before, backup } = self;
         let testimony = match &end {
             JobEnd::Done { .. } => Testimony::Succeeded,
             // A worker that was cancelled by name is not for another `map` to run again.
@@ -308,7 +333,11 @@ impl Job for MapJob<'_, '_> {
                 return Ok(hold.release()?);
             }
         };
-        let signalled = watch.signal(&hold, testimony, Some(input));
+        let input = || Some(queue.input_seen(entry.worker, input_before));
+        let signalled = watch.signal(&hold, testimony, input);
+        if is_done && signalled.is_ok() {
+            backup.discard()?;
+        }
         match signalled.and_then(|state| Ok(hold.release().map(|()| state)?)) {
             Ok(state) => queue.end(entry, state),
             // This host was cut off for a while. The result is that of whoever took over.
@@ -320,23 +349,26 @@ impl Job for MapJob<'_, '_> {
 }
 
 impl MapJob<'_, '_> {
-    /// What the signal is to say of the input.
-    ///
-    /// A command's own edits are no new input. One that only gets the content makes none, so there
-    /// a change is somebody else's, and the next `map` must see it.
-    fn input_digest(&self) -> String {
-        let Queue { map, witness, warnings, .. } = self.queue;
+    /// Undoes the edits of an attempt that failed or was killed, and gets ready to undo the next's.
+    fn protect_input(&mut self) -> Result<(), Error> {
+        let Queue { map, witness, .. } = self.queue;
         let worker = self.entry.worker;
-        let has_own_output = worker.output.as_ref().is_some_and(|output| *output != worker.input);
-        let only_reads = has_own_output && map.feeds_stdin && !map.runner.command.mentions("{}");
-        let before = self.input_before.clone();
-        let after = if only_reads { None } else { worker.content_digest(witness.session()) };
-        if has_own_output && before.is_some() && after.is_some() && before != after {
-            let cause =
-                "it changed while its worker ran, which is taken for that worker's own edit";
-            locked(warnings).push(format!("{}: {cause}", worker.input.display()));
+        self.restore_input()?;
+
+        // A job that lands edits the copy in its worktree.
+        if map.runner.land.is_none() && !worker.only_reads(witness.session(), map) {
+            self.backup.take()?;
         }
-        after.or(before).unwrap_or_else(|| register::key(&worker.input))
+        if worker.has_separate_output(witness.session()) {
+            self.input_before = worker.content_digest(witness.session());
+        }
+        Ok(())
+    }
+
+    fn restore_input(&self) -> Result<(), Error> {
+        let message = self.backup.restore()?;
+        locked(&self.queue.warnings).extend(message);
+        Ok(())
     }
 }
 

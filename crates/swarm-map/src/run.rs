@@ -81,10 +81,12 @@ pub fn run_worker(
         launch: Launch::Alone,
         check: runner.check.clone(),
         allow_empty: single.allow_empty,
+        allow_unchanged: runner.allow_unchanged,
+        command: None,
         launcher: None,
     };
     let witness = Witness::new(session, terms);
-    session.create()?;
+    session.create_with_logs()?;
     let hold = match witness.slot(&name).try_take()? {
         Take::Taken(hold) => hold,
         Take::Busy => return Err(Error::AlreadyRunning(name)),
@@ -146,9 +148,7 @@ impl Job for AloneJob<'_> {
     }
 
     fn verify(&mut self) -> Result<(), Setback> {
-        let fault = worker::verify(&mut self.watch);
-        self.is_status_kept = fault.is_err() && !self.watch.insists_on_output();
-        fault
+        worker::verify(&mut self.watch)
     }
 
     fn finish(self, hold: Hold, end: JobEnd) -> Result<(), Halt> {
@@ -163,7 +163,7 @@ impl Job for AloneJob<'_> {
                 (Testimony::Failed(reason), own_status.unwrap_or(1))
             }
         };
-        let state = watch.signal(&hold, testimony, None)?;
+        let state = watch.signal(&hold, testimony, || None)?;
         let worker = source.witness.verdict(&source.single.name);
         hold.release()?;
 

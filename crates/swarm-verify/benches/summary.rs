@@ -21,7 +21,9 @@ fn main() {
     criterion::Criterion::default()
         .configure_from_args()
         .bench_function("parse", |b| b.iter(|| Fields::parse(black_box(&text)).unwrap().size()))
-        .bench_function("summary of 1,000", |b| b.iter(|| session.summary().unwrap()))
+        .bench_function("summary of 1,000", |b| {
+            b.iter(|| session.summary(&Criteria::default()).unwrap())
+        })
         .bench_function("status of 1,000", |b| {
             b.iter(|| session.status(&Criteria::default()).unwrap())
         })

@@ -5,13 +5,14 @@
 
 use std::time::Duration;
 
-use swarm_verify::{Criteria, Patience, Session};
+use swarm_verify::{Criteria, Patience, Session, Until};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let dir = std::env::args_os().nth(1).ok_or("give the session's directory")?;
-    let patience = Patience::default().timeout(Duration::from_secs(1));
+    let until = Until::after(Duration::from_secs(1));
 
-    let status = Session::new(dir).wait(&Criteria::default(), &patience, |_| {})?.status;
+    let status =
+        Session::new(dir).wait(&Criteria::default(), &Patience::default(), &until, |_| {})?.status;
     for worker in &status.workers {
         if let Some(reason) = &worker.reason {
             println!("{} is {}: {reason}", worker.name, worker.state);

@@ -12,15 +12,13 @@ use until::{Stopped, Until};
 
 use crate::claims::{Listing, Places, current_claim};
 use crate::session::WRITER;
-use crate::truth::{known_worker, verify};
-use crate::witness::is_unchecked;
+use crate::truth::{is_unchecked, verify};
 use crate::{Criteria, Error, Session, Signal, State, Warning, signal};
 
 const LOOK_EVERY: Duration = Duration::from_millis(25);
 
 /// What [`Session::cancel`] did.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct Cancelled {
     /// The workers that were running or waiting for their turn, and no longer are.
     pub cancelled: BTreeSet<Name>,
@@ -41,6 +39,51 @@ pub struct MapPresence {
 }
 
 impl Session {
+    /// Stops these workers, on whichever host they run, and waits until they have ended. With no
+    /// names it stops every worker and every `map`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSignals`] or [`Error::NoSuchWorker`], or [`Error::Cancelled`] by `until`.
+    pub fn cancel(&self, names: &[Name], until: &Until) -> Result<Cancelled, Error> {
+        if !probe(self.signals_dir())?.is_some_and(|found| found.is_dir()) {
+            return Err(Error::NoSignals(self.signals_dir().to_owned()));
+        }
+        for name in names {
+            self.worker(name)?;
+        }
+        let has_map = || maps_lock(self).is_held();
+        let mut open: BTreeSet<_> = names.iter().cloned().collect();
+        if names.is_empty() {
+            open = Listing::of(self, &mut Vec::new())?.supervised;
+            let request = format!("{:?} {}\n", SystemTime::now(), liveness::Process::current());
+            WRITER.replace(&request_path(self), request.as_bytes())?;
+        }
+
+        let mut result = Cancelled::default();
+        let mut stopped = None;
+        loop {
+            let is_queued = !names.is_empty() && has_map()?;
+            for name in std::mem::take(&mut open) {
+                if !cancel_one(self, &name, is_queued, &mut result)? {
+                    open.insert(name);
+                }
+            }
+            if open.is_empty() && !(names.is_empty() && has_map()?) {
+                return Ok(result);
+            }
+            if stopped == Some(Stopped::Deadline) {
+                result.cancelled.retain(|name| !open.contains(name));
+                result.remaining.extend(open);
+                return Ok(Cancelled { timed_out: true, ..result });
+            }
+            stopped = until.sleep(LOOK_EVERY).err();
+            if stopped == Some(Stopped::Cancelled) {
+                return Err(Error::Cancelled);
+            }
+        }
+    }
+
     /// The latest request to cancel the whole session. Each is a text unlike any before it, so a
     /// `map` needs no clock to tell one that came after it began.
     pub fn last_request_to_cancel(&self) -> Option<String> {
@@ -70,45 +113,6 @@ impl MapPresence {
 /// Every `map` of the session holds this lock, shared, for as long as it lives.
 pub(crate) fn maps_lock(session: &Session) -> Lock {
     Lock::fcntl(session.signals_dir().join(".maps"))
-}
-
-pub(crate) fn cancel(session: &Session, names: &[Name], until: &Until) -> Result<Cancelled, Error> {
-    if !probe(session.signals_dir())?.is_some_and(|found| found.is_dir()) {
-        return Err(Error::NoSignals(session.signals_dir().to_owned()));
-    }
-    for name in names {
-        known_worker(session, name)?;
-    }
-    let has_map = || maps_lock(session).is_held();
-    let mut open: BTreeSet<_> = names.iter().cloned().collect();
-    if names.is_empty() {
-        open = Listing::of(session, &mut Vec::new())?.supervised;
-        let request = format!("{:?} {}\n", SystemTime::now(), liveness::Process::current());
-        WRITER.replace(&request_path(session), request.as_bytes())?;
-    }
-
-    let mut result = Cancelled::default();
-    let mut stopped = None;
-    loop {
-        let is_queued = !names.is_empty() && has_map()?;
-        for name in std::mem::take(&mut open) {
-            if !cancel_one(session, &name, is_queued, &mut result)? {
-                open.insert(name);
-            }
-        }
-        if open.is_empty() && !(names.is_empty() && has_map()?) {
-            return Ok(result);
-        }
-        if stopped == Some(Stopped::Deadline) {
-            result.cancelled.retain(|name| !open.contains(name));
-            result.remaining.extend(open);
-            return Ok(Cancelled { timed_out: true, ..result });
-        }
-        stopped = until.sleep(LOOK_EVERY).err();
-        if stopped == Some(Stopped::Cancelled) {
-            return Err(Error::Cancelled);
-        }
-    }
 }
 
 /// Returns whether there is nothing more to wait for. A worker that is not running `may_be_queued`

@@ -20,9 +20,16 @@ pub enum Error {
     /// There is neither this directory nor any signal.
     #[error("Signals directory not found: {}", .0.display())]
     NoSignals(PathBuf),
+    /// A line of the roster is no worker's name.
+    #[error("cannot use {}: {cause}; correct that line", path.display())]
+    Roster {
+        /// The roster.
+        path: PathBuf,
+        /// What is wrong with the line.
+        cause: state_file::Error,
+    },
     /// The text cannot be the key of an extra field.
     #[error("\"{key}\" cannot be an extra key: {why}")]
-    #[non_exhaustive]
     Key {
         /// The refused key.
         key: String,
@@ -40,7 +47,6 @@ pub enum Error {
     Slot(job_slot::Error),
     /// The file system takes two workers' names for one.
     #[error("workers {name} and {other} would share their files, as this file system ignores case")]
-    #[non_exhaustive]
     NameClash {
         /// The refused name.
         name: Name,
@@ -49,16 +55,12 @@ pub enum Error {
     },
     /// The session has no worker of this name.
     #[error("{} has no worker {name}", session.display())]
-    #[non_exhaustive]
     NoSuchWorker {
         /// The name.
         name: Name,
         /// The session's directory.
         session: PathBuf,
     },
-    /// A file was written by a later release.
-    #[error("cannot use {}: it needs a newer sidewire", .0.display())]
-    NewerVersion(PathBuf),
     /// A wait was cancelled.
     #[error("the wait was cancelled")]
     Cancelled,
@@ -75,14 +77,9 @@ impl Error {
             Self::NoSuchWorker { .. } => ErrorKind::Refusal,
             Self::Slot(cause) => cause.kind(),
             Self::Cancelled => ErrorKind::Cancelled,
-            _ if self.is_timeout() => ErrorKind::Timeout,
+            Self::Lock(cause) if cause.is_timeout() => ErrorKind::Timeout,
             _ => ErrorKind::Failure,
         }
-    }
-
-    /// Whether a wait for a lock ran out.
-    pub fn is_timeout(&self) -> bool {
-        matches!(self, Self::Lock(cause) if cause.is_timeout())
     }
 }
 

@@ -1,8 +1,7 @@
 //! Learn what a swarm of workers did, without reading their output.
 //!
-//! Each worker leaves a small [`Signal`] file in a [`Session`]. A [`Summary`] is what the workers
-//! claim. A [`Status`] is what is true: it checks each claim against the disk, and knows who is
-//! still running, who died and who never came.
+//! Each worker leaves a small [`Signal`] file in a [`Session`]. A [`Status`] is what is true: it
+//! checks each signal against the disk, and knows who is still running, who died and who never came.
 //!
 //! ```
 //! use std::time::SystemTime;
@@ -17,7 +16,6 @@
 //! session.signal(&honest, &Signal::success("w1.md"), SystemTime::now())?;
 //! session.signal(&liar, &Signal::success("w2.md"), SystemTime::now())?;
 //!
-//! assert_eq!(session.summary()?.completed().count(), 2);
 //! let status = session.status(&Criteria::default())?;
 //! let states: Vec<_> = status.workers.iter().map(|worker| worker.state).collect();
 //! assert_eq!(states, [State::Done, State::Invalid, State::Missing]);
@@ -27,7 +25,7 @@
 //! | To | Use |
 //! |---|---|
 //! | signal for a worker that you run, as `swarm-map` does | [`witness`] |
-//! | block until the workers have finished | [`Session::wait`] |
+//! | block until the workers have finished | `Session::wait`, with the feature `wait` |
 //! | stop workers | [`Session::cancel`] |
 //! | find, list and remove a project's sessions | [`Sessions`] |
 //!
@@ -39,12 +37,14 @@
 //!   counts. A killed `run` makes its worker [`State::Dead`], whatever an earlier attempt said. The
 //!   next attempt does not start until the last one's process group has been ended.
 //! - **Power loss.** Nothing is synced. A signal may come back absent or empty, and the roster
-//!   short: declare it again, and judge with [`Criteria::strict`].
+//!   short: declare it again. A worker that was launched here is then not done.
 
 mod cancel;
 mod claims;
 mod error;
+mod file_names;
 mod fresh;
+mod fresh_mark;
 mod outputs;
 mod roster;
 mod session;
@@ -52,10 +52,11 @@ mod sessions;
 mod signal;
 mod stamp;
 mod truth;
+#[cfg(feature = "wait")]
+mod wait;
 pub mod witness;
 
 pub use cancel::{Cancelled, MapPresence};
-pub use claims::{Check, Claim, Failure, Summary};
 pub use error::{Error, Warning};
 pub use locks::Error as LockError;
 pub use repo_context::Repo;
@@ -63,5 +64,7 @@ pub use session::Session;
 pub use sessions::{Cleaned, Listed, SessionList, Sessions};
 pub use signal::{Fields, Signal, Written};
 pub use state_file::{Env, Error as FileError, ErrorKind, JsonError, Name};
-pub use truth::{Counts, Criteria, Patience, Problem, State, Status, Waited, Worker};
+pub use truth::{Check, Counts, Criteria, Failure, Problem, State, Status, Summary, Worker};
 pub use until::{Cancel, Until};
+#[cfg(feature = "wait")]
+pub use wait::{Patience, Waited};

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use repo_context::Repo;
 use state_file::Env;
 
-use crate::{Claim, Session};
+use crate::Session;
 
 /// Looks for the outputs of one session.
 #[derive(Debug)]
@@ -30,18 +30,6 @@ struct Bases {
 impl Outputs {
     pub(crate) fn of(session: &Session) -> Self {
         Self { session: session.clone(), bases: OnceLock::new() }
-    }
-
-    pub(crate) fn stat_claimed(&self, claim: &Claim) -> Option<Metadata> {
-        let output = claim.output()?;
-        if let Some(run) = &claim.run
-            && let Some(dir) = &run.dir
-        {
-            let output = run.exact_path.as_deref().unwrap_or(output.as_ref());
-            return fs::metadata(self.session.dir().join(dir).join(output)).ok();
-        }
-        let in_workdir = |dir: &str| fs::metadata(Path::new(dir).join(output)).ok();
-        claim.workdir.as_deref().and_then(in_workdir).or_else(|| self.search(output))
     }
 
     /// For the worker itself, whose own directory always counts.
@@ -76,12 +64,18 @@ impl Outputs {
         let bases = self.bases.get_or_init(|| self.find_bases());
         let Some(worktree) = &bases.distant_worktree else { return false };
         let found = self.session.working_dir.join(output).canonicalize();
-        found.is_ok_and(|found| Repo::find_or_guess(&Env::empty(), found).worktree() != worktree)
+        found.is_ok_and(|found| repo_of(&found).is_some_and(|repo| repo.worktree() != worktree))
     }
 
     fn find_bases(&self) -> Bases {
         let dir = real_path(self.session.dir());
-        let repo = Repo::find_or_guess(&Env::empty(), &dir);
+        let Some(repo) = repo_of(&dir) else {
+            return Bases {
+                ancestors: vec![dir],
+                is_caller_outside: false,
+                distant_worktree: None,
+            };
+        };
         let home = self.session.env.path("HOME").map(|home| real_path(&home));
         let is_git = repo.git_top().is_some();
         let has_top = is_git || repo.state_dir().is_dir();
@@ -91,8 +85,7 @@ impl Outputs {
                 base.parent().is_none() || home.iter().any(|home| home.starts_with(base));
             *base == dir || !is_too_high && (!has_top || base.starts_with(repo.worktree()))
         };
-        let caller = is_git
-            .then(|| Repo::find_or_guess(&Env::empty(), real_path(&self.session.working_dir)));
+        let caller = is_git.then(|| repo_of(&real_path(&self.session.working_dir))).flatten();
         let is_distant = |it: &Repo| it.root() == repo.root() && it.worktree() != repo.worktree();
         Bases {
             ancestors: dir.ancestors().take_while(is_within).map(Path::to_owned).collect(),
@@ -110,6 +103,10 @@ pub(crate) fn relative_to_session(session: &Session, dir: &Path) -> PathBuf {
     let up = base.components().skip(shared).map(|_| Component::ParentDir);
     let path: PathBuf = up.chain(dir.components().skip(shared)).collect();
     if path.as_os_str().is_empty() { ".".into() } else { path }
+}
+
+fn repo_of(dir: &Path) -> Option<Repo> {
+    Repo::find(&Env::empty(), dir).ok()
 }
 
 fn real_path(path: &Path) -> PathBuf {

@@ -1,19 +1,13 @@
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
-use dir_watch::Watcher;
 use job_slot::Slot;
-use state_file::{Env, Name, Writer};
-use until::Until;
+use state_file::{Env, Name, Writer, create_private_dir};
 
-use crate::{
-    Cancelled, Counts, Criteria, Error, Patience, Signal, Status, Summary, Waited, Worker, Written,
-    cancel, fresh, roster, signal, truth,
-};
+use crate::Error;
 
 pub(crate) const SIGNALS_DIR: &str = ".signals";
 pub(crate) const LOGS_DIR: &str = ".logs";
-pub(crate) const WRITER: Writer = Writer::unsynced().create_parents(0o777);
+pub(crate) const WRITER: Writer = Writer::unsynced().private();
 
 /// The directory of one fan-out. Its signals are in `.signals`, and it need not exist yet.
 #[derive(Clone, Debug)]
@@ -77,110 +71,32 @@ impl Session {
         &self.working_dir
     }
 
-    /// Makes its directories, unless they exist.
+    /// Makes its directories, unless they exist. `.signals` is closed to other users, and tells git
+    /// to ignore it.
     ///
     /// # Errors
     ///
     /// If they cannot be made.
     pub fn create(&self) -> Result<(), Error> {
-        Ok(WRITER.create_dir(&self.signals_dir)?)
+        let folders = Writer::unsynced().create_parents(0o777);
+        match self.signals_dir.parent() {
+            Some(parent) if self.signals_dir.ends_with(SIGNALS_DIR) => {
+                folders.create_dir(&Path::new(".").join(parent))?;
+                Ok(create_private_dir(&self.signals_dir)?)
+            }
+            // A folder that the user named may hold files of theirs too.
+            _ => Ok(folders.create_dir(&self.signals_dir)?),
+        }
     }
 
-    /// Writes a worker's signal, in place of any that it had.
+    /// As [`create`](Self::create), with the folder for the logs of workers that are to be run.
     ///
     /// # Errors
     ///
-    /// If the name starts with a dot, or the signal is too large or cannot be written.
-    pub fn signal(&self, name: &Name, signal: &Signal, now: SystemTime) -> Result<Written, Error> {
-        signal::write(self, name, signal, now)
-    }
-
-    /// Adds workers to the roster, creating the session if need be. Adding one twice is harmless.
-    ///
-    /// # Errors
-    ///
-    /// If a name starts with a dot, or would share its files with another. Then none is added.
-    pub fn expect(&self, names: &[Name]) -> Result<(), Error> {
-        roster::add(self, names)
-    }
-
-    /// As [`expect`](Self::expect), and forgets their earlier attempts, so that a wait which
-    /// starts before they are relaunched cannot see those. What is left of a dead worker's process
-    /// group is ended, and a running worker is left alone.
-    ///
-    /// # Errors
-    ///
-    /// As `expect`, or if a signal cannot be set aside.
-    pub fn expect_fresh(&self, names: &[Name]) -> Result<(), Error> {
-        self.expect(names)?;
-        fresh::forget_attempts(self, names)
-    }
-
-    /// Reads every signal, and believes it. Many signals are read on several cores.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::NoSignals`] if this is no session, or if its roster or directory cannot be read.
-    pub fn summary(&self) -> Result<Summary, Error> {
-        Summary::of(self)
-    }
-
-    /// Checks the workers' claims against the disk. An output is only ever `stat`ed.
-    ///
-    /// # Errors
-    ///
-    /// If its roster or directory cannot be read. One bad signal is that worker's state.
-    pub fn status(&self, criteria: &Criteria) -> Result<Status, Error> {
-        Ok(truth::Survey::of(self, criteria)?.status)
-    }
-
-    /// Blocks until no worker that `criteria` selects is running or missing. The session need not
-    /// exist yet. `progress` is called whenever the counts may have changed.
-    ///
-    /// # Errors
-    ///
-    /// As [`status`](Self::status), or [`Error::NothingToWaitFor`].
-    pub fn wait(
-        &self,
-        criteria: &Criteria,
-        patience: &Patience,
-        progress: impl FnMut(&Counts),
-    ) -> Result<Waited, Error> {
-        self.wait_until(criteria, patience, &Until::after(patience.timeout), progress)
-    }
-
-    /// As [`wait`](Self::wait), with `until` in place of [`Patience::timeout`].
-    ///
-    /// # Errors
-    ///
-    /// As `wait`, or [`Error::Cancelled`].
-    pub fn wait_until(
-        &self,
-        criteria: &Criteria,
-        patience: &Patience,
-        until: &Until,
-        progress: impl FnMut(&Counts),
-    ) -> Result<Waited, Error> {
-        truth::wait(self, Watcher::new(), criteria, patience, until, progress)
-    }
-
-    /// Stops these workers, on whichever host they run, and waits until they have ended. With no
-    /// names it stops every worker and every `map`.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::NoSignals`] or [`Error::NoSuchWorker`], or [`Error::Cancelled`] by `until`.
-    pub fn cancel(&self, names: &[Name], until: &Until) -> Result<Cancelled, Error> {
-        cancel::cancel(self, names, until)
-    }
-
-    /// One worker's state.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::NoSuchWorker`] if it is not on the roster and has left no trace.
-    pub fn worker(&self, name: &Name) -> Result<Worker, Error> {
-        truth::known_worker(self, name)
+    /// If they cannot be made.
+    pub fn create_with_logs(&self) -> Result<(), Error> {
+        self.create()?;
+        Ok(create_private_dir(&self.logs_dir())?)
     }
 
     /// The log of what the worker's attempts printed. It is absent until one prints or fails.
@@ -193,21 +109,17 @@ impl Session {
         self.logs_dir().join(format!("{name}.attempts"))
     }
 
-    /// Under the lock of the roster, replaces the file at `path` with `new_text`, if there is any.
-    ///
-    /// # Errors
-    ///
-    /// That of `new_text`, or if the lock cannot be had or the file cannot be written.
-    pub fn update_under_roster_lock(
-        &self,
-        path: PathBuf,
-        new_text: impl FnOnce() -> Result<Option<String>, Error>,
-    ) -> Result<(), Error> {
-        roster::update(self, path, new_text)
-    }
-
     fn logs_dir(&self) -> PathBuf {
         if self.is_searched { &self.dir } else { &self.signals_dir }.join(LOGS_DIR)
+    }
+
+    /// Whether `run` or `map` has ever started the worker.
+    pub(crate) fn has_launched(&self, name: &Name) -> bool {
+        self.history_path(name).exists() || self.log_path(name).exists()
+    }
+
+    pub(crate) fn fresh_mark(&self, name: &Name) -> PathBuf {
+        self.signals_dir.join(format!(".{name}.fresh"))
     }
 
     pub(crate) fn slot(&self, name: &Name) -> Slot {

@@ -48,7 +48,9 @@ impl Digest {
         format!("{:016x}", self.0)
     }
 
-    fn and(self, bytes: &[u8]) -> Self {
+    /// That of the bytes so far, followed by these.
+    #[must_use]
+    pub fn and(self, bytes: &[u8]) -> Self {
         let step = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
         Self(bytes.iter().fold(self.0, step))
     }

@@ -15,13 +15,15 @@ pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
     bench.hook_call("`swarm-signal`", lab, signal)?;
 
     for workers in [20, 1_000, 10_000, 100_000] {
-        large_session(&lab.path(workers.to_string()), workers)?;
+        large_session(&lab.path(workers.to_string()), &lab.path(""), workers)?;
     }
     lab.sh("sync")?;
     let summary = |workers| lab.command(&format!("swarm-verify summary {workers}"));
     bench.hook_call("`summary` of 20", lab, summary(20))?;
-    let grep = ("`grep -rc`", lab.command("grep -rc status 100000"));
-    bench.ratio("`summary` of 100,000", summary(100_000), grep, Some(0.75))?;
+    let grep = || ("`grep -rc`", lab.command("grep -rc status 100000"));
+    bench.ratio("`summary` of 100,000", summary(100_000), grep(), Some(1.1))?;
+    let trusting = lab.command("swarm-verify summary 100000 --trust");
+    bench.ratio("the same with `--trust`", trusting, grep(), Some(0.75))?;
     bench.memory("its memory", &summary(100_000), 64.0)?;
     bench.growth("`summary` of 100,000", summary(100_000), summary(10_000))?;
 

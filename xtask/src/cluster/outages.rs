@@ -69,7 +69,7 @@ const WORK: [Work; 2] = [
     },
 ];
 
-/// These keep no record that a thawed host could check, so they are only cut off.
+/// The loss of power tells nothing of these, since they leave no job to take over.
 const GUARDS: [Work; 2] = [
     Work { name: "lock run", runner: "sidewire lock run ./guard --timeout 10m --", ..GUARDED },
     Work { name: "mutex run", runner: "sidewire mutex run ./guard --timeout 10m --", ..GUARDED },
@@ -83,7 +83,7 @@ type Case<'a> = (String, Box<dyn Fn(&Arc<Host>) -> Result<String> + Sync + 'a>);
 pub(super) fn run(cluster: &Cluster, survivor: &Arc<Host>) -> Result<()> {
     let mut cases: Vec<Case> = Vec::new();
     for outage in [Outage::Killed, Outage::Frozen, Outage::CutOff] {
-        for work in WORK.iter().chain(GUARDS.iter().filter(|_| outage == Outage::CutOff)) {
+        for work in WORK.iter().chain(GUARDS.iter().filter(|_| outage != Outage::Killed)) {
             let trial = move |lost: &Arc<Host>| {
                 let held = lose(lost, survivor, outage, work)?;
                 Ok(format!("taken over after {} s", held.as_secs()))
@@ -145,14 +145,22 @@ fn lose(lost: &Arc<Host>, survivor: &Arc<Host>, outage: Outage, work: &Work) -> 
     let mut since_takeover = ticks.lines().skip_while(|host| *host != survivor.name);
     ensure!(since_takeover.all(|host| host == survivor.name), "two hosts did the job at once");
 
-    // If its job is still there, as a frozen one is, that now ends well.
-    let_go(lost)?;
+    // If its job is still there, as a frozen one is, that now ends well. A guarded command has no
+    // result that could be refused, so it must be ended before it is let go.
+    let is_guard = GUARDS.iter().any(|guard| guard.name == work.name);
+    if !is_guard {
+        let_go(lost)?;
+    }
     outage.end(lost)?;
     if outage != Outage::Killed {
         let is_back = || Ok(project.sh(LOST, "true").is_ok());
         eventually("the host is back", is_back)?;
         // Time for its runner to do the harm, if it is going to.
         std::thread::sleep(Duration::from_secs(10));
+    }
+    if is_guard {
+        let_go(lost)?;
+        std::thread::sleep(Duration::from_secs(1));
     }
     let early = project.sh(SURVIVOR, work.result)?;
     ensure!(early.is_empty(), "the lost host completed the job: {early}{}", logs());

@@ -59,6 +59,13 @@ impl Run for Lock {
         let lock = if hold.shared { lock.shared() } else { lock };
         let lock = if is_exposed { lock.in_shared_dir() } else { lock };
         let guard = lock.acquire(&hold.timeout.until())?;
-        run_holding(guard.as_fd(), file.as_ref(), &hold.wrapped, session.hook_input, cx)
+        run_holding(
+            guard.as_fd(),
+            || guard.is_still_held(),
+            file.as_ref(),
+            &hold.wrapped,
+            session.hook_input,
+            cx,
+        )
     }
 }

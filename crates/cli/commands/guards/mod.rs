@@ -69,6 +69,7 @@ pub(super) fn answer(key: &str, yes: bool, cx: &mut Context) -> Exit {
 /// Runs `command`, which inherits `lock` and so keeps it if we are killed. The lock is on `path`.
 fn run_holding(
     lock: BorrowedFd<'_>,
+    is_still_held: impl Fn() -> bool,
     path: &Path,
     command: &Wrapped,
     input: Option<Vec<u8>>,
@@ -76,9 +77,9 @@ fn run_holding(
 ) -> Outcome {
     let mut interrupts = Interrupts::catch()?;
     let running = start(Run::new(command.command()).inherit(lock), input, &mut interrupts)?;
-    let (finished, was_cut_off) = job_runner::finish_under_lock(running, path)?;
+    let (finished, was_cut_off) = job_runner::finish_under_lock(running, path, is_still_held)?;
     if was_cut_off {
-        cx.tell(format_args!("{} stopped answering, so the command was killed", path.display()));
+        cx.tell(format_args!("the lock on {} was lost, so the command was killed", path.display()));
     }
     Ok(Exit::Status(finished.ending.exit_code()))
 }

@@ -111,7 +111,14 @@ impl Run for Hold {
         let Named { tmp, name, hook_input } = self.name.resolve(cx)?;
         let mutex = tmp.mutex(&name)?.stale_after(self.wait.stale);
         let guard = mutex.lock(&Until::after(self.wait.timeout))?;
-        let exit = run_holding(guard.as_fd(), mutex.path(), &self.wrapped, hook_input, cx)?;
+        let exit = run_holding(
+            guard.as_fd(),
+            || guard.is_still_held(),
+            mutex.path(),
+            &self.wrapped,
+            hook_input,
+            cx,
+        )?;
         match guard.release() {
             Ok(Release::Released) => {}
             Ok(Release::NotOwner) => {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::Args;
 use state_file::Reader;
-use swarm_map::{ExpectedOutput, Plan, Progress, Runner, Step};
+use swarm_map::{DoubtfulWork, ExpectedOutput, Plan, Progress, Runner, Step};
 use swarm_verify::Counts;
 
 use super::launch::AttemptArgs;
@@ -20,8 +20,8 @@ use crate::frame::{Context, Exit, Failure, ListArgs, Outcome, Run, Wrapped, dura
 #[derive(Args, Debug)]
 #[command(after_help = concat!(
     "In CMD and in the templates, {} is the input and {name} is its worker. No shell is involved.\n\
-     CMD gets $SIDEWIRE_WORKER, $SIDEWIRE_OUTPUT, $SIDEWIRE_ATTEMPT, $SIDEWIRE_SLOT (1 to -j), and\n\
-     $SIDEWIRE_FEEDBACK, a file that says why the last attempt failed.\n\
+     CMD and the check get $SIDEWIRE_INPUT, $SIDEWIRE_WORKER, $SIDEWIRE_OUTPUT, $SIDEWIRE_ATTEMPT,\n\
+     $SIDEWIRE_SLOT (1 to -j), and $SIDEWIRE_FEEDBACK, a file that says why the last attempt failed.\n\
      To resume, run the same command again.\n\n",
     example!(
         "swarm-verify map tmp/swarm/s1 api auth db -j 2 --stdout 'out/{name}.md' --retries 2 -- echo reviewed {}",
@@ -58,6 +58,12 @@ pub(super) struct Map {
     /// Cancel the rest when one worker has used up its attempts
     #[arg(long)]
     fail_fast: bool,
+    /// Run again the workers that another command finished, or whose input changed as they ran
+    #[arg(long, conflicts_with = "keep")]
+    redo: bool,
+    /// Keep the work of those
+    #[arg(long)]
+    keep: bool,
     /// Print what would be run, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -109,7 +115,8 @@ impl Map {
                 Reader::bulk().stream(file, path)?
             }
         };
-        let inputs = self.given.iter().cloned().chain(swarm_map::parse_inputs(&list)?);
+        let source = self.inputs.as_deref().filter(|path| *path != "-").unwrap_or("stdin".as_ref());
+        let inputs = self.given.iter().cloned().chain(swarm_map::parse_inputs(&list, source)?);
         let slots = make_room_for(self.jobs, cx);
         let output = self.stdout.clone().or(self.path.clone());
         let runner = Runner { slots, ..self.attempts.runner(&self.wrapped, self.backoff) };
@@ -119,6 +126,11 @@ impl Map {
             inputs: inputs.collect(),
             output: output.map(|path| ExpectedOutput { path, is_stdout: self.stdout.is_some() }),
             allow_empty: self.attempts.allow_empty,
+            doubtful_work: match (self.redo, self.keep) {
+                (true, _) => DoubtfulWork::Redo,
+                (_, true) => DoubtfulWork::Keep,
+                _ => DoubtfulWork::Refuse,
+            },
             feeds_stdin: self.stdin,
             fail_fast: self.fail_fast,
         })

@@ -1,21 +1,20 @@
-mod claims;
-mod later;
 mod launch;
 mod manage;
 mod map;
 mod signal;
-mod truth;
+mod status;
+mod summary;
 mod verdict;
 
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use swarm_verify::{Name, Session};
+use swarm_verify::{Criteria, Name, Session};
 
 use crate::frame::{Context, Failure, Outcome, Run};
-use claims::{Action, Claims};
 pub(crate) use signal::Signal;
+use summary::{Action, Summary};
 
 #[derive(Args, Debug)]
 #[command(
@@ -39,6 +38,8 @@ pub(crate) struct Swarm {
     /// What to print then
     #[arg(long, default_value = "summary", requires = "session")]
     action: Action,
+    #[command(flatten)]
+    judging: Judging,
     /// Keep the signals in this directory, and look nowhere else
     #[arg(long, value_name = "DIR", global = true, display_order = 96)]
     signals_dir: Option<PathBuf>,
@@ -47,34 +48,42 @@ pub(crate) struct Swarm {
 #[derive(Subcommand, Debug)]
 #[command(defer = true)]
 enum Command {
-    #[command(flatten)]
-    Later(later::Later),
+    /// Run a command for each input, several at a time; again, run only what is not done
+    Map(Box<map::Map>),
     /// Run one command as a worker, and record how it went
     Run(launch::Launch),
-    /// Check what the workers claim against the disk; exit 0 if every worker is done
-    Status(truth::Status),
+    /// Say who is not done, and why; exit 0 if every worker is done
+    Status(status::Status),
     /// Block until every worker has ended, then do as status does; exit 124 on timeout
-    Wait(truth::Wait),
+    Wait(status::Wait),
+    /// Print what a worker's attempts printed
+    Logs(manage::Logs),
+    /// Stop workers, on whichever host they run
+    Cancel(manage::Cancel),
+    /// Show this project's sessions, in tmp/swarm and tmp/mux
+    List(manage::List),
+    /// Remove old sessions in which nothing runs: this worktree's, else the main one's
+    Clean(manage::Clean),
     /// Add workers to the roster, the list of those that must finish
     Expect(launch::Expect),
     /// Print the workers that have not reported and are not running
-    Missing(truth::Missing),
+    Missing(status::Missing),
     #[command(about = Signal::ABOUT)]
     Signal(Signal),
-    /// Print what the workers claim, unchecked
-    Summary(Claims),
-    /// Print how many claim success
-    Count(Claims),
+    /// Print how many are done, and who failed, is invalid or is missing
+    Summary(Summary),
+    /// Print how many are done
+    Count(Summary),
     /// Print each failure and its error
-    Failures(Claims),
+    Failures(Summary),
     /// Print each completed worker's output
-    Paths(Claims),
+    Paths(Summary),
     /// Print each completed worker's size
-    Sizes(Claims),
+    Sizes(Summary),
     /// Print the sum of those sizes
-    TotalSize(Claims),
-    /// Print a line of JSON; exit 0 if enough workers claim success and none failed
-    Check(claims::Check),
+    TotalSize(Summary),
+    /// Print a line of JSON; exit 0 if enough workers are done, and no other is left
+    Check(summary::Check),
 }
 
 #[derive(Args, Clone, Debug)]
@@ -83,6 +92,30 @@ struct SessionDir {
     session: PathBuf,
     #[arg(from_global)]
     signals_dir: Option<PathBuf>,
+}
+
+// What a worker must show to be done.
+#[derive(Args, Debug)]
+struct Judging {
+    /// Take the signals at their word, for a session whose outputs have been moved
+    #[arg(long, requires = "session")]
+    trust: bool,
+    /// A success must name its output, and give its exact size
+    #[arg(long, requires = "session")]
+    strict: bool,
+    /// Accept an empty output
+    #[arg(long, requires = "session")]
+    allow_empty: bool,
+    /// Accept an output that was there before, and that its worker left alone
+    #[arg(long, requires = "session")]
+    allow_unchanged: bool,
+}
+
+impl Judging {
+    fn criteria(&self) -> Criteria {
+        let &Self { trust, strict, allow_empty, allow_unchanged } = self;
+        Criteria { trust, strict, allow_empty, allow_unchanged, ..Criteria::default() }
+    }
 }
 
 impl Swarm {
@@ -107,17 +140,22 @@ impl Run for Swarm {
             if let Some(surplus) = self.surplus.first() {
                 return Err(not_a_command(&session, surplus));
             }
-            return self.action.print(&SessionDir { session, signals_dir }.open(), cx);
+            let session = SessionDir { session, signals_dir }.open();
+            return self.action.print(&session, &self.judging.criteria(), cx);
         };
         match command {
-            Command::Later(command) => command.run(cx),
+            Command::Map(command) => command.run(cx),
+            Command::Logs(command) => command.run(cx),
+            Command::Cancel(command) => command.run(cx),
+            Command::List(command) => command.run(cx),
+            Command::Clean(command) => command.run(cx),
             Command::Signal(command) => command.run(cx),
-            Command::Summary(claims) => claims.print(Action::Summary, cx),
-            Command::Count(claims) => claims.print(Action::Count, cx),
-            Command::Failures(claims) => claims.print(Action::Failures, cx),
-            Command::Paths(claims) => claims.print(Action::Paths, cx),
-            Command::Sizes(claims) => claims.print(Action::Sizes, cx),
-            Command::TotalSize(claims) => claims.print(Action::TotalSize, cx),
+            Command::Summary(command) => command.print(Action::Summary, cx),
+            Command::Count(command) => command.print(Action::Count, cx),
+            Command::Failures(command) => command.print(Action::Failures, cx),
+            Command::Paths(command) => command.print(Action::Paths, cx),
+            Command::Sizes(command) => command.print(Action::Sizes, cx),
+            Command::TotalSize(command) => command.print(Action::TotalSize, cx),
             Command::Check(command) => command.run(cx),
             Command::Expect(command) => command.run(cx),
             Command::Run(command) => command.run(cx),

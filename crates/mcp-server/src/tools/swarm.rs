@@ -44,10 +44,11 @@ impl Run for Verify {
                 resolve_within(&cx.repo, entry.path())?;
             }
         }
-        let criteria = Criteria::default().strict(self.strict).expected(self.expected);
+        let criteria =
+            Criteria { strict: self.strict, expected: self.expected, ..Criteria::default() };
         let (status, timed_out) = match cx.wait(self.wait, self.timeout_secs)? {
             Some(until) => {
-                let waited = session.wait_until(&criteria, &Patience::default(), &until, |_| {})?;
+                let waited = session.wait(&criteria, &Patience::default(), &until, |_| {})?;
                 (waited.status, waited.timed_out)
             }
             None => (session.status(&criteria)?, false),

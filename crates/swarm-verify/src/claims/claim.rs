@@ -1,10 +1,11 @@
-use std::path::PathBuf;
+use std::fs::{self, Metadata};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use state_file::{Name, shorten};
 
-use super::places::Place;
+use super::places::{Place, Places};
 use crate::Warning;
 use crate::signal::RunFacts;
 
@@ -12,7 +13,7 @@ const MAX_ERROR_CHARS: usize = 300;
 
 /// What one worker says of itself, unchecked.
 #[derive(Clone, Debug)]
-pub struct Claim {
+pub(crate) struct Claim {
     pub(crate) name: Name,
     pub(crate) place: Arc<Place>,
     pub(crate) is_fail_file: bool,
@@ -20,7 +21,6 @@ pub struct Claim {
     pub(crate) output: Option<String>,
     /// Only if the signal has an exact one.
     pub(crate) stated_size: Option<u64>,
-    pub(crate) size: u64,
     pub(crate) error: Option<String>,
     /// Where a relative output is, if a `run` of the first release said so.
     pub(crate) workdir: Option<Box<str>>,
@@ -30,7 +30,8 @@ pub struct Claim {
     pub(crate) has_fields: bool,
     /// Whether it was written after the session's `.trace`, and names another trace.
     pub(crate) is_of_another_trace: bool,
-    pub(crate) has_unclear_status: bool,
+    /// Whether it has a field of the worker's own making, which might name an output.
+    pub(crate) has_other_fields: bool,
     pub(crate) created_at: Option<SystemTime>,
     pub(crate) modified: SystemTime,
     /// Whether more may be on its way: it lacks a status or its last newline, or does not parse.
@@ -42,44 +43,43 @@ pub struct Claim {
 pub(crate) enum Verdict {
     Completed,
     Failed,
-    /// The signal cannot be read, and the claim's `error` says why.
-    Unreadable,
+    /// The signal says neither, or cannot be read. The claim's `error` says why.
+    Unclear,
 }
 
 impl Claim {
-    /// The worker.
-    pub fn name(&self) -> &Name {
-        &self.name
-    }
-
-    /// `NAME.done` or `NAME.fail`.
-    pub fn file_name(&self) -> String {
-        [self.name.as_str(), self.ending()].concat()
-    }
-
     /// The signal file.
-    pub fn file(&self) -> PathBuf {
-        self.place.dir.join(self.file_name())
+    pub(crate) fn file(&self) -> PathBuf {
+        let ending = if self.is_fail_file { ".fail" } else { ".done" };
+        self.place.dir.join([self.name.as_str(), ending].concat())
     }
 
     /// The path of its output, as it gave it.
-    pub fn output(&self) -> Option<&str> {
+    pub(crate) fn output(&self) -> Option<&str> {
         self.output.as_deref()
     }
 
-    /// The size that it gave. Where a completed worker gave no exact one, the output's, else 0.
-    pub fn size(&self) -> u64 {
-        self.size
+    /// Finds its output. If a `run` recorded where the command ran, it is there or nowhere.
+    pub(crate) fn stat_output(&self, places: &Places) -> Option<Metadata> {
+        let output = self.output()?;
+        if let Some(run) = &self.run
+            && let Some(dir) = &run.dir
+        {
+            let output = run.exact_path.as_deref().unwrap_or(output.as_ref());
+            return fs::metadata(places.session.dir().join(dir).join(output)).ok();
+        }
+        let in_workdir = |dir: &str| fs::metadata(Path::new(dir).join(output)).ok();
+        self.workdir.as_deref().and_then(in_workdir).or_else(|| places.outputs.search(output))
     }
 
-    /// Its whole error.
-    pub fn error(&self) -> Option<&str> {
-        self.error.as_deref()
+    /// When it was made. A model may type any date, so none after the file's own is believed.
+    pub(super) fn made_at(&self) -> SystemTime {
+        self.created_at.map_or(self.modified, |stated| stated.min(self.modified))
     }
 
     /// Its error in at most 300 characters, or `unknown`. Of a traceback, the last line is kept.
-    pub fn error_line(&self) -> String {
-        let lines = self.error().unwrap_or_default().lines().map(str::trim);
+    pub(crate) fn error_line(&self) -> String {
+        let lines = self.error.as_deref().unwrap_or_default().lines().map(str::trim);
         let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
         let starts_traceback = |line: &&str| line.contains("Traceback (most recent call last)");
         let is_long = lines.iter().map(|line| line.len() + 1).sum::<usize>() > MAX_ERROR_CHARS;
@@ -100,25 +100,20 @@ impl Claim {
             name,
             place,
             is_fail_file,
-            verdict: Verdict::Unreadable,
+            verdict: Verdict::Unclear,
             output: None,
             stated_size: None,
-            size: 0,
             error: None,
             workdir: None,
             run: None,
             has_fields: false,
             is_of_another_trace: false,
-            has_unclear_status: false,
+            has_other_fields: false,
             created_at: None,
             modified: SystemTime::UNIX_EPOCH,
             looks_unfinished: false,
             warnings: Vec::new(),
         }
-    }
-
-    pub(crate) fn ending(&self) -> &'static str {
-        if self.is_fail_file { ".fail" } else { ".done" }
     }
 
     pub(crate) fn warn(&mut self, cause: impl std::fmt::Display) {

@@ -1,21 +1,19 @@
 //! Where a session's signals are.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
 use std::fs;
 use std::io::ErrorKind;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use job_slot::Slot;
 use state_file::Name;
 use walkdir::WalkDir;
 
+use crate::file_names::{Files, fresh_worker_of, signal_files, supervised_worker_of, worker_of};
 use crate::outputs::Outputs;
 use crate::session::{LOGS_DIR, SIGNALS_DIR};
 use crate::signal::Trace;
-use crate::{Error, Session, Warning, fresh};
+use crate::{Error, Session, Warning};
 
 const SKIPPED: [&str; 5] = [".agents", ".git", LOGS_DIR, "node_modules", "target"];
 
@@ -34,13 +32,6 @@ pub(crate) enum Rank {
     Nested,
     /// Outside any, where `build.done` may be no signal at all.
     Stray,
-}
-
-/// Which of a worker's two signal files are worth opening.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Files {
-    pub(crate) done: bool,
-    pub(crate) fail: bool,
 }
 
 /// Where to look for each worker's signal and output, during one look at a session.
@@ -63,34 +54,8 @@ pub(crate) struct Listing {
     pub(crate) signalled: Vec<(Name, Files)>,
     /// Those that are being run, or whose `run` was killed.
     pub(crate) supervised: BTreeSet<Name>,
-}
-
-/// A worker's `.done` and `.fail`.
-pub(crate) fn file_names(name: &Name) -> [String; 2] {
-    [".done", ".fail"].map(|ending| [name.as_str(), ending].concat())
-}
-
-/// The worker that a file would be the signal of, and which of its two files that is.
-pub(crate) fn worker_of(file: &OsStr) -> Option<Result<(Name, Files), String>> {
-    let (stem, ending) = file.as_bytes().split_last_chunk()?;
-    let files = Files { done: ending == b".done", fail: ending == b".fail" };
-    if files == Files::NEITHER || stem.first().is_none_or(|first| *first == b'.') {
-        return None;
-    }
-    let stem = str::from_utf8(stem).map_err(|_| "its name is not UTF-8".to_owned());
-    let name = stem.and_then(|stem| Name::parse(stem).map_err(|cause| cause.to_string()));
-    Some(name.map(|name| (name, files)))
-}
-
-/// The worker whose `run` a file would belong to.
-pub(crate) fn supervised_worker_of(file: &OsStr) -> Option<Name> {
-    Slot::job_of(file).filter(|name| !name.as_str().starts_with('.'))
-}
-
-impl Files {
-    /// For a caller that has no listing to go by.
-    pub(crate) const EITHER: Self = Self { done: true, fail: true };
-    pub(crate) const NEITHER: Self = Self { done: false, fail: false };
+    /// The signals in the proper place whose names can be no worker's, each with the reason.
+    pub(crate) misnamed: Vec<(PathBuf, String)>,
 }
 
 impl Places {
@@ -120,10 +85,11 @@ impl Places {
 
     /// The paths outside the session's own directory at which the worker may have a signal.
     pub(crate) fn files_elsewhere(&self, name: &Name) -> impl Iterator<Item = PathBuf> {
-        self.of(name).skip(1).flat_map(|place| file_names(name).map(|file| place.dir.join(file)))
+        self.of(name).skip(1).flat_map(|place| signal_files(name).map(|file| place.dir.join(file)))
     }
 
     /// The directories of nested signals.
+    #[cfg(feature = "wait")]
     pub(crate) fn nested(&self) -> impl Iterator<Item = &Path> {
         let all = self.elsewhere.values().flatten();
         all.filter(|place| place.rank == Rank::Nested).map(|place| place.dir.as_path())
@@ -175,7 +141,9 @@ impl Listing {
         let dir = session.signals_dir();
         let failed = |cause| state_file::Error::io("list", dir, cause);
         let mut places = Places::find(session, warnings);
-        let (mut signalled, mut supervised) = (Vec::new(), BTreeSet::new());
+        let mut signalled = Vec::new();
+        let mut supervised = BTreeSet::new();
+        let mut misnamed = Vec::new();
         let entries = match fs::read_dir(dir) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => None,
             entries => Some(entries.map_err(failed)?),
@@ -185,13 +153,13 @@ impl Listing {
             let file = entry.file_name();
             match worker_of(&file) {
                 Some(Ok(signal)) => signalled.push(signal),
-                Some(Err(why)) => warnings.push(Warning::about(&entry.path(), why)),
+                Some(Err(why)) => misnamed.push((entry.path(), why)),
                 None if entry.file_type().is_ok_and(|kind| kind.is_dir()) => {
                     places.search(&entry.path(), warnings);
                 }
                 None => {
                     supervised.extend(supervised_worker_of(&file));
-                    places.marked_fresh.extend(fresh::worker_of(&file));
+                    places.marked_fresh.extend(fresh_worker_of(&file));
                 }
             }
         }
@@ -205,6 +173,6 @@ impl Listing {
             kept.fail |= files.fail;
             true
         });
-        Ok(Self { places, signalled, supervised })
+        Ok(Self { places, signalled, supervised, misnamed })
     }
 }

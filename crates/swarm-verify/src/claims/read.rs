@@ -1,20 +1,20 @@
 //! From a worker's files, which may be several and may be changing, to its one claim.
 
-use std::cmp::Ordering;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use locks::Until;
-use state_file::{Name, Reader, shorten};
+use state_file::{Name, Reader};
 
 use super::places::Place;
-use super::{Claim, Files, Places, Rank, Verdict};
-use crate::signal::{Outcome, RunFacts, removal_lock, without_remark};
-use crate::{Fields, Warning, fresh};
+use super::{Claim, Places, Rank, Verdict};
+use crate::file_names::Files;
+use crate::signal::{Outcome, RunFacts, STANDARD_KEYS, removal_lock, without_remark};
+use crate::{Fields, Warning, fresh_mark};
 
 /// The claim of an expected worker, as its files are now.
 pub(crate) fn current_claim(places: &Places, name: &Name) -> Option<Claim> {
-    read_claim(places, name, Files::EITHER, true)
+    read_claim(places, name, Files::EITHER, || true)
 }
 
 /// `listed` is which files were seen in the proper place. A stray file with no fields counts only
@@ -23,51 +23,39 @@ pub(crate) fn read_claim(
     places: &Places,
     name: &Name,
     listed: Files,
-    is_expected: bool,
+    is_expected: impl Fn() -> bool,
 ) -> Option<Claim> {
     let mut found = places.of(name).filter_map(|place| {
         if place.rank == Rank::Proper {
             return newer(places, place, name, listed);
         }
         let claim = newer(places, place, name, Files::EITHER)?;
-        let is_signal = place.rank == Rank::Nested || claim.has_fields || is_expected;
-        (is_signal && !fresh::is_superseded(&places.session, name, &claim.file())).then_some(claim)
+        let is_signal = place.rank == Rank::Nested || claim.has_fields || is_expected();
+        (is_signal && !fresh_mark::supersedes(&places.session, name, &claim.file()))
+            .then_some(claim)
     });
     let mut claim = found.next()?;
-    for other in found {
+    for mut other in found {
+        // Wherever a worker has put its failure, no earlier success may hide it.
+        let is_failure = other.verdict != Verdict::Completed && other.has_fields;
+        if is_failure && claim.verdict == Verdict::Completed && other.made_at() > claim.made_at() {
+            std::mem::swap(&mut claim, &mut other);
+        }
         let cause = format!("ignored in favour of {}", claim.file().display());
         claim.warnings.push(Warning::about(&other.file(), cause));
     }
     if claim.place.rank == Rank::Stray {
         claim.warn("counted, though it is outside any .signals directory");
     }
-    match claim.verdict {
-        Verdict::Completed => complete_output(places, &mut claim),
-        Verdict::Unreadable => claim.warnings.extend(claim.error.clone().map(Warning)),
-        Verdict::Failed => {}
-    }
-    Some(claim)
-}
-
-/// Works out the path and the size, where the worker gave them loosely.
-fn complete_output(places: &Places, claim: &mut Claim) {
-    if claim.run.is_some() {
-        return;
-    }
-    let Some(output) = claim.output() else {
-        return claim.warn("it names no output, so it cannot be verified");
-    };
     // A file may really be called `notes (draft)`, so the whole text is tried first.
-    if let Some(bare) = without_remark(output)
+    if let Some(output) = claim.output().filter(|_| claim.run.is_none())
+        && let Some(bare) = without_remark(output)
         && places.outputs.search(output).is_none()
         && places.outputs.search(bare).is_some()
     {
         claim.output = Some(bare.to_owned());
     }
-    if claim.stated_size.is_none() {
-        claim.size = places.outputs.stat_claimed(claim).map_or(0, |found| found.len());
-        claim.warn(format!("it has no exact size, so {} is taken", claim.size));
-    }
+    Some(claim)
 }
 
 /// The newer of a worker's two signals in one place.
@@ -76,7 +64,7 @@ fn newer(places: &Places, place: &Arc<Place>, name: &Name, listed: Files) -> Opt
         let done = files.done.then(|| read(places, place, name, false)).flatten();
         let fail = files.fail.then(|| read(places, place, name, true)).flatten();
         match (done, fail) {
-            (Some(done), Some(fail)) if order(&done, &fail).is_gt() => Some(done),
+            (Some(done), Some(fail)) if done.made_at() > fail.made_at() => Some(done),
             (done, fail) => fail.or(done),
         }
     };
@@ -92,13 +80,6 @@ fn newer(places: &Places, place: &Arc<Place>, name: &Name, listed: Files) -> Opt
             look(Files::EITHER)
         }
     })
-}
-
-fn order(a: &Claim, b: &Claim) -> Ordering {
-    match (a.created_at, b.created_at) {
-        (Some(a), Some(b)) => a.cmp(&b),
-        _ => a.modified.cmp(&b.modified),
-    }
 }
 
 fn read(places: &Places, place: &Arc<Place>, name: &Name, is_fail_file: bool) -> Option<Claim> {
@@ -117,6 +98,14 @@ fn read(places: &Places, place: &Arc<Place>, name: &Name, is_fail_file: bool) ->
     let parsed = Fields::parse(&text);
     claim.looks_unfinished = !text.ends_with('\n') || parsed.is_err();
     match parsed {
+        Ok(_)
+            if !is_fail_file
+                && text.trim_matches(['\0', '\n']).is_empty()
+                && places.session.has_launched(name) =>
+        {
+            claim.error =
+                Some("its signal is empty, as after a power loss or on a full disk".into());
+        }
         Ok(fields) => fill_in(&mut claim, &fields, places),
         Err(cause) if is_fail_file => {
             claim.warn(cause);
@@ -128,36 +117,26 @@ fn read(places: &Places, place: &Arc<Place>, name: &Name, is_fail_file: bool) ->
 }
 
 fn fill_in(claim: &mut Claim, fields: &Fields<'_>, places: &Places) {
-    claim.verdict = if claim.is_fail_file { Verdict::Failed } else { Verdict::Completed };
     claim.output = fields.get("path").map(str::to_owned);
     claim.stated_size = fields.size();
-    claim.size = claim.stated_size.unwrap_or(0);
-    claim.error = fields.get("error").map(str::to_owned);
     claim.workdir = fields.get("workdir").map(Box::from);
     claim.run = RunFacts::read(fields).map(Box::new);
     claim.created_at = fields.created_at();
     claim.has_fields = fields.get("path").or(fields.get("status")).is_some();
-    match Outcome::of(fields) {
-        Outcome::Failure(words) => {
-            claim.verdict = Verdict::Failed;
-            claim.error = claim.error.take().or(words);
-        }
-        Outcome::Unclear(status) if !claim.is_fail_file => {
-            claim.has_unclear_status = true;
-            claim.warn(format!("its status \"{}\" is taken as success", shorten(&status, 60)));
-        }
-        Outcome::Unstated if !claim.is_fail_file => claim.looks_unfinished = true,
-        _ => {}
-    }
-    if let Some(id) = fields.get("trace_id")
-        && let Some(trace) = places.trace()
-        && id != trace.id
-        && claim.modified >= trace.since
-    {
-        claim.is_of_another_trace = true;
-        let (id, ours) = (shorten(id, 60), shorten(&trace.id, 60));
-        claim.warn(format!(
-            "its trace_id is {id} and the session's is {ours}, so it may be of an earlier run"
-        ));
-    }
+    claim.looks_unfinished |=
+        !claim.is_fail_file && fields.get("status").or(fields.get("success")).is_none();
+    claim.has_other_fields = fields.iter().any(|(key, _)| {
+        !STANDARD_KEYS.iter().chain(&["success"]).any(|known| known.eq_ignore_ascii_case(key))
+    });
+
+    let error = fields.get("error").map(str::to_owned);
+    (claim.verdict, claim.error) = match Outcome::of(fields) {
+        Outcome::Failure(words) => (Verdict::Failed, error.or(words)),
+        _ if claim.is_fail_file => (Verdict::Failed, error),
+        Outcome::Unclear(why) => (Verdict::Unclear, Some(why)),
+        Outcome::Success => (Verdict::Completed, None),
+    };
+    claim.is_of_another_trace = fields.get("trace_id").is_some_and(|id| {
+        places.trace().is_some_and(|ours| id != ours.id && claim.modified >= ours.since)
+    });
 }

@@ -14,7 +14,7 @@ use walkdir::WalkDir;
 
 use super::Sessions;
 use crate::cancel::maps_lock;
-use crate::claims::supervised_worker_of;
+use crate::file_names::supervised_worker_of;
 use crate::session::{SIGNALS_DIR, WRITER};
 use crate::{Error, Session, Warning};
 
@@ -22,7 +22,6 @@ const REMOVAL_PREFIX: &str = ".sidewire-removing.";
 
 /// What [`Sessions::clean`] did.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct Cleaned {
     /// The directories of the sessions that were removed.
     pub removed: Vec<String>,

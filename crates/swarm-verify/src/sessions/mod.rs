@@ -28,7 +28,6 @@ pub struct Sessions {
 
 /// What [`Sessions::list`] found.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct SessionList {
     /// The one that changed last comes first.
     pub sessions: Vec<Listed>,
@@ -38,7 +37,6 @@ pub struct SessionList {
 
 /// One session in a list.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Listed {
     /// Its directory, as it would be typed in the working directory.
     pub dir: String,

@@ -2,13 +2,15 @@ use std::borrow::Cow;
 use std::fmt;
 use std::time::SystemTime;
 
-use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 use state_file::parse_json;
 
-use super::outcome::{FAILURE_LINE, announces_failure};
-use super::{Outcome, QUOTES, STANDARD_KEYS, is_blank};
+use super::{QUOTES, STANDARD_KEYS, is_blank};
 use crate::Error;
+
+/// The key under which a line that has none is kept.
+pub(super) const PROSE: &str = "";
 
 /// What a signal file says. Models often type one themselves, so this reads generously: `KEY: VALUE`
 /// lines with any letter case, spacing and quotes, or a JSON object.
@@ -34,9 +36,15 @@ impl<'a> Fields<'a> {
         }
         let mut fields =
             if text.contains('\n') { Self::from_lines(text) } else { Self::from_one_line(text) };
+        if let [(key, word)] = fields.0.as_mut_slice()
+            && key == PROSE
+            && !word.contains(' ')
+        {
+            // As from `echo done`.
+            *key = "status".into();
+        }
         if fields.get("status").is_none() {
-            let object = embedded_object(text, fields.get("path").is_some());
-            fields.0.extend(object.into_iter().flat_map(|object| object.0));
+            fields.0.extend(embedded_object(text).into_iter().flat_map(|object| object.0));
         }
         Ok(fields)
     }
@@ -69,12 +77,9 @@ impl<'a> Fields<'a> {
         Some(chrono::DateTime::parse_from_rfc3339(self.get("created_at")?).ok()?.into())
     }
 
-    /// The value of the only field, if there is just one.
-    pub(super) fn only_value(&self) -> Option<&str> {
-        match self.0.as_slice() {
-            [(_, value)] => Some(value),
-            _ => None,
-        }
+    /// Each key and its value, in order, repeated keys included.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(key, value)| (&**key, &**value))
     }
 
     fn first(&self, key: &str) -> Option<&str> {
@@ -106,6 +111,8 @@ impl<'a> Fields<'a> {
             } else if let Some((key, value)) = pair {
                 in_error = new_key.is_some_and(|key| STANDARD_KEYS[key] == "error");
                 fields.0.push((key.into(), value.into()));
+            } else if line.contains(|c| !is_blank(c) && !"-=#`".contains(c)) {
+                fields.0.push((PROSE.into(), line.into()));
             }
         }
         for (_, value) in &mut fields.0 {
@@ -113,10 +120,6 @@ impl<'a> Fields<'a> {
                 Cow::Borrowed(typed) => unquote(typed),
                 Cow::Owned(typed) => unquote(typed).into_owned().into(),
             };
-        }
-        if fields.get("status").is_none() {
-            let line = text.lines().find(|line| announces_failure(line));
-            fields.0.extend(line.map(|line| (FAILURE_LINE.into(), line.trim().into())));
         }
         fields
     }
@@ -129,27 +132,21 @@ fn unfenced(text: &str) -> &str {
 }
 
 /// The key and the value of a line, without Markdown's bullets and emphasis around the key.
-pub(super) fn split_line(line: &str) -> Option<(&str, &str)> {
+fn split_line(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.split_once(':')?;
     let is_colon_bold = key.contains("**") && !key.trim_end().ends_with("**");
     let value = value.strip_prefix("**").filter(|_| is_colon_bold).unwrap_or(value);
-    let is_decoration = |c: char| is_blank(c) || matches!(c, '-' | '*' | '`' | '#' | '❌');
+    let is_decoration = |c: char| is_blank(c) || matches!(c, '-' | '*' | '`' | '#');
     Some((key.trim_matches(is_decoration), value))
 }
 
-/// A JSON object that follows prose or a comment. In a signal that has fields of its own, one in
-/// the middle of a line is part of a value, and does not count.
-fn embedded_object(text: &str, has_own_fields: bool) -> Option<Fields<'static>> {
-    const MAX_TRIES: usize = 16;
-    let starts_line = |at: usize| text[..at].trim_end_matches([' ', '\t']).ends_with(['\n', '\r']);
-    let starts = text.match_indices('{').map(|(at, _)| at);
-    starts.filter(|at| !has_own_fields || starts_line(*at)).take(MAX_TRIES).find_map(|at| {
-        let mut values = serde_json::Deserializer::from_str(&text[at..]).into_iter::<IgnoredAny>();
-        values.next()?.ok()?;
-        let Object(fields) = parse_json(&text[at..at + values.byte_offset()]).ok()?;
-        let is_signal = fields.get("path").is_some() || Outcome::of(&fields) != Outcome::Unstated;
-        is_signal.then_some(fields)
-    })
+/// A JSON object that follows prose or a comment, on a line of its own.
+fn embedded_object(text: &str) -> Option<Fields<'static>> {
+    let starts_line =
+        |at: &usize| text[..*at].trim_end_matches([' ', '\t']).ends_with(['\n', '\r']);
+    let at = text.match_indices('{').map(|(at, _)| at).find(starts_line)?;
+    let mut values = serde_json::Deserializer::from_str(&text[at..]).into_iter::<Object<'_>>();
+    Some(values.next()?.ok()?.0)
 }
 
 /// A typed path without the remark after it, as in `out/a.md  # the report`, if it has one.

@@ -8,17 +8,17 @@ mod write;
 
 pub use fields::Fields;
 pub(crate) use fields::without_remark;
-pub(crate) use outcome::{Outcome, quotes_failed_status};
+pub(crate) use outcome::Outcome;
 pub(crate) use run_facts::{RunFacts, Stale};
 pub use text::Signal;
 pub use write::Written;
-pub(crate) use write::{Trace, removal_lock, write, write_with};
+pub(crate) use write::{Trace, removal_lock, write_with};
 
 /// A reader takes the lines after `error` for more of the error, until a standard key comes. So
 /// where extra fields would follow `error`, a line with this key is written in between.
 const EXTRA_KEYS: &str = "extra_keys";
 
-const STANDARD_KEYS: [&str; 9] = [
+pub(crate) const STANDARD_KEYS: [&str; 9] = [
     "path",
     "size",
     "status",

@@ -17,8 +17,14 @@ pub(crate) struct RunFacts {
     pub(crate) exact_path: Option<PathBuf>,
     /// Set if the output is not the work of the last attempt.
     pub(crate) stale: Option<Stale>,
+    /// An empty output was asked to be accepted.
+    pub(crate) allows_empty: bool,
     /// The digest of the input that `map` gave it.
     pub(crate) input: Option<String>,
+    /// The input changed during the attempt, by the command's hand or by someone else's.
+    pub(crate) input_was_edited: bool,
+    /// The digest of the command that `map` was given, before its placeholders were filled in.
+    pub(crate) command: Option<String>,
     /// The digest of the check that an attempt had to pass.
     pub(crate) check: Option<String>,
     /// Its `map` was stopped, so that another `map` should run it again.
@@ -51,7 +57,10 @@ impl RunFacts {
                 "leftover" => Stale::Leftover,
                 _ => Stale::Refused,
             }),
+            allows_empty: fields.get("run_allows_empty").is_some(),
             input: fields.get("run_input").map(str::to_owned),
+            input_was_edited: fields.get("run_input_edited").is_some(),
+            command: fields.get("run_command").map(str::to_owned),
             check: fields.get("run_check").map(str::to_owned),
             is_interrupted: fields.get("run_interrupted").is_some(),
         })
@@ -68,7 +77,10 @@ impl RunFacts {
             ("run_dir_hex", self.dir.as_deref().and_then(hex_unless_utf8)),
             ("run_path_hex", self.exact_path.as_deref().and_then(hex_unless_utf8)),
             ("run_stale", stale.map(str::to_owned)),
+            ("run_allows_empty", self.allows_empty.then(|| "true".to_owned())),
             ("run_input", self.input.clone()),
+            ("run_input_edited", self.input_was_edited.then(|| "true".to_owned())),
+            ("run_command", self.command.clone()),
             ("run_check", self.check.clone()),
             ("run_interrupted", self.is_interrupted.then(|| "true".to_owned())),
         ];

@@ -8,7 +8,6 @@ use crate::Error;
 
 /// What a worker has to say, ready to be [written](Self::write).
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Signal {
     /// Whether it failed.
     pub failed: bool,

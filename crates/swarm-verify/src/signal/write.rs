@@ -4,16 +4,16 @@ use std::time::{Duration, SystemTime};
 use locks::{Lock, Until};
 use state_file::{MAX_RECORD_BYTES, Name, Reader, probe};
 
-use crate::claims::{file_names, worker_of};
+use super::{Fields, Outcome, Signal};
+use crate::file_names::{signal_files, worker_of};
 use crate::outputs::Outputs;
 use crate::session::{SIGNALS_DIR, WRITER};
-use crate::{Error, Session, Signal, Warning};
+use crate::{Error, Session, Warning};
 
 const LOCK_WAIT: Duration = Duration::from_secs(10);
 
 /// A signal that is in place.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Written {
     /// Its file.
     pub path: PathBuf,
@@ -64,32 +64,41 @@ impl Trace {
     }
 }
 
-/// Fills in what the worker left out, and writes its signal.
-pub(crate) fn write(
-    session: &Session,
-    name: &Name,
-    signal: &Signal,
-    now: SystemTime,
-) -> Result<Written, Error> {
-    let (mut signal, mut warnings) = (signal.clone(), Vec::new());
-    let output = signal.output.as_deref().and_then(|output| Outputs::of(session).stat_own(output));
-    signal.size = signal.size.or(output.as_ref().map(|found| found.len()));
-    if let (false, Some(claimed)) = (signal.failed, &signal.output) {
-        let fault = match output {
-            None => Some("does not exist"),
-            Some(found) => (found.len() == 0 && !found.is_dir()).then_some("is empty"),
-        };
-        let advise = |fault| format!("the output {fault}; write it, then signal again");
-        warnings.extend(fault.map(|fault| Warning::about(claimed.as_ref(), advise(fault))));
-    }
-    if signal.trace_id.is_none() {
-        match Trace::of(session) {
-            Ok(trace) => signal.trace_id = trace.map(|trace| trace.id),
-            Err(cause) => warnings.push(Warning(cause.to_string())),
+impl Session {
+    /// Writes a worker's signal, in place of any that it had. The size and the trace are filled in
+    /// if the worker left them out.
+    ///
+    /// # Errors
+    ///
+    /// If the name starts with a dot, or the signal is too large or cannot be written.
+    pub fn signal(&self, name: &Name, signal: &Signal, now: SystemTime) -> Result<Written, Error> {
+        let mut signal = signal.clone();
+        let mut warnings = Vec::new();
+        let output = signal.output.as_deref().and_then(|output| Outputs::of(self).stat_own(output));
+        signal.size = signal.size.or(output.as_ref().map(|found| found.len()));
+        if let (false, Some(claimed)) = (signal.failed, &signal.output) {
+            let fault = match output {
+                None => Some("does not exist"),
+                Some(found) => (found.len() == 0 && !found.is_dir()).then_some("is empty"),
+            };
+            let advise = |fault| format!("the output {fault}; write it, then signal again");
+            warnings.extend(fault.map(|fault| Warning::about(claimed.as_ref(), advise(fault))));
         }
+        if let Outcome::Unclear(why) = Outcome::of(&Fields::parse(&signal.text(now))?) {
+            warnings.push(Warning(format!("worker {name} will be invalid, as {why}")));
+        }
+        if signal.trace_id.is_none() {
+            match Trace::of(self) {
+                Ok(trace) => signal.trace_id = trace.map(|trace| trace.id),
+                Err(cause) => warnings.push(Warning(cause.to_string())),
+            }
+        }
+        let replace = |path: &Path, text: &[u8]| {
+            self.create()?;
+            Ok(WRITER.replace(path, text)?)
+        };
+        Ok(Written { path: write_with(self, name, &signal, now, replace)?, warnings })
     }
-    let replace = |path: &Path, text: &[u8]| Ok(WRITER.replace(path, text)?);
-    Ok(Written { path: write_with(session, name, &signal, now, replace)?, warnings })
 }
 
 /// Has `put` write the signal as it is, and then removes the opposite one. Returns its path.
@@ -101,7 +110,7 @@ pub(crate) fn write_with(
     put: impl FnOnce(&Path, &[u8]) -> Result<(), Error>,
 ) -> Result<PathBuf, Error> {
     let name = Name::parse_visible(name.as_str())?;
-    let [done, fail] = file_names(&name).map(|file| session.signals_dir().join(file));
+    let [done, fail] = signal_files(&name).map(|file| session.signals_dir().join(file));
     let (path, opposite) = if signal.failed { (fail, done) } else { (done, fail) };
     let text = signal.text(now);
     if text.len() > MAX_RECORD_BYTES {

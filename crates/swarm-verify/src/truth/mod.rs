@@ -1,17 +1,22 @@
 //! What is true of the workers: claims checked against the disk and against live processes.
+//!
+//! `verify` is the one function that judges a claim. A `Survey` applies it to a whole session,
+//! and [`Status`] and [`Summary`] are two ways to show the result.
 
+mod criteria;
+mod parallel;
+mod problems;
 mod status;
+mod summary;
 mod survey;
-mod tally;
-mod verdict;
 mod verify;
-mod wait;
 mod worker;
 
-pub use status::{Counts, Criteria, Status};
-pub(crate) use survey::{Survey, known_worker};
-pub use verdict::Problem;
-pub(crate) use verify::{observe, verify};
-pub(crate) use wait::wait;
-pub use wait::{Patience, Waited};
+pub use criteria::Criteria;
+pub use problems::Problem;
+pub use status::{Counts, Status};
+pub use summary::{Check, Failure, Summary};
+#[cfg(feature = "wait")]
+pub(crate) use survey::Survey;
+pub(crate) use verify::{is_unchecked, observe, verify};
 pub use worker::{State, Worker};

@@ -3,34 +3,20 @@ use std::fmt;
 use serde::Serialize;
 use state_file::Name;
 
-use super::verdict;
-use crate::{Problem, State, Warning, Worker};
-
-/// Which workers decide the outcome, and what they must show.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Criteria {
-    /// These workers. With none, those on the roster; with no roster, all that have signalled.
-    pub names: Vec<Name>,
-    /// There must be at least this many.
-    pub expected: Option<usize>,
-    /// A success that cannot be verified is [`State::Invalid`].
-    pub strict: bool,
-    /// An empty output is fine.
-    pub allow_empty: bool,
-}
+use super::problems::{Problem, group, list_names};
+use super::{State, Worker};
+use crate::Warning;
 
 /// What is true of a session.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Status {
     /// Whether there is a worker, all are done, and there are as many as expected.
     pub complete: bool,
     /// How many are in each state.
     pub counts: Counts,
-    /// How many workers short of [`Criteria::expected`] the session is.
+    /// How many workers short of [the expected number](crate::Criteria::expected) the session is.
     pub shortfall: usize,
-    /// How many other workers have a signal in `.signals`, and play no part.
+    /// How many other workers have a signal, and play no part.
     pub ignored: usize,
     /// The workers that decide the outcome, in order of name.
     pub workers: Vec<Worker>,
@@ -40,7 +26,6 @@ pub struct Status {
 
 /// How many workers are in each [`State`]. It displays as `14 done, 2 failed`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "each field is a state")]
 pub struct Counts {
     pub done: usize,
@@ -51,52 +36,53 @@ pub struct Counts {
     pub missing: usize,
 }
 
-impl Criteria {
-    /// Sets [`names`](field@Self::names).
-    #[must_use]
-    pub fn names(self, names: impl IntoIterator<Item = Name>) -> Self {
-        Self { names: names.into_iter().collect(), ..self }
-    }
-
-    /// Sets [`expected`](field@Self::expected).
-    #[must_use]
-    pub fn expected(self, workers: impl Into<Option<usize>>) -> Self {
-        Self { expected: workers.into(), ..self }
-    }
-
-    /// Sets [`strict`](field@Self::strict).
-    #[must_use]
-    pub fn strict(self, strict: bool) -> Self {
-        Self { strict, ..self }
-    }
-
-    /// Sets [`allow_empty`](field@Self::allow_empty).
-    #[must_use]
-    pub fn allow_empty(self, allow_empty: bool) -> Self {
-        Self { allow_empty, ..self }
-    }
-}
-
 impl Status {
+    pub(super) fn new(
+        workers: Vec<Worker>,
+        warnings: Vec<Warning>,
+        ignored: usize,
+        expected: Option<usize>,
+    ) -> Self {
+        let counts = Counts::of(&workers);
+        let shortfall = expected.unwrap_or(0).saturating_sub(workers.len());
+        let complete = counts.done > 0 && counts.done == workers.len() && shortfall == 0;
+        Self { complete, counts, shortfall, ignored, workers, warnings }
+    }
+
     /// The verdict in one line, such as `incomplete: 3 done, 1 failed`.
     pub fn verdict(&self) -> String {
-        verdict::last_line(self)
+        let Self { counts, shortfall, ignored, .. } = self;
+        let verdict = match shortfall {
+            _ if self.complete => format!("complete: {counts}"),
+            0 if self.workers.is_empty() => "incomplete: no workers (is this the session?)".into(),
+            0 => format!("incomplete: {counts}"),
+            _ => format!("incomplete: {counts}, {shortfall} more expected"),
+        };
+        match ignored {
+            0 => verdict,
+            _ => format!("{verdict} (not awaited: {ignored} more with a signal)"),
+        }
     }
 
     /// The workers that are not done, grouped by reason, in the order of their states.
     pub fn problems(&self) -> Vec<Problem<'_>> {
-        verdict::problems(self)
+        group(&self.workers)
     }
 
     /// Who a wait is still waiting for, such as `api, db and 2 unnamed`.
     pub fn outstanding(&self) -> String {
-        verdict::outstanding(self)
+        let open = self.workers.iter().filter(|worker| !worker.state.is_final());
+        let named = list_names(&open.map(|worker| &worker.name).collect::<Vec<_>>(), false);
+        match self.shortfall {
+            0 => named,
+            more if named.is_empty() => format!("{more} more"),
+            more => format!("{named} and {more} unnamed"),
+        }
     }
 
     /// The workers that have no signal and no live process.
     pub fn missing(&self) -> impl Iterator<Item = &Name> {
-        let gone = self.workers.iter().filter(|w| matches!(w.state, State::Missing | State::Dead));
-        gone.map(|worker| &worker.name)
+        self.workers.iter().filter(|worker| worker.state.is_absent()).map(|worker| &worker.name)
     }
 }
 
@@ -117,9 +103,20 @@ impl fmt::Display for Status {
 }
 
 impl Counts {
+    pub(super) fn of(workers: &[Worker]) -> Self {
+        let mut counts = Self::default();
+        workers.iter().for_each(|worker| *counts.in_state(worker.state) += 1);
+        counts
+    }
+
+    /// Those that have ended, well or badly.
+    pub fn ended(&self) -> usize {
+        self.done + self.bad()
+    }
+
     /// All workers.
     pub fn total(&self) -> usize {
-        self.done + self.bad() + self.running + self.missing
+        self.ended() + self.running + self.missing
     }
 
     /// Those that failed, are invalid or are dead.
@@ -128,7 +125,7 @@ impl Counts {
     }
 
     /// The count of one state.
-    pub fn of(&mut self, state: State) -> &mut usize {
+    pub fn in_state(&mut self, state: State) -> &mut usize {
         match state {
             State::Done => &mut self.done,
             State::Failed => &mut self.failed,

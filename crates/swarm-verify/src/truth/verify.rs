@@ -1,18 +1,19 @@
 //! The state of one worker.
 
-use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 
 use job_slot::{SlotHolder, SlotState};
+use serde::Deserialize;
 use state_file::Name;
 
-use crate::claims::{Places, Rank, Verdict, current_claim};
+use super::{Criteria, State, Worker};
+use crate::claims::{Claim, Places, Rank, Verdict, current_claim};
 use crate::signal::Stale;
-use crate::witness::is_unchecked;
-use crate::{Claim, Criteria, Error, State, Warning, Worker, fresh};
+use crate::{Error, Warning, fresh_mark};
 
 const RERUN: &str = "run it again";
 const RESIGNAL: &str = "check the output, then signal again";
+const ALLOW: &str = "run it again, or accept that with --allow-unchanged";
 const AWAIT: &str = "start it, or wait for it";
 
 /// Looks at one expected worker afresh.
@@ -47,14 +48,15 @@ pub(crate) fn observe(places: &Places, name: &Name, criteria: &Criteria) -> Resu
     })
 }
 
-/// Checks a claim against the disk.
+/// Judges a claim. Every command's verdict on a worker that has signalled comes from here.
 pub(crate) fn verify(places: &Places, mut claim: Claim, criteria: &Criteria) -> Worker {
     let mut worker = Worker::new(claim.name.clone());
-    if criteria.strict && claim.is_of_another_trace {
+    if claim.is_of_another_trace {
         return worker.with_state(State::Missing, "its signal is of another run's trace", AWAIT);
     }
     worker.path = claim.output.clone();
     worker.since = Some(claim.modified);
+    worker.has_fail_file = claim.is_fail_file;
     worker.looks_unfinished = claim.looks_unfinished;
     worker.warnings = std::mem::take(&mut claim.warnings);
     match claim.verdict {
@@ -67,9 +69,8 @@ pub(crate) fn verify(places: &Places, mut claim: Claim, criteria: &Criteria) -> 
             worker.error = claim.error;
             worker.with_state(State::Failed, reason, "fix the cause, then run it again")
         }
-        Verdict::Unreadable => {
-            worker.warnings.clear();
-            worker.with_state(State::Invalid, claim.error_line(), "remove that, then run it again")
+        Verdict::Unclear => {
+            worker.with_state(State::Invalid, claim.error_line(), "see why, then run it again")
         }
     }
 }
@@ -102,6 +103,18 @@ fn supervised_by(name: &Name, holder: Option<&SlotHolder>) -> Worker {
     worker
 }
 
+/// Whether `claim` is only the command's own word, and the holder was killed before it had checked it.
+pub(crate) fn is_unchecked(claim: &Claim, killed: &SlotHolder) -> bool {
+    /// The part of a witness's note that bears on the verdict.
+    #[derive(Deserialize)]
+    struct Note {
+        has_check: bool,
+    }
+    claim.verdict == Verdict::Completed
+        && claim.run.is_none()
+        && killed.note::<Note>().is_some_and(|note| note.has_check)
+}
+
 /// A run sets the session's own signals aside before it starts its command, and moves no others.
 fn is_of_earlier_attempt(claim: &Claim, killed: &SlotHolder) -> bool {
     let could_remain = !killed.has_started() || claim.place.rank != Rank::Proper;
@@ -116,60 +129,79 @@ fn output_fault(
     criteria: &Criteria,
 ) -> Option<(String, &'static str)> {
     let Some(path) = claim.output() else {
-        // A `map` that asks for no output has seen the command exit 0, and that is all there is.
-        let is_unverified = criteria.strict && claim.run.is_none();
-        return is_unverified.then(|| ("claims success, and names no output".to_owned(), RESIGNAL));
+        return fault_without_output(worker, claim, criteria);
     };
-    let Some(found) = places.outputs.stat_claimed(claim) else {
-        return Some((format!("claims {path}, which does not exist"), RERUN));
+    let fault = |what: &str, remedy| Some((format!("claims {path}, {what}"), remedy));
+    let run = claim.run.as_deref();
+    let stale = run.and_then(|run| run.stale);
+    if criteria.strict && claim.stated_size.is_none() {
+        return fault("with no exact size", RESIGNAL);
+    }
+    // What a `run` saw is part of the signal's word, so it holds even when that is trusted.
+    if criteria.trust && stale.is_none() {
+        worker.size = claim.stated_size.or_else(|| Some(claim.stat_output(places)?.len()));
+        return None;
+    }
+
+    let Some(found) = claim.stat_output(places) else {
+        return fault("which does not exist", RERUN);
     };
-    let size = found.len();
+    // What `stat` gives as the size of a directory depends on the file system.
+    let size = claim.stated_size.filter(|_| found.is_dir()).unwrap_or(found.len());
     worker.size = Some(size);
     worker.output_id = Some((found.dev(), found.ino()));
 
-    let untouched = || Some((format!("claims {path}, which this attempt did not write"), RERUN));
-    let empty = || Some((format!("claims {path}, which is empty"), RERUN));
-    let mut warn = |cause: &str| worker.warnings.push(Warning::about(path.as_ref(), cause));
-    if claim.run.is_none() && claim.workdir.is_none() && places.outputs.is_in_other_worktree(path) {
-        warn("it was found in this worktree and not the session's, where the verdict may differ");
+    let is_empty = size == 0 && !found.is_dir();
+    let allows_empty = criteria.allow_empty || run.is_some_and(|run| run.allows_empty);
+    if is_empty && (!allows_empty || stale == Some(Stale::Refused)) {
+        return fault("which is empty", RERUN);
     }
-    match claim.run.as_ref().and_then(|run| run.stale) {
-        Some(Stale::Leftover) => {
-            return Some((format!("claims {path}, which a failed attempt left"), RERUN));
-        }
+    // Nobody watched a worker that signalled for itself, so file times are all there is to go by.
+    let predates_fresh_mark = run.is_none()
+        && places.marked_fresh.contains(&claim.name)
+        && fresh_mark::is_newer_than(&places.session, &claim.name, &found);
+    match stale.or(predates_fresh_mark.then_some(Stale::Earlier)) {
+        Some(Stale::Leftover) => return fault("which a failed attempt left", RERUN),
         Some(Stale::Refused) if found.is_dir() => {
-            return Some((format!("claims {path}, in which this attempt wrote nothing"), RERUN));
+            return fault("in which this attempt wrote nothing", RERUN);
         }
-        Some(Stale::Refused) if size == 0 => return empty(),
-        Some(Stale::Refused) => return untouched(),
-        Some(Stale::Earlier) if criteria.strict => return untouched(),
-        Some(Stale::Earlier) => {
-            warn(&format!("it was there before {} ran, and is unchanged", claim.name))
+        Some(Stale::Refused) => return fault("which this attempt did not write", RERUN),
+        Some(Stale::Earlier) if !criteria.allow_unchanged => {
+            return fault("which this attempt did not write", ALLOW);
         }
-        None if claim.run.is_none() && predates_fresh_mark(places, &claim.name, &found) => {
-            warn(&format!("it is older than the `expect --fresh` of {}", claim.name));
-        }
-        None => {}
+        Some(Stale::Earlier) | None => {}
     }
-    match claim.stated_size {
-        _ if criteria.strict && claim.has_unclear_status => {
-            Some(("its status is not a success".to_owned(), RESIGNAL))
-        }
-        _ if found.is_dir() => None,
-        _ if size == 0 && !criteria.allow_empty => empty(),
-        Some(claimed) if claimed != size => {
-            Some((format!("claims {claimed} bytes, {path} has {size}"), RESIGNAL))
-        }
-        None if criteria.strict => Some((format!("claims {path}, with no exact size"), RESIGNAL)),
-        _ => None,
+    if let Some(claimed) = claim.stated_size.filter(|claimed| *claimed != size) {
+        return Some((format!("claims {claimed} bytes, {path} has {size}"), RESIGNAL));
     }
+
+    if claim.stated_size.is_none() {
+        let cause = format!("it has no exact size, so {size} is taken");
+        worker.warnings.push(Warning::about(&claim.file(), cause));
+    }
+    if run.is_none() && claim.workdir.is_none() && places.outputs.is_in_other_worktree(path) {
+        let cause =
+            "it was found in this worktree and not the session's, where the verdict may differ";
+        worker.warnings.push(Warning::about(path.as_ref(), cause));
+    }
+    None
 }
 
-/// Nobody watched a worker that signalled for itself, so file times are all there is to go by.
-fn predates_fresh_mark(places: &Places, name: &Name, output: &Metadata) -> bool {
-    if !places.marked_fresh.contains(name) || !output.is_file() {
-        return false;
+/// A bare success, as from `touch`, promises no output. One that says more may name its output in
+/// a way that we do not know.
+fn fault_without_output(
+    worker: &mut Worker,
+    claim: &Claim,
+    criteria: &Criteria,
+) -> Option<(String, &'static str)> {
+    // A `map` that asks for no output has seen the command exit 0, and that is all there is.
+    if claim.run.is_some() {
+        return None;
     }
-    let mark = fresh::mark_path(&places.session, name).metadata();
-    mark.is_ok_and(|mark| (output.ctime(), output.ctime_nsec()) < (mark.mtime(), mark.mtime_nsec()))
+    if criteria.strict || claim.has_other_fields && !criteria.trust {
+        return Some(("claims success, and gives no path".to_owned(), RESIGNAL));
+    }
+    let cause = "it names no output, so it cannot be verified";
+    worker.warnings.push(Warning::about(&claim.file(), cause));
+    None
 }

@@ -9,13 +9,12 @@ use crate::Warning;
 /// What is true of a worker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum State {
     /// It claims success, and the disk agrees.
     Done,
     /// It says that it failed.
     Failed,
-    /// It claims success and the disk disagrees, or its signal cannot be read.
+    /// It claims success and the disk disagrees, or its signal is unclear.
     Invalid,
     /// Its `run` vanished without a signal.
     Dead,
@@ -27,7 +26,6 @@ pub enum State {
 
 /// One worker, checked.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Worker {
     /// Its name.
     pub name: Name,
@@ -58,7 +56,9 @@ pub struct Worker {
     #[serde(skip)]
     pub(super) output_id: Option<(u64, u64)>,
     #[serde(skip)]
-    pub(super) looks_unfinished: bool,
+    pub(super) has_fail_file: bool,
+    #[serde(skip)]
+    pub(crate) looks_unfinished: bool,
     #[serde(skip)]
     pub(crate) warnings: Vec<Warning>,
 }
@@ -67,6 +67,16 @@ impl State {
     /// Whether the worker has ended, well or badly.
     pub fn is_final(self) -> bool {
         !matches!(self, Self::Running | Self::Missing)
+    }
+
+    /// Whether the worker has ended badly.
+    pub fn is_bad(self) -> bool {
+        self.is_final() && self != Self::Done
+    }
+
+    /// Whether the worker has no signal and no live process.
+    pub fn is_absent(self) -> bool {
+        matches!(self, Self::Missing | Self::Dead)
     }
 }
 
@@ -101,9 +111,14 @@ impl Worker {
             host: None,
             output_id: None,
             since: None,
+            has_fail_file: false,
             looks_unfinished: false,
             warnings: Vec::new(),
         }
+    }
+
+    pub(super) fn signal_ending(&self) -> &'static str {
+        if self.has_fail_file { ".fail" } else { ".done" }
     }
 
     pub(super) fn with_state(

@@ -7,9 +7,9 @@ use std::time::SystemTime;
 use state_file::Name;
 
 use super::Witness;
-use crate::claims::{Verdict, current_claim};
+use crate::State;
+use crate::claims::{Claim, Verdict, current_claim};
 use crate::truth::verify;
-use crate::{Claim, State};
 
 /// A worker's signal, as a resume sees it.
 #[derive(Debug)]
@@ -44,7 +44,6 @@ impl LastSignal<'_> {
             None => !was_killed,
         };
         is_trusted
-            && !claim.is_of_another_trace
             && verify(&witness.places, claim.clone(), &witness.criteria()).state == State::Done
     }
 
@@ -58,12 +57,11 @@ impl LastSignal<'_> {
     /// Whether it is about this very output, input and check. One that `map` did not write says
     /// nothing of its input, and is believed in that.
     ///
-    /// `input_digest` gives `None` for text and for a file that has gone. The worker's name already
-    /// stands for those, so they have not changed.
+    /// `is_same_input` is given the digest that the input had.
     pub fn is_about(
         &self,
         output: Option<&Path>,
-        input_digest: impl FnOnce() -> Option<String>,
+        is_same_input: impl FnOnce(&str) -> bool,
     ) -> bool {
         let run = self.claim.run.as_ref();
         let input = run.and_then(|run| run.input.as_ref());
@@ -73,13 +71,24 @@ impl LastSignal<'_> {
         let check = run.and_then(|run| run.check.as_ref());
         self.witness.check_digest().is_none_or(|ours| check == Some(&ours))
             && output.is_none_or(|output| self.names(output))
-            && input.is_none_or(|then| input_digest().is_none_or(|now| now == *then))
+            && input.is_none_or(|then| is_same_input(then))
+    }
+
+    /// Whether a `map` with another command wrote it.
+    pub fn is_of_another_command(&self) -> bool {
+        let command = self.claim.run.as_ref().and_then(|run| run.command.as_ref());
+        command.is_some() && command != self.witness.terms.command.as_ref()
+    }
+
+    /// Whether its input [was edited](super::InputSeen::was_edited) during the attempt.
+    pub fn input_was_edited(&self) -> bool {
+        self.claim.run.as_ref().is_some_and(|run| run.input_was_edited)
     }
 
     /// Files are compared where there are any, since one path may be spelled in many ways.
     fn names(&self, output: &Path) -> bool {
         let places = &self.witness.places;
-        let Some(claimed) = places.outputs.stat_claimed(&self.claim) else {
+        let Some(claimed) = self.claim.stat_output(places) else {
             return self.claim.output() == Some(&output.to_string_lossy());
         };
         let ours = places.session.working_dir.join(output).metadata();

@@ -11,10 +11,9 @@ mod terms;
 mod watch;
 
 pub use last_signal::{LastSignal, SignalTime};
-pub(crate) use note::is_unchecked;
 pub use note::launcher_of;
 pub use output::ExpectedOutput;
 pub use terms::{Launch, Terms, Witness};
-pub use watch::{Testimony, Watch};
+pub use watch::{InputSeen, Testimony, Watch};
 
 pub use crate::stamp::Digest;

@@ -5,8 +5,6 @@ use liveness::Process;
 use serde::{Deserialize, Serialize};
 
 use super::output::Baseline;
-use crate::Claim;
-use crate::claims::Verdict;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Note {
@@ -19,11 +17,4 @@ pub(super) struct Note {
 /// The process on whose behalf `holder` runs its worker.
 pub fn launcher_of(holder: &SlotHolder) -> Option<Process> {
     holder.note::<Note>()?.launcher
-}
-
-/// Whether `claim` is only the command's own word, and the holder was killed before it had checked it.
-pub(crate) fn is_unchecked(claim: &Claim, killed: &SlotHolder) -> bool {
-    claim.verdict == Verdict::Completed
-        && claim.run.is_none()
-        && killed.note::<Note>().is_some_and(|note| note.has_check)
 }

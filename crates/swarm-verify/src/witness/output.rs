@@ -7,10 +7,10 @@ use job_slot::{Hold, SlotHolder};
 use serde::{Deserialize, Serialize};
 use state_file::{TEMP_PREFIX, Writer};
 
-use crate::claims::Verdict;
+use crate::claims::{Claim, Verdict};
 use crate::session::WRITER;
 use crate::signal::Stale;
-use crate::{Claim, Error, stamp};
+use crate::{Error, stamp};
 
 /// What a worker is to make.
 #[derive(Clone, Debug)]

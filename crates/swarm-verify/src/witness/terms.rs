@@ -24,6 +24,10 @@ pub struct Terms {
     pub check: Option<OsString>,
     /// Whether an empty output will do.
     pub allow_empty: bool,
+    /// Whether an output that was there before, and that the attempt left alone, will do.
+    pub allow_unchanged: bool,
+    /// The digest of the command, if a resume is to notice that it is another.
+    pub command: Option<String>,
     /// The process on whose behalf they are run.
     pub launcher: Option<Process>,
 }
@@ -77,7 +81,7 @@ impl Witness {
 
     /// What a status of these workers should ask of them.
     pub fn criteria(&self) -> Criteria {
-        Criteria::default().allow_empty(self.terms.allow_empty)
+        Criteria { allow_empty: self.terms.allow_empty, ..Criteria::default() }
     }
 
     pub(super) fn check_digest(&self) -> Option<String> {

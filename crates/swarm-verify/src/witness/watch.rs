@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use job_slot::Hold;
-use state_file::{Name, Reader, probe};
+use state_file::{Name, probe};
 
 use super::note::Note;
 use super::output::{Baseline, ExpectedOutput, Staged};
@@ -13,7 +13,7 @@ use super::{Launch, Witness};
 use crate::claims::{Places, Rank, Verdict, current_claim};
 use crate::session::{SIGNALS_DIR, WRITER};
 use crate::signal::{self, RunFacts, Stale};
-use crate::{Error, Signal, State, fresh, stamp};
+use crate::{Error, Signal, State, stamp};
 
 /// Watches one worker, whose slot the caller holds.
 #[derive(Debug)]
@@ -40,6 +40,15 @@ pub enum Testimony<'a> {
     Failed(&'a str),
     /// Its `map` was stopped, so that another should run it again.
     Interrupted(&'a str),
+}
+
+/// What a signal is to say of its worker's input.
+#[derive(Clone, Debug)]
+pub struct InputSeen {
+    /// Its digest. A resume that finds another runs the worker again.
+    pub digest: String,
+    /// Whether it changed during the attempt, and there is no telling who changed it.
+    pub was_edited: bool,
 }
 
 /// Something about the present attempt that decides how its failure is signalled.
@@ -114,24 +123,18 @@ impl Watch<'_> {
         self.staged.as_ref().map(|staged| &staged.file)
     }
 
-    /// The failure that the attempt's command has signalled for itself, if any.
+    /// What the attempt's command has signalled for itself, unless that is a plain success.
     ///
     /// # Errors
     ///
     /// If a signal cannot be looked at.
     pub fn own_failure(&mut self) -> Result<Option<String>, Error> {
         let Some(claim) = current_claim(&self.places(), self.name) else { return Ok(None) };
-        let is_proper = claim.place.rank == Rank::Proper;
-        if claim.verdict == Verdict::Unreadable && is_proper {
-            let text = Reader::record().text(&claim.file()).unwrap_or_default().unwrap_or_default();
-            let why = "its own signal is broken, and speaks of a failure";
-            return Ok(signal::quotes_failed_status(&text).then(|| why.to_owned()));
-        }
-        if claim.verdict != Verdict::Failed {
+        if claim.verdict == Verdict::Completed {
             return Ok(None);
         }
-        if is_proper {
-            self.finding = Some(Finding::SignalledFailure);
+        if claim.place.rank == Rank::Proper {
+            self.finding = (claim.verdict == Verdict::Failed).then_some(Finding::SignalledFailure);
             return Ok(Some(claim.error_line()));
         }
         let now = stamp::of(&claim.file())?;
@@ -148,7 +151,9 @@ impl Watch<'_> {
         let made = self.staged.as_ref().map_or(&output, |staged| &staged.path);
         let fault = match probe(made)? {
             None => "does not exist",
-            Some(_) if !self.is_stdout() && self.is_untouched()? => "was not written",
+            Some(_) if !self.is_stdout() && self.is_untouched()? && !self.may_be_untouched() => {
+                "was not written"
+            }
             Some(_) if self.witness.terms.allow_empty => return Ok(None),
             // A plain `run` only reports, and `status` accepts any directory.
             Some(found) if found.is_dir() && self.insists_on_output() && is_empty(made) => {
@@ -172,7 +177,7 @@ impl Watch<'_> {
     }
 
     /// Puts the output in place if it came from stdout, and writes the worker's signal.
-    /// `input` is the digest of what `map` gave the worker.
+    /// `input` is asked in between, for what `map` gave the worker.
     ///
     /// # Errors
     ///
@@ -181,16 +186,21 @@ impl Watch<'_> {
         mut self,
         hold: &Hold,
         testimony: Testimony<'_>,
-        input: Option<String>,
+        input: impl FnOnce() -> Option<InputSeen>,
     ) -> Result<State, Error> {
         let staged = self.staged.take().zip(self.output());
         if let (Testimony::Succeeded, Some((staged, output))) = (testimony, staged) {
             staged.commit(&output, hold)?;
         }
+        let input = input();
         let is_untouched = self.is_untouched()?;
         let mut stale = self.baseline.as_ref().filter(|_| is_untouched).map(|it| it.stale);
         let (state, mut signal) = match (testimony, self.finding) {
-            (Testimony::Succeeded, _) => (State::Done, Signal::default()),
+            (Testimony::Succeeded, _) => {
+                // If it is untouched, that was allowed.
+                stale = None;
+                (State::Done, Signal::default())
+            }
             (Testimony::Failed(_), Some(Finding::SignalledFailure)) => {
                 hold.confirm()?;
                 return Ok(State::Failed);
@@ -210,9 +220,12 @@ impl Watch<'_> {
             dir: Some(self.witness.dir_from_session().clone()),
             exact_path: self.output_for_command().map(Path::to_owned),
             stale,
+            allows_empty: self.witness.terms.allow_empty,
+            command: self.witness.terms.command.clone(),
             check: self.witness.check_digest(),
             is_interrupted: input.is_some() && matches!(testimony, Testimony::Interrupted(_)),
-            input,
+            input_was_edited: input.as_ref().is_some_and(|input| input.was_edited),
+            input: input.map(|input| input.digest),
         };
         facts.add_to(&mut signal)?;
         signal.output = self.output_for_command().map(|path| path.to_string_lossy().into_owned());
@@ -223,9 +236,16 @@ impl Watch<'_> {
         let commit = |path: &Path, text: &[u8]| Ok(hold.commit(path, text)?);
         signal::write_with(session, self.name, &signal, SystemTime::now(), commit)?;
         if state == State::Done {
-            WRITER.remove(&fresh::mark_path(session, self.name))?;
+            WRITER.remove(&session.fresh_mark(self.name))?;
         }
         Ok(state)
+    }
+
+    /// What a failed attempt has left may be half of the work, so only a check can pass that.
+    fn may_be_untouched(&self) -> bool {
+        let terms = &self.witness.terms;
+        let is_leftover = self.baseline.as_ref().is_some_and(|it| it.stale == Stale::Leftover);
+        terms.allow_unchanged && (!is_leftover || terms.check.is_some())
     }
 
     fn is_stdout(&self) -> bool {
@@ -252,7 +272,7 @@ impl Watch<'_> {
         let (Some(output), Some(_)) = (self.output(), self.found_output()?) else {
             return Ok(Stale::Earlier);
         };
-        if probe(&fresh::mark_path(self.witness.session(), self.name))?.is_some() {
+        if probe(&self.witness.session().fresh_mark(self.name))?.is_some() {
             return Ok(Stale::Refused);
         }
         let killed =

@@ -1,10 +1,11 @@
 //! Tests of the public API. Those that need real processes are with the programs.
 #![cfg(test)]
 
-mod claims;
 mod signals;
+mod summary;
 mod truth;
 mod waiting;
+mod wording;
 
 use std::fs::{self, File};
 use std::time::{Duration, SystemTime};

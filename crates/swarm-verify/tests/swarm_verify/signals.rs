@@ -111,7 +111,8 @@ proptest! {
     fn any_bytes_in_a_roster_lead_nowhere_else(bytes in any::<Vec<u8>>()) {
         let scratch = Scratch::with(&[(".signals/.roster", "")]);
         fs::write(scratch.session.signals_dir().join(".roster"), bytes).unwrap();
-        for name in scratch.session.summary().unwrap().missing() {
+        let summary = scratch.session.summary(&Default::default()).unwrap_or_default();
+        for name in summary.missing() {
             prop_assert!(!name.as_str().contains('/') && !name.as_str().starts_with('.'));
         }
     }

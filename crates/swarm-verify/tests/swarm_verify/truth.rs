@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use swarm_verify::Criteria;
 
 use crate::{Scratch, criteria, name};
@@ -62,115 +64,53 @@ fn a_run_killed_before_it_set_the_last_signal_aside_is_dead() {
 }
 
 #[test]
-fn a_status_is_understood_however_it_is_dressed() {
+fn a_worker_that_nobody_awaits_counts_only_if_it_ended_badly() {
     let scratch = Scratch::with(&[
-        ("o", "1"),
-        (".signals/a.done", "path: o\nsize: 1\nstatus: Failed (rate limit)\n"),
-        (".signals/b.done", "```json\n{\"status\": \" fail \"}\n```\n"),
-        (".signals/c.done", "- path: o\n- **status**: failed.\n"),
-        (".signals/d.done", "* **Path**: o\n* **Size**: 1\n* **Status**: Completed\n"),
-        (".signals/e.done", "path: o\nsize: 1\nstatus: in_progress\n"),
+        (".signals/.roster", "a\n"),
+        (".signals/a.done", ""),
+        (".signals/b.done", ""),
+        (".signals/c.fail", ""),
+        (".signals/d.done", "path: absent\n"),
     ]);
-    assert_eq!(scratch.states(&Criteria::default()), "a=failed b=failed c=failed d=done e=done");
-    assert!(scratch.states(&criteria(|c| c.strict = true)).ends_with("d=done e=invalid"));
+    assert_eq!(scratch.states(&Criteria::default()), "a=done c=failed d=invalid");
+    assert_eq!(scratch.states(&criteria(|c| c.names = vec![name("a")])), "a=done");
 }
 
 #[test]
-fn a_failure_is_one_however_it_was_typed() {
-    let failures = [
-        (r#"{"path":"o","success":false,"error":"tests red"}"#, "tests red"),
-        (r#"{"path":"o","status":"completed","ok":false}"#, "ok: false"),
-        (r#"{"path":"o","error":"tests red"}"#, "tests red"),
-        ("FAILED: rate limit\n", "rate limit"),
-        ("path: o\nFAILED - ran out of time\n", "FAILED - ran out of time"),
-        ("Here is my signal:\n{\n  \"status\": \"fail\",\n  \"error\": \"no\"\n}\nSorry!", "no"),
-        ("// my signal\n{\"status\":\"fail\"}", "unknown"),
-        ("Result follows {\"status\":\"fail\"}", "unknown"),
-        ("Signal:\n{\n  \"status\": \"fail\", // sadly\n}", "\"fail\", // sadly"),
-        ("path: o\nstatus: timeout\n", "status: timeout"),
-        ("path: o\n**Status:** Blocked on review\n", "status: Blocked on review"),
-        ("path: o\nstatus: not done\n", "status: not done"),
-        ("path: o\nerror: none\nsuccess: false\n", "none success: false"),
-        ("path: o\nresult: failure\n", "failure"),
-        (r#"{"path":"o","errors":["tests red"]}"#, r#"["tests red"]"#),
-        (r#"{"path":"o","exit_code":1}"#, "exit_code: 1"),
-        (r#"{"w":{"status":"failed"}}"#, r#"{"status":"failed"}"#),
-    ];
-    for (text, reason) in failures {
-        let scratch = Scratch::with(&[("o", "1"), (".signals/w.done", text)]);
-        let worker = scratch.session.status(&Criteria::default()).unwrap().workers.remove(0);
-        assert_eq!(
-            format!("{} {}", worker.state, worker.reason.unwrap_or_default()),
-            format!("failed {reason}"),
-            "{text}"
-        );
-    }
+fn a_name_that_cannot_be_used_is_not_overlooked() {
+    let scratch = Scratch::with(&[(".signals/a.done", ""), (".signals/b\n.fail", "")]);
+    assert_eq!(scratch.session.status(&Criteria::default()).unwrap().counts.invalid, 1);
+    scratch.write(".signals/.roster", "a\nsrc/b\n");
+    let error = scratch.session.status(&Criteria::default()).unwrap_err().to_string();
+    assert!(error.contains(".roster") && error.contains("src/b"), "{error}");
 }
 
 #[test]
-fn a_last_line_is_a_failure_only_if_it_says_so() {
-    let state = |line: &str| {
-        let text = format!("path: o\nsize: 1\n{line}\n");
-        Scratch::with(&[("o", "1"), (".signals/w.done", &text)]).states(&Criteria::default())
-    };
-    let failures = "success: false # tests red|success: false (tests red)|success: **false**|\
-        **Success:** No, tests are red|\"success\":0|{\"success\":0}|success: 0|\
-        FAILED (attempt 2): rate limit|FAILED at 12:30|Failed to finish: rate limit|\
-        TIMEOUT: after 10m|CANCELED: by user|FAILED:|1. status: failed|> status: failed|\
-        error: none\nFAILED: x|error: none\nresult: failure|error: none\n**Success:** no|\
-        failed: 0\nFAILED: x|status=failed|status = \"failed\"|Task failed: rate limit|Task failed.|\
-        status: tests failed|status: 9 passed, 1 failed|status: incomplete|status: rate_limited|\
-        FAILED: 0 of 12 files converted|error: 0 bytes written|path=o status=failed|\
-        Task status: FAILED|exit_status: failed|verdict: FAIL|API Error: 429 rate limit|\
-        <status>failed</status>|{'status': 'failed'}|status: done (FAILED)|status: complete failure";
-    for line in failures.split('|') {
-        assert_eq!(state(line), "w=failed", "{line}");
-    }
-    let others = "failed: 0|failed: 0 of 12|failed:|timeout: 30|TIMEOUT: 30s|ERROR:|ERROR: none|\
-        Tests failed: 0|Failed attempts: 1|failed_tests: []|0 failed: all good|ok: 0|success: 0.9|\
-        done: no changes needed|done: no-op|ok: false positives removed|success: true # no errors|\
-        status: no tests failed|status: 9 passed, 0 failed|status: fixed failing tests|\
-        status=success|note: it had status=failed|Fixed the test that failed|error: none\nresult: ok|\
-        Tests failed: 0/12|Tests failed: 0, passed: 12|Tests failed: none (all 12 pass)|\
-        What failed: nothing|## What failed|FALSE POSITIVES: 3|ERROR HANDLING: looks fine|\
-        BLOCKED BY: nothing|The API now returns status=error for bad input|ok: false alarm|\
-        status: done, 0 failed|status: done (failed tests fixed)|Previous status: failed|errors: 3|\
-        exit_code: 0|<status>ok</status>";
-    for line in others.split('|') {
-        assert_eq!(state(line), "w=done", "{line}");
-    }
+fn trust_spares_the_outputs_and_nothing_else() {
+    let scratch = Scratch::with(&[
+        (".signals/moved.done", "path: gone.md\nsize: 7\nstatus: success\n"),
+        (".signals/unclear.done", "path: gone.md\nsize: 7\nstatus: partial\n"),
+    ]);
+    let summary = scratch.session.summary(&criteria(|c| c.trust = true)).unwrap();
+    assert_eq!(
+        (summary.counts().to_string(), summary.total_size()),
+        ("1 done, 1 invalid".into(), 7)
+    );
 }
 
 #[test]
-fn a_success_that_its_own_conclusion_denies_is_unclear() {
-    let signal = r#"{"path":"o","size":1,"status":"completed","conclusion":"failure"}"#;
-    let scratch = Scratch::with(&[("o", "1"), (".signals/w.done", signal)]);
-    assert_eq!(scratch.session.status(&Criteria::default()).unwrap().warnings.len(), 1);
-    assert_eq!(scratch.states(&Criteria::default().strict(true)), "w=invalid");
+fn an_output_from_before_a_fresh_expectation_needs_leave() {
+    let scratch = Scratch::with(&[("o", "old")]);
+    scratch.session.expect_fresh(&[name("w")]).unwrap();
+    let mark = std::fs::File::open(scratch.session.signals_dir().join(".w.fresh")).unwrap();
+    mark.set_modified(std::time::SystemTime::now() + Duration::from_secs(1)).unwrap();
+    scratch.write(".signals/w.done", "path: o\nsize: 3\nstatus: success\n");
+    assert_eq!(scratch.states(&Criteria::default()), "w=invalid");
+    assert_eq!(scratch.states(&criteria(|c| c.allow_unchanged = true)), "w=done");
 }
 
 #[test]
-fn a_success_may_mention_failures_and_dress_its_path() {
-    let successes = [
-        "path: o\nstatus: success\nfailed: 2\nerror: one retry\n",
-        "path: o\nerror: none\nfailed: 0\ntimeout: 30\n",
-        "Error handling is reviewed.\npath: o\nnote: the API said {\"status\":\"fail\"}\n",
-        "path: `o`\n",
-        "path: `o` - my report\n",
-        "path: o  # the report\n",
-        "**path:** o (1 byte)\n",
-        "path: p (draft)\n",
-        "Done!\n```json\n{\"path\": \"o\", \"success\": true}\n```\n",
-    ];
-    for text in successes {
-        let scratch = Scratch::with(&[("o", "1"), ("p (draft)", "1"), (".signals/w.done", text)]);
-        let status = scratch.session.status(&Criteria::default()).unwrap();
-        assert!(status.complete && status.workers[0].size == Some(1), "{text}: {status}");
-    }
-}
-
-#[test]
-fn a_signal_of_another_trace_that_came_after_ours_began_is_doubted() {
+fn a_signal_of_another_trace_that_came_after_ours_began_is_none() {
     let signal = |trace| format!("path: o\nsize: 1\nstatus: success\ntrace_id: {trace}\n");
     let scratch = Scratch::with(&[
         ("o", "1"),
@@ -179,10 +119,5 @@ fn a_signal_of_another_trace_that_came_after_ours_began_is_doubted() {
         (".signals/late.done", &signal("run1")),
         (".signals/ours.done", &signal("run2")),
     ]);
-    let strict = Criteria::default().strict(true);
-    assert_eq!(scratch.states(&strict), "before=done late=missing ours=done");
-    let status = scratch.session.status(&Criteria::default()).unwrap();
-    let doubts: Vec<_> =
-        status.warnings.iter().map(ToString::to_string).filter(|w| w.contains("trace")).collect();
-    assert!(status.complete && doubts.len() == 1 && doubts[0].contains("late.done"), "{doubts:?}");
+    assert_eq!(scratch.states(&Criteria::default()), "before=done late=missing ours=done");
 }

@@ -6,9 +6,11 @@ use crate::{Scratch, criteria, name};
 
 /// With no rescan to fall back on, a missed event is a timeout.
 fn by_events() -> Patience {
-    let mut patience = Patience::default();
-    (patience.timeout, patience.rescan_every) = (Duration::from_mins(1), Duration::from_hours(1));
-    patience
+    Patience { rescan_every: Duration::from_hours(1), ..Patience::default() }
+}
+
+fn a_minute() -> Until {
+    Until::after(Duration::from_mins(1))
 }
 
 /// Does `act` when the wait has looked `looks` times. From the second, its watch is in place.
@@ -20,13 +22,13 @@ fn wait(
     act: impl FnOnce(),
 ) -> Waited {
     let (mut looked, mut act) = (0, Some(act));
-    let started = std::time::Instant::now();
+    let until = a_minute();
     let on_look = |_: &Counts| {
         looked += 1;
         act.take_if(|_| looked == looks).into_iter().for_each(|act| act());
     };
-    let waited = scratch.session.wait(criteria, patience, on_look).unwrap();
-    assert!(!waited.timed_out && started.elapsed() < patience.timeout, "only the timeout ended it");
+    let waited = scratch.session.wait(criteria, patience, &until, on_look).unwrap();
+    assert!(!waited.timed_out && until.check().is_ok(), "only the timeout ended it");
     waited
 }
 
@@ -67,7 +69,8 @@ fn a_worker_added_to_the_roster_meanwhile_is_awaited_too() {
             fail(&scratch, "b");
         }
     };
-    let waited = scratch.session.wait(&Criteria::default(), &by_events(), on_look).unwrap();
+    let waited =
+        scratch.session.wait(&Criteria::default(), &by_events(), &a_minute(), on_look).unwrap();
     assert!(seen_b_outstanding && waited.status.counts.failed == 2);
 }
 
@@ -92,7 +95,10 @@ fn a_signal_that_is_still_being_typed_is_given_time() {
         let type_more = |_: &Counts| {
             steps.next().into_iter().for_each(|text| scratch.write(".signals/w.done", text))
         };
-        let waited = scratch.session.wait(&Criteria::default(), &by_events(), type_more).unwrap();
+        let waited = scratch
+            .session
+            .wait(&Criteria::default(), &by_events(), &a_minute(), type_more)
+            .unwrap();
         assert_eq!(waited.status.counts.failed, 1, "{start}");
     }
 }
@@ -102,12 +108,13 @@ fn a_cancel_ends_a_wait_that_has_no_deadline() {
     let (scratch, cancel) = (Scratch::with(&[(".signals/.roster", "w\n")]), Cancel::new());
     let until = Until::forever().or_cancelled(&cancel);
     let waited =
-        scratch.session.wait_until(&Criteria::default(), &by_events(), &until, |_| cancel.cancel());
+        scratch.session.wait(&Criteria::default(), &by_events(), &until, |_| cancel.cancel());
     assert!(matches!(waited, Err(Error::Cancelled)));
 }
 
 #[test]
 fn a_wait_for_nobody_is_refused() {
-    let waited = Scratch::with(&[]).session.wait(&Criteria::default(), &by_events(), |_| {});
+    let waited =
+        Scratch::with(&[]).session.wait(&Criteria::default(), &by_events(), &a_minute(), |_| {});
     assert!(matches!(waited, Err(Error::NothingToWaitFor)));
 }

@@ -54,6 +54,13 @@ impl MutexGuard {
         self.give_up()
     }
 
+    /// Whether nobody has taken the mutex over, as another host does once this one has been out of
+    /// reach for long.
+    pub fn is_still_held(&self) -> bool {
+        let is_in_place = |dir| self.mutex.place.leads_to(&dir).unwrap_or(false);
+        self.owner_lock.is_still_held() && self.dir.metadata().is_ok_and(is_in_place)
+    }
+
     fn give_up(&mut self) -> Result<Release, Error> {
         let place = &self.mutex.place;
         if self.refresher.take().is_none() {

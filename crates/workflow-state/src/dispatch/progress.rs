@@ -1,8 +1,9 @@
 use std::fmt;
 use std::path::Path;
 
+use agent_formats::codex::ExecEvent;
 use serde::{Deserialize, Serialize};
-use state_file::{Reader, Writer, parse_json, printable};
+use state_file::{Reader, Writer, printable};
 
 use crate::Error;
 use crate::files::or_default;
@@ -45,27 +46,6 @@ pub struct Summary {
     pub output_tokens: u64,
 }
 
-/// What we need of a line of `codex exec --json`.
-#[derive(Deserialize)]
-struct Event {
-    r#type: String,
-    #[serde(default, deserialize_with = "or_default")]
-    item: Item,
-    #[serde(default, deserialize_with = "or_default")]
-    usage: Usage,
-}
-
-#[derive(Default, Deserialize)]
-struct Item {
-    r#type: Option<String>,
-}
-
-#[derive(Default, Deserialize)]
-struct Usage {
-    input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-}
-
 impl Summary {
     /// Checks, before a dispatch starts, that [`save`](Self::save) would replace nobody's work.
     ///
@@ -93,31 +73,27 @@ impl Summary {
 
     /// Takes account of a line, which need not be an event.
     pub(super) fn count(&mut self, line: &[u8]) {
-        let line = String::from_utf8_lossy(line);
-        let event = parse_json(line.trim_start_matches('\u{feff}'));
-        let Ok(Event { r#type: kind, item, usage }) = event else { return };
+        let Some(event) = ExecEvent::parse(line) else { return };
         let progress = &mut self.progress;
-        let activity = match (kind.as_str(), item.r#type.as_deref()) {
-            ("turn.started", _) => {
+        let activity = match event {
+            ExecEvent::TurnStarted => {
                 progress.turns += 1;
                 "thinking"
             }
-            ("item.started", Some("command_execution")) => "running command",
-            ("item.completed", Some("command_execution")) => {
+            ExecEvent::CommandStarted => "running command",
+            ExecEvent::CommandCompleted => {
                 progress.commands += 1;
                 return;
             }
-            ("item.completed", Some("agent_message")) => {
+            ExecEvent::Message => {
                 progress.messages += 1;
                 "writing"
             }
-            ("turn.completed", _) => {
-                let add = |sum: u64, more: Option<u64>| sum.saturating_add(more.unwrap_or(0));
-                self.input_tokens = add(self.input_tokens, usage.input_tokens);
-                self.output_tokens = add(self.output_tokens, usage.output_tokens);
+            ExecEvent::TurnCompleted { input_tokens, output_tokens } => {
+                self.input_tokens = self.input_tokens.saturating_add(input_tokens);
+                self.output_tokens = self.output_tokens.saturating_add(output_tokens);
                 "thinking"
             }
-            _ => return,
         };
         activity.clone_into(&mut progress.activity);
     }

@@ -9,7 +9,7 @@ const BATCH: usize = 256;
 const MAX_THREADS: usize = 8;
 
 /// Maps the items in order, on several cores if there are many. `None` is left out.
-pub(crate) fn map_in_parallel<T: Sync, U: Send>(
+pub(super) fn map_in_parallel<T: Sync, U: Send>(
     items: &[T],
     map: impl Fn(&T) -> Option<U> + Sync,
 ) -> Vec<U> {

@@ -1,3 +1,7 @@
+//! Waiting for a session's workers: by file events, with a slow rescan behind them.
+
+mod tally;
+
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -6,9 +10,10 @@ use dir_watch::{Wake, Watcher};
 use state_file::Name;
 use until::{Stopped, Until};
 
-use super::tally::Tally;
-use super::{Survey, observe, verify};
-use crate::claims::{Files, read_claim, supervised_worker_of, worker_of};
+use self::tally::Tally;
+use crate::claims::read_claim;
+use crate::file_names::{Files, supervised_worker_of, worker_of};
+use crate::truth::{Survey, observe, verify};
 use crate::{Counts, Criteria, Error, Session, Status, roster};
 
 /// A death sends no event, so the locks of running workers are probed this often.
@@ -20,10 +25,7 @@ const RESCAN_AFTER_COSTS: u32 = 300;
 
 /// When a wait ends, besides when all workers have.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Patience {
-    /// After this long. The default is five minutes.
-    pub timeout: Duration,
     /// As soon as any worker has ended.
     pub any: bool,
     /// As soon as a worker has ended badly.
@@ -34,7 +36,6 @@ pub struct Patience {
 
 /// How a wait ended.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Waited {
     /// Whether time ran out first.
     pub timed_out: bool,
@@ -44,39 +45,38 @@ pub struct Waited {
 
 impl Default for Patience {
     fn default() -> Self {
-        let (timeout, rescan_every) = (Duration::from_mins(5), Duration::from_secs(2));
-        Self { timeout, any: false, fail_fast: false, rescan_every }
+        Self { any: false, fail_fast: false, rescan_every: Duration::from_secs(2) }
     }
 }
 
 impl Patience {
-    /// Sets [`timeout`](field@Self::timeout).
-    #[must_use]
-    pub fn timeout(self, timeout: Duration) -> Self {
-        Self { timeout, ..self }
-    }
-
-    /// Sets [`any`](field@Self::any).
-    #[must_use]
-    pub fn any(self, any: bool) -> Self {
-        Self { any, ..self }
-    }
-
-    /// Sets [`fail_fast`](field@Self::fail_fast).
-    #[must_use]
-    pub fn fail_fast(self, fail_fast: bool) -> Self {
-        Self { fail_fast, ..self }
-    }
-
     /// Whether a wait of this kind ended as hoped: with all workers done or, if it was for
-    /// [any](field@Self::any) one, with none having ended badly.
+    /// [any](Self::any) one, with none having ended badly.
     pub fn is_satisfied_by(&self, waited: &Waited) -> bool {
         let Waited { timed_out, status } = waited;
         !timed_out && (status.complete || self.any && status.counts.bad() == 0)
     }
 }
 
-pub(crate) fn wait(
+impl Session {
+    /// Blocks until no worker that `criteria` selects is running or missing. The session need not
+    /// exist yet. `progress` is called whenever the counts may have changed.
+    ///
+    /// # Errors
+    ///
+    /// As [`status`](Self::status), [`Error::NothingToWaitFor`] or [`Error::Cancelled`].
+    pub fn wait(
+        &self,
+        criteria: &Criteria,
+        patience: &Patience,
+        until: &Until,
+        progress: impl FnMut(&Counts),
+    ) -> Result<Waited, Error> {
+        wait(self, Watcher::new(), criteria, patience, until, progress)
+    }
+}
+
+fn wait(
     session: &Session,
     mut watcher: Watcher,
     criteria: &Criteria,
@@ -91,17 +91,19 @@ pub(crate) fn wait(
         if stopped == Some(Stopped::Cancelled) {
             return Err(Error::Cancelled);
         }
-        let survey = Survey::of(session, criteria)?;
+        let mut survey = Survey::of(session, criteria)?;
         if survey.awaited.is_empty() && criteria.expected.is_none() {
             return Err(Error::NothingToWaitFor);
         }
-        tally.reset(&survey.status.workers);
+        let status = survey.take_status(criteria);
+        tally.reset(&status.workers);
         tally.trusts_file_times = false;
         let mut tracker = Tracker { session, criteria, patience, survey, tally: &mut tally };
         if stopped.is_some() || tracker.is_over(&tracker.tally.counts) {
-            let timed_out = !tracker.is_over(&tracker.survey.status.counts);
-            return Ok(Waited { timed_out, status: tracker.survey.status });
+            let timed_out = !tracker.is_over(&status.counts);
+            return Ok(Waited { timed_out, status });
         }
+        drop(status);
         let affordable = (started.elapsed() * RESCAN_AFTER_COSTS).min(Duration::from_mins(1));
         watcher = watcher.rescan_every(patience.rescan_every.max(affordable));
         watcher.add(session.signals_dir());
@@ -123,7 +125,7 @@ struct Tracker<'a> {
 
 impl Tracker<'_> {
     fn is_over(&self, counts: &Counts) -> bool {
-        let ended = counts.done + counts.bad();
+        let ended = counts.ended();
         (self.patience.any && ended > 0)
             || (self.patience.fail_fast && counts.bad() > 0)
             || (ended == counts.total() && ended >= self.criteria.expected.unwrap_or(0))
@@ -173,7 +175,7 @@ impl Tracker<'_> {
     ) -> Result<bool, Error> {
         let Survey { places, awaited, .. } = &mut self.survey;
         if self.criteria.names.is_empty() && paths.contains(&roster::path(self.session)) {
-            let roster = roster::read(self.session, &mut Vec::new())?;
+            let roster = roster::read(self.session)?;
             if awaited.is_empty() || !awaited.is_subset(&roster) {
                 return Ok(false);
             }
@@ -194,13 +196,13 @@ impl Tracker<'_> {
         let Survey { places, awaited, .. } = &self.survey;
         let worker = if awaited.contains(name) {
             Some(observe(places, name, self.criteria)?)
-        } else if awaited.is_empty() {
-            let claim = read_claim(places, name, Files::EITHER, false);
+        } else if self.criteria.names.is_empty() {
+            let claim = read_claim(places, name, Files::EITHER, || false);
             claim.map(|claim| verify(places, claim, self.criteria))
         } else {
             None
         };
-        match worker {
+        match worker.filter(|worker| self.survey.counts(worker)) {
             Some(worker) => self.tally.set(&worker),
             None => self.tally.remove(name),
         }
@@ -235,7 +237,7 @@ mod tests {
             deaf,
             &criteria,
             &patience,
-            &Until::after(patience.timeout),
+            &Until::after(Duration::from_mins(1)),
             signal_late,
         )
         .unwrap();

@@ -43,12 +43,12 @@ impl Tally {
             self.running.insert(name.clone());
         }
         self.states.insert(name.clone(), state);
-        *self.counts.of(state) += 1;
+        *self.counts.in_state(state) += 1;
     }
 
     pub(super) fn remove(&mut self, name: &Name) {
         if let Some(old) = self.states.remove(name) {
-            *self.counts.of(old) -= 1;
+            *self.counts.in_state(old) -= 1;
             self.running.remove(name);
             self.settling.remove(name);
         }

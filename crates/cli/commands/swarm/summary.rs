@@ -1,12 +1,12 @@
-//! What the workers claim, in the very bytes that `verify.py` and `check-signals.py` print.
+//! The verdict, in the very bytes that `verify.py` and `check-signals.py` print.
 
 use std::collections::BTreeMap;
 
 use chrono::{SecondsFormat, Utc};
 use clap::{Args, ValueEnum};
-use swarm_verify::{Claim, Error, Session, Summary};
+use swarm_verify::{Criteria, Error, Session, Worker};
 
-use super::SessionDir;
+use super::{Judging, SessionDir};
 use crate::frame::{Context, Exit, Failure, Outcome, Run};
 
 #[derive(Args, Debug)]
@@ -15,9 +15,11 @@ use crate::frame::{Context, Exit, Failure, Outcome, Run};
     "swarm-verify summary tmp/swarm/s1",
     "swarm-verify tmp/swarm/s1 --action failures",
 ))]
-pub(super) struct Claims {
+pub(super) struct Summary {
     #[command(flatten)]
     session: SessionDir,
+    #[command(flatten)]
+    judging: Judging,
 }
 
 #[derive(Args, Debug)]
@@ -25,6 +27,8 @@ pub(super) struct Claims {
 pub(super) struct Check {
     #[command(flatten)]
     session: SessionDir,
+    #[command(flatten)]
+    judging: Judging,
     /// How many workers there are
     #[arg(long, value_name = "N")]
     expected: usize,
@@ -44,18 +48,18 @@ pub(super) enum Action {
 
 const NO_GATE: &str = "verify.py's --action gate is left out; `swarm-verify status SESSION --strict` exits 0 only if every worker is verified";
 
-impl Claims {
+impl Summary {
     pub(super) fn print(self, action: Action, cx: &mut Context) -> Outcome {
-        action.print(&self.session.open(), cx)
+        action.print(&self.session.open(), &self.judging.criteria(), cx)
     }
 }
 
 impl Action {
-    pub(super) fn print(self, session: &Session, cx: &mut Context) -> Outcome {
+    pub(super) fn print(self, session: &Session, criteria: &Criteria, cx: &mut Context) -> Outcome {
         if matches!(self, Self::Gate) {
             return Err(Failure::new(NO_GATE));
         }
-        let summary = match session.summary() {
+        let summary = match session.summary(criteria) {
             Err(absent @ Error::NoSignals(_)) => {
                 cx.note(format_args!("ERROR: {absent}"));
                 return Ok(Exit::No);
@@ -63,6 +67,9 @@ impl Action {
             summary => summary?,
         };
         cx.warn_each(summary.warnings());
+        if !matches!(self, Self::Summary) {
+            warn_of_invalid(&summary, cx);
+        }
         if cx.json {
             self.print_json(&summary, cx)
         } else {
@@ -71,22 +78,21 @@ impl Action {
         Ok(Exit::Yes)
     }
 
-    fn print_text(self, summary: &Summary, Context { out, .. }: &mut Context) {
-        let failure = |claim: &Claim| format!("{}: {}", claim.file_name(), claim.error_line());
-        let size = |claim: &Claim| format!("{}: {}", claim.name(), claim.size());
+    fn print_text(self, summary: &swarm_verify::Summary, Context { out, .. }: &mut Context) {
+        let size = |worker: &Worker| format!("{}: {}", worker.name, worker.size.unwrap_or(0));
         match self {
             Self::Summary | Self::Gate => out.raw(summary.to_string().as_bytes()),
             Self::Count => out.line(summary.completed().count()),
-            Self::Failures if summary.failed().next().is_none() => out.line("No failures"),
-            Self::Failures => out.list(summary.failed().map(failure), true),
+            Self::Failures if summary.failures().next().is_none() => out.line("No failures"),
+            Self::Failures => out.list(summary.failures(), true),
             Self::Paths => out.list(summary.paths(), true),
             Self::Sizes => out.list(summary.completed().map(size), true),
             Self::TotalSize => out.line(summary.total_size()),
         }
     }
 
-    fn print_json(self, summary: &Summary, Context { out, .. }: &mut Context) {
-        let sizes = summary.completed().map(|claim| (claim.name(), claim.size()));
+    fn print_json(self, summary: &swarm_verify::Summary, Context { out, .. }: &mut Context) {
+        let sizes = summary.completed().map(|worker| (&worker.name, worker.size.unwrap_or(0)));
         match self {
             Self::Summary | Self::Gate => out.json(summary),
             Self::Count => out.json(&summary.completed().count()),
@@ -100,12 +106,13 @@ impl Action {
 
 impl Run for Check {
     fn run(self, cx: &mut Context) -> Outcome {
-        let summary = match self.session.open().summary() {
-            Err(Error::NoSignals(_)) => Summary::default(),
+        let summary = match self.session.open().summary(&self.judging.criteria()) {
+            Err(Error::NoSignals(_)) => swarm_verify::Summary::default(),
             summary => summary?,
         };
         cx.warn_each(summary.warnings());
-        let (complete, failed) = (summary.completed().count(), summary.failed().count());
+        warn_of_invalid(&summary, cx);
+        let (complete, failed) = (summary.counts().done, summary.counts().bad());
         let (expected, status) = (self.expected, summary.check(self.expected));
         let now = Utc::now().to_rfc3339_opts(SecondsFormat::Micros, false);
         cx.out.line(format_args!(
@@ -114,4 +121,10 @@ impl Run for Check {
         ));
         Ok(Exit::yes_if(status == swarm_verify::Check::Complete))
     }
+}
+
+/// Says why workers are left out of a count or a list, which has no place for that.
+fn warn_of_invalid(summary: &swarm_verify::Summary, cx: &mut Context) {
+    let lines: Vec<_> = summary.invalid().map(|worker| format!("invalid {worker}")).collect();
+    cx.warn_each(&lines);
 }

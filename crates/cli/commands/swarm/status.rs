@@ -1,9 +1,9 @@
 use std::time::Duration;
 
 use clap::Args;
-use swarm_verify::{Counts, Criteria, Name, Patience};
+use swarm_verify::{Counts, Criteria, Name, Patience, Until};
 
-use super::{SessionDir, verdict};
+use super::{Judging, SessionDir, verdict};
 use crate::commands::jobs::Bar;
 use crate::frame::{Context, Exit, Failure, ListArgs, Outcome, Run, duration};
 
@@ -50,29 +50,21 @@ pub(super) struct Wait {
 struct Query {
     #[command(flatten)]
     session: SessionDir,
-    /// The workers that count [default: the roster, else all that have signalled]
+    /// The workers that count [default: the roster and any that ended badly, else all]
     #[arg(value_name = "NAME", value_parser = super::worker)]
     names: Vec<Name>,
     /// There must be at least this many workers
     #[arg(long, value_name = "N")]
     expected: Option<usize>,
-    /// Take a success that cannot be verified as invalid
-    #[arg(long)]
-    strict: bool,
-    /// Accept an empty output
-    #[arg(long)]
-    allow_empty: bool,
+    #[command(flatten)]
+    judging: Judging,
     #[command(flatten)]
     list: ListArgs,
 }
 
 impl Query {
     fn criteria(&self) -> Criteria {
-        Criteria::default()
-            .names(self.names.clone())
-            .expected(self.expected)
-            .strict(self.strict)
-            .allow_empty(self.allow_empty)
+        Criteria { names: self.names.clone(), expected: self.expected, ..self.judging.criteria() }
     }
 }
 
@@ -90,10 +82,8 @@ impl Run for Missing {
         let session = self.session.open();
         let status = session.status(&Criteria::default())?;
         if status.workers.is_empty() {
-            cx.warn(format_args!(
-                "{} has no workers (is this the session?)",
-                session.dir().display()
-            ));
+            let dir = session.dir().display();
+            return Err(Failure::new(format!("{dir} has no workers (is this the session?)")));
         }
         let names: Vec<_> = status.missing().collect();
         if cx.json {
@@ -108,17 +98,17 @@ impl Run for Missing {
 impl Run for Wait {
     fn run(self, cx: &mut Context) -> Outcome {
         let criteria = self.query.criteria();
-        let patience =
-            Patience::default().timeout(self.timeout).any(self.any).fail_fast(self.fail_fast);
+        let patience = Patience { any: self.any, fail_fast: self.fail_fast, ..Patience::default() };
+        let until = Until::after(self.timeout);
 
         let bar = Bar::on_a_terminal(cx);
         let progress = |counts: &Counts| {
             if let Some(bar) = &bar {
                 let total = counts.total().max(criteria.expected.unwrap_or(0));
-                bar.show(counts.done + counts.bad(), total, counts);
+                bar.show(counts.ended(), total, counts);
             }
         };
-        let waited = self.query.session.open().wait(&criteria, &patience, progress)?;
+        let waited = self.query.session.open().wait(&criteria, &patience, &until, progress)?;
         drop(bar);
 
         verdict::print(&waited.status, self.query.list.all, cx);

@@ -1,18 +1,17 @@
-//! A status in words: its problems, with like ones grouped, and then one line.
+//! The workers that are not done, with like ones grouped.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 use state_file::Name;
 
-use crate::{State, Status};
+use super::{State, Worker};
 
 /// How many names of a group are shown in short form.
 const MAX_NAMES: usize = 10;
 
 /// Workers that are not done, all for the same reason.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Problem<'a> {
     /// Their state.
     pub state: State,
@@ -28,13 +27,13 @@ impl Problem<'_> {
     /// As `failed api, db: rate limit (…)`. Without `all_names`, names past the tenth are counted.
     pub fn line(&self, all_names: bool) -> String {
         let Self { state, workers, reason, remedy } = self;
-        format!("{state} {}: {reason} ({remedy})", names(workers, all_names))
+        format!("{state} {}: {reason} ({remedy})", list_names(workers, all_names))
     }
 }
 
-pub(super) fn problems(status: &Status) -> Vec<Problem<'_>> {
+pub(super) fn group(workers: &[Worker]) -> Vec<Problem<'_>> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for worker in status.workers.iter().filter(|worker| worker.state != State::Done) {
+    for worker in workers.iter().filter(|worker| worker.state != State::Done) {
         let (reason, remedy) = (worker.reason.as_deref(), worker.remedy);
         let key = (worker.state, reason.unwrap_or_default(), remedy.unwrap_or_default());
         groups.entry(key).or_default().push(&worker.name);
@@ -45,31 +44,7 @@ pub(super) fn problems(status: &Status) -> Vec<Problem<'_>> {
     problems
 }
 
-pub(super) fn outstanding(status: &Status) -> String {
-    let open = status.workers.iter().filter(|worker| !worker.state.is_final());
-    let named = names(&open.map(|worker| &worker.name).collect::<Vec<_>>(), false);
-    match status.shortfall {
-        0 => named,
-        more if named.is_empty() => format!("{more} more"),
-        more => format!("{named} and {more} unnamed"),
-    }
-}
-
-pub(super) fn last_line(status: &Status) -> String {
-    let Status { counts, shortfall, ignored, .. } = status;
-    let verdict = match shortfall {
-        _ if status.complete => format!("complete: {counts}"),
-        0 if status.workers.is_empty() => "incomplete: no workers (is this the session?)".into(),
-        0 => format!("incomplete: {counts}"),
-        _ => format!("incomplete: {counts}, {shortfall} more expected"),
-    };
-    match ignored {
-        0 => verdict,
-        _ => format!("{verdict} (not awaited: {ignored} more with a signal)"),
-    }
-}
-
-fn names(members: &[&Name], all: bool) -> String {
+pub(super) fn list_names(members: &[&Name], all: bool) -> String {
     let shown = if all { members.len() } else { members.len().min(MAX_NAMES) };
     let list = members[..shown].iter().map(|name| name.as_str()).collect::<Vec<_>>().join(", ");
     match members.len() - shown {
