@@ -24,4 +24,5 @@ mod signal;
 mod statusline;
 mod swarm;
 mod teams;
+mod workers;
 mod workflow;

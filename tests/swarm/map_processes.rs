@@ -108,3 +108,14 @@ fn a_worker_on_another_host_is_located_followed_and_cancelled() {
     assert_eq!(sandbox.ok("swarm-verify cancel s"), "cancelled a\n");
     assert_eq!((map.finish().code, logs.finish().to_string()), (1, "--- cancelled\n".into()));
 }
+
+#[test]
+fn a_command_that_asks_on_the_terminal_is_ended_with_that_cause() {
+    let sandbox = Sandbox::new();
+    let Some(tmux) = crate::tmux::Tmux::start(&sandbox) else { return };
+    sandbox.write("ask", "read -r secret < /dev/tty");
+    tmux.run("new -d 'bash --norc'");
+    tmux.run("send-keys 'swarm-verify map s x -- sh ask > said; touch ended' Enter");
+    crate::sandbox::eventually("the map ends", || sandbox.path("ended").exists());
+    assert!(sandbox.read("said").contains("it asked on the terminal"), "{}", sandbox.read("said"));
+}

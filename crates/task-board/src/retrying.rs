@@ -1,7 +1,6 @@
 //! Making a task pending again, after it has failed or was wrongly completed.
 
 use indexmap::IndexMap;
-use job_history::{AttemptOutcome, AttemptRecord};
 use team_store::Timestamp;
 
 use crate::folder::Folder;
@@ -77,14 +76,10 @@ fn tell_next_attempt(
     note: Option<&str>,
 ) -> Result<(), Error> {
     let history = folder.history(id);
-    let past = history.read()?;
-    if let (Some(reason), None) = (failure, past.last_since_reopening()) {
-        history.append(&AttemptRecord {
-            id: format!("by-hand-{}", past.attempts.len()),
-            outcome: AttemptOutcome::Failed,
-            reason: Some(reason.to_owned()),
-            ..AttemptRecord::default()
-        })?;
+    if let Some(reason) = failure
+        && history.read()?.last_since_reopening().is_none()
+    {
+        history.reopen(Some(&format!("It was marked as failed: {reason}")))?;
     }
     Ok(history.reopen(note)?)
 }

@@ -42,6 +42,9 @@ pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
             );
         }
     }
+    board(lab, 10_000, "completed")?;
+    let work = "`task work -j 4` on a chain of 50, beside 10,000 completed tasks";
+    bench.ratio(work, chain(lab, 4), ("`-j 1`", chain(lab, 1)), Some(1.5))?;
     if cfg!(target_os = "linux") {
         let work = "64 idle `claim --next --wait`, 10,000 completed tasks";
         bench.figure(work, idle_waiters(lab)?, 2.0, "% of a core");
@@ -72,6 +75,20 @@ fn drain(lab: &Lab, tasks: usize, workers: usize, worker: &str) -> Result<Cost> 
         seconds += minutes.parse::<f64>()? * 60.0 + rest.parse::<f64>()?;
     }
     Ok(Cost { wall, cpu: Duration::from_secs_f64(seconds) })
+}
+
+/// Times a worker on a new chain of 50 tasks, each of which waits for the one before.
+fn chain(lab: &Lab, jobs: usize) -> impl FnMut() -> Result<Duration> {
+    let mut round = 0;
+    move || {
+        round += 1;
+        let id = |n: usize| format!("j{jobs}r{round}n{n}");
+        let task = |n: usize| json!({"id": id(n), "title": id(n), "after": Vec::from_iter((n > 0).then(|| id(n - 1)))});
+        let plan = format!("{}.json", id(0));
+        fs::write(lab.path(&plan), Value::from_iter((0..50).map(task)).to_string())?;
+        lab.sh(&format!("sidewire task import {plan} --team drain"))?;
+        time(&mut lab.command(&format!("sidewire task work --team drain -j {jobs} -- true")))
+    }
 }
 
 fn idle_waiters(lab: &Lab) -> Result<f64> {

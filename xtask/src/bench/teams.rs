@@ -75,7 +75,7 @@ fn cancel(lab: &Lab) -> Result<Duration> {
     })
 }
 
-/// The killed worker's command lives on, so the other worker has to end it first.
+/// The killed supervisor's command lives on, so the other worker has to end it first.
 fn take_over(lab: &Lab) -> Result<Duration> {
     let work = |script: &str| {
         let mut work = lab.command("sidewire task work --team mail -- sh -c");
@@ -83,13 +83,13 @@ fn take_over(lab: &Lab) -> Result<Duration> {
     };
     let await_file = |name: &str| lab.sh(&format!("until [ -e {name} ]; do sleep 0.002; done"));
     lab.sh("rm -f first second; sidewire task add Job --team mail")?;
-    let mut killed = work("touch first; exec sleep 60")?;
+    let _killed = work("echo $PPID > pid; mv pid first; exec sleep 60")?;
     await_file("first")?;
     let mut next = work("touch second")?;
     // The kill should fall at any point between two of its looks.
     std::thread::sleep(Duration::from_millis(fastrand::u64(100..400)));
     let started = Instant::now();
-    killed.0.kill()?;
+    lab.sh("kill -9 $(cat first)")?;
     await_file("second")?;
     let took = started.elapsed();
     ensure!(next.0.wait()?.success(), "the next worker failed");

@@ -75,6 +75,15 @@ impl Failure {
     /// One that exited 0 has failed only if its last line is a client's error, or a result with a
     /// denied edit. For any other the answer is never `None`.
     pub fn of_command(stdout: &str, stderr: &str, exit: Exit) -> Option<Self> {
+        let mut failure = Self::in_output(stdout, stderr, exit)?;
+        // Only a notice of a usage limit shows that waiting will help. A bare 429 may be anyone's.
+        if matches!(failure.kind, FailureKind::Limit { .. }) && !is_usage_limit(&failure.message) {
+            failure.kind = FailureKind::Busy;
+        }
+        Some(failure)
+    }
+
+    fn in_output(stdout: &str, stderr: &str, exit: Exit) -> Option<Self> {
         let stdout_lines = || stdout.lines().rev().map(str::trim).filter(|line| !line.is_empty());
         // An error may be followed by a hint.
         let depth = if exit == Exit::Success { 1 } else { 3 };

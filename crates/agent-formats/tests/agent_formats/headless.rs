@@ -247,7 +247,7 @@ fn a_command_whose_last_words_are_a_client_s_error_has_failed() {
     let limit = FailureKind::Limit { resets_at: None };
     for (stdout, expected) in [
         ("thinking\nAPI Error: 529 Overloaded\n", FailureKind::Busy),
-        ("API Error: Request rejected (429) · Slow down", limit),
+        ("API Error: Request rejected (429) · Slow down", FailureKind::Busy),
         ("You've hit your org's monthly spend limit · Ask", limit),
         ("Weekly limit reached · resets soon", limit),
         ("Invalid API key · Please run /login", FailureKind::LoggedOut),

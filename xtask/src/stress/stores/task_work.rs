@@ -16,7 +16,13 @@ const WORKTREES: usize = 4;
 
 /// Keeps its input under the time of its claim, and puts that time in its result. `lock run` exits
 /// 124 if another command for the same task is still running.
+///
+/// A random kill reaches only the launcher, so every tenth task kills the supervisor too, once.
 const JOB: &str = r#"claim=${SIDEWIRE_CLAIM%%/*}
+case $1 in *7)
+    [ "$(ps -o ppid= -p $PPID)" -ne "$LAUNCHER" ] || ! mkdir "../locks/$1.killed" 2>/dev/null ||
+        kill -9 "$LAUNCHER" $PPID
+esac
 sidewire lock run "../locks/$1" --timeout 0 -- sh -c 'cat > "$1.part"; sleep 0.01; mv "$1.part" "$1"' \
     sh "../inputs/$1.$claim"
 status=$?
@@ -26,7 +32,7 @@ exit $status
 "#;
 
 /// A command that a killed worker left on another host cannot be ended, and is waited for.
-const WORKER: &str = "exec sidewire task work -j 4 --attempts 1000000 --backoff 0 -- sh ../job {id} \
+const WORKER: &str = "LAUNCHER=$$ exec sidewire task work -j 4 --attempts 1000000 --backoff 0 -- sh ../job {id} \
     2> >(grep -v 'cannot be run again yet' >&2)";
 
 pub(super) fn work(round: &mut Round) -> Result<()> {
