@@ -20,6 +20,7 @@ mod mcp;
 mod one_host;
 mod reference;
 mod release;
+mod report;
 mod signal;
 mod statusline;
 mod swarm;

@@ -6,7 +6,8 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use agent_formats::headless::{self, Failure, FailureKind, Program, StatedStatus, Turn};
+use agent_formats::Client;
+use agent_formats::headless::{self, Failure, FailureKind, StatedStatus, Turn};
 use child_run::{Ending, Event};
 use job_history::{AgentRun, AttemptOutcome, Past, Usage};
 use job_slot::Concern;
@@ -27,7 +28,7 @@ const TIME_TO_EXIT: Duration = Duration::from_secs(10);
 pub(crate) fn run(
     attempt: &mut Attempt<'_>,
     place: &Workplace<'_>,
-    client: Program,
+    client: Client,
     conflicts: &[PathBuf],
 ) -> Result<Ran, Setback> {
     let command = headless::Invocation::parse(client, &place.command_of(attempt)?)?;
@@ -79,7 +80,7 @@ impl Call<'_, '_, '_> {
     /// Resumes the session of the last attempt. `None` if there is none that can be.
     fn go_on(&mut self, rules: &str) -> Result<Option<(Output, Turn)>, Setback> {
         let past = self.attempt.past;
-        let Some(last) = resumable(past, self.command.program()) else { return Ok(None) };
+        let Some(last) = resumable(past, self.command.client()) else { return Ok(None) };
         let words = last.session.as_deref().and_then(|session| self.command.resume(session));
         let Some(words) = words else { return Ok(None) };
         self.attempt.record.agent = Some(AgentRun { spent: Usage::default(), ..last.clone() });
@@ -91,7 +92,7 @@ impl Call<'_, '_, '_> {
 
     /// Starts a session, which is told the whole story.
     fn start(&mut self, rules: &str) -> Result<(Output, Turn), Setback> {
-        let client = self.command.program().name().to_owned();
+        let client = self.command.client().program().to_owned();
         self.attempt.record.agent = Some(AgentRun { client, ..AgentRun::default() });
         let mut text = Vec::new();
         if let Some(mut input) = open_stdin(self.attempt, self.place)? {
@@ -156,12 +157,12 @@ impl Call<'_, '_, '_> {
 }
 
 /// The latest session of `client` since the job was last done, unless nothing is to be had from it.
-fn resumable(past: &Past, client: Program) -> Option<&AgentRun> {
+fn resumable(past: &Past, client: Client) -> Option<&AgentRun> {
     let (outcome, last) =
         past.since_done().find_map(|it| Some((it.outcome, it.agent.as_ref()?)))?;
     // A session that never reached the model may not even have kept its prompt.
     let never_began = outcome != AttemptOutcome::Unfinished && last.session_total.tokens == Some(0);
-    (last.client == client.name() && !last.is_broken && !never_began).then_some(last)
+    (last.client == client.program() && !last.is_broken && !never_began).then_some(last)
 }
 
 /// The session goes on record as soon as it is known, so that it can be resumed after a kill.

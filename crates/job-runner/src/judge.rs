@@ -82,7 +82,11 @@ fn setback_for(attempt: &Attempt<'_>, output: &Output, failure: &Failure) -> Set
         }
         FailureKind::LoggedOut => Setback::Halted(match run.runner.client {
             Some(client) => {
-                format!("{client} cannot log in: {message}; run `{}`", client.login_command())
+                format!(
+                    "{} cannot log in: {message}; run `{}`",
+                    client.program(),
+                    client.login_command()
+                )
             }
             None => format!("the agent cannot log in: {message}; log in, then start again"),
         }),

@@ -57,7 +57,7 @@ mod template;
 mod watchdog;
 mod workplace;
 
-pub use agent_formats::headless::Program as Client;
+pub use agent_formats::Client;
 pub use child_run::Ending;
 pub use job::{CommitFacts, Invocation, Job, JobEnd, JobFacts, Retry, Source, Stdin, StdoutFile};
 pub use job_history::{History, Log, Usage};

@@ -111,12 +111,12 @@ impl Runner {
             };
         };
         if self.budget.cost_usd.is_some() && !client.gives_price() {
-            return Err(Halt(format!("{client} gives no price; use --budget-tokens")));
+            return Err(Halt(format!("{} gives no price; use --budget-tokens", client.program())));
         }
         let command = Invocation::parse(client, self.command.words())?;
         match command.option_that_leaves_directory().filter(|_| self.land.is_some()) {
             Some(option) => Err(Halt(format!(
-                "with {option}, {client} would not work in its job's worktree; leave that out, or use --in-place"
+                "with {option}, the agent would not work in its job's worktree; leave that out, or use --in-place"
             ))),
             None => Ok(()),
         }

@@ -85,6 +85,7 @@ pub use holds::HandedIn;
 pub use id::TaskId;
 pub use importing::{Imported, PlanSource};
 pub use inputs::{Briefing, Input};
+pub use job_slot::Concern;
 pub use keywords::{Priority, State, Status};
 pub use listing::{Card, Listing, Stuck, TaskFilter};
 pub use liveness::Process;

@@ -26,10 +26,10 @@ pub(super) enum Fact {
     Spent(Usage),
 }
 
-/// One line of a client's output for a person, without control characters. A line that is no event
-/// is kept, and an event that tells a person nothing gives `None`.
+/// A client's event as one line for a person, without control characters. It is empty if the event
+/// tells a person nothing, and `None` if `line` is no event.
 pub fn readable(line: &str) -> Option<String> {
-    let Some(event) = parse(line) else { return Some(printable(line).into_owned()) };
+    let event = parse(line)?;
     let is_result = event["type"] == "result";
     let phrases = facts(&event)?.into_iter().filter_map(|fact| match fact {
         Fact::Said(text) if !is_result => Some(text),
@@ -45,7 +45,7 @@ pub fn readable(line: &str) -> Option<String> {
     });
     let text = Vec::from_iter(phrases).join("; ");
     let text = Vec::from_iter(text.split_whitespace()).join(" ");
-    (!text.is_empty()).then(|| printable(&shorten(&text, 500)).into_owned())
+    Some(printable(&shorten(&text, 500)).into_owned())
 }
 
 /// The line as JSON, if it is a client's event.

@@ -3,8 +3,9 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
+use super::TurnReader;
 use super::turn::Format;
-use super::{Program, TurnReader};
+use crate::Client;
 
 /// A user's command line for a client. Nothing that is added to it changes what the agent may do.
 ///
@@ -12,7 +13,7 @@ use super::{Program, TurnReader};
 /// that it has as an argument, and waits for the end of it.
 #[derive(Clone, Debug)]
 pub struct Invocation {
-    program: Program,
+    client: Client,
     /// The program, or the words of a wrapper up to the client's arguments.
     command: Vec<OsString>,
     arguments: Vec<Argument>,
@@ -26,16 +27,16 @@ pub enum Undrivable {
     #[error("the clients are claude, codex and opencode")]
     UnknownClient,
     /// It would open the client's screen.
-    #[error("{0} needs a terminal when it is run so: write `{0} {1}`")]
-    Interactive(Program, &'static str),
+    #[error("run so, it needs a terminal: write `{} {}`", .0.program(), .1)]
+    Interactive(Client, &'static str),
     /// It has an option under which a job would not have a session of its own that we can read.
-    #[error("each job needs a session of its own that can be followed: run {0} without `{1}`")]
-    Option(Program, String),
+    #[error("each job needs a session of its own that can be followed: run {} without `{}`", .0.program(), .1)]
+    Option(Client, String),
     /// The client is inside a line for a shell, which the options that we add would not reach.
     #[error(
-        "options cannot be added for {0} inside a shell's line: end that line with \"$@\", and add `sh` after it"
+        "options cannot be added for {} inside a shell's line: end that line with \"$@\", and add `sh` after it", .0.program()
     )]
-    InShellLine(Program),
+    InShellLine(Client),
 }
 
 #[derive(Clone, Debug)]
@@ -52,11 +53,11 @@ impl Invocation {
     ///
     /// # Errors
     /// If the client could not be followed, or would not run headless.
-    pub fn parse(program: Program, argv: &[impl AsRef<OsStr>]) -> Result<Self, Undrivable> {
+    pub fn parse(client: Client, argv: &[impl AsRef<OsStr>]) -> Result<Self, Undrivable> {
         let argv: Vec<OsString> = argv.iter().map(Into::into).collect();
-        let named = argv.iter().position(|word| Program::of(word) == Some(program));
+        let named = argv.iter().position(|word| Client::of(word) == Some(client));
         let (command, rest) =
-            argv.split_at(named.map_or_else(|| wrapper_length(program, &argv), |at| at + 1));
+            argv.split_at(named.map_or_else(|| wrapper_length(client, &argv), |at| at + 1));
         let is_shell = |word: &OsString| {
             Path::new(word).file_name().is_some_and(|it| is_among(it, "sh bash zsh dash"))
         };
@@ -66,26 +67,26 @@ impl Invocation {
             && option.to_string_lossy().ends_with('c')
         {
             if more.is_empty() || !line.to_string_lossy().contains("$@") {
-                return Err(Undrivable::InShellLine(program));
+                return Err(Undrivable::InShellLine(client));
             }
-            return Self::of_parts(program, &argv[..4], &more[1..]);
+            return Self::of_parts(client, &argv[..4], &more[1..]);
         }
-        let mut invocation = Self::of_parts(program, command, rest)?;
+        let mut invocation = Self::of_parts(client, command, rest)?;
         let has_subcommand =
             invocation.arguments.iter().any(|it| matches!(it, Argument::Subcommand(_)));
-        match program {
+        match client {
             // A wrapper may say this itself.
             _ if named.is_none() => {}
-            Program::Claude if !invocation.has("-p --print") => {
+            Client::ClaudeCode if !invocation.has("-p --print") => {
                 invocation
                     .arguments
                     .insert(0, Argument::Option("-p".to_owned(), vec!["-p".into()]));
             }
-            Program::Codex if !has_subcommand => {
-                return Err(Undrivable::Interactive(program, "exec"));
+            Client::Codex if !has_subcommand => {
+                return Err(Undrivable::Interactive(client, "exec"));
             }
-            Program::OpenCode if !has_subcommand => {
-                return Err(Undrivable::Interactive(program, "run"));
+            Client::OpenCode if !has_subcommand => {
+                return Err(Undrivable::Interactive(client, "run"));
             }
             _ => {}
         }
@@ -93,11 +94,11 @@ impl Invocation {
     }
 
     fn of_parts(
-        program: Program,
+        client: Client,
         command: &[OsString],
         words: &[OsString],
     ) -> Result<Self, Undrivable> {
-        let grammar = program.grammar();
+        let grammar = client.grammar();
         let mut arguments = Vec::new();
         let mut words = words.iter().cloned().peekable();
         let mut is_first_operand = true;
@@ -107,7 +108,7 @@ impl Invocation {
             if word == "--" {
                 arguments.extend([word].into_iter().chain(words.by_ref()).map(Argument::Prompt));
             } else if is_among(name, grammar.refused) && (is_option(&word) || is_first_operand) {
-                return Err(Undrivable::Option(program, name.to_owned()));
+                return Err(Undrivable::Option(client, name.to_owned()));
             } else if is_option(&word) {
                 // `--name=value` and `-nvalue` have their value in them.
                 let is_whole = is_among(name, grammar.switches)
@@ -133,16 +134,16 @@ impl Invocation {
                 arguments.push(Argument::Prompt(word));
             }
         }
-        let invocation = Self { program, command: command.to_vec(), arguments };
+        let invocation = Self { client, command: command.to_vec(), arguments };
         if invocation.value("--input-format").is_some_and(|format| format != "text") {
-            return Err(Undrivable::Option(program, "--input-format".to_owned()));
+            return Err(Undrivable::Option(client, "--input-format".to_owned()));
         }
         Ok(invocation)
     }
 
     /// The client.
-    pub fn program(&self) -> Program {
-        self.program
+    pub fn client(&self) -> Client {
+        self.client
     }
 
     /// The command line that starts a session and prints its events.
@@ -158,7 +159,7 @@ impl Invocation {
     /// The command line that goes on with `session`, with only its stdin as the prompt. There is none
     /// if the user has told the client to keep no sessions.
     pub fn resume(&self, session: &str) -> Option<Vec<OsString>> {
-        if self.has(self.program.grammar().forgetful) || session.starts_with('-') {
+        if self.has(self.client.grammar().forgetful) || session.starts_with('-') {
             return None;
         }
         let belongs_to_first_prompt = |it: &&Argument| match it {
@@ -168,10 +169,10 @@ impl Invocation {
         };
         let mut argv =
             self.with_events(self.arguments.iter().filter(|it| !belongs_to_first_prompt(it)));
-        let resume: &[&str] = match self.program {
-            Program::Claude => &["--resume", session],
-            Program::Codex => &["resume", session, "-"],
-            Program::OpenCode => &["--session", session],
+        let resume: &[&str] = match self.client {
+            Client::ClaudeCode => &["--resume", session],
+            Client::Codex => &["resume", session, "-"],
+            Client::OpenCode => &["--session", session],
         };
         argv.extend(resume.iter().map(OsString::from));
         Some(argv)
@@ -179,14 +180,14 @@ impl Invocation {
 
     /// A reader for what either command line prints.
     pub fn reader(&self) -> TurnReader {
-        let format = match (self.program, self.value("--output-format --format").as_deref()) {
-            (Program::Claude, Some("json")) if self.has("--verbose") => Format::List,
-            (Program::Claude, Some("json")) => Format::Result,
+        let format = match (self.client, self.value("--output-format --format").as_deref()) {
+            (Client::ClaudeCode, Some("json")) if self.has("--verbose") => Format::List,
+            (Client::ClaudeCode, Some("json")) => Format::Result,
             (_, Some("json" | "stream-json")) => Format::Events,
             _ if self.has("--json --experimental-json") => Format::Events,
             _ => Format::Text,
         };
-        TurnReader::new(self.program, format)
+        TurnReader::new(self.client, format)
     }
 
     /// What to add so that the agent may edit files. It is `None` if the command line allows that
@@ -202,16 +203,16 @@ impl Invocation {
         {
             return None;
         }
-        Some(match self.program {
-            Program::Claude => "--permission-mode acceptEdits",
-            Program::Codex => "--sandbox workspace-write",
-            Program::OpenCode => "--auto",
+        Some(match self.client {
+            Client::ClaudeCode => "--permission-mode acceptEdits",
+            Client::Codex => "--sandbox workspace-write",
+            Client::OpenCode => "--auto",
         })
     }
 
     /// An option with which the client may work outside the directory that it is started in.
     pub fn option_that_leaves_directory(&self) -> Option<&str> {
-        let (name, _) = self.option(self.program.grammar().moving)?;
+        let (name, _) = self.option(self.client.grammar().moving)?;
         let directory = self.value("-C --cd --dir");
         let stays_inside = directory.is_some_and(|it| !it.starts_with('/') && !it.contains(".."));
         (!stays_inside).then_some(name)
@@ -229,7 +230,7 @@ impl Invocation {
 
     /// The command with `arguments`, in which our choice of output replaces the user's.
     fn with_events<'a>(&'a self, arguments: impl Iterator<Item = &'a Argument>) -> Vec<OsString> {
-        let events = self.program.grammar().events;
+        let events = self.client.grammar().events;
         let is_ours = |it: &&Argument| matches!(it, Argument::Option(name, _) if is_among(name, events) || name == "--experimental-json");
         let kept = arguments.filter(|it| !is_ours(it)).flat_map(Argument::words);
         self.command
@@ -272,10 +273,10 @@ impl Argument {
 
 /// A wrapper's own words end at the first option or subcommand. `my-claude 'A prompt'` has a word
 /// with a space in it, which no script's name is taken to have.
-fn wrapper_length(program: Program, argv: &[OsString]) -> usize {
+fn wrapper_length(client: Client, argv: &[OsString]) -> usize {
     let is_clients = |word: &OsString| {
         is_option(word)
-            || is_among(word, program.grammar().subcommands)
+            || is_among(word, client.grammar().subcommands)
             || word.as_encoded_bytes().contains(&b' ')
     };
     argv.iter().skip(1).position(is_clients).map_or(argv.len(), |at| at + 1)

@@ -5,7 +5,7 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | know whether a command is a client | [`Program`] |
+//! | know whether a command is a client | [`Client::of`](crate::Client::of) |
 //! | make it print events, or resume a session | [`Invocation`] |
 //! | learn how its turn ended and what it cost | [`TurnReader`], [`Turn`] |
 //! | ask for the outcome, and read it | [`STATUS_REQUEST`], [`Answer`] |
@@ -13,10 +13,10 @@
 //! | show an event to a person | [`readable`] |
 //!
 //! ```
-//! use agent_formats::Env;
-//! use agent_formats::headless::{Invocation, Program, StatedStatus};
+//! use agent_formats::{Client, Env};
+//! use agent_formats::headless::{Invocation, StatedStatus};
 //!
-//! let invocation = Invocation::parse(Program::Claude, &["claude", "-p"])?;
+//! let invocation = Invocation::parse(Client::ClaudeCode, &["claude", "-p"])?;
 //! assert_eq!(invocation.start(), ["claude", "-p", "--output-format", "stream-json", "--verbose"]);
 //!
 //! let mut reader = invocation.reader();
@@ -30,8 +30,8 @@
 mod answer;
 mod events;
 mod failure;
+mod grammar;
 mod invocation;
-mod program;
 mod reset_time;
 mod rollout;
 mod turn;
@@ -40,5 +40,4 @@ pub use answer::{Answer, STATUS_REQUEST, StatedStatus};
 pub use events::readable;
 pub use failure::{Exit, Failure, FailureKind};
 pub use invocation::{Invocation, Undrivable};
-pub use program::Program;
 pub use turn::{Turn, TurnReader, Usage};

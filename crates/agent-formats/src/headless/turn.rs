@@ -5,7 +5,8 @@ use std::time::SystemTime;
 use state_file::Env;
 
 use super::events::{self, Fact};
-use super::{Answer, Exit, Failure, FailureKind, Program, rollout};
+use super::{Answer, Exit, Failure, FailureKind, rollout};
+use crate::Client;
 
 /// A longer line is passed over. Only a tool's output makes one.
 const MAX_LINE_BYTES: usize = 16 << 20;
@@ -45,7 +46,7 @@ pub struct Usage {
 /// Reads what a client prints, in pieces of any size. [`Invocation::reader`](super::Invocation::reader) makes one.
 #[derive(Debug)]
 pub struct TurnReader {
-    program: Program,
+    client: Client,
     format: Format,
     turn: Turn,
     unfinished_line: Vec<u8>,
@@ -105,9 +106,9 @@ impl Usage {
 }
 
 impl TurnReader {
-    pub(super) fn new(program: Program, format: Format) -> Self {
+    pub(super) fn new(client: Client, format: Format) -> Self {
         Self {
-            program,
+            client,
             format,
             turn: Turn::default(),
             unfinished_line: Vec::new(),
@@ -159,7 +160,7 @@ impl TurnReader {
         if !self.has_ended {
             self.turn.failure = self.failure_without_result();
         }
-        if self.program == Program::Codex
+        if self.client == Client::Codex
             && self.turn.failure.is_some()
             && let Some((total, resets_at)) = self.session().and_then(|it| rollout::read(env, it))
         {
@@ -229,13 +230,14 @@ impl TurnReader {
             let last_lines = self.plain.trim_end().lines().rev().take(2);
             return last_lines.into_iter().find_map(Failure::in_line);
         }
-        if !self.turn.denied_edits.is_empty() && self.program == Program::OpenCode {
+        if !self.turn.denied_edits.is_empty() && self.client == Client::OpenCode {
             return None;
         }
         let words = Failure::of_command(&self.plain, &stderr, Exit::Killed)?.message;
         let failure = Failure::of_client(&words, None);
-        let message =
-            format!("{} ended without a result\n{words}", self.program).trim_end().to_owned();
+        let message = format!("{} ended without a result\n{words}", self.client.program())
+            .trim_end()
+            .to_owned();
         Some(if failure.kind == FailureKind::Other {
             Failure { message, ..failure }
         } else {

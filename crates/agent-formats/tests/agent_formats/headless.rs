@@ -2,15 +2,16 @@
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use agent_formats::Env;
 use agent_formats::headless::{
-    Answer, Exit, Failure, FailureKind, Invocation, Program, StatedStatus, Turn, Usage, readable,
+    Answer, Exit, Failure, FailureKind, Invocation, StatedStatus, Turn, Usage, readable,
 };
+use agent_formats::{Client, Env};
 use serde_json::{Value, json};
 
 fn parse(line: &str) -> Invocation {
     let argv: Vec<_> = line.split(' ').collect();
-    Invocation::parse(argv.iter().find_map(Program::of).unwrap_or(Program::Claude), &argv).unwrap()
+    Invocation::parse(argv.iter().find_map(Client::of).unwrap_or(Client::ClaudeCode), &argv)
+        .unwrap()
 }
 
 /// The turn of a client that prints `events`, a few bytes at a time.
@@ -78,12 +79,12 @@ fn a_command_line_gains_events_and_loses_its_prompt_when_resumed() {
 #[test]
 fn what_cannot_be_driven_is_refused_with_the_remedy() {
     for (program, line, remedy) in [
-        (Program::Codex, "codex go", "write `codex exec`"),
-        (Program::Codex, "codex exec resume --last", "without `resume`"),
-        (Program::Claude, "claude -p --continue", "without `--continue`"),
-        (Program::Claude, "claude -p --input-format stream-json", "without `--input-format`"),
-        (Program::Claude, "sh -c claude", "\"$@\""),
-        (Program::OpenCode, "opencode", "write `opencode run`"),
+        (Client::Codex, "codex go", "write `codex exec`"),
+        (Client::Codex, "codex exec resume --last", "without `resume`"),
+        (Client::ClaudeCode, "claude -p --continue", "without `--continue`"),
+        (Client::ClaudeCode, "claude -p --input-format stream-json", "without `--input-format`"),
+        (Client::ClaudeCode, "sh -c claude", "\"$@\""),
+        (Client::OpenCode, "opencode", "write `opencode run`"),
     ] {
         let error = Invocation::parse(program, &Vec::from_iter(line.split(' '))).unwrap_err();
         assert!(error.to_string().contains(remedy), "{line}: {error}");
@@ -311,6 +312,6 @@ fn an_event_becomes_one_harmless_line() {
             && !line.contains('\u{1b}'),
         "{line}"
     );
-    assert_eq!(readable(r#"{"type": "turn.started"}"#), None);
-    assert_eq!(readable(r#"{"type": "fruit"}"#).unwrap(), r#"{"type": "fruit"}"#);
+    assert_eq!(readable(r#"{"type": "turn.started"}"#).unwrap(), "");
+    assert_eq!(readable(r#"{"type": "fruit"}"#), None);
 }

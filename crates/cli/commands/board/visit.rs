@@ -10,6 +10,7 @@ use status_board::Pane;
 
 use super::columns::wrap;
 use super::page::Row;
+use crate::commands::jobs::readable_log;
 
 /// How much of the end of a log is shown.
 const LOG_TAIL_BYTES: u64 = 64 << 10;
@@ -42,7 +43,7 @@ pub(super) fn attach_to(pane: &Pane) -> io::Result<()> {
 /// The end of a log, or a line that says why it cannot be shown.
 pub(super) fn log_rows(path: &Path, width: usize) -> Vec<Row> {
     let text = match read_tail(path) {
-        Ok(bytes) => without_colours(&String::from_utf8_lossy(&bytes)),
+        Ok(bytes) => without_colours(&String::from_utf8_lossy(&readable_log(&bytes))),
         Err(cause) => cause.to_string(),
     };
     text.lines().flat_map(|line| wrap(line, width, usize::MAX)).map(Row::plain).collect()

@@ -16,6 +16,9 @@ pub(crate) struct LogArgs {
     /// Keep printing until it has ended
     #[arg(short, long)]
     follow: bool,
+    /// Print an agent's events as the JSON that its client wrote
+    #[arg(long)]
+    raw: bool,
 }
 
 impl LogArgs {
@@ -28,6 +31,7 @@ impl LogArgs {
         cx: &mut Context,
     ) -> Outcome {
         let print = |bytes: &[u8], cx: &mut Context| {
+            let bytes = &if self.raw || cx.json { bytes.to_vec() } else { readable_log(bytes) };
             let text = String::from_utf8_lossy(bytes);
             if cx.json {
                 cx.out.json(&json!({ kind: name, "text": text }));
@@ -66,4 +70,17 @@ impl LogArgs {
         }
         Ok(Exit::Yes)
     }
+}
+
+/// Lines of a log, with each event of an agent put into words.
+pub(crate) fn readable_log(bytes: &[u8]) -> Vec<u8> {
+    let mut log = Vec::new();
+    for line in bytes.split_inclusive(|byte| *byte == b'\n') {
+        match str::from_utf8(line).ok().and_then(agent_formats::headless::readable) {
+            Some(words) if words.is_empty() => {}
+            Some(words) => log.extend(words.bytes().chain([b'\n'])),
+            None => log.extend(line),
+        }
+    }
+    log
 }

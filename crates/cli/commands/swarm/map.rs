@@ -11,9 +11,11 @@ use swarm_map::{DoubtfulWork, ExpectedOutput, Plan, Progress, Runner, Step};
 use swarm_verify::Counts;
 
 use super::launch::AttemptArgs;
+use super::report::report_on;
 use super::{SessionDir, verdict};
 use crate::commands::jobs::{
-    Bar, JobArgs, Product, StopSignals, SupervisorArgs, held_back, make_room_for, real_command,
+    Bar, JobArgs, Product, StopSignals, SupervisorArgs, end_run_with, held_back, make_room_for,
+    real_command,
 };
 use crate::frame::{Context, Exit, Failure, ListArgs, Outcome, Run, Wrapped, duration};
 
@@ -93,6 +95,7 @@ impl Run for Map {
             })?;
             drop(bar);
             verdict::print(&status, self.list.all, cx);
+            end_run_with(&map.runner, cx, |cx| Ok(report_on(&session, &status, cx)));
             Ok(signals.exit().unwrap_or(Exit::yes_if(status.complete)))
         })
     }

@@ -1,6 +1,7 @@
 mod launch;
 mod manage;
 mod map;
+mod report;
 mod signal;
 mod status;
 mod summary;
@@ -56,6 +57,8 @@ enum Command {
     Status(status::Status),
     /// Block until every worker has ended, then do as status does; exit 124 on timeout
     Wait(status::Wait),
+    /// Say what became of each worker, and what it cost; what needs you comes first
+    Report(report::ReportOnWorkers),
     /// Print what a worker's attempts printed
     Logs(manage::Logs),
     /// Stop workers, on whichever host they run
@@ -145,6 +148,7 @@ impl Run for Swarm {
         };
         match command {
             Command::Map(command) => command.run(cx),
+            Command::Report(command) => command.run(cx),
             Command::Logs(command) => command.run(cx),
             Command::Cancel(command) => command.run(cx),
             Command::List(command) => command.run(cx),

@@ -16,6 +16,7 @@ mod import;
 mod logs;
 mod progress;
 mod repair;
+mod report;
 mod view;
 mod work;
 
@@ -69,6 +70,8 @@ enum Command {
     Show(view::Show),
     /// Print what a worker's commands for a task have printed
     Logs(logs::Logs),
+    /// Say what became of each task, and what it cost; what needs you comes first
+    Report(report::ReportOnTasks),
     /// Draw the dependencies
     Graph(graph::Graph),
     /// Tidy up after commands that were killed; exit 1 if something is still wrong
@@ -104,6 +107,7 @@ impl Command {
             Self::List(command) => command.run(board, cx),
             Self::Show(command) => command.run(board, cx),
             Self::Logs(command) => command.run(board, cx),
+            Self::Report(command) => command.run(&team, cx),
             Self::Graph(command) => command.run(board, cx),
             Self::Repair(command) => command.run(board, cx),
         }

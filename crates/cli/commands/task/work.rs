@@ -10,8 +10,10 @@ use task_board::{Board, State, TaskId};
 use task_work::{News, Progress, Runner};
 use team_store::{Error, ErrorKind, Scope, Team, Until};
 
+use super::report::report_on;
 use crate::commands::jobs::{
-    Bar, JobArgs, Product, StopSignals, SupervisorArgs, held_back, make_room_for, real_command,
+    Bar, JobArgs, Product, StopSignals, SupervisorArgs, end_run_with, held_back, make_room_for,
+    real_command,
 };
 use crate::commands::team::scope::team;
 use crate::frame::{Context, Exit, Failure, Outcome, duration, roughly};
@@ -135,6 +137,7 @@ impl Work {
             screen.show(news);
         });
         drop(screen);
+        end_run_with(runner, cx, |cx| report_on(team, cx));
 
         let worked = match (worked, signals.exit()) {
             (Err(error), Some(exit)) if error.kind() == ErrorKind::Cancelled => {

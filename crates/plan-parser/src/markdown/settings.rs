@@ -23,7 +23,8 @@ pub(super) fn split_title(title: &str) -> (String, Vec<Setting>) {
         let mut remarks = Vec::new();
         let count = settings.len();
         for clause in clauses(&title[group.start + 1..group.end - 1]) {
-            let setting = in_title(clause).or_else(|| remark(clause));
+            let setting =
+                in_title(clause).or_else(|| remark(clause)).or_else(|| remark_in_list(clause));
             remarks.extend(setting.as_ref().is_none_or(stays_in_title).then_some(clause));
             settings.extend(setting);
         }
@@ -164,6 +165,15 @@ fn remark(clause: &str) -> Option<Setting> {
     let remarks = "done complete completed deferred postponed onhold cancelled canceled skipped dropped \
                    obsolete superseded wontdo wontfix outofscope notneeded";
     words::state(status).filter(|_| is_among(&words::key(status), remarks)).map(Setting::State)
+}
+
+/// As in `stage 2, deferred`. Several statuses, as in `open, done`, are what a task is about.
+fn remark_in_list(clause: &str) -> Option<Setting> {
+    let (first, second) = clause.split_once(',').filter(|(_, second)| !second.contains(','))?;
+    let is_no_status = |other: &str| words::state(other).is_none() && other.trim().contains(' ');
+    remark(first)
+        .filter(|_| is_no_status(second))
+        .or(remark(second).filter(|_| is_no_status(first)))
 }
 
 /// Whether it begins with a word in capitals that is set off, as in `**DEFERRED**` or `✅ DONE`.

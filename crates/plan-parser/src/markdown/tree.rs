@@ -11,6 +11,12 @@ use crate::reading::MAX_DEPTH;
 
 const MAX_NODES: usize = 200_000;
 
+/// Editors wrap lines at this column or later.
+const NARROWEST_WRAP: usize = 60;
+
+/// What is wrapped beyond this much of a title is the task's text.
+const MAX_TITLE_BYTES: usize = 300;
+
 /// The level of a line such as `**Task 2: Build**`, which stands for a heading.
 const BOLD_HEADING: usize = 7;
 
@@ -169,14 +175,12 @@ impl Builder<'_> {
         }
         let mut end = self.source.line_end(bullet);
         let start = end - split_bullet(&text[bullet..end]).1.len();
-        // A title that is wrapped inside brackets goes on to where they close.
-        if text[start..end].matches('(').count() > text[start..end].matches(')').count()
-            && end < range.end
-        {
+        while end < range.end && end - start < MAX_TITLE_BYTES && end < text.len() {
             let next = &text[end + 1..self.source.line_end(end + 1)];
-            if next.contains(')') && split_bullet(next.trim_start()).0.is_empty() {
-                end += 1 + next.len();
+            if !continues_title(&text[start..end], end - self.source.line_start(end), next.trim()) {
+                break;
             }
+            end += 1 + next.len();
         }
         self.begin(Shape::Item, start..end);
     }
@@ -217,4 +221,23 @@ fn is_bold(line: &str) -> bool {
     let inner =
         line.trim().trim_end_matches(':').strip_prefix("**").and_then(|it| it.strip_suffix("**"));
     inner.is_some_and(|inner| !inner.contains("**"))
+}
+
+/// Whether the `next` line goes on with a title that ends at `column`: it closes the title's brackets,
+/// or is more of the sentence and would not have fitted.
+fn continues_title(title: &str, column: usize, next: &str) -> bool {
+    let first_word = next.split(' ').next().unwrap_or_default();
+    let is_prose = !next.is_empty()
+        && split_bullet(next).0.is_empty()
+        && !next.starts_with(['#', '>', '|', '*', '_', '<', '[', '~'])
+        && !next.starts_with("```");
+    let closes_brackets =
+        title.matches('(').count() > title.matches(')').count() && next.contains(')');
+    let is_field =
+        first_word.strip_suffix(':').is_some_and(|it| it.chars().all(char::is_alphabetic))
+            || next.starts_with("depends on");
+    let is_wrapped = column + first_word.len() >= NARROWEST_WRAP
+        && !next.starts_with(char::is_uppercase)
+        && !is_field;
+    is_prose && (closes_brackets || is_wrapped)
 }

@@ -82,12 +82,24 @@ fn a_title_that_only_looks_like_markup_or_settings_is_kept_whole() {
 }
 
 #[test]
+fn a_title_that_an_editor_has_wrapped_is_whole() {
+    let plan = "- [ ] Write a test in\n  `tests/storage/connection_pool_exhaustion_test.rs` that opens\n  one too many\n  Be quick.";
+    let task = &graph(plan).tasks[0];
+    assert!(
+        task.title.starts_with("Write a test in `tests")
+            && task.title.ends_with("opens one too many")
+    );
+    assert_eq!(task.text, "Be quick.");
+}
+
+#[test]
 fn what_is_no_work_is_never_open() {
     for rest in [
         "- [❌] Drop",
         "- [ ] ~~Drop~~ (too risky)",
         "- [ ] T2: ~~Drop~~",
         "- [ ] Drop (cancelled)",
+        "- [ ] (Stage 2, deferred) Drop",
         "- [ ] Drop — deferred to v2",
         "- [ ] Drop **SKIPPED**",
         "- [ ] [DEFERRED] Drop",

@@ -1,22 +1,11 @@
-//! The clients that can be driven, and the options of each that matter for that.
+//! What each client's command line looks like.
 
 use std::ffi::OsStr;
-use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
 use super::Undrivable;
-
-/// A client that can be run headless. It displays as, and parses from, the name of its command.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Program {
-    /// `claude -p`
-    Claude,
-    /// `codex exec`
-    Codex,
-    /// `opencode run`
-    OpenCode,
-}
+use crate::Client;
 
 /// A client's options. Each list has spaces between its words.
 pub(super) struct Grammar {
@@ -36,20 +25,11 @@ pub(super) struct Grammar {
     pub(super) moving: &'static str,
 }
 
-impl Program {
+impl Client {
     /// The client that a command's first word names, if any.
     pub fn of(command: impl AsRef<OsStr>) -> Option<Self> {
         let name = Path::new(&command).file_name()?;
-        [Self::Claude, Self::Codex, Self::OpenCode].into_iter().find(|it| name == it.name())
-    }
-
-    /// The name of its command.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::OpenCode => "opencode",
-        }
+        Self::ALL.iter().copied().find(|it| name == it.program())
     }
 
     /// Whether it reports what its tokens cost.
@@ -60,7 +40,7 @@ impl Program {
     /// The words with which a person goes on with a session, in a terminal.
     pub fn resume_by_hand(self, session: &str) -> [&str; 3] {
         match self {
-            Self::Claude => ["claude", "--resume", session],
+            Self::ClaudeCode => ["claude", "--resume", session],
             Self::Codex => ["codex", "resume", session],
             Self::OpenCode => ["opencode", "--session", session],
         }
@@ -69,7 +49,7 @@ impl Program {
     /// What a person does when it is logged out.
     pub fn login_command(self) -> &'static str {
         match self {
-            Self::Claude => "claude auth login",
+            Self::ClaudeCode => "claude auth login",
             Self::Codex => "codex login",
             Self::OpenCode => "opencode auth login",
         }
@@ -77,7 +57,7 @@ impl Program {
 
     pub(super) fn grammar(self) -> Grammar {
         match self {
-            Self::Claude => Grammar {
+            Self::ClaudeCode => Grammar {
                 subcommands: "",
                 events: "--output-format stream-json --verbose",
                 switches: "-p --print --verbose --bare --brief --chrome --no-chrome --ide --restricted \
@@ -117,17 +97,11 @@ impl Program {
     }
 }
 
-impl fmt::Display for Program {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
-
-impl FromStr for Program {
+impl FromStr for Client {
     type Err = Undrivable;
 
     fn from_str(name: &str) -> Result<Self, Undrivable> {
-        let program = if name == "claude-code" { Some(Self::Claude) } else { Self::of(name) };
+        let program = if name == "claude-code" { Some(Self::ClaudeCode) } else { Self::of(name) };
         program.ok_or(Undrivable::UnknownClient)
     }
 }

@@ -1,0 +1,59 @@
+//! Printing a report on jobs.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use job_report::Report;
+use job_runner::Runner;
+use state_file::{Reader, Writer};
+
+use crate::frame::{Context, Exit, Failure, Outcome};
+
+#[derive(Args, Debug)]
+pub(crate) struct ReportArgs {
+    /// Print only what needs you, and the totals
+    #[arg(long)]
+    short: bool,
+    /// Write a page to this file, with a timeline and each job's diff and check output
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+}
+
+impl ReportArgs {
+    pub(crate) fn print(&self, report: &Report, cx: &mut Context) -> Outcome {
+        if let Some(path) = &self.html {
+            let old = Reader::bulk().read(path)?.filter(|old| !old.bytes.is_empty());
+            if old.is_some_and(|old| !Report::is_html(&old.bytes)) {
+                return Err(Failure::new(format!(
+                    "{} is not a report, so it is left as it is; name another file",
+                    path.display()
+                )));
+            }
+            Writer::unsynced()
+                .private()
+                .replace(path, report.html(&cx.working_dir()?).as_bytes())?;
+        }
+        if cx.json {
+            cx.out.json(report);
+        } else {
+            let is_short = self.short || self.html.is_some();
+            cx.out.list(if is_short { report.short_lines() } else { report.lines() }, true);
+        }
+        Ok(Exit::Yes)
+    }
+}
+
+/// A run that has used agents or has landed work ends with the short form. The run's outcome stands
+/// even if that cannot be made.
+pub(crate) fn end_run_with(
+    runner: &Runner,
+    cx: &mut Context,
+    report: impl FnOnce(&Context) -> Result<Report, Failure>,
+) {
+    if !cx.json
+        && (runner.client.is_some() || runner.land.is_some())
+        && let Ok(report) = report(cx)
+    {
+        cx.out.list(report.short_lines(), true);
+    }
+}
