@@ -15,6 +15,7 @@ mod frame;
 mod guards;
 mod help;
 mod interband;
+mod landing;
 mod limits;
 mod mcp;
 mod one_host;

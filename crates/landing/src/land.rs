@@ -48,7 +48,7 @@ impl Landing {
         worktree: &mut Worktree,
         work: &Work,
         subject: &str,
-        submitter: &S,
+        submitter: &mut S,
         stop: &Cancel,
     ) -> Result<Outcome, S::Error> {
         let saved = Saved::of(&self.branch.repository, &work.job);
@@ -56,8 +56,9 @@ impl Landing {
         worktree.vacate()?;
 
         let until = Until::forever().or_cancelled(stop);
-        let queue = Queue::of(&self.branch);
-        let entry = Entry { landing: self, queue, worktree, work, subject, submitter, stop, until };
+        let queue = &Queue::of(&self.branch);
+        let mut entry =
+            Entry { landing: self, queue, worktree, work, subject, submitter, stop, until };
         let outcome = loop {
             let passed =
                 if work.files.is_empty() { entry.check_tip() } else { entry.pass_through() };
@@ -79,11 +80,11 @@ impl Landing {
 /// Work on its way to the branch.
 struct Entry<'a, S> {
     landing: &'a Landing,
-    queue: Queue<'a>,
+    queue: &'a Queue<'a>,
     worktree: &'a Worktree,
     work: &'a Work,
     subject: &'a str,
-    submitter: &'a S,
+    submitter: &'a mut S,
     stop: &'a Cancel,
     until: Until,
 }
@@ -100,8 +101,8 @@ enum Built {
 type Pass<S> = Result<Option<Outcome>, <S as Submitter>::Error>;
 
 impl<S: Submitter> Entry<'_, S> {
-    fn pass_through(&self) -> Pass<S> {
-        if !self.wait_while(|| self.reservations_in_the_way())? {
+    fn pass_through(&mut self) -> Pass<S> {
+        if !self.wait_while(Self::reservations_in_the_way)? {
             return Ok(Some(Outcome::ClaimLost));
         }
 
@@ -134,7 +135,7 @@ impl<S: Submitter> Entry<'_, S> {
     }
 
     /// Commits the work on `parent`.
-    fn build(&self, parent: &str) -> Result<Built, S::Error> {
+    fn build(&mut self, parent: &str) -> Result<Built, S::Error> {
         let Work { job, base, commit, .. } = self.work;
         let conflicts = again_if_killed(|| {
             self.worktree.check_out(parent)?;
@@ -170,14 +171,14 @@ impl<S: Submitter> Entry<'_, S> {
     }
 
     /// Runs the check beside those of the commits ahead, and gives up if one of them drops out.
-    fn check_behind(&self, parent: &Parent, commit: &str) -> Result<Verdict, S::Error> {
+    fn check_behind(&mut self, parent: &Parent, commit: &str) -> Result<Verdict, S::Error> {
         if !self.submitter.has_check() {
             return Ok(Verdict::Passed);
         }
         let cancel = Cancel::new();
         let on_stop = cancel.clone();
         let _subscription = self.stop.on_cancel(move || on_stop.cancel());
-        let queue = &self.queue;
+        let queue = self.queue;
         thread::scope(|scope| {
             scope.spawn(|| {
                 let while_checking = Until::forever().or_cancelled(&cancel);
@@ -192,7 +193,7 @@ impl<S: Submitter> Entry<'_, S> {
     }
 
     /// Runs the check on exactly `commit`, without whatever a hook or an earlier check left.
-    fn check(&self, parent: &str, commit: &str, cancel: &Cancel) -> Result<Verdict, S::Error> {
+    fn check(&mut self, parent: &str, commit: &str, cancel: &Cancel) -> Result<Verdict, S::Error> {
         again_if_killed(|| self.worktree.check_out(commit).and_then(|()| self.worktree.tidy()))?;
         let needs_setup = self.worktree.set_up_for.take().as_deref() != Some(parent);
         let check = Check { worktree: self.worktree, commit, needs_setup, cancel };
@@ -201,18 +202,18 @@ impl<S: Submitter> Entry<'_, S> {
     }
 
     /// Fast-forwards the branch to a commit that has passed, and whose parent has landed.
-    fn advance(&self, candidate: &Candidate, place: Place) -> Pass<S> {
+    fn advance(&mut self, candidate: &Candidate, place: Place) -> Pass<S> {
         let branch = &self.landing.branch;
         let mut place = Some(place);
         let mut outcome = None;
-        let has_claim = self.wait_while(|| {
-            let mut reason = self.reservations_in_the_way()?;
+        let has_claim = self.wait_while(|entry| {
+            let mut reason = entry.reservations_in_the_way()?;
             if reason.is_none() && place.is_none() {
                 let edits = branch.edits_in_the_way(&candidate.changes)?;
                 reason = (!edits.is_empty()).then_some(Waiting::Edits(edits));
             }
             if reason.is_none() {
-                match branch.fast_forward(candidate, &self.until)? {
+                match branch.fast_forward(candidate, &entry.until)? {
                     Move::Done => {
                         let files = paths_of(&candidate.changes);
                         outcome = Some(Landed { commit: candidate.commit.clone(), files });
@@ -231,7 +232,10 @@ impl<S: Submitter> Entry<'_, S> {
     }
 
     /// Work that changed nothing makes no commit, but the branch must pass its check.
-    fn check_tip(&self) -> Pass<S> {
+    fn check_tip(&mut self) -> Pass<S> {
+        if !self.submitter.has_claim()? {
+            return Ok(Some(Outcome::ClaimLost));
+        }
         if !self.submitter.has_check() {
             return Ok(Some(Outcome::Unchanged));
         }
@@ -244,12 +248,12 @@ impl<S: Submitter> Entry<'_, S> {
     }
 
     /// A failure may be the fault of a commit ahead, so it counts only once that has landed.
-    fn once_landed(&self, parent: &Parent, outcome: Outcome) -> Pass<S> {
+    fn once_landed(&mut self, parent: &Parent, outcome: Outcome) -> Pass<S> {
         Ok(self.wait_for(parent)?.then_some(outcome))
     }
 
     /// Waits until `parent` has left the queue. Returns whether it landed.
-    fn wait_for(&self, parent: &Parent) -> Result<bool, Error> {
+    fn wait_for(&mut self, parent: &Parent) -> Result<bool, Error> {
         if parent.was_tip() {
             return Ok(true);
         }
@@ -259,7 +263,7 @@ impl<S: Submitter> Entry<'_, S> {
         landed
     }
 
-    fn reservations_in_the_way(&self) -> Result<Option<Waiting>, S::Error> {
+    fn reservations_in_the_way(&mut self) -> Result<Option<Waiting>, S::Error> {
         let reserved = self.submitter.reserved(&self.work.files)?;
         Ok((!reserved.is_empty()).then_some(Waiting::Reserved(reserved)))
     }
@@ -267,18 +271,20 @@ impl<S: Submitter> Entry<'_, S> {
     /// Repeats `step` for as long as it gives a reason to wait, looking at the claim before each.
     /// Returns false if the claim is lost.
     fn wait_while(
-        &self,
-        mut step: impl FnMut() -> Result<Option<Waiting>, S::Error>,
+        &mut self,
+        mut step: impl FnMut(&mut Self) -> Result<Option<Waiting>, S::Error>,
     ) -> Result<bool, S::Error> {
         let mut told = None;
         let mut pause = FIRST_PAUSE;
         while self.submitter.has_claim()? {
-            let reason = step()?;
-            if reason != told {
+            let reason = step(self)?;
+            // git holds its locks for an instant all the time, which is not worth telling.
+            let is_passing = matches!(reason, Some(Waiting::Git(_))) && pause < LONGEST_PAUSE;
+            if reason != told && !is_passing {
                 self.submitter.waiting(reason.as_ref());
-                told = reason;
+                told.clone_from(&reason);
             }
-            if told.is_none() {
+            if reason.is_none() {
                 return Ok(true);
             }
             self.until.sleep(pause).map_err(|_| Error::Stopped)?;

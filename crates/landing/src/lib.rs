@@ -22,7 +22,7 @@
 //! impl Submitter for Script {
 //!     type Error = Box<dyn std::error::Error>;
 //!
-//!     fn commit(&self, mut git: Command, _: &Cancel) -> Result<Verdict, Self::Error> {
+//!     fn commit(&mut self, mut git: Command, _: &Cancel) -> Result<Verdict, Self::Error> {
 //!         let is_made = git.status()?.success();
 //!         Ok(if is_made { Verdict::Passed } else { Verdict::Failed("see above".into()) })
 //!     }
@@ -41,7 +41,7 @@
 //! let work = landing.save(&mut worktree)?;
 //! assert_eq!(work.flaw, None);
 //!
-//! let outcome = landing.land(&mut worktree, &work, "Say hello", &Script, &Cancel::new())?;
+//! let outcome = landing.land(&mut worktree, &work, "Say hello", &mut Script, &Cancel::new())?;
 //! assert!(matches!(outcome, Outcome::Landed(_)) && project.join("hello.txt").exists());
 //! landing.forget("greet")?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -82,6 +82,7 @@ pub use flaw::Flaw;
 pub use land::Outcome;
 pub use landing::{Landing, Options, Recovered, StartFrom, Started};
 pub use leftovers::{Leftover, Leftovers};
+pub use listing::some_of;
 pub use locks::Error as LockError;
 pub use repo_context::GitError;
 pub use saved::Work;

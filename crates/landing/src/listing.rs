@@ -139,7 +139,7 @@ pub(crate) fn path_of(bytes: &[u8]) -> PathBuf {
 }
 
 /// The first few of the files, for a message.
-pub(crate) fn some_of(files: &[PathBuf]) -> String {
+pub fn some_of(files: &[PathBuf]) -> String {
     let names: Vec<_> = files.iter().take(NAMED_FILES).map(|file| file.to_string_lossy()).collect();
     let named = state_file::printable(&names.join(", ")).into_owned();
     match files.len().saturating_sub(NAMED_FILES) {

@@ -16,7 +16,7 @@ pub trait Submitter {
     type Error: From<crate::Error>;
 
     /// Runs this `git commit`, and with it the repository's hooks, until it ends or is cancelled.
-    fn commit(&self, git: Command, cancel: &Cancel) -> Result<Verdict, Self::Error>;
+    fn commit(&mut self, git: Command, cancel: &Cancel) -> Result<Verdict, Self::Error>;
 
     /// Whether there is a check to run.
     fn has_check(&self) -> bool {
@@ -24,22 +24,22 @@ pub trait Submitter {
     }
 
     /// Runs the check, until it ends or is cancelled.
-    fn check(&self, _check: &Check<'_>) -> Result<Verdict, Self::Error> {
+    fn check(&mut self, _check: &Check<'_>) -> Result<Verdict, Self::Error> {
         Ok(Verdict::Passed)
     }
 
     /// Whether the job is still the caller's. It is asked just before the branch moves.
-    fn has_claim(&self) -> Result<bool, Self::Error> {
+    fn has_claim(&mut self) -> Result<bool, Self::Error> {
         Ok(true)
     }
 
     /// Those of these files, from the top of the repository, that someone else has reserved.
-    fn reserved(&self, _files: &[PathBuf]) -> Result<Vec<PathBuf>, Self::Error> {
+    fn reserved(&mut self, _files: &[PathBuf]) -> Result<Vec<PathBuf>, Self::Error> {
         Ok(Vec::new())
     }
 
     /// Hears what the job now waits for, or `None` when it goes on.
-    fn waiting(&self, _reason: Option<&Waiting>) {}
+    fn waiting(&mut self, _reason: Option<&Waiting>) {}
 }
 
 /// A commit to be checked.

@@ -9,6 +9,7 @@ mod decks;
 mod drain;
 mod files;
 mod guards;
+mod landing;
 mod mcp;
 mod messages;
 mod swarm;
@@ -30,6 +31,7 @@ const TOPICS: &[(&str, Topic)] = &[
     ("swarm", swarm::run),
     ("teams", teams::run),
     ("drain", drain::run),
+    ("landing", landing::run),
     ("files", files::run),
     ("agents", agents::run),
     ("mcp", mcp::run),

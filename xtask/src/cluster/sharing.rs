@@ -10,9 +10,10 @@ use crate::host::Host;
 
 type Check = fn(&Project) -> Result<()>;
 
-const CHECKS: [(&str, Check); 7] = [
+const CHECKS: [(&str, Check); 8] = [
     ("`swarm map` shares its inputs", map_is_shared),
     ("`task work` shares the tasks", tasks_are_shared),
+    ("the hosts land on one branch", work_lands_from_every_host),
     ("a worker is seen, read and cancelled from other hosts", worker_is_seen_elsewhere),
     ("a task's worker is seen from other hosts", task_is_seen_elsewhere),
     ("an agent is seen from other hosts", agent_is_seen_elsewhere),
@@ -53,6 +54,23 @@ fn tasks_are_shared(project: &Project) -> Result<()> {
     project.sh(0, &format!("sidewire team create t; {add}"))?;
     project.on_every_host(&format!("sidewire task work -j 2 -- {MEET} {{id}}"))?;
     each_job_ran_once(project)
+}
+
+/// Each job lasts until every host has one, so every host lands a commit.
+fn work_lands_from_every_host(project: &Project) -> Result<()> {
+    let set_up = "git init -q; git config user.name a; git config user.email a@example.org
+        seq -f '- [ ] Job %g' 6 > plan.md; git add -A; git commit -qm Plan";
+    project.sh(0, set_up)?;
+    let job = format!(r#"bash -c 'echo $HOST > $SIDEWIRE_TASK.txt; exec "$@"' bash {MEET} {{id}}"#);
+    let flags = "--plan plan.md --land --check 'test -s $SIDEWIRE_TASK.txt'";
+    project.on_every_host(&format!("sidewire task work {flags} -- {job}"))?;
+
+    let found = project.sh(
+        1,
+        "git rev-list --count HEAD; git worktree list | wc -l; git status --short; sort -u *.txt",
+    )?;
+    ensure!(found == "7\n1\nhost1\nhost2\nhost3\n", "the repository is left with:\n{found}");
+    Ok(())
 }
 
 fn each_job_ran_once(project: &Project) -> Result<()> {

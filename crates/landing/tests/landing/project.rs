@@ -106,14 +106,14 @@ impl<'a> Caller<'a> {
     /// The subject is the job's name.
     pub(crate) fn land(&self, landing: &Landing, job: (Worktree, Work)) -> Outcome {
         let (mut worktree, work) = job;
-        landing.land(&mut worktree, &work, &work.job, self, &self.stop).unwrap()
+        landing.land(&mut worktree, &work, &work.job, &mut &*self, &self.stop).unwrap()
     }
 }
 
-impl Submitter for Caller<'_> {
+impl Submitter for &Caller<'_> {
     type Error = Error;
 
-    fn commit(&self, mut git: Command, _: &Cancel) -> Result<Verdict, Error> {
+    fn commit(&mut self, mut git: Command, _: &Cancel) -> Result<Verdict, Error> {
         let output = git.output().unwrap();
         Ok(match output.status.code() {
             Some(0) => Verdict::Passed,
@@ -126,20 +126,20 @@ impl Submitter for Caller<'_> {
         self.check.is_some()
     }
 
-    fn check(&self, check: &Check<'_>) -> Result<Verdict, Error> {
+    fn check(&mut self, check: &Check<'_>) -> Result<Verdict, Error> {
         let passes = self.check.as_ref().unwrap()(check);
         Ok(if passes { Verdict::Passed } else { Verdict::Failed("red".into()) })
     }
 
-    fn has_claim(&self) -> Result<bool, Error> {
+    fn has_claim(&mut self) -> Result<bool, Error> {
         Ok(self.has_claim.as_ref().is_none_or(|answer| answer()))
     }
 
-    fn reserved(&self, _: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+    fn reserved(&mut self, _: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
         Ok(self.reserved.as_ref().map(|answer| answer()).unwrap_or_default())
     }
 
-    fn waiting(&self, reason: Option<&Waiting>) {
+    fn waiting(&mut self, reason: Option<&Waiting>) {
         if let Some((waits, reason)) = self.waits.as_ref().zip(reason) {
             let _ = waits.send(reason.clone());
         }

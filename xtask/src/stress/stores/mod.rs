@@ -5,6 +5,7 @@ mod decks;
 mod guards;
 mod inboxes;
 mod interband;
+mod landing;
 mod logs;
 mod reservations;
 mod swarm;
@@ -33,6 +34,7 @@ pub(super) const STORES: &[(&str, Play)] = &[
     ("tasks", tasks::play),
     ("task-work", task_work::work),
     ("task-import", task_work::import),
+    ("landing", landing::play),
     ("inboxes", inboxes::play),
     ("reservations", reservations::play),
     ("agents", agents::play),

@@ -66,6 +66,16 @@ fn tasks() -> Vec<Case> {
         "sidewire task show a --json | jq -r 'select(.status == \"completed\") | .result'",
     );
     let ready = Case { setup: "sidewire team create t; sidewire task add A --id a", ..result };
+    // A task is completed only with its one commit, and the user's edit is there throughout.
+    let landing = Case::new(
+        "tasks",
+        "git init -q --template=; git config user.name a; git config user.email a@example.org
+        touch mine notes; git add -A; git commit -qm Start; echo edit > mine
+        sidewire team create t; sidewire task add A --id a",
+        "cat mine; git log --format=%s
+        sidewire task show a --json | jq -r 'select(.status == \"completed\") | .result'
+        git diff --quiet HEAD notes || [ -e .git/index.lock ] || echo unguarded",
+    );
     let plan = Case::new(
         "tasks",
         "sidewire team create t; printf -- '- [ ] a: A\\n- [ ] b: B (after: a)\\n' >../plan.md",
@@ -110,6 +120,14 @@ fn tasks() -> Vec<Case> {
         ready
             .of("sidewire task work --backoff 0 -- echo green", &["", "green"])
             .unsynced(&["/holds", "/logs"])
+            .fails_with_any_status(),
+        landing
+            .of(
+                "sidewire task work --land --backoff 0 -- sh -c 'echo green | tee notes'",
+                &["edit Start", "edit A Start", "edit A Start green"],
+            )
+            .restarts_itself()
+            .unsynced(&["/holds", "/logs", "/attempts", "/landing", "/worktrees"])
             .fails_with_any_status(),
         unlinked.of("sidewire task repair", &["", "b"]).fails_with_any_status(),
     ]
