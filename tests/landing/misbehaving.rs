@@ -81,7 +81,7 @@ fn a_conflict_costs_no_attempt_and_the_command_is_told_of_it() {
     assert!(
         sandbox
             .read("/home/me/told")
-            .contains("conflicts with work that landed meanwhile, in notes")
+            .contains("conflicts with what has landed since, in notes")
     );
     assert_eq!(sandbox.ok("git for-each-ref refs/sidewire"), "");
 }
@@ -114,7 +114,7 @@ fn a_commit_hook_s_refusal_is_a_failed_attempt_and_the_next_starts_afresh() {
     sandbox.write(".git/hooks/pre-commit", "#!/bin/sh\n! ls bad 2> /dev/null\n");
     sandbox.ok("chmod +x .git/hooks/pre-commit");
     let script =
-        "if grep -q 'commit was refused' $SIDEWIRE_FEEDBACK; then touch good; else touch bad; fi";
+        "if grep -q 'refused its commit' $SIDEWIRE_FEEDBACK; then touch good; else touch bad; fi";
     plan(&sandbox, &[("a", script)]);
     sandbox.ok(&work("--attempts 2"));
     assert_eq!(sandbox.ok("git show --format= --name-only"), "good\n");

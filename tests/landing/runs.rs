@@ -11,7 +11,7 @@ fn one_line_runs_a_plan_and_the_same_line_resumes_it() {
     let line = "chmod +x job.sh; sidewire task work --plan plan.md -j 4 --land -- ./job.sh";
     let ran = sandbox.sh(line);
     assert_eq!(ran.code, 0, "{ran}");
-    assert!(ran.stderr.contains("without the uncommitted job.sh, plan.md"), "{ran}");
+    assert!(ran.stderr.contains("uncommitted: job.sh, plan.md"), "{ran}");
     assert_eq!(sandbox.read("b.txt"), "a.txt\n");
     sandbox.ok(line);
     assert_eq!(sandbox.ok("git log --format=%s | xargs"), "Second First Start\n");
@@ -23,7 +23,7 @@ fn a_run_that_could_not_land_starts_no_job() {
         ("git checkout -q --detach", "HEAD is detached"),
         ("git checkout -q --orphan new", "make a first commit"),
         ("rm ~/.gitconfig", "no identity"),
-        ("rm -rf .git", "not in a git repository"),
+        ("rm -rf .git", "in no git repository"),
     ];
     for (spoil, cause) in cases {
         let sandbox = project();
@@ -99,6 +99,15 @@ fn a_job_waits_for_the_user_s_edit_and_for_a_reservation_and_status_says_so() {
         assert_eq!(worker.finish().code, 0);
         assert_eq!(sandbox.read("notes"), "job\n");
     }
+}
+
+#[test]
+fn neither_a_shared_reservation_nor_the_worker_s_own_holds_a_job_up() {
+    let sandbox = project();
+    plan(&sandbox, &[("a", "touch a b")]);
+    sandbox.ok("sidewire files reserve a --as ann; sidewire files reserve b --shared --as bob");
+    sandbox.ok(&work("--as ann"));
+    assert_eq!(landed(&sandbox), "a");
 }
 
 #[test]

@@ -108,8 +108,10 @@ impl Past {
     /// Whether the last attempt had finished its work, and its worker may have been stopped before
     /// the job was on record as done.
     pub fn has_finished_work(&self) -> bool {
-        self.attempts.last().is_some_and(|last| last.result.is_some())
-            || self.last_since_reopening().is_some_and(|last| last.commit.is_some())
+        let is_open = |last: &&AttemptRecord| {
+            last.outcome != AttemptOutcome::Done || self.last_since_reopening().is_some()
+        };
+        self.attempts.last().filter(is_open).is_some_and(|last| last.result.is_some())
     }
 
     /// The commit that the job landed, if its latest attempt is done.

@@ -56,6 +56,7 @@ impl Runner {
                 report();
             }
         });
+        run.landing.iter().for_each(Landing::remove_leftovers);
         report();
         run.result()
     }
@@ -81,13 +82,17 @@ fn serve(run: &RunState<'_>, source: &impl Source, slot: usize) -> Result<(), Ha
         let end = JobLoop { run, slot, worktree, job: &mut job, hold: &mut hold, facts: &facts }
             .run_to_end();
         let is_done = matches!(end, JobEnd::Done { .. });
+        // The saved work shows a job's next holder that it has landed. So it is kept until the source
+        // has stored that, which it will not do for a job that was taken from us.
+        let will_be_stored = || is_done && job.is_still_ours() && hold.confirm().is_ok();
+        let landed_on = run.landing.as_ref().filter(|_| will_be_stored());
         run.allowance.count(&end);
         job.finish(hold, end)?;
         if is_done {
             run.pace.forget_limits();
-            // Only now, for until its source has stored that, the saved work shows that it is done.
-            let forgotten = run.landing.as_ref().map(|landing| landing.forget(&facts.commit.job));
-            forgotten.into_iter().filter_map(Result::err).for_each(|error| run.warn(error));
+        }
+        if let Some(landing) = landed_on {
+            landing.forget(&facts.commit.job).unwrap_or_else(|error| run.warn(error));
         }
     }
     Ok(())

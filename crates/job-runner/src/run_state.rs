@@ -8,7 +8,6 @@ use job_history::{AttemptRecord, Phase, Span};
 use landing::Landing;
 use repo_context::Repo;
 use reservations::Reservations;
-use state_file::shorten;
 use until::{Cancel, Subscription, Until};
 
 use crate::allowance::Allowance;
@@ -74,12 +73,8 @@ impl<'a> RunState<'a> {
                 Landing::open(&runner.env, &dir, &repo.create_state_dir()?, options.clone())?;
             let uncommitted = landing.uncommitted_files()?;
             if !uncommitted.is_empty() {
-                let files = Vec::from_iter(uncommitted.iter().map(|file| file.to_string_lossy()))
-                    .join(", ");
-                run.tell(format_args!(
-                    "the jobs do not get what is uncommitted: {}",
-                    shorten(&files, 200)
-                ));
+                let files = landing::some_of(&uncommitted);
+                run.tell(format_args!("the jobs do not get what is uncommitted: {files}"));
             }
             run.landing = Some(landing);
             run.reservations = Some(Reservations::of(&runner.env, &repo));
@@ -117,9 +112,15 @@ impl<'a> RunState<'a> {
         files: &[PathBuf],
     ) -> Result<Vec<PathBuf>, reservations::Error> {
         let Some(store) = &self.reservations else { return Ok(Vec::new()) };
-        let paths: Vec<_> = files.iter().map(|file| store.repo().worktree().join(file)).collect();
-        let verdict = store.check(self.runner.reserves_as.as_deref(), &paths)?;
-        Ok(verdict.conflicts.into_iter().map(|conflict| conflict.path.into()).collect())
+        if store.list()?.reservations.is_empty() {
+            return Ok(Vec::new());
+        }
+        // The check fails for a link that leads out of the repository, where nothing is reserved.
+        let is_reserved = |file: &&PathBuf| {
+            let path = store.repo().worktree().join(file);
+            store.check(self.runner.reserves_as.as_deref(), &[path]).is_ok_and(|it| !it.allowed)
+        };
+        Ok(files.iter().filter(is_reserved).cloned().collect())
     }
 
     /// In a directory that was removed, such as a worktree, every job would fail.

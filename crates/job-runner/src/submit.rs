@@ -1,15 +1,14 @@
 //! Handing an attempt's work to the merge queue, and doing for the queue what it asks.
 
-use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::Duration;
 
 use child_run::Ending;
 use job_history::Phase;
 use job_slot::Concern;
 use landing::{Check, Landed, Landing, Outcome, Submitter, Verdict, Waiting, Work, Worktree};
-use state_file::shorten;
-use until::Cancel;
+use until::{Cancel, Until};
 
 use crate::Setback;
 use crate::attempt::{Attempt, require_success, set_variables};
@@ -17,10 +16,16 @@ use crate::attempt::{Attempt, require_success, set_variables};
 /// A record names no more files than this.
 const MAX_RECORDED_FILES: usize = 1000;
 
+/// A `git commit` that is killed is tried again, this many times.
+const MAX_KILLED_COMMITS: u32 = 5;
+
 struct Submission<'s, 'a> {
-    attempt: RefCell<&'s mut Attempt<'a>>,
+    attempt: &'s mut Attempt<'a>,
     /// Whether it waits for a person or another agent, which may take hours.
-    waits_for_others: Cell<bool>,
+    waits_for_others: bool,
+    /// Whether a check has left a daemon in the worktree.
+    has_daemon: bool,
+    killed_commits: u32,
 }
 
 /// Commits `work`, checks that commit and fast-forwards the branch to it.
@@ -32,15 +37,16 @@ pub(crate) fn land(
 ) -> Result<(), Setback> {
     let (subject, cancel) = (&attempt.facts.commit.subject, attempt.run.cancel);
     attempt.record.enter(Phase::Waiting);
-    let submission =
-        Submission { attempt: RefCell::new(attempt), waits_for_others: Cell::new(false) };
-    match landing.land(worktree, work, subject, &submission, cancel)? {
+    let mut submission = Submission { attempt, waits_for_others: false, has_daemon: false, killed_commits: 0 };
+    let outcome = landing.land(worktree, work, subject, &mut submission, cancel)?;
+    if submission.has_daemon {
+        *worktree = landing.worktree()?;
+    }
+    match outcome {
         Outcome::Landed(landed) => record_landed(attempt, &landed),
         Outcome::Unchanged => {}
         Outcome::Conflict(files) => {
-            let files = names_of(&files).join(", ");
-            let reason =
-                format!("it conflicts with what has landed since, in {}", shorten(&files, 2000));
+            let reason = format!("it conflicts with what has landed since, in {}", landing::some_of(&files));
             return Err(Setback::Conflict(reason));
         }
         Outcome::CheckFailed(reason) | Outcome::CommitRefused(reason) => {
@@ -65,44 +71,50 @@ pub(crate) fn names_of(files: &[PathBuf]) -> Vec<String> {
 impl Submitter for Submission<'_, '_> {
     type Error = Setback;
 
-    fn commit(&self, mut git: Command, cancel: &Cancel) -> Result<Verdict, Setback> {
-        let attempt = &mut *self.attempt.borrow_mut();
+    fn commit(&mut self, mut git: Command, cancel: &Cancel) -> Result<Verdict, Setback> {
+        let attempt = &mut *self.attempt;
         set_variables(&mut git, &attempt.invocation.env);
+        // The commit guard must know whose reservations are no obstacle.
+        git.envs(attempt.run.runner.reserves_as.iter().map(|name| ("SIDEWIRE_AGENT", name)));
         let output = attempt.run_quietly("commit", git, cancel)?;
-        if matches!(output.ending, Ending::Signalled(_)) {
+        if matches!(output.ending, Ending::Signalled(_)) && self.killed_commits < MAX_KILLED_COMMITS {
+            self.killed_commits += 1;
             return Ok(Verdict::Interrupted);
         }
         verdict_of(require_success(&output, "git refused its commit"), cancel)
     }
 
     fn has_check(&self) -> bool {
-        self.attempt.borrow().run.runner.check.is_some()
+        self.attempt.run.runner.check.is_some()
     }
 
-    fn check(&self, check: &Check<'_>) -> Result<Verdict, Setback> {
-        let attempt = &mut *self.attempt.borrow_mut();
+    fn check(&mut self, check: &Check<'_>) -> Result<Verdict, Setback> {
+        let attempt = &mut *self.attempt;
         let Check { worktree, needs_setup, cancel, .. } = *check;
         attempt.record.enter(Phase::Checking);
         let set_up = if needs_setup { attempt.set_up(Some(worktree), cancel) } else { Ok(()) };
         let checked = set_up.and_then(|()| attempt.check(Some(worktree), cancel));
+        self.has_daemon |= attempt.hold.end_leftovers_after(&Until::after(Duration::ZERO));
         attempt.record.enter(Phase::Waiting);
+        // If the worker is killed once the branch has moved, this shows that the check was run.
+        attempt.store_record();
         verdict_of(checked, cancel)
     }
 
     /// A run that is ending does not wait for others. The next finds the work, and lands it.
-    fn has_claim(&self) -> Result<bool, Setback> {
-        let attempt = &mut *self.attempt.borrow_mut();
-        Ok(attempt.is_still_ours() && (!self.waits_for_others.get() || attempt.run.may_start()))
+    fn has_claim(&mut self) -> Result<bool, Setback> {
+        let attempt = &mut *self.attempt;
+        Ok(attempt.is_still_ours() && (!self.waits_for_others || attempt.run.may_start()))
     }
 
-    fn reserved(&self, files: &[PathBuf]) -> Result<Vec<PathBuf>, Setback> {
-        Ok(self.attempt.borrow().run.reserved_by_others(files)?)
+    fn reserved(&mut self, files: &[PathBuf]) -> Result<Vec<PathBuf>, Setback> {
+        Ok(self.attempt.run.reserved_by_others(files)?)
     }
 
-    fn waiting(&self, reason: Option<&Waiting>) {
-        let attempt = &mut *self.attempt.borrow_mut();
+    fn waiting(&mut self, reason: Option<&Waiting>) {
+        let attempt = &mut *self.attempt;
         let reason = reason.filter(|reason| **reason != Waiting::Queue);
-        self.waits_for_others.set(reason.is_some());
+        self.waits_for_others = reason.is_some();
         let sentence = reason.map(|reason| format!("waits for {reason}"));
         if let Some(sentence) = &sentence {
             attempt.run.tell(format_args!("{} {sentence}", attempt.facts.name));

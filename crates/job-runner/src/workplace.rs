@@ -45,9 +45,16 @@ impl<'a> Workplace<'a> {
         }
         let until = Until::forever().or_cancelled(attempt.run.cancel);
         let result = attempt.record.result.clone().unwrap_or_default();
-        match landing.recover(&attempt.facts.commit.job, &until)? {
+        let recovered = match landing.recover(&attempt.facts.commit.job, &until) {
+            Err(_) if until.is_cancelled() => return Err(Setback::Stopped("cancelled".to_owned())),
+            recovered => recovered?,
+        };
+        match recovered {
             None => return Ok(None),
-            Some(Recovered::Landed(landed)) => submit::record_landed(attempt, &landed),
+            Some(Recovered::Landed(landed)) => {
+                attempt.record.check = attempt.past.attempts.last().and_then(|it| it.check.clone());
+                submit::record_landed(attempt, &landed);
+            }
             Some(Recovered::Finished(work)) => {
                 if let Some(flaw) = &work.flaw {
                     return Err(Setback::Failed(format!("it {flaw}")));
@@ -98,7 +105,15 @@ impl<'a> Workplace<'a> {
                 *value = self.find(attempt, path).unwrap_or(path.to_owned()).into();
             }
         }
-        attempt.run.runner.command.fill(&placeholders).map_err(Setback::GaveUp)
+        let mut words = attempt.run.runner.command.fill(&placeholders).map_err(Setback::GaveUp)?;
+        // A program such as `./job.sh` that is not committed is only in the user's checkout.
+        if let Some((program, worktree)) = words.first_mut().zip(self.worktree())
+            && program.as_encoded_bytes().contains(&b'/')
+            && !worktree.working_dir().join(&program).exists()
+        {
+            *program = std::path::absolute(attempt.run.runner.dir.join(&program))?.into();
+        }
+        Ok(words)
     }
 
     /// Where a job in a worktree finds what the run calls `path`: the worktree's copy of what is in
@@ -113,8 +128,12 @@ impl<'a> Workplace<'a> {
     pub(crate) fn save_work(&mut self, attempt: &mut Attempt<'_>) -> Result<Option<Work>, Setback> {
         let Self::Landing { landing, worktree } = self else { return Ok(None) };
         let patience = Until::after(BACKGROUND_PATIENCE).or_cancelled(attempt.run.cancel);
-        attempt.hold.end_leftovers_after(&patience);
+        let has_daemon = attempt.hold.end_leftovers_after(&patience);
         let work = landing.save(worktree)?;
+        if has_daemon {
+            // It may serve others, so it is not ended. But it must not write into a check or a job.
+            **worktree = landing.worktree()?;
+        }
         record_work(attempt, &work);
         Ok(Some(work))
     }

@@ -154,16 +154,19 @@ impl Hold {
     }
 
     /// As [`end_leftovers`](Self::end_leftovers), but they have until then to end by themselves. A
-    /// daemon is waited for too, and is not ended.
-    pub fn end_leftovers_after(&mut self, until: &Until) {
+    /// daemon is waited for too, and is not ended. Returns whether one is left.
+    #[must_use]
+    pub fn end_leftovers_after(&mut self, until: &Until) -> bool {
         let is_alive = |leader: &Process| leader.group_life() != Life::Dead;
         while self.leftovers.iter().any(is_alive) || group::any_other_holds(&self.slot.record) {
             if until.sleep(LOOK_EVERY / 4).is_err() {
-                return self.end_leftovers();
+                self.end_leftovers();
+                return group::any_other_holds(&self.slot.record);
             }
         }
         self.leftovers.clear();
         self.may_have_leftovers = false;
+        false
     }
 
     /// The id of a process group that a command so far has left behind outside our login session,

@@ -10,8 +10,6 @@ use crate::error::again_if_killed;
 use crate::repository::{Repository, VERSION, WRITER, key_of, remove};
 use crate::{Error, Flaw};
 
-const REFERENCES: &str = "refs/sidewire";
-
 /// What one attempt at a job left in its worktree.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Work {
@@ -25,13 +23,6 @@ pub struct Work {
     pub files: Vec<PathBuf>,
     /// Why it should not land.
     pub flaw: Option<Flaw>,
-}
-
-impl Work {
-    /// The reference that keeps it, unless nothing changed.
-    pub fn reference(&self) -> Option<String> {
-        (self.commit != self.base).then(|| reference_of(&key_of(&self.job), &self.commit))
-    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -73,7 +64,7 @@ impl<'a> Saved<'a> {
 
     /// Gives the commit a reference. It is named after the commit, so none is ever replaced.
     pub(crate) fn keep(&self, commit: &str) -> Result<(), Error> {
-        let reference = reference_of(&self.key, commit);
+        let reference = format!("{}/{}", self.folder(), commit.get(..12).unwrap_or(commit));
         remove(&self.repository.common_dir.join(format!("{reference}.lock")))?;
         self.repository.git("update-ref").args([&reference, commit]).run()?;
         Ok(())
@@ -93,14 +84,10 @@ impl<'a> Saved<'a> {
     }
 
     fn folder(&self) -> String {
-        format!("{REFERENCES}/{}", self.key)
+        format!("refs/sidewire/{}", self.key)
     }
 
     fn record(&self) -> PathBuf {
         self.repository.state_dir.join(format!("jobs/{}.json", self.key))
     }
-}
-
-fn reference_of(key: &str, commit: &str) -> String {
-    format!("{REFERENCES}/{key}/{}", commit.get(..12).unwrap_or(commit))
 }

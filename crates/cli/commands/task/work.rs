@@ -85,7 +85,8 @@ impl Work {
             return Ok(Exit::Yes);
         }
         self.supervisor.run(|launcher| {
-            let runner = Runner { launcher: Some(launcher), ..self.runner(cx)? };
+            let mut runner = Runner { launcher: Some(launcher), ..self.runner(cx)? };
+            runner.reserves_as = scope.caller().ok().map(|me| me.to_string());
             self.work(&runner, &self.team_with_plan(scope, cx)?, scope, cx)
         })
     }

@@ -22,6 +22,9 @@ pub(super) struct Case {
     pub(super) status: i32,
     /// It does its work in a second copy of itself, so the programs that it starts are struck too.
     pub(super) restarts_itself: bool,
+    /// That second copy is started directly, so that it is struck and the programs that it starts
+    /// are not. A fault would strike each of those at every try.
+    pub(super) is_supervisor_alone: bool,
     /// Parts of the paths in the project that it writes, and that are not promised to last.
     pub(super) unsynced: &'static [&'static str],
     /// It exits 0 whatever goes wrong, as a hook must.
@@ -66,6 +69,10 @@ impl Case {
 
     fn restarts_itself(self) -> Self {
         Self { restarts_itself: true, ..self }
+    }
+
+    fn supervisor_alone(self) -> Self {
+        Self { is_supervisor_alone: true, ..self }
     }
 
     fn never_fails(self) -> Self {

@@ -119,14 +119,15 @@ fn tasks() -> Vec<Case> {
         plan.of("sidewire task import ../plan.md", &["", "a b"]),
         ready
             .of("sidewire task work --backoff 0 -- echo green", &["", "green"])
-            .unsynced(&["/holds", "/logs"])
+            .supervisor_alone()
+            .unsynced(&["/holds", "/logs", "/attempts"])
             .fails_with_any_status(),
         landing
             .of(
                 "sidewire task work --land --backoff 0 -- sh -c 'echo green | tee notes'",
                 &["edit Start", "edit A Start", "edit A Start green"],
             )
-            .restarts_itself()
+            .supervisor_alone()
             .unsynced(&["/holds", "/logs", "/attempts", "/landing", "/worktrees"])
             .fails_with_any_status(),
         unlinked.of("sidewire task repair", &["", "b"]).fails_with_any_status(),
