@@ -79,9 +79,7 @@ fn a_conflict_costs_no_attempt_and_the_command_is_told_of_it() {
     sandbox.ok(&work("-j 2 --attempts 1"));
     assert_eq!(sandbox.ok("sort notes | xargs"), "a b start\n");
     assert!(
-        sandbox
-            .read("/home/me/told")
-            .contains("conflicts with what has landed since, in notes")
+        sandbox.read("/home/me/told").contains("conflicts with what has landed since, in notes")
     );
     assert_eq!(sandbox.ok("git for-each-ref refs/sidewire"), "");
 }

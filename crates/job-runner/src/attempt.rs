@@ -50,7 +50,11 @@ impl<'a> Attempt<'a> {
         mut record: AttemptRecord,
     ) -> Self {
         // Finished work stays on record until an attempt has decided about it.
-        record.result = past.attempts.last().filter(|_| past.has_finished_work()).and_then(|last| last.result.clone());
+        record.result = past
+            .attempts
+            .last()
+            .filter(|_| past.has_finished_work())
+            .and_then(|last| last.result.clone());
         Self {
             run,
             job,
@@ -212,7 +216,10 @@ impl<'a> Attempt<'a> {
         let outcome = setback.map_or(AttemptOutcome::Done, Setback::outcome);
         self.record.end(outcome);
         self.record.reason = setback.map(|setback| setback.reason().to_owned());
-        if !matches!(outcome, AttemptOutcome::Done | AttemptOutcome::Halted | AttemptOutcome::Stopped) {
+        if !matches!(
+            outcome,
+            AttemptOutcome::Done | AttemptOutcome::Halted | AttemptOutcome::Stopped
+        ) {
             self.record.result = None;
         }
         self.store_record();

@@ -37,7 +37,8 @@ pub(crate) fn land(
 ) -> Result<(), Setback> {
     let (subject, cancel) = (&attempt.facts.commit.subject, attempt.run.cancel);
     attempt.record.enter(Phase::Waiting);
-    let mut submission = Submission { attempt, waits_for_others: false, has_daemon: false, killed_commits: 0 };
+    let mut submission =
+        Submission { attempt, waits_for_others: false, has_daemon: false, killed_commits: 0 };
     let outcome = landing.land(worktree, work, subject, &mut submission, cancel)?;
     if submission.has_daemon {
         *worktree = landing.worktree()?;
@@ -46,7 +47,8 @@ pub(crate) fn land(
         Outcome::Landed(landed) => record_landed(attempt, &landed),
         Outcome::Unchanged => {}
         Outcome::Conflict(files) => {
-            let reason = format!("it conflicts with what has landed since, in {}", landing::some_of(&files));
+            let reason =
+                format!("it conflicts with what has landed since, in {}", landing::some_of(&files));
             return Err(Setback::Conflict(reason));
         }
         Outcome::CheckFailed(reason) | Outcome::CommitRefused(reason) => {
@@ -77,7 +79,8 @@ impl Submitter for Submission<'_, '_> {
         // The commit guard must know whose reservations are no obstacle.
         git.envs(attempt.run.runner.reserves_as.iter().map(|name| ("SIDEWIRE_AGENT", name)));
         let output = attempt.run_quietly("commit", git, cancel)?;
-        if matches!(output.ending, Ending::Signalled(_)) && self.killed_commits < MAX_KILLED_COMMITS {
+        if matches!(output.ending, Ending::Signalled(_)) && self.killed_commits < MAX_KILLED_COMMITS
+        {
             self.killed_commits += 1;
             return Ok(Verdict::Interrupted);
         }

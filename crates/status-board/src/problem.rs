@@ -94,6 +94,8 @@ pub enum ProblemKind {
     SeparateStore,
     /// A writer was killed between two task files.
     UnfinishedCascade,
+    /// A killed run has left a worktree, or a landing that is half done.
+    KilledLanding,
     /// A writer was killed before it could put a file in place.
     AbandonedTemporaryFile,
 }
@@ -115,6 +117,8 @@ pub(crate) enum Fix {
     ForgetDeadDispatches,
     RepairBoard(team_store::Team),
     RewriteReservations,
+    RemoveWorktree(landing::Leftover),
+    TakeBackLanding,
 }
 
 impl ProblemKind {
@@ -136,6 +140,7 @@ impl ProblemKind {
             | ReportIgnored
             | SeparateStore
             | UnfinishedCascade
+            | KilledLanding
             | AbandonedTemporaryFile => ShownBy::Doctor,
         }
     }

@@ -170,9 +170,11 @@ impl<'a> Trial<'a> {
         let (options, Case { before, command, .. }) = (trace::OPTIONS, self.case);
         let reach = if self.case.restarts_itself { "" } else { "--detach-on=execve" };
         // The supervisor must be told its parent, which is strace, in the place of this shell.
-        let options_end = if self.case.is_supervisor_alone { " --supervise-for=$$ -- " } else { " -- " };
+        let options_end =
+            if self.case.is_supervisor_alone { " --supervise-for=$$ -- " } else { " -- " };
         let command = command.replacen(" -- ", options_end, 1);
-        let traced = format!(r#"exec strace {options} {reach} {injection} -o "$0/trace" {command}"#);
+        let traced =
+            format!(r#"exec strace {options} {reach} {injection} -o "$0/trace" {command}"#);
         self.bash(&format!(
             r#"cd ..; rm -rf ./*; cp -a "$0/saved/." .; cd project
             {before}

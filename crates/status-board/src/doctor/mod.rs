@@ -3,6 +3,7 @@
 mod checks;
 mod dirs;
 mod mounts;
+mod worktrees;
 
 use std::collections::HashSet;
 use std::error::Error;
@@ -37,6 +38,7 @@ pub fn examine(project: &Project, now: SystemTime) -> Checkup {
     problems.extend(checks::setup(project));
     problems.extend(checks::decks(project));
     problems.extend(checks::separate_stores(project));
+    problems.extend(worktrees::check(project));
 
     let mut findings = problem::select(problems, ShownBy::Doctor);
     findings.sort_by_key(Problem::is_fixable);
@@ -67,6 +69,8 @@ fn apply(fix: &Fix, project: &Project) -> Result<(), Box<dyn Error>> {
             }
         }
         Fix::RepairBoard(team) => task_board::Board::of(team).fix()?,
+        Fix::RemoveWorktree(worktree) => worktrees::remove(project, worktree)?,
+        Fix::TakeBackLanding => worktrees::take_back(project)?,
         Fix::RewriteReservations => project.reservations().fix()?,
     }
     Ok(())

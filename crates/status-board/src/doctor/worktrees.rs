@@ -30,7 +30,8 @@ fn find(project: &Project) -> Result<Vec<Problem>, Error> {
     let mut problems = Vec::new();
     if leftovers.has_half_landed()? {
         let text = "a run was killed as it landed a commit, and git may be locked";
-        problems.push(Problem::new(ProblemKind::KilledLanding, text).fixed_by(Fix::TakeBackLanding));
+        problems
+            .push(Problem::new(ProblemKind::KilledLanding, text).fixed_by(Fix::TakeBackLanding));
     }
     for worktree in leftovers.list()? {
         let path = worktree.path.display();

@@ -86,7 +86,8 @@ fn edit_and_commit(racer: &mut Racer, working: &AtomicUsize) -> Result<String> {
     let mut written = String::new();
     while working.load(Ordering::Relaxed) > 0 {
         let line = format!("line {}\n", written.len());
-        let commit = ["true", "git commit -qm Mine mine", "git commit -qam Mine"][racer.rng.usize(..3)];
+        let commit =
+            ["true", "git commit -qm Mine mine", "git commit -qam Mine"][racer.rng.usize(..3)];
         racer.lab.sh(&format!("printf '{line}' >> mine; {commit} &> /dev/null || true"))?;
         written += &line;
         std::thread::sleep(Duration::from_millis(if racer.lab.has_hosts() { 5_000 } else { 300 }));
@@ -118,7 +119,8 @@ fn check_checkout(lab: &Lab, written: &str) -> Result<()> {
     ensure!(lab.sh("cat mine")? == written, "write lost: the user's file has changed");
     let kept = lab.sh("git show stash:mine :staged; cat mine.local")?;
     ensure!(kept == "stashed\nstaged\nignored\n", "write lost: the user is left with {kept:?}");
-    let litter = lab.sh("git status --short -- . :!mine :!staged; git worktree list | tail -n +2
+    let litter = lab
+        .sh("git status --short -- . :!mine :!staged; git worktree list | tail -n +2
         find .git/index.lock .git/refs/heads -name '*.lock' 2> /dev/null || true")?;
     ensure!(litter.is_empty(), "the run left this behind:\n{litter}");
     Ok(())
