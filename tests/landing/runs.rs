@@ -129,10 +129,10 @@ fn map_works_in_the_run_s_subfolder_on_the_worktree_s_copies() {
     let sandbox = project();
     sandbox.ok("mkdir src; echo 1 | tee src/a src/b ~/outside; git add .; git commit -qm Files");
     let line = r#"cd src; swarm-verify map ~/session a $PWD/b ../../outside --land --stdin \
-        -- sh -c 'cat > "new-$2"; case $1 in *outside) ;; *) echo 2 >> "$1";; esac' sh {} {name}"#;
+        -- sh -c 'cat > "new-$2"; case $1 in *outside) ;; *) echo 2 >> "$1"; echo 3 >> "$SIDEWIRE_INPUT";; esac' sh {} {name}"#;
     sandbox.ok(line);
     sandbox.ok(line);
-    assert_eq!(sandbox.ok("cat src/a src/b src/new-* | xargs"), "1 2 1 2 1 1 1\n");
+    assert_eq!(sandbox.ok("cat src/a src/b src/new-* | xargs"), "1 2 3 1 2 3 1 1 1\n");
     assert_eq!(sandbox.ok("git rev-list --count main"), "5\n");
     assert_nothing_is_left_behind(&sandbox);
 }

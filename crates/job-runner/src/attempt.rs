@@ -1,9 +1,10 @@
 //! One attempt in progress: its record, and the processes that it runs under the job's slot.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::ops::ControlFlow;
 use std::os::fd::AsFd;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -90,7 +91,23 @@ impl<'a> Attempt<'a> {
             command.current_dir(&self.run.runner.dir);
         }
         set_variables(&mut command, &self.invocation.env);
+        let input = self.invocation.input.iter();
+        command.envs(input.map(|input| ("SIDEWIRE_INPUT", self.input_in(worktree, input))));
         command
+    }
+
+    /// An input as a command in `worktree` must be given it. A path in the repository means the
+    /// worktree's copy, and one that leads out of it means the very file.
+    pub(crate) fn input_in(&self, worktree: Option<&Worktree>, input: &OsStr) -> OsString {
+        let path = Path::new(input);
+        let moved = || {
+            // Any other path leads to the worktree's copy as it is.
+            let is_astray = path.is_absolute() || path.iter().any(|part| part == "..");
+            let worktree = worktree.filter(|_| is_astray)?;
+            let original = std::path::absolute(self.run.runner.dir.join(path)).ok()?;
+            worktree.copy_of(path).or(original.exists().then_some(original))
+        };
+        moved().map_or_else(|| input.to_owned(), OsString::from)
     }
 
     /// Runs the set-up, if there is one. If that fails, so does the attempt.

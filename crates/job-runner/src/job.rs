@@ -117,6 +117,8 @@ pub struct Invocation {
     pub check_env: Vec<(&'static str, Option<OsString>)>,
     /// The commits that the branch must hold before the job starts, if it lands.
     pub needed_commits: Vec<String>,
+    /// The job's `$SIDEWIRE_INPUT`. If it is a path, a job that lands gets the worktree's copy.
+    pub input: Option<OsString>,
     /// The command's input.
     pub stdin: Stdin,
     /// Where all of the command's stdout is to be written.

@@ -72,7 +72,7 @@ pub(crate) fn open_stdin(
         Stdin::Nothing => Ok(None),
         Stdin::Prompt(text) => Ok(Some(nameless_file(attempt, text.as_bytes())?)),
         Stdin::File(path) => {
-            let copy = place.find(attempt, path).filter(|copy| copy.exists());
+            let copy = place.worktree().and_then(|it| it.copy_of(path)).filter(|it| it.exists());
             let path = copy.unwrap_or_else(|| attempt.run.runner.dir.join(path));
             let unreadable = |cause| Setback::GaveUp(Error::io("read", &path, cause).to_string());
             File::open(&path).map(Some).map_err(unreadable)

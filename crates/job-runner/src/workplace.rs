@@ -1,7 +1,7 @@
 //! Where an attempt works: in its slot's worktree if the job lands, and otherwise where the run is.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use landing::{Landing, Recovered, StartFrom, Work, Worktree};
@@ -99,11 +99,7 @@ impl<'a> Workplace<'a> {
     pub(crate) fn command_of(&self, attempt: &Attempt<'_>) -> Result<Vec<OsString>, Setback> {
         let mut placeholders = attempt.facts.placeholders.clone();
         for (_, value) in &mut placeholders {
-            let path = Path::new(value);
-            // Any other path leads to the worktree's copy as it is.
-            if path.is_absolute() || path.starts_with("..") {
-                *value = self.find(attempt, path).unwrap_or(path.to_owned()).into();
-            }
+            *value = attempt.input_in(self.worktree(), value);
         }
         let mut words = attempt.run.runner.command.fill(&placeholders).map_err(Setback::GaveUp)?;
         // A program such as `./job.sh` that is not committed is only in the user's checkout.
@@ -114,14 +110,6 @@ impl<'a> Workplace<'a> {
             *program = std::path::absolute(attempt.run.runner.dir.join(&program))?.into();
         }
         Ok(words)
-    }
-
-    /// Where a job in a worktree finds what the run calls `path`: the worktree's copy of what is in
-    /// the repository, and the very file if it is outside.
-    pub(crate) fn find(&self, attempt: &Attempt<'_>, path: &Path) -> Option<PathBuf> {
-        let worktree = self.worktree()?;
-        let original = attempt.run.runner.dir.join(path).canonicalize().ok()?;
-        Some(worktree.copy_of(path).unwrap_or(original))
     }
 
     /// Saves the worktree as it is once the command, and all that it started, have ended.

@@ -298,7 +298,7 @@ impl Job for MapJob<'_, '_> {
         let mut prepare = || {
             self.protect_input()?;
             let mut invocation = worker::prepare(&mut self.watch, name, hold)?;
-            invocation.env.push(("SIDEWIRE_INPUT", Some(input.clone())));
+            invocation.input = Some(input.clone());
             if self.queue.map.feeds_stdin {
                 invocation.stdin = Stdin::File(input.into());
             }
