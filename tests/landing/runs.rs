@@ -77,7 +77,7 @@ fn a_task_does_not_start_on_a_branch_that_lacks_what_it_depends_on() {
 }
 
 #[test]
-fn a_job_waits_for_the_user_s_edit_and_for_a_reservation_and_status_says_so() {
+fn a_job_waits_for_the_user_s_edit_and_for_a_reservation_and_says_so() {
     let cases = [
         ("echo mine >> notes", "your edits of notes", "grep -q mine notes; git checkout -q notes"),
         (
@@ -90,10 +90,8 @@ fn a_job_waits_for_the_user_s_edit_and_for_a_reservation_and_status_says_so() {
         let sandbox = project();
         plan(&sandbox, &[("a", "echo job > notes"), ("b", "touch b")]);
         sandbox.ok(hinder);
-        let worker = sandbox.spawn(&work("-j 2"));
-        eventually("status names the file", || {
-            sandbox.sh("sidewire status").stdout.contains(words)
-        });
+        let worker = sandbox.spawn(&format!("{} 2> ~/told", work("-j 2")));
+        eventually("the run names the file", || sandbox.sh("cat ~/told").stdout.contains(words));
         eventually("the other task lands", || landed(&sandbox) == "b");
         sandbox.ok(give_way);
         assert_eq!(worker.finish().code, 0);
