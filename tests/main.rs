@@ -23,6 +23,7 @@ mod reference;
 mod release;
 mod report;
 mod signal;
+mod state;
 mod statusline;
 mod swarm;
 mod teams;

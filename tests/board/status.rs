@@ -71,7 +71,7 @@ fn a_damaged_file_hides_only_itself_and_no_escape_gets_out() {
     sandbox.write(".booth/sidewire/decks.json", "[");
     let text = sandbox.ok(r"sidewire signal emit message $'\e[2Jhi' --agent a; sidewire status");
     assert_snapshot!(steady(&sandbox, &text), @"
-    problem: cannot read /home/me/project/.booth/sidewire/decks.json: invalid JSON: EOF while parsing a list at line 1 column 1
+    problem: cannot read /home/me/project/.git/sidewire/decks/decks.json: invalid JSON: EOF while parsing a list at line 1 column 1
       correct the file, or move it away
     problem: cannot read /home/me/project/.clavain/checkpoint.json: invalid JSON: EOF while parsing an object at line 1 column 1
       correct the file, or move it away

@@ -93,13 +93,18 @@ struct Check {
 impl Run for Files {
     fn run(self, cx: &mut Context) -> Outcome {
         let repo = cx.repo()?;
+        repo.require_state()?;
         let store = Reservations::of(&cx.env, &repo);
         let caller = Caller::new(&cx.env, &repo).named(self.name.as_deref());
         match self.command {
             Command::Reserve(command) => command.run(&store, caller.name_or_assign(None)?, cx),
             Command::Release(command) => command.run(&store, caller.name_or_assign(None)?, cx),
             Command::List(command) => command.run(&store, cx),
-            Command::Check(command) => command.run(&store, caller.name_or_assign(None)?, cx),
+            Command::Check(command) => {
+                // An agent without a name holds nothing, and a mere look must not write one.
+                let agent = caller.name(None)?.or_else(|| agents::session_id(&cx.env));
+                command.run(&store, agent, cx)
+            }
         }
     }
 }

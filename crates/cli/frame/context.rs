@@ -17,12 +17,14 @@ pub(crate) struct Context {
     pub(crate) out: Output,
     /// Whether `--json` was given.
     pub(crate) json: bool,
+    /// The words that name the command, such as `task` and `claim`.
+    pub(super) command: Vec<String>,
     program: &'static str,
 }
 
 impl Context {
     pub(super) fn new(program: &'static str) -> Self {
-        Self { env: Env::process(), out: Output::new(), json: false, program }
+        Self { env: Env::process(), out: Output::new(), json: false, command: Vec::new(), program }
     }
 
     pub(crate) fn working_dir(&self) -> Result<PathBuf, Failure> {

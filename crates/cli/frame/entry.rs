@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command};
 
-use super::{Context, Exit, Failure, Outcome, Run, fail_open};
+use super::{Context, Exit, Failure, Outcome, Run, fail_open, sandboxed};
 
 /// A program, or one of `sidewire`'s commands.
 pub(crate) struct Entry {
@@ -72,6 +72,8 @@ impl Entry {
             }
         };
         cx.json = matches.get_flag("json");
+        let levels = std::iter::successors(matches.subcommand(), |(_, below)| below.subcommand());
+        cx.command = levels.map(|(name, _)| name.to_owned()).collect();
         (self.run)(&mut matches, cx)
     }
 
@@ -81,7 +83,10 @@ impl Entry {
             Failure::ClosedPipe => {}
             Failure::Usage(usage) => usage.to_string().lines().for_each(|line| cx.note(line)),
             Failure::Told { message, .. } if forgiven => cx.warn(message),
-            Failure::Told { message, .. } => cx.tell(message),
+            Failure::Told { message, .. } => {
+                cx.tell(message);
+                sandboxed::remedy(message, cx).inspect(|remedy| cx.tell(remedy));
+            }
         }
         if forgiven { Exit::Yes } else { failure.exit() }
     }

@@ -15,6 +15,7 @@ mod exit;
 mod fail_open;
 mod flags;
 mod output;
+mod sandboxed;
 mod session;
 mod wrapped;
 

@@ -138,7 +138,7 @@ impl Slot {
     pub fn request_cancel(&self) -> Result<bool, Error> {
         let SlotState::Held(holder) = self.state()? else { return Ok(false) };
         if let Some(holder) = holder {
-            Writer::unsynced().replace(&self.cancel, holder.record.token.as_bytes())?;
+            Writer::unsynced().private().replace(&self.cancel, holder.record.token.as_bytes())?;
         }
         Ok(true)
     }

@@ -40,7 +40,6 @@ mod error;
 mod family;
 mod fence;
 mod guard;
-mod holders;
 mod lock;
 mod queue;
 mod remote;

@@ -11,7 +11,7 @@ use until::{Stopped, Until};
 use crate::family::{Access, Call, Family, Granted};
 use crate::fence::Fence;
 use crate::sharing::share_with_writers;
-use crate::{Error, Guard, holders, is_remote, queue};
+use crate::{Error, Guard, is_remote, queue};
 
 const MODE: Mode = Mode::from_raw_mode(0o666);
 
@@ -139,12 +139,6 @@ impl Lock {
             Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(false),
             held => held.map_err(|cause| self.failed(cause)),
         }
-    }
-
-    /// The ids of the processes that hold a lock of either family on the file, as far as they can be
-    /// seen: on Linux, in this PID namespace, and with the right to look at them. It is slow.
-    pub fn holders(&self) -> Vec<u32> {
-        holders::of(&self.path)
     }
 
     fn attempt(&self, call: Call) -> io::Result<Option<Guard>> {

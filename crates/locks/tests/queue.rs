@@ -1,4 +1,4 @@
-//! Waits in the kernel's queue, and finding who holds a lock.
+//! Waits in the kernel's queue.
 #![cfg(test)]
 
 use std::thread;
@@ -25,15 +25,4 @@ fn a_queued_wait_ends_at_its_deadline_or_its_cancel_and_keeps_no_lock() {
         drop(patient.join().unwrap().unwrap());
     });
     drop(lock.acquire(&Until::after(Duration::from_secs(100))).unwrap());
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn a_holder_is_named_and_one_who_only_has_the_file_open_is_not() {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    for lock in [Lock::fcntl(file.path()), Lock::flock(file.path())] {
-        assert_eq!(lock.holders(), []);
-        let _held = lock.try_acquire().unwrap().unwrap();
-        assert_eq!(lock.holders(), [std::process::id()]);
-    }
 }

@@ -100,7 +100,7 @@ impl Checkout {
         }
         // A repository that has gone must not be made anew.
         if probe(&self.common_dir.join("HEAD"))?.is_some() {
-            Writer::synced().create_parents(0o777).append_line(&list, &pattern)?;
+            Writer::unsynced().create_parents(0o777).append_line(&list, &pattern)?;
         }
         Ok(())
     }

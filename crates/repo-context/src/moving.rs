@@ -82,7 +82,10 @@ impl Places {
         if let Some(lock) = held_lock_in(&self.known) {
             return Err(Obstacle::InUse(lock));
         }
-        Writer::synced().move_and_link(&self.known, &self.home, &self.link_target()).map_err(failed)
+        // Nothing is synced: if a power loss undoes the move, it undoes no write to the folder.
+        Writer::unsynced()
+            .move_and_link(&self.known, &self.home, &self.link_target())
+            .map_err(failed)
     }
 
     fn is_tracked(&self) -> Result<bool, Obstacle> {

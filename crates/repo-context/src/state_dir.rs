@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use state_file::{create_private_dir, make_private, probe};
+use state_file::{Writer, create_private_dir, make_private, probe};
 
 use crate::checkout::Checkout;
 use crate::moving::{Places, is_real_dir};
@@ -56,9 +56,14 @@ impl StateDir {
 
     pub(crate) fn create(&self) -> Result<(), FileError> {
         self.require_reachable()?;
-        create_private_dir(self.path())?;
+        let dir = self.path();
+        let is_new = probe(dir)?.is_none();
+        create_private_dir(dir)?;
+        if is_new {
+            Writer::synced().sync(dir)?;
+        }
         // The project may have been opened to a group since, or closed.
-        make_private(self.path())
+        make_private(dir)
     }
 
     pub(crate) fn require_reachable(&self) -> Result<(), FileError> {

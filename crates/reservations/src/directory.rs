@@ -40,7 +40,7 @@ impl Directory {
     pub(crate) fn create(&self, repo: &Repo) -> Result<(), Error> {
         if !self.path.is_dir() {
             repo.create_state_dir()?;
-            Writer::synced().create_dir(&self.path)?;
+            Writer::synced().private().create_dir(&self.path)?;
         }
         Ok(())
     }

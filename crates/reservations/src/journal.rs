@@ -174,9 +174,9 @@ impl Journal {
         // An empty last line marks a rewritten file. Its writer may have been killed before the new
         // file's name was on disk, and a power loss would then take our line away with it.
         if self.text.ends_with("\n\n") {
-            Writer::synced().sync(&self.path)?;
+            Writer::synced().private().sync(&self.path)?;
         }
-        Writer::synced().append_line(&self.path, lines.trim_end_matches('\n'))?;
+        Writer::synced().private().append_line(&self.path, lines.trim_end_matches('\n'))?;
 
         // If someone else has written too, one of us had lost the lock, and our lines may be void.
         let expected = self.size + usize::from(!self.text.ends_with('\n')) + lines.len();
@@ -205,7 +205,7 @@ impl Journal {
         if text.len() > MAX_BYTES {
             return Err(Error::Request("the journal would be over its limit of 8 MiB"));
         }
-        Ok(Writer::synced().fenced(fence).replace(&self.path, text.as_bytes())?)
+        Ok(Writer::synced().private().fenced(fence).replace(&self.path, text.as_bytes())?)
     }
 }
 

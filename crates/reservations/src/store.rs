@@ -237,12 +237,14 @@ impl Reservations {
         let copy = path.with_extension("damaged");
         match self.directory.read() {
             Ok(journal) => {
-                Writer::synced().replace(&copy, journal.as_bytes())?;
+                Writer::synced().private().replace(&copy, journal.as_bytes())?;
                 let mut readable = journal.replay(|_| true);
                 readable.damaged.clear();
                 journal.rewrite(&readable, &Change::default(), lock.fence())
             }
-            Err(Error::NotAJournal(_)) => Ok(Writer::synced().rename(&path, &copy).map(drop)?),
+            Err(Error::NotAJournal(_)) => {
+                Ok(Writer::synced().private().rename(&path, &copy).map(drop)?)
+            }
             Err(cause) => Err(cause),
         }
     }

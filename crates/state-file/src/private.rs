@@ -3,6 +3,7 @@
 
 use std::fs::{self, DirBuilder, File, Metadata, Permissions};
 use std::io::{self, ErrorKind};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, fchown};
 use std::path::Path;
 
@@ -26,13 +27,14 @@ const SET_GROUP: u32 = 0o2000;
 /// ```
 pub fn create_private_dir(dir: &Path) -> Result<(), Error> {
     let ignore = dir.join(".gitignore");
-    if probe(&ignore)?.is_some() {
+    // A power loss may have left it empty.
+    if probe(&ignore)?.is_some_and(|found| found.len() > 0) {
         return Ok(());
     }
     make_dir(dir).map_err(|cause| Error::io("create directory", dir, cause))?;
     make_private(dir)?;
     // This comes last, since it shows that the rest has been done.
-    Writer::unsynced().private().create_once(&ignore, b"*\n").map(drop)
+    Writer::unsynced().private().replace(&ignore, b"*\n")
 }
 
 /// Opens a file or a folder to those who may write to its parent, and closes it to all others.
@@ -42,8 +44,26 @@ pub fn make_private(path: &Path) -> Result<(), Error> {
     restricted.map_err(|cause| Error::io("protect", path, cause))
 }
 
+/// Makes `dir` and its missing parents.
+///
+/// Stores are kept below a hidden folder, such as `.git` or `.logs`, and what is above that is the
+/// user's. If that is missing too, the user has moved or removed it, and we must not bring it back.
+pub(crate) fn make_dirs(dir: &Path) -> io::Result<()> {
+    let is_missing = |dir: &&Path| !dir.as_os_str().is_empty() && !dir.is_dir();
+    let is_hidden = |dir: &&Path| dir.file_name().is_some_and(|it| it.as_bytes().starts_with(b"."));
+    let mut missing: Vec<_> = dir.ancestors().take_while(is_missing).collect();
+    missing.reverse();
+    if missing.iter().skip(1).any(is_hidden) {
+        return Err(io::Error::new(
+            ErrorKind::NotFound,
+            format!("{} has gone", missing[0].display()),
+        ));
+    }
+    missing.into_iter().try_for_each(make_dir)
+}
+
 /// Makes one private folder, unless it is there.
-pub(crate) fn make_dir(dir: &Path) -> io::Result<()> {
+fn make_dir(dir: &Path) -> io::Result<()> {
     let mode = writers_of(&fs::metadata(parent(dir))?);
     match DirBuilder::new().mode(mode).create(dir) {
         Ok(()) => restrict(&File::open(dir)?, dir),

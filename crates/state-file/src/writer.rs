@@ -66,6 +66,8 @@ impl Writer {
 
     /// For all that a store keeps: each file and folder that this makes can be used by whoever may
     /// write to the folder that it is in, and by nobody else, whatever the umask.
+    ///
+    /// It makes a hidden folder only in one that exists, so a project that has gone is not made anew.
     pub const fn private(mut self) -> Self {
         self.private = true;
         self.mode(0o600)
@@ -154,8 +156,7 @@ impl Writer {
             fs::rename(from, to).map_err(|e| Error::io("move", from, e))?;
             self.symlink(from, target)?;
         }
-        self.sync_parent(to)?;
-        self.sync_parent(from)
+        self.sync_parent(to).and_then(|()| self.sync_parent(from))
     }
 
     /// Removes a file or a symbolic link. Returns whether it existed.
@@ -271,9 +272,7 @@ impl Writer {
         let to_sync: Vec<PathBuf> =
             (dir.ancestors().take_while(is_missing)).map(|new| parent(new).to_owned()).collect();
         if self.private {
-            let is_missing = |dir: &&Path| !dir.as_os_str().is_empty() && !dir.is_dir();
-            let missing: Vec<_> = dir.ancestors().take_while(is_missing).collect();
-            missing.into_iter().rev().try_for_each(private::make_dir)?;
+            private::make_dirs(dir)?;
         } else {
             let mode = self.parent_mode.unwrap_or(0o777);
             DirBuilder::new().recursive(true).mode(mode).create(dir)?;

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use state_file::{Creation, Fenced, MAX_RECORD_BYTES};
-use team_store::modes;
 use team_store::record::{self, WRITER};
 
 use crate::folder::{ATTEMPTS, Folder, HOLDS, LOGS, NOTES};
@@ -104,7 +103,7 @@ impl Plan {
         }
         if let Some(mut queue) = queue {
             queue.learn(folder, &self.written, &self.deleted);
-            modes::inherit([&*folder.ours("")], || queue.save(folder));
+            queue.save(folder);
         }
         Ok(())
     }
@@ -115,17 +114,11 @@ impl Step {
         match self {
             Self::Create(id, bytes) => {
                 let path = &*folder.path(&id);
-                if modes::inherit([path], || WRITER.create_once(path, &bytes))?
-                    == Creation::AlreadyThere
-                {
+                if WRITER.create_once(path, &bytes)? == Creation::AlreadyThere {
                     return Err(Refusal::TaskExists(id).into());
                 }
             }
-            Self::Replace(files) => {
-                modes::inherit(files.iter().map(|(path, _)| &**path), || {
-                    writer.replace_all(&files)
-                })?;
-            }
+            Self::Replace(files) => writer.replace_all(&files)?,
             Self::Remove(path) => writer.remove(&path).map(drop)?,
             Self::Sync(path) => WRITER.sync(&path)?,
             Self::Discard(path) => drop(std::fs::remove_file(path)),

@@ -172,7 +172,7 @@ impl Queue {
 
     /// Stores the hint if that is worth it. A failure only costs the next caller a scan.
     pub(crate) fn save(mut self, folder: Folder<'_>) {
-        let writer = Writer::unsynced();
+        let writer = Writer::unsynced().private();
         if !self.is_changed || self.files < MIN_FILES {
             return;
         }

@@ -6,9 +6,9 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
+use team_store::Team;
 use team_store::files::look_until;
 use team_store::files::some_of;
-use team_store::{Team, modes};
 use until::Until;
 
 use crate::folder::Folder;
@@ -140,7 +140,7 @@ fn wait_for_all(team: &Team, until: &Until) -> Result<Option<Awaited>, Error> {
             let queue = Queue::find(folder, freshness)?;
             let mut claim = next::nothing_claimed(&queue, queue.damaged.clone());
             claim.stuck.take_if(|_| queue.has_ready());
-            modes::inherit([&*folder.ours("")], || queue.save(folder));
+            queue.save(folder);
             Ok(claim)
         })
     };

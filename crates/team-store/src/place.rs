@@ -17,8 +17,12 @@ const NAMES: StoreNames =
 /// opencode-teams keeps its store beside the nearest of these.
 const PROJECT_MARKERS: &[&str] = &[".git", "package.json", "opencode.json", ".opencode"];
 
-/// A folder in a store that opencode-teams made. Our writes would otherwise wipe out the signs.
-const MADE_ELSEWHERE: &str = ".made-elsewhere";
+/// The `.gitignore` of a store that stays in the worktree. It leaves the teams and the tasks to the
+/// user, and hides the mail and the files that only we keep, all of which start with a dot.
+const IGNORED: &str = ".*\ninboxes/\n";
+
+/// This line in it lasts, where our writes wipe out the other signs of who made the store.
+const MADE_ELSEWHERE: &str = "# opencode-teams made this store. `sidewire init` moves it.\n";
 
 #[derive(Clone, Debug)]
 pub(crate) enum Place {
@@ -80,13 +84,19 @@ impl Place {
         self.before_writing()
     }
 
+    /// Keeps what we are about to write out of git, if the store has to stay in the worktree.
     pub(crate) fn before_writing(&self) -> Result<(), Error> {
-        match self {
-            Self::InProject(dir, Some(Obstacle::MadeElsewhere)) => {
-                create_private_dir(&dir.path().join(MADE_ELSEWHERE))
-            }
-            _ => Ok(()),
+        let heading = match self {
+            Self::InProject(_, Some(Obstacle::MadeElsewhere)) => MADE_ELSEWHERE,
+            Self::InProject(_, Some(Obstacle::Tracked)) => "",
+            _ => return Ok(()),
+        };
+        let ignore = self.root().join(".gitignore");
+        if probe(&ignore)?.is_none() {
+            let _ =
+                Writer::synced().create_once(&ignore, [heading, IGNORED].concat().as_bytes())?;
         }
+        Ok(())
     }
 }
 
@@ -104,6 +114,8 @@ fn is_made_elsewhere(root: &Path) -> bool {
         config.bytes.ends_with(b"\n")
             || dirs.iter().any(|dir| matches!(probe(&dir.join(LOCK_FILE)), Ok(None)))
     };
-    !list_dir(root).unwrap_or_default().iter().all(is_ours)
+    let ignore = Reader::record().text(&root.join(".gitignore")).unwrap_or_default();
+    ignore.is_some_and(|text| text.starts_with(MADE_ELSEWHERE))
+        || !list_dir(root).unwrap_or_default().iter().all(is_ours)
         || list_dir(&root.join("teams")).unwrap_or_default().iter().any(is_their_team)
 }

@@ -19,6 +19,19 @@ use crate::lab::Lab;
 const AGE_MUTEXES: &str =
     r#"find "$SIDEWIRE_TMP" -mindepth 1 -type d -exec touch -d '-1 min' {} +"#;
 
+/// The links to a store, and the rules that hide our files from git. They hold no data, and are
+/// not synced.
+const NO_DATA: [&str; 8] = [
+    ".gitignore",
+    ".git/info",
+    ".git/info/exclude",
+    ".sidewire",
+    ".opencode",
+    ".opencode/opencode-teams",
+    ".booth",
+    ".booth/sidewire",
+];
+
 pub(super) struct Trial<'a> {
     case: &'a Case,
     lab: Lab,
@@ -230,7 +243,8 @@ impl<'a> Trial<'a> {
         // Should a removed directory come back, it is the files in it that matter.
         let is_removed_dir =
             !new.contains_key(path) && old.keys().any(|file| file.parent() == Some(path));
-        let is_exempt = self.case.unsynced.iter().any(|part| path.to_string_lossy().contains(part));
+        let is_exempt = self.case.unsynced.iter().any(|part| path.to_string_lossy().contains(part))
+            || NO_DATA.iter().any(|name| path.ends_with(name));
         has_bytes && !is_removed_dir && !is_exempt
     }
 

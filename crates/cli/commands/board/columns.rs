@@ -16,18 +16,11 @@ pub(super) fn cell(stored: &str, width: usize) -> String {
 /// Text in at most `max_lines` lines of `width` columns, broken at spaces where there are any.
 pub(super) fn wrap(stored: &str, width: usize, max_lines: usize) -> Vec<String> {
     let text = printable(stored);
-    let (mut lines, mut rest) = (Vec::new(), text.trim_end());
-    while lines.len() + 1 < max_lines {
-        let fitting = start_that_fits(rest, width);
-        if fitting.len() == rest.len() {
-            break;
-        }
-        let words = fitting.rsplit_once(' ').map(|(words, _)| words);
-        let line = words.filter(|words| !words.trim_start().is_empty()).unwrap_or(fitting);
-        lines.push(line.to_owned());
-        rest = rest[line.len()..].trim_start();
+    let mut lines = Vec::from_iter(textwrap::wrap(&text, width).into_iter().map(String::from));
+    if lines.len() > max_lines {
+        let rest = lines.split_off(max_lines.saturating_sub(1));
+        lines.push(format!("{}…", start_that_fits(&rest.join(" "), width.saturating_sub(1))));
     }
-    lines.push(cut(rest, width));
     lines
 }
 
@@ -88,6 +81,6 @@ mod tests {
     fn a_long_text_is_broken_at_spaces_and_then_cut() {
         assert_eq!(wrap("one two three", 9, 3), ["one two", "three"]);
         assert_eq!(wrap("abcdefghij k", 4, 2), ["abcd", "efg…"]);
-        assert_eq!(wrap("  abcd", 4, 2), ["  ab", "cd"]);
+        assert_eq!(wrap("日本語です", 4, 3), ["日本", "語で", "す"]);
     }
 }

@@ -21,7 +21,7 @@ const VERSION_1: [(&str, &str); 4] = [
 ];
 
 fn own_file(project: &Project, name: &str) -> PathBuf {
-    project.root().join(".booth/sidewire").join(name)
+    project.own_dir().join(name)
 }
 
 fn alert_line(id: u64, message: &str) -> String {

@@ -185,5 +185,7 @@ fn what_is_private_is_open_to_those_who_may_write_to_its_folder() {
 fn a_private_folder_is_not_made_where_its_project_has_gone() {
     let dir = tempfile::tempdir().unwrap();
     assert!(state_file::create_private_dir(&dir.path().join("gone/state")).is_err());
+    let writer = Writer::unsynced().private().create_parents(0o700);
+    assert!(writer.append_line(&dir.path().join("gone/.git/state/log"), "x").is_err());
     assert!(!dir.path().join("gone").exists());
 }

@@ -2,9 +2,11 @@
 
 use std::time::SystemTime;
 
+use std::path::Path;
+
 use agent_setup::{Client, NoHooks};
 use agents::DEFAULT_STALL;
-use repo_context::Repo;
+use repo_context::{Obstacle, Repo};
 
 use crate::problem::{Problem, ProblemKind};
 use crate::project::Project;
@@ -53,8 +55,7 @@ pub(super) fn setup(project: &Project) -> impl Iterator<Item = Problem> {
     });
     let hooks = Client::ALL.iter().filter_map(of_client).chain(retired);
     let cut_off = project.repo.missing_git_dir().map(|dir| {
-        let text =
-            format!("{} is not there, so this worktree sees no other's stores", dir.display());
+        let text = format!("{} is not there, so this worktree has no stores", dir.display());
         let remedy = "mount the main worktree here too, or run git worktree repair";
         Problem::new(ProblemKind::SeparateStore, text).remedy(remedy)
     });
@@ -87,8 +88,43 @@ pub(super) fn decks(project: &Project) -> Vec<Problem> {
     problems
 }
 
-/// Once a project is set up, all its worktrees are meant to share one of each store.
+/// The stores that are not where the repository keeps them.
 pub(super) fn separate_stores(project: &Project) -> Vec<Problem> {
+    let mut problems = stores_in_the_worktree(project);
+    problems.extend(stores_of_one_worktree(project));
+    problems
+}
+
+fn stores_in_the_worktree(project: &Project) -> Vec<Problem> {
+    let held_up = |dir: &Path, obstacle: Option<&Obstacle>| {
+        let (dir, obstacle) = (project.shown(dir), obstacle?);
+        let text = format!("git can remove {dir}, which stays in the worktree because {obstacle}");
+        Some(Problem::new(ProblemKind::SeparateStore, text).remedy(obstacle.remedy()))
+    };
+    let mut problems = Vec::new();
+    // Outside git there is no such danger.
+    if project.repo.git_top().is_some() {
+        problems.extend(held_up(&project.repo.state_dir(), project.repo.state_obstacle()));
+        if let Ok(teams) = project.team_store() {
+            problems.extend(held_up(teams.root(), teams.obstacle()));
+        }
+        if let Ok(decks) = project.decks() {
+            problems.extend(held_up(&decks.own_dir(), decks.obstacle()));
+        }
+    }
+    if let Ok(teams) = project.team_store()
+        && let Some(rival) = teams.rival()
+    {
+        let (rival, ours) = (project.shown(rival), project.shown(teams.root()));
+        let text = format!("{rival} is not used, as the teams are in {ours}");
+        let remedy = "move what you need of it there, and remove the rest";
+        problems.push(Problem::new(ProblemKind::SeparateStore, text).remedy(remedy));
+    }
+    problems
+}
+
+/// Once a project is set up, all its worktrees are meant to share one of each store.
+fn stores_of_one_worktree(project: &Project) -> Vec<Problem> {
     if !project.repo.is_initialized() {
         return Vec::new();
     }

@@ -2,6 +2,7 @@
 
 mod agents;
 mod hooks;
+mod moving;
 mod teams;
 
 /// Scripts run in a fresh project, as the agent `ann`.
@@ -89,7 +90,7 @@ impl Case {
 }
 
 pub(super) fn all() -> Vec<Case> {
-    [hooks::all(), teams::all(), agents::all()].concat()
+    [hooks::all(), teams::all(), agents::all(), moving::all()].concat()
 }
 
 #[cfg(test)]
