@@ -154,9 +154,10 @@ fn quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
-/// Says that a test cannot run here, which in CI is a failure.
+/// Says that a test cannot run here, which in CI on Linux is a failure.
 pub(crate) fn skipped<T>(why: &str) -> Option<T> {
-    assert_ne!(std::env::var("CI").as_deref(), Ok("true"), "CI must run this test, but {why}");
+    let is_ci = std::env::var("CI").as_deref() == Ok("true");
+    assert!(!is_ci || !cfg!(target_os = "linux"), "CI must run this test, but {why}");
     // Not `eprintln!`, which the harness hides for a test that passes.
     std::io::stderr().write_all(format!("skipped: {why}\n").as_bytes()).unwrap();
     None

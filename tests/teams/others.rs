@@ -1,7 +1,6 @@
 //! Mistakes, damage, and the files of other programs.
 
 use std::fs::File;
-use std::io::Write;
 
 use insta::assert_snapshot;
 use rustix::fs::{FlockOperation, fcntl_lock};
@@ -152,8 +151,8 @@ fn a_private_inbox_stays_private_and_so_is_its_history() {
 fn a_repeated_success_is_synced_too() {
     let sandbox = demo();
     if sandbox.sh("strace -o /dev/null true").code != 0 {
-        // Not `eprintln!`, which the harness hides for a test that passes.
-        return std::io::stderr().write_all(b"skipped: strace cannot be used\n").unwrap();
+        crate::container::skipped::<()>("strace cannot be used");
+        return;
     }
     sandbox.ok("sidewire task add A --id a; sidewire task complete a --force");
     for (command, file) in [("task complete a", "a.json>"), ("team join demo", "config.json>")] {

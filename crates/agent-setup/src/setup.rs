@@ -235,7 +235,6 @@ impl Setup {
                 Ok(team_name_for(&self.site.repo.name()).parse()?)
             }
             Err(team_store::Error::AmbiguousTeam(names)) => {
-                let names: Vec<&str> = names.iter().map(TeamName::as_str).collect();
                 Err(Error::SeveralTeams(names.join(", ")))
             }
             Err(error) => Err(error.into()),

@@ -4,14 +4,14 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
-use locks::Guard;
+use locks::{Guard, Lock};
 use serde::{Deserialize, Serialize};
 use state_file::{Reader, Writer};
 use team_store::{AgentId, Team, Timestamp};
 
 use crate::file::Tally;
-use crate::inbox::BOOKMARK;
-use crate::{Error, Inbox, Mail, Message};
+use crate::inbox::{BOOKMARK, READER_LOCK};
+use crate::{Error, Filter, Inbox, Mail, Message};
 
 const BOOKMARK_VERSION: u32 = 1;
 
@@ -35,6 +35,50 @@ struct Bookmark {
     /// The time, the sender and the length of the message.
     message: (Timestamp, String, usize),
     bytes: usize,
+}
+
+impl Inbox<'_> {
+    /// Takes messages, which no other reader gets until the result is dropped.
+    ///
+    /// # Errors
+    /// As for [`peek`](Self::peek), or if another reader keeps its turn for too long.
+    pub fn take(&self, filter: Filter) -> Result<HeldMail, Error> {
+        let turn = self.take_turn()?;
+        Ok(HeldMail::new(self, self.peek(filter)?, Some(turn)))
+    }
+
+    /// As [`take`](Self::take), but waits for a message. Other readers have their turns meanwhile.
+    /// The result is empty if the deadline passed.
+    ///
+    /// # Errors
+    /// As for [`peek`](Self::peek), or if the wait is cancelled.
+    #[cfg(feature = "watch")]
+    pub fn wait(&self, filter: Filter, until: &until::Until) -> Result<HeldMail, Error> {
+        let matters = |path: &std::path::Path| path == self.path;
+        let dir = self.team.inboxes_dir();
+        let found = team_store::files::look_until(
+            self.team,
+            &dir,
+            matters,
+            until,
+            Error::kind,
+            |team, _| {
+                let held = Inbox::of(team, &self.agent).take(filter)?;
+                Ok(Some(held).filter(|held| !held.mail().messages.is_empty()))
+            },
+        )?;
+        Ok(found.unwrap_or_else(|| HeldMail::new(self, Mail::default(), None)))
+    }
+
+    fn take_turn(&self) -> Result<Guard, Error> {
+        // Checked first, so that a stranger leaves no lock file.
+        {
+            let _lock = self.team.lock_to_read(self.team.dir())?;
+            self.require()?;
+        }
+        let (path, dir) = (self.companion(READER_LOCK), self.team.inboxes_dir());
+        Ok(self.team.lock_beside(&dir, &Lock::flock(&path))?)
+    }
 }
 
 impl HeldMail {
@@ -86,7 +130,7 @@ impl HeldMail {
         Inbox::of(&self.team, &self.agent).companion(BOOKMARK)
     }
 
-    pub(crate) fn new(inbox: &Inbox<'_>, mail: Mail, turn: Option<Guard>) -> Self {
+    fn new(inbox: &Inbox<'_>, mail: Mail, turn: Option<Guard>) -> Self {
         let turn = turn.filter(|_| !mail.messages.is_empty());
         // Mail that was handed on must be marked even if the wait for it has run out since.
         let team = inbox.team.without_deadline();

@@ -7,9 +7,9 @@ use serde::Deserialize;
 use serde::ser::{SerializeSeq, Serializer};
 use serde_json::value::RawValue;
 use state_file::{MAX_BULK_BYTES, MAX_RECORD_BYTES, Reader};
+use team_store::Damage;
 use team_store::files::FolderLock;
 use team_store::record::{self, Record};
-use team_store::{Damage, modes};
 
 use crate::{Error, Mail, Message};
 
@@ -125,7 +125,7 @@ impl<'a> InboxFile<'a> {
 
 impl Rewrite<'_> {
     pub(crate) fn write(&self, lock: &FolderLock) -> Result<(), Error> {
-        Ok(modes::inherit([self.path], || lock.writer().replace(self.path, &self.bytes))?)
+        Ok(lock.writer().replace(self.path, &self.bytes)?)
     }
 }
 

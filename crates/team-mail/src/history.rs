@@ -7,13 +7,12 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{BufRead, BufReader, Read};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use state_file::{LinesFromEnd, MAX_BULK_BYTES, MAX_RECORD_BYTES, Reader};
+use team_store::Damage;
 use team_store::files::FolderLock;
 use team_store::record::{Record, WRITER};
-use team_store::{Damage, modes};
 
 use crate::file::Tally;
 use crate::{Error, Mail, Message};
@@ -29,15 +28,8 @@ pub(crate) fn is_move_due(tally: Tally) -> bool {
     tally.read > MAX_READ || tally.read_bytes > MAX_READ_BYTES
 }
 
-/// Appends `lines` to `file`, which is made with the permissions of `inbox`.
-pub(crate) fn append(file: &Path, lines: &str, inbox: &Path) -> Result<(), Error> {
-    let mode = inbox.metadata().ok().map(|found| found.permissions().mode() & 0o666);
-    let is_new = !file.exists();
-    WRITER.mode(mode.unwrap_or(0o666)).append_line(file, lines.trim_end())?;
-    if let Some(mode) = mode.filter(|_| is_new) {
-        modes::widen(file, mode);
-    }
-    Ok(())
+pub(crate) fn append(file: &Path, lines: &str) -> Result<(), Error> {
+    Ok(WRITER.append_line(file, lines.trim_end())?)
 }
 
 /// Puts the wanted messages of the history at `path` among those of `mail`, in order of time.
@@ -94,6 +86,6 @@ pub(crate) fn move_to(lock: &FolderLock, archive: &Path, path: &Path) -> Result<
         }
         let lines = String::from_utf8_lossy(&batch);
         count += lines.lines().count();
-        append(archive, &lines, path)?;
+        append(archive, &lines)?;
     }
 }

@@ -2,21 +2,20 @@
 
 use std::path::PathBuf;
 
-use locks::{Guard, Lock};
 use serde::Serialize;
 use team_store::files::FolderLock;
-use team_store::{AgentId, Damage, Team, modes};
+use team_store::{AgentId, Damage, Team};
 
 use crate::file::{InboxFile, Rewrite, Tally};
 use crate::history;
-use crate::{Error, HeldMail, Message, MessageType};
+use crate::{Error, Mail, Message, MessageType};
 
 /// An inbox that has this many messages, and has never been read, is taken to have no reader.
 const NEGLECTED_AT: usize = 100;
 
 // The ends of the names of our files beside an inbox.
 const ARCHIVE: &str = "archive.jsonl";
-const READER_LOCK: &str = "reader";
+pub(crate) const READER_LOCK: &str = "reader";
 pub(crate) const BOOKMARK: &str = "bookmark";
 
 /// One agent's messages.
@@ -33,16 +32,6 @@ pub struct Inbox<'a> {
 pub struct Filter {
     include_read: bool,
     kind: Option<MessageType>,
-}
-
-/// What was found in an inbox.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Mail {
-    /// The selected messages, oldest first.
-    pub messages: Vec<Message>,
-    /// The entries that are not messages.
-    pub damaged: Vec<Damage>,
 }
 
 /// The outcome of [`Inbox::compact`].
@@ -145,38 +134,6 @@ impl<'a> Inbox<'a> {
         Ok(mail)
     }
 
-    /// Takes messages, which no other reader gets until the result is dropped.
-    ///
-    /// # Errors
-    /// As for [`peek`](Self::peek), or if another reader keeps its turn for too long.
-    pub fn take(&self, filter: Filter) -> Result<HeldMail, Error> {
-        let turn = self.take_turn()?;
-        Ok(HeldMail::new(self, self.peek(filter)?, Some(turn)))
-    }
-
-    /// As [`take`](Self::take), but waits for a message. Other readers have their turns meanwhile.
-    /// The result is empty if the deadline passed.
-    ///
-    /// # Errors
-    /// As for [`peek`](Self::peek), or if the wait is cancelled.
-    #[cfg(feature = "watch")]
-    pub fn wait(&self, filter: Filter, until: &until::Until) -> Result<HeldMail, Error> {
-        let matters = |path: &std::path::Path| path == self.path;
-        let dir = self.team.inboxes_dir();
-        let found = team_store::files::look_until(
-            self.team,
-            &dir,
-            matters,
-            until,
-            Error::kind,
-            |team, _| {
-                let held = Inbox::of(team, &self.agent).take(filter)?;
-                Ok(Some(held).filter(|held| !held.mail().messages.is_empty()))
-            },
-        )?;
-        Ok(found.unwrap_or_else(|| HeldMail::new(self, Mail::default(), None)))
-    }
-
     /// Moves the read messages to an archive, which is never listed. A kill may leave some in both
     /// places, and the next call then archives them again.
     ///
@@ -189,7 +146,7 @@ impl<'a> Inbox<'a> {
         let earlier = history::move_to(lock, &archive, &self.companion(history::SUFFIX))?;
         let (lines, rest) = without_read(InboxFile::read(&self.path)?, |_| (), None)?;
         if !lines.is_empty() {
-            history::append(&archive, &lines, &self.path)?;
+            history::append(&archive, &lines)?;
             rest.write(lock)?;
         }
         self.team.store().warn_each(&rest.damaged);
@@ -241,7 +198,7 @@ impl<'a> Inbox<'a> {
             if lines.is_empty() {
                 return rest.write(lock);
             }
-            match history::append(&self.companion(history::SUFFIX), &lines, &self.path) {
+            match history::append(&self.companion(history::SUFFIX), &lines) {
                 Ok(()) => return rest.write(lock),
                 Err(error) => self.team.store().warn(format_args!("read mail stays: {error}")),
             }
@@ -256,21 +213,11 @@ impl<'a> Inbox<'a> {
     }
 
     /// Refuses a stranger, so that a mistyped id does not look like an empty inbox.
-    fn require(&self) -> Result<(), Error> {
+    pub(crate) fn require(&self) -> Result<(), Error> {
         if !self.exists() {
             self.team.read_config()?.require_member(&self.agent)?;
         }
         Ok(())
-    }
-
-    fn take_turn(&self) -> Result<Guard, Error> {
-        // Checked first, so that a stranger leaves no lock file.
-        {
-            let _lock = self.team.lock_to_read(self.team.dir())?;
-            self.require()?;
-        }
-        let (path, dir) = (self.companion(READER_LOCK), self.team.inboxes_dir());
-        Ok(modes::inherit([&*path], || self.team.lock_beside(&dir, &Lock::flock(&path)))?)
     }
 }
 

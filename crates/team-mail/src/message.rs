@@ -3,7 +3,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use state_file::{UnknownFields, printable};
 use team_store::record::{Record, or_default};
-use team_store::{AgentId, Timestamp};
+use team_store::{AgentId, Damage, Timestamp};
 
 use crate::{MessageType, QuestionId};
 
@@ -39,6 +39,16 @@ pub struct Message {
     pub recipients: Option<Vec<String>>,
     #[serde(flatten)]
     unknown: UnknownFields,
+}
+
+/// What was found in an inbox.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Mail {
+    /// The selected messages, oldest first.
+    pub messages: Vec<Message>,
+    /// The entries that are not messages.
+    pub damaged: Vec<Damage>,
 }
 
 /// A message that is yet to be sent.

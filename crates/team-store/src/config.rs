@@ -80,7 +80,7 @@ impl Config {
         if self.has_member(agent.as_str()) {
             return Ok(());
         }
-        Err(Refusal::NotAMember { agent: agent.clone(), members: self.roster() })
+        Err(Refusal::NotAMember { agent: agent.to_string(), members: self.roster() })
     }
 
     pub(crate) fn remove_member(&mut self, agent: &AgentId) {

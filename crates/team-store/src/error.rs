@@ -3,8 +3,6 @@ use std::path::{Path, PathBuf};
 
 use state_file::ErrorKind;
 
-use crate::{AgentId, TeamName};
-
 /// Why a call did not do what was asked.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -45,7 +43,7 @@ pub enum Error {
     Encode(#[from] serde_json::Error),
     /// No team was named, and there are several.
     #[error("there are several teams: {}", some_of(.0))]
-    AmbiguousTeam(Vec<TeamName>),
+    AmbiguousTeam(Vec<String>),
     /// The call needs to know who makes it, and nothing says so.
     #[error("no agent id: give --as or set OPENCODE_AGENT_ID or SIDEWIRE_AGENT")]
     NoCaller,
@@ -69,16 +67,16 @@ pub enum Refusal {
     NoTeams(PathBuf),
     /// The team does not exist, or no longer does.
     #[error("there is no team {0}")]
-    NoSuchTeam(TeamName),
+    NoSuchTeam(String),
     /// The name is taken.
     #[error("team {0} already exists")]
-    TeamExists(TeamName),
+    TeamExists(String),
     /// The agent is not on the roster.
     #[error("{agent} is not a member; the members are {}", members.join(", "))]
     #[non_exhaustive]
     NotAMember {
         /// Who was named.
-        agent: AgentId,
+        agent: String,
         /// The roster.
         members: Vec<String>,
     },
@@ -87,7 +85,7 @@ pub enum Refusal {
     DiffersOnlyInCase(String),
     /// A team always has its leader.
     #[error("{0} leads the team and cannot leave it")]
-    LeaderCannotLeave(AgentId),
+    LeaderCannotLeave(String),
 }
 
 /// A file, or an entry in one, that could not be used and was left as it is.

@@ -10,10 +10,11 @@ use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
 use locks::{Guard, Lock};
-use state_file::Fenced;
+use state_file::{Fenced, Writer};
 use until::Until;
 
-use crate::record::WRITER;
+/// Waits for the disk, and keeps what it writes from other users.
+pub const WRITER: Writer = Writer::synced().private();
 
 /// The name of the lock in each of a team's two folders.
 pub const LOCK_FILE: &str = ".lock";

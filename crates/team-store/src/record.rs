@@ -4,13 +4,11 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use state_file::{JsonError, MAX_BULK_BYTES, Reader, Writer, parse_json, replace_lone_surrogates};
+use state_file::{JsonError, MAX_BULK_BYTES, Reader, parse_json, replace_lone_surrogates};
 
 use crate::locking::FolderLock;
+pub use crate::locking::WRITER;
 use crate::{Damage, Error};
-
-/// Waits for the disk, and keeps what it writes from other users.
-pub const WRITER: Writer = Writer::synced().private();
 
 /// The version of the files that only we keep: questions, results, holds and the like.
 const VERSION: u32 = 1;

@@ -11,7 +11,7 @@ use state_file::Env;
 use crate::locking::Limits;
 use crate::place::Place;
 use crate::warnings::Warnings;
-use crate::{Error, NewTeam, Refusal, Team, TeamName, Timestamp};
+use crate::{Error, Timestamp};
 
 /// A directory of teams. It need not exist until the first is created.
 #[derive(Clone, Debug)]
@@ -110,47 +110,6 @@ impl Store {
     /// The directory.
     pub fn root(&self) -> &Path {
         self.place.root()
-    }
-
-    /// Every team, by name.
-    ///
-    /// # Errors
-    /// If the directory cannot be listed.
-    pub fn teams(&self) -> Result<Vec<Team>, Error> {
-        let entries = state_file::list_dir(&self.root().join("teams"))?;
-        let names = entries.iter().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-        let teams = names.map(|name| Team::new(self.clone(), name));
-        Ok(teams.filter(|team| !matches!(team.require(), Err(Error::Refused(_)))).collect())
-    }
-
-    /// The team of this name.
-    ///
-    /// # Errors
-    /// Refuses a name that no team has.
-    pub fn team(&self, name: &TeamName) -> Result<Team, Error> {
-        let team = Team::new(self.clone(), name.clone());
-        team.require().map(|()| team)
-    }
-
-    /// The only team there is.
-    ///
-    /// # Errors
-    /// Refuses if there is none, and fails with [`Error::AmbiguousTeam`] if there are several.
-    pub fn only_team(&self) -> Result<Team, Error> {
-        match self.teams()?.as_slice() {
-            [] => Err(Refusal::NoTeams(self.root().to_owned()).into()),
-            [team] => Ok(team.clone()),
-            teams => Err(Error::AmbiguousTeam(teams.iter().map(|t| t.name().clone()).collect())),
-        }
-    }
-
-    /// Creates a team. Of racing callers one succeeds.
-    ///
-    /// # Errors
-    /// Refuses a name that is taken.
-    pub fn create(&self, name: &TeamName, new: NewTeam) -> Result<Team, Error> {
-        let team = Team::new(self.clone(), name.clone());
-        crate::lifecycle::create(&team, &new.into_config(name.clone(), self.now())).map(|()| team)
     }
 
     /// The variables of the caller, if the store came from a [`Scope`](crate::Scope).

@@ -5,11 +5,9 @@ use locks::Guard;
 use state_file::Reader;
 use until::Until;
 
-use crate::locking::{FolderLock, Limits};
-use crate::record::{Record, WRITER};
-use crate::{
-    AgentId, Config, Damage, Error, Member, Refusal, Store, TeamName, Timestamp, lifecycle, roster,
-};
+use crate::locking::{FolderLock, Limits, WRITER};
+use crate::record::Record;
+use crate::{Config, Damage, Error, Refusal, Store, TeamName};
 
 /// A team in a [`Store`]. Every call reads the files afresh.
 ///
@@ -51,54 +49,6 @@ impl Team {
         self.read_config()
     }
 
-    /// Adds a member. Returns `false`, and changes nothing, if one has that id already.
-    ///
-    /// # Errors
-    /// Where file names ignore case, refuses an id that differs from a member's only in case.
-    pub fn join(&self, member: Member) -> Result<bool, Error> {
-        let lock = &self.lock_to_write(&self.dir)?;
-        roster::join(self, lock, member)
-    }
-
-    /// Removes a member and its shutdown approval. Its inbox and its claims stay.
-    ///
-    /// # Errors
-    /// Refuses the leader, and an agent that is not a member.
-    pub fn leave(&self, agent: &AgentId) -> Result<(), Error> {
-        let lock = &self.lock_to_write(&self.dir)?;
-        roster::leave(self, lock, agent)
-    }
-
-    /// Whether `agent` has [left](Self::leave) since `time`, or ever, and has not come back.
-    pub fn has_left_since(&self, agent: &str, time: Option<Timestamp>) -> bool {
-        roster::has_left_since(self, agent, time)
-    }
-
-    /// Removes those of `agents` who are members and `may_go`, and returns them. The leader stays.
-    /// `may_go` is called under the lock of the roster, so no mail can slip in after it.
-    pub fn remove_members(
-        &self,
-        agents: &[AgentId],
-        may_go: impl Fn(&AgentId) -> bool,
-    ) -> Result<Vec<AgentId>, Error> {
-        let lock = &self.lock_to_write(&self.dir)?;
-        let mut config = self.read_config()?;
-        let goes = |agent: &&AgentId| {
-            config.has_member(agent.as_str()) && config.leader != agent.as_str() && may_go(agent)
-        };
-        let gone: Vec<_> = agents.iter().filter(goes).cloned().collect();
-        if !gone.is_empty() {
-            gone.iter().for_each(|agent| config.remove_member(agent));
-            self.write_config(lock, &config)?;
-        }
-        Ok(gone)
-    }
-
-    /// Deletes the team with its inboxes and its tasks, finished or not.
-    pub fn force_delete(&self) -> Result<(), Error> {
-        self.delete_locked(&self.lock_to_write(&self.tasks_dir)?)
-    }
-
     pub(crate) fn new(store: Store, name: TeamName) -> Self {
         let [dir, tasks_dir] =
             ["teams", "tasks"].map(|kind| store.root().join(kind).join(name.as_str()));
@@ -124,7 +74,7 @@ impl Team {
     }
 
     fn no_such_team(&self) -> Error {
-        Refusal::NoSuchTeam(self.name.clone()).into()
+        Refusal::NoSuchTeam(self.name.to_string()).into()
     }
 }
 
@@ -190,16 +140,6 @@ impl Team {
     /// Replaces the config, under the `lock` of [`dir`](Self::dir).
     pub fn write_config(&self, lock: &FolderLock, config: &Config) -> Result<(), Error> {
         Ok(lock.writer().replace(&self.config_path(), &config.encode()?)?)
-    }
-
-    /// As [`join`](Self::join), under the `lock` of [`dir`](Self::dir).
-    pub fn join_locked(&self, lock: &FolderLock, member: Member) -> Result<bool, Error> {
-        roster::join(self, lock, member)
-    }
-
-    /// As [`force_delete`](Self::force_delete), under the lock of [`tasks_dir`](Self::tasks_dir).
-    pub fn delete_locked(&self, _tasks: &FolderLock) -> Result<(), Error> {
-        lifecycle::remove(self)
     }
 
     /// Takes a lock whose file is in `dir`, making that folder if the team lacks it. The team may

@@ -8,9 +8,13 @@ use repo_context::Repo;
 use signal_writer::{Log, Project, agent_name, signal_dir};
 use state_file::{Env, file_safe};
 
-use super::{Layer, Session};
+use super::session::Session;
 
-pub(super) fn layer(env: &Env, session: &Session, repo: &Repo) -> Option<Layer> {
+pub(super) fn agents_and_last_signal(
+    env: &Env,
+    session: &Session,
+    repo: &Repo,
+) -> Option<(usize, String)> {
     let session_id = session.id.as_ref().map(|id| id.as_str());
     let agent = agent_name(&Caller::new(env, repo).in_session(session_id)).ok()??;
     let logs = Project::of_repo(env, signal_dir(env).ok()?, repo).ok()?;
@@ -37,7 +41,7 @@ pub(super) fn layer(env: &Env, session: &Session, repo: &Repo) -> Option<Layer> 
         with_mirror.filter(is_ours).chain(with_log.map(|name| file_safe(&name))).collect();
     let records = Agents::of(repo);
     agents.retain(|name| records.life(name) != Life::Dead);
-    Some(Layer::Coordination { agents: agents.len(), text })
+    Some((agents.len(), text))
 }
 
 /// The icon and the text of the agent's last signal.

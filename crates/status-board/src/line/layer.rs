@@ -3,10 +3,13 @@ use std::time::SystemTime;
 
 use repo_context::Repo;
 use serde::Serialize;
-use state_file::Env;
+use state_file::{Env, printable, shorten};
 use workflow_state::{Progress, SessionBead, Workflow};
 
-use super::{Session, coordination, shown, skill};
+use super::session::Session;
+use super::{coordination, skill};
+
+const MAX_TEXT_CHARS: usize = 30;
 
 /// What a status line can have to say, most pressing first. It displays as that text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -52,7 +55,7 @@ impl Layer {
     pub(super) fn first(
         env: &Env,
         session: &Session,
-        repo: &Repo,
+        repo: Option<&Repo>,
         now: SystemTime,
     ) -> Option<Self> {
         let dir = &session.project_dir;
@@ -70,7 +73,10 @@ impl Layer {
             || Some(Self::Workflow { skill: skill::last_in(session.transcript.as_ref()?)? });
         let clodex = || dir.join(".claude/clodex-toggle.flag").exists().then_some(Self::Clodex);
 
-        let coordination = || coordination::layer(env, session, repo);
+        let coordination = || {
+            let (agents, text) = coordination::agents_and_last_signal(env, session, repo?)?;
+            Some(Self::Coordination { agents, text })
+        };
         dispatch().or_else(coordination).or_else(bead).or_else(skill).or_else(clodex)
     }
 }
@@ -90,4 +96,8 @@ impl fmt::Display for Layer {
             Self::Clodex => f.write_str("Clodex"),
         }
     }
+}
+
+pub(super) fn shown(text: &str) -> String {
+    printable(&shorten(text, MAX_TEXT_CHARS)).into_owned()
 }

@@ -10,12 +10,11 @@ use std::time::SystemTime;
 
 use repo_context::Repo;
 use serde::Serialize;
-use state_file::{Env, printable, shorten};
+use state_file::Env;
 
 pub use self::layer::Layer;
+use self::layer::shown;
 pub use self::session::Session;
-
-const MAX_TEXT_CHARS: usize = 30;
 
 /// What a status line shows. It displays as `[MODEL] PROJECT:BRANCH | LAYER`, with each stored
 /// text cut to 30 characters and made safe for a terminal. The fields hold them as they are.
@@ -37,18 +36,18 @@ impl StatusLine {
     /// left out.
     pub fn gather(env: &Env, session: &Session, now: SystemTime) -> Self {
         let dir = &session.project_dir;
-        let project = Repo::find_or_guess(env, dir);
+        let project = Repo::find(env, dir).ok();
         let has_moved = session.current_dir != *dir;
         let branch = if has_moved {
-            Repo::find_or_guess(env, &session.current_dir).branch()
+            Repo::find(env, &session.current_dir).ok().and_then(|repo| repo.branch())
         } else {
-            project.branch()
+            project.as_ref().and_then(Repo::branch)
         };
         Self {
             model: session.model.clone().unwrap_or_else(|| "Claude".to_owned()),
             project: dir.file_name().unwrap_or(dir.as_os_str()).to_string_lossy().into_owned(),
             branch,
-            layer: Layer::first(env, session, &project, now),
+            layer: Layer::first(env, session, project.as_ref(), now),
         }
     }
 }
@@ -61,8 +60,4 @@ impl fmt::Display for StatusLine {
         }
         self.layer.iter().try_for_each(|layer| write!(f, " | {layer}"))
     }
-}
-
-fn shown(text: &str) -> String {
-    printable(&shorten(text, MAX_TEXT_CHARS)).into_owned()
 }
