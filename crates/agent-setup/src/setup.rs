@@ -82,10 +82,8 @@ impl Setup {
         }
         let mut summary = Summary { dry_run: self.is_dry_run, ..Summary::default() };
         summary.clients = self.chosen_clients(|client| self.is_installed(client));
-        let store = Store::try_of_repo(
-            &self.site.env,
-            &Repo::find(&self.site.env, self.site.repo.root())?,
-        )?;
+        let store =
+            Store::of_repo(&self.site.env, &Repo::find(&self.site.env, self.site.repo.root())?)?;
         let store = if self.is_dry_run { store } else { store.adopted() };
         let team = self.choose_team(&store)?;
         let is_new_team = !store.teams()?.iter().any(|it| *it.name() == team);

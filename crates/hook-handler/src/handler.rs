@@ -62,7 +62,7 @@ impl Handler {
 
     /// The team whose inboxes the agents use, unless the project has none.
     pub(crate) fn team(&self) -> Result<Option<Team>, Error> {
-        match Scope::try_new(&self.env, &self.repo)?.lock_timeout(LOCK_WAIT).team() {
+        match Scope::new(&self.env, &self.repo)?.lock_timeout(LOCK_WAIT).team() {
             Ok(team) => Ok(Some(team)),
             Err(team_store::Error::Refused(_) | team_store::Error::AmbiguousTeam(_)) => Ok(None),
             Err(error) => Err(error.into()),

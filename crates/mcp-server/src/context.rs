@@ -57,7 +57,7 @@ impl<'a> Context<'a> {
     ) -> Result<Self, Failure> {
         let Surroundings { env, working_dir, client } = around;
         let repo = Repo::find(env, working_dir)?;
-        Ok(Self { scope: Scope::try_new(env, &repo)?, env, repo, client, ticket, codex_session })
+        Ok(Self { scope: Scope::new(env, &repo)?, env, repo, client, ticket, codex_session })
     }
 
     /// The caller's name. A new caller is given one and joins the team, so this may write.

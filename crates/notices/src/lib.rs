@@ -106,7 +106,7 @@ impl Courier<'_> {
     fn mail(&mut self, from: &str, to: &str, text: &str) {
         let send = || -> Result<(), Box<dyn Error>> {
             let (from, to): (AgentId, AgentId) = (from.parse()?, to.parse()?);
-            let team = Scope::try_new(self.env, self.repo)?.team_of(&to)?;
+            let team = Scope::new(self.env, self.repo)?.team_of(&to)?;
             let team = team.ok_or("it is in no team of this project")?;
             team_mail::send(&team, &to, Draft::new(&from, text))?;
             Ok(())

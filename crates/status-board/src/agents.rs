@@ -296,7 +296,7 @@ fn obstacle(agents: &Agents, named: &AgentRecord, agent: &Agent) -> Option<Strin
 
 /// The team whose inboxes the agents use, unless the project has none.
 fn team_of(env: &Env, repo: &Repo) -> Result<Option<team_store::Team>, team_store::Error> {
-    match Scope::try_new(env, repo)?.team() {
+    match Scope::new(env, repo)?.team() {
         Err(team_store::Error::Refused(_) | team_store::Error::AmbiguousTeam(_)) => Ok(None),
         found => found.map(Some),
     }

@@ -43,6 +43,10 @@ pub enum ProblemKind {
     AgentWaiting,
     /// A question that was sent by mail has no reply yet.
     OpenQuestion,
+    /// A task's agent has stopped, and needs a person to answer it.
+    BlockedTask,
+    /// A job's work cannot land until a person or another agent is out of the way.
+    LandingWaits,
     /// Someone has answered a person or a script that wrote to the team without joining it.
     UnreadAnswer,
     /// An agent's turn has failed or is being retried, or its report says that the work failed.
@@ -51,6 +55,8 @@ pub enum ProblemKind {
     AgentGone,
     /// An agent is working, and has long been silent.
     AgentStalled,
+    /// Jobs are sitting out a usage limit or a rate limit.
+    UsageLimit,
     /// Mail or an alert cannot reach its agent as things are.
     Undelivered,
     /// A task has failed.
@@ -125,8 +131,9 @@ impl ProblemKind {
     pub(crate) fn shown_by(self) -> ShownBy {
         use ProblemKind::*;
         match self {
-            AgentWaiting | OpenQuestion | UnreadAnswer | AgentFailed | AgentGone | AgentStalled
-            | Undelivered | FailedTask | BadWorkers | StuckBoard => ShownBy::Status,
+            AgentWaiting | OpenQuestion | BlockedTask | LandingWaits | UsageLimit
+            | UnreadAnswer | AgentFailed | AgentGone | AgentStalled | Undelivered | FailedTask
+            | BadWorkers | StuckBoard => ShownBy::Status,
             OwnerGone | LockHeld | DeadLock | DeadDispatch | UnreadableFile | OldGitHooks => {
                 ShownBy::Both
             }

@@ -60,7 +60,7 @@ impl Project {
     }
 
     pub(crate) fn team_store(&self) -> Result<team_store::Store, team_store::Error> {
-        Ok(team_store::Store::try_of_repo(&self.env, &self.repo)?.lock_timeout(LOCK_WAIT))
+        Ok(team_store::Store::of_repo(&self.env, &self.repo)?.lock_timeout(LOCK_WAIT))
     }
 
     pub(crate) fn teams(&self) -> Result<Vec<team_store::Team>, team_store::Error> {

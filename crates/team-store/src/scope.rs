@@ -20,7 +20,7 @@ const AGENT_VARIABLE: &str = "OPENCODE_AGENT_ID";
 ///
 /// let project = tempfile::tempdir()?;
 /// let env = Env::from_iter([("SIDEWIRE_AGENT", "ann")]);
-/// let scope = Scope::new(&env, &Repo::find(&env, project.path())?);
+/// let scope = Scope::new(&env, &Repo::find(&env, project.path())?)?;
 /// scope.store().create(&"shop".parse()?, NewTeam::led_by(scope.member()?))?;
 ///
 /// assert_eq!(scope.team()?.config()?.leader, "ann");
@@ -38,23 +38,14 @@ pub struct Scope {
 
 impl Scope {
     /// A call that is made in `repo`, with the variables of `env`.
-    pub fn new(env: &Env, repo: &Repo) -> Self {
-        Self::with_store(env, repo, Store::of_repo(env, repo))
-    }
-
-    /// As [`new`](Self::new), for a call that may write.
     ///
     /// # Errors
-    /// If an outage hides where the store may be.
-    pub fn try_new(env: &Env, repo: &Repo) -> Result<Self, Error> {
-        Ok(Self::with_store(env, repo, Store::try_of_repo(env, repo)?))
-    }
-
-    fn with_store(env: &Env, repo: &Repo, store: Store) -> Self {
+    /// As for [`Store::of_repo`].
+    pub fn new(env: &Env, repo: &Repo) -> Result<Self, Error> {
         let warnings = Warnings::default();
-        let mut store = store.warn_to(&warnings);
+        let mut store = Store::of_repo(env, repo)?.warn_to(&warnings);
         store.env = env.clone();
-        Self { repo: repo.clone(), store, warnings, team: None, caller: Caller::new(env, repo) }
+        Ok(Self { repo: repo.clone(), store, warnings, team: None, caller: Caller::new(env, repo) })
     }
 
     /// Sets the team that the user named, as with `--team`.

@@ -40,13 +40,6 @@ impl Store {
         }
     }
 
-    /// As [`try_of_repo`](Self::try_of_repo), but in an outage it is taken to be in the project's
-    /// root. That is not for a caller that will write.
-    pub fn of_repo(env: &Env, repo: &Repo) -> Self {
-        let in_root = |_| Self::at(repo.root().join(".opencode/opencode-teams"));
-        Self::try_of_repo(env, repo).unwrap_or_else(in_root)
-    }
-
     /// `$OPENCODE_TEAMS_DIR`, else the store of `$OPENCODE_PROJECT_ROOT` or of the project. That is
     /// in the project's state folder, and `.opencode/opencode-teams` is a link to it. The worktrees
     /// of a repository share one store, unless one has its own already.
@@ -55,7 +48,7 @@ impl Store {
     ///
     /// # Errors
     /// If an outage hides where the store may be, or the worktree has lost its repository.
-    pub fn try_of_repo(env: &Env, repo: &Repo) -> Result<Self, Error> {
+    pub fn of_repo(env: &Env, repo: &Repo) -> Result<Self, Error> {
         let place = Place::find(env, repo)?;
         Ok(Self { place, names: Some(Arc::new(Agents::of(repo))), ..Self::at("") })
     }

@@ -125,28 +125,42 @@ fn named_bar(name: &str, parts: [usize; 4], counts: &str) -> Row {
 /// Those that are stuck, then those at work, then the rest.
 fn agents(overview: &Overview) -> Vec<Row> {
     let mut rows = Vec::new();
-    let mut add = |name: &str, (state, stalled), seconds, detail: String, pane: Option<Pane>| {
-        let rank = Urgency::of(state, stalled);
-        let colour = match rank {
-            Urgency::Stuck => Color::Red,
-            Urgency::Working => Color::Yellow,
-            Urgency::Idle => Color::Green,
-            Urgency::Gone => Color::Reset,
+    let mut add =
+        |name: &str, (state, stalled), seconds, detail: String, target: Option<Target>| {
+            let rank = Urgency::of(state, stalled);
+            let colour = match rank {
+                Urgency::Stuck => Color::Red,
+                Urgency::Working => Color::Yellow,
+                Urgency::Idle => Color::Green,
+                Urgency::Gone => Color::Reset,
+            };
+            let state = state_cell(&wording::agent_state(state, stalled), colour);
+            let place = match &target {
+                Some(Target::Pane(pane)) => format!("{} ", pane.id),
+                _ => String::new(),
+            };
+            let row = Row::columns(name, state, seconds, &(place + &detail));
+            rows.push((rank, row.leading_to(target)));
         };
-        let state = state_cell(&wording::agent_state(state, stalled), colour);
-        let place = pane.as_ref().map(|pane| format!("{} ", pane.id)).unwrap_or_default();
-        let row = Row::columns(name, state, seconds, &(place + &detail));
-        rows.push((rank, row.leading_to(pane.map(Target::Pane))));
-    };
     for deck in &overview.decks {
         let role = if deck.dj { "dj" } else { "deck" };
         let detail = deck.reason.map_or(role.to_owned(), |reason| format!("{role}: {reason}"));
-        add(&deck.name, (deck.state, deck.stalled), deck.age_secs, detail, deck.pane.clone());
+        add(
+            &deck.name,
+            (deck.state, deck.stalled),
+            deck.age_secs,
+            detail,
+            deck.pane.clone().map(Target::Pane),
+        );
     }
     for agent in overview.agents_without_a_deck() {
         let seconds = agent.age.map(|age| age.as_secs());
-        let detail = wording::whereabouts(agent).trim_start().to_owned();
-        add(&agent.name, (agent.state, agent.stalled), seconds, detail, Pane::of_agent(agent));
+        let detail = wording::whereabouts(agent) + &wording::on_task(agent, overview);
+        let detail = detail.trim_start_matches([',', ' ']).to_owned();
+        // A job's agent has inherited the pane of its worker, which shows nothing of it.
+        let task_log = overview.task_of(agent).and_then(|task| log(task.log.as_ref()));
+        let target = task_log.or_else(|| Pane::of_agent(agent).map(Target::Pane));
+        add(&agent.name, (agent.state, agent.stalled), seconds, detail, target);
     }
     rows.sort_by_key(|(rank, _)| *rank);
     rows.into_iter().map(|(_, row)| row).collect()
@@ -157,7 +171,7 @@ fn work(overview: &Overview) -> Vec<Row> {
     let mut rows = Vec::new();
     for task in overview.teams.iter().flat_map(|team| &team.in_progress) {
         let (owner, state) = (task.owner.as_deref(), state_cell("in progress", Color::Yellow));
-        let detail = format!("task{}: {}", on_host(task.host.as_ref()), task.title);
+        let detail = format!("task {}{}: {}", task.id, on_host(task.host.as_ref()), task.title);
         let row = Row::columns(owner.unwrap_or("?"), state, task.age_secs, &detail);
         rows.push(row.leading_to(log(task.log.as_ref())));
     }

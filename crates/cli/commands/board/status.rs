@@ -82,7 +82,8 @@ fn parts(overview: &Overview) -> [Vec<String>; 8] {
     let agents = agents.into_iter().map(|agent| {
         let state = wording::agent_state(agent.state, agent.stalled);
         let ago = ago(agent.age.map(|age| age.as_secs()));
-        format!("agent {}: {state}{}{ago}", agent.name, wording::whereabouts(agent))
+        let (place, task) = (wording::whereabouts(agent), wording::on_task(agent, overview));
+        format!("agent {}: {state}{place}{task}{ago}", agent.name)
     });
     let teams =
         overview.teams.iter().map(|team| format!("tasks {}: {}", team.name, wording::tasks(team)));

@@ -55,6 +55,11 @@ pub(super) fn whereabouts(agent: &Agent) -> String {
     worktree + &on_host(agent.host.as_ref())
 }
 
+/// As `, task ID`, or nothing.
+pub(super) fn on_task(agent: &Agent, overview: &Overview) -> String {
+    overview.task_of(agent).map(|task| format!(", task {}", task.id)).unwrap_or_default()
+}
+
 /// As ` on HOST`, or nothing.
 pub(super) fn on_host(host: Option<&String>) -> String {
     host.map(|host| format!(" on {host}")).unwrap_or_default()

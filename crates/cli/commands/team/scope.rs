@@ -29,7 +29,7 @@ impl ScopeArgs {
         cx: &mut Context,
         command: impl FnOnce(&Scope, &mut Context) -> Outcome,
     ) -> Outcome {
-        let scope = Scope::try_new(&cx.env, &cx.repo()?)?.lock_timeout(self.lock_timeout);
+        let scope = Scope::new(&cx.env, &cx.repo()?)?.lock_timeout(self.lock_timeout);
         let scope = scope.in_team(self.team.as_deref()).acting_as(self.caller.as_deref());
         let outcome = command(&scope, cx);
         cx.warn_each(scope.take_warnings());

@@ -1,6 +1,7 @@
 //! The problems that the parts of an overview show.
 
 use agent_formats::{Reason as DeckReason, State as DeckState};
+use job_slot::Concern;
 use swarm_verify::State;
 
 use super::parts::{Deck, Dispatch, Overview, Swarm, Team};
@@ -22,6 +23,17 @@ pub(super) fn problems_in(overview: &Overview) -> Vec<Problem> {
     problems
 }
 
+/// Why the running job that is called `job` does not move.
+pub(super) fn of_concern(job: &str, concern: &Concern, log: Option<String>) -> Problem {
+    let (kind, sentence) = match concern {
+        // One limit holds many jobs back, and is one problem.
+        Concern::Limited(sentence) => return Problem::new(ProblemKind::UsageLimit, sentence),
+        Concern::Silent(sentence) => (ProblemKind::AgentStalled, sentence),
+        Concern::Landing(sentence) => (ProblemKind::LandingWaits, sentence),
+    };
+    Problem::new(kind, format_args!("{job}: {sentence}")).about(job).logged_in(log)
+}
+
 fn of_deck(deck: &Deck) -> Option<Problem> {
     let kind = kind_of(deck.state, deck.stalled)?;
     let text = condition(&format!("deck {}", deck.name), kind, deck.state, deck.reason);
@@ -30,7 +42,9 @@ fn of_deck(deck: &Deck) -> Option<Problem> {
 
 /// That an agent has gone is no problem in itself: what it leaves behind is.
 fn of_agent(agent: &Agent) -> Option<Problem> {
-    let kind = kind_of(agent.state, agent.stalled).filter(|_| agent.state != DeckState::Gone)?;
+    // If a task's agent is silent, its worker says so.
+    let is_stalled = agent.stalled && agent.task.is_none();
+    let kind = kind_of(agent.state, is_stalled).filter(|_| agent.state != DeckState::Gone)?;
     let text = condition(&format!("agent {}", agent.name), kind, agent.state, agent.reason);
     Some(Problem::new(kind, text).detail(agent.detail.clone()).in_pane(Pane::of_agent(agent)))
 }

@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use agent_formats::State as DeckState;
 use agents::DEFAULT_STALL;
 use deck_monitor::{AlertLog, DeckGlance};
+use job_slot::{Slot, SlotState};
 use reservations::Reservation;
 use swarm_verify::{Criteria, State};
 
@@ -116,6 +117,16 @@ impl Gatherer<'_> {
         self.note(session.dir().metadata().map_err(|e| format!("cannot read {dir}: {e}")))?;
         let status = self.note(session.status(&Criteria::default()))?;
         let age_secs = age(status.workers.iter().filter_map(|worker| worker.since).max(), self.now);
+        for worker in status.workers.iter().filter(|worker| worker.state == State::Running) {
+            let slot = Slot::new(session.signals_dir(), &worker.name).state();
+            if let Ok(SlotState::Held(Some(holder))) = slot
+                && let Some(concern) = holder.concern()
+            {
+                let job = format!("swarm {dir}: {}", worker.name);
+                let log = if_present(&session.log_path(&worker.name));
+                self.problems.push(findings::of_concern(&job, concern, log));
+            }
+        }
         let open = status.workers.into_iter().filter(|worker| worker.state != State::Done);
         let workers = open.map(|worker| Worker {
             host: if_another(worker.host.as_deref()),

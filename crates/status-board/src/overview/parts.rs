@@ -235,6 +235,15 @@ impl Overview {
         lists.iter().all(|&length| length == 0) && self.checkpoint.is_none()
     }
 
+    /// The task that `agent` was started for, or else one that it has claimed.
+    pub fn task_of(&self, agent: &Agent) -> Option<&Task> {
+        let mut claimed = self.teams.iter().flat_map(|team| &team.in_progress);
+        match &agent.task {
+            Some(id) => claimed.find(|task| task.id == *id),
+            None => claimed.find(|task| task.owner.as_ref() == Some(&agent.name)),
+        }
+    }
+
     /// The agents that are not also listed as decks.
     pub fn agents_without_a_deck(&self) -> impl Iterator<Item = &Agent> {
         let is_a_deck = |id| self.decks.iter().any(|deck| deck.session_id.as_ref() == Some(id));

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::path::Path;
 use std::time::SystemTime;
 
+use job_history::AttemptOutcome;
 use liveness::ProcessInfo;
 use state_file::{ErrorKind, shorten};
 use task_board::{Board, Card, Finding, Listing, State, TaskId};
@@ -12,6 +13,7 @@ use team_mail::{Guest, Question, Questions};
 use team_store::Team;
 use team_store::files::LOCK_FILE;
 
+use super::findings;
 use super::parts::{self, age, if_another, if_present};
 use crate::problem::{Fix, Problem, ProblemKind};
 
@@ -25,6 +27,7 @@ pub(super) fn examine(team: &Team, now: SystemTime, problems: &mut Vec<Problem>)
         Ok((listing, report)) => {
             let failed = listing.cards.iter().filter(|card| card.task.has_failed());
             problems.extend(failed.map(|card| failed_task(team, card, &listing)));
+            problems.extend(listing.cards.iter().filter_map(|card| waiting_task(team, card)));
             problems.extend(report.remaining.iter().map(|found| beyond_repair(team, found)));
             problems.extend(untidy(team, &report.mendable));
             listing.cards.into_iter().for_each(|card| count(&mut part, team, card, now));
@@ -84,6 +87,12 @@ fn unread_answer(team: &Team, guest: &Guest) -> Option<Problem> {
     Some(problem(team, ProblemKind::UnreadAnswer, text).remedy(remedy))
 }
 
+fn waiting_task(team: &Team, card: &Card) -> Option<Problem> {
+    let (id, concern) = (&card.task.id, card.concern.as_ref()?);
+    let job = format!("team {}: task {id}", team.name());
+    Some(findings::of_concern(&job, concern, if_present(&Board::of(team).log_path(id))))
+}
+
 fn failed_task(team: &Team, card: &Card, listing: &Listing) -> Problem {
     let id = &card.task.id;
     let held_up = listing.cards.iter().filter(|other| other.held_up_by.as_ref() == Some(id));
@@ -92,10 +101,17 @@ fn failed_task(team: &Team, card: &Card, listing: &Listing) -> Problem {
         count => format!(", and blocks {count} more"),
     };
     let reason = card.reason.as_ref().map(|reason| format!(": {}", one_line(reason)));
-    let text = format!("task {id} has failed{blocks}{}", reason.unwrap_or_default());
-    problem(team, ProblemKind::FailedTask, text)
+    let past = Board::of(team).history(id).read().unwrap_or_default();
+    let retry = command(team, "retry", id);
+    let (kind, state, remedy) = match past.last_since_reopening().map(|attempt| attempt.outcome) {
+        Some(AttemptOutcome::Blocked) => {
+            (ProblemKind::BlockedTask, "needs an answer", format!("{retry} --note 'ANSWER'"))
+        }
+        _ => (ProblemKind::FailedTask, "has failed", retry),
+    };
+    problem(team, kind, format_args!("task {id} {state}{blocks}{}", reason.unwrap_or_default()))
         .about(format_args!("{}/{id}/{:?}", team.name(), card.task.claimed_at))
-        .remedy(command(team, "retry", id))
+        .remedy(remedy)
         .logged_in(if_present(&Board::of(team).log_path(id)))
 }
 

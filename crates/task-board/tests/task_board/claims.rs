@@ -20,7 +20,7 @@ fn a_plain_claim_stands_after_its_agent_has_gone_until_it_is_fixed() {
     let demo = Demo::new();
     let ((env, repo), (mut child, process)) = (demo.project(), start());
     let name = Agents::of(&repo).assign(&Newcomer::new("s1").process(Some(process))).unwrap().name;
-    let team = Store::of_repo(&env, &repo).only_team().unwrap();
+    let team = Store::of_repo(&env, &repo).unwrap().only_team().unwrap();
     Board::of(&team).claim(&demo.add("a", "").id, &the(name.as_str())).unwrap();
     assert_eq!(Board::of(&team).check().unwrap().remaining, []);
 

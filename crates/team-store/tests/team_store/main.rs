@@ -25,7 +25,7 @@ fn the_root_comes_from_a_variable_or_the_nearest_project() {
     let cwd = project.path().join("src/deep");
     let root = |variables: &[(&str, &str)]| {
         let env = Env::from_iter(variables.iter().copied());
-        Store::try_of_repo(&env, &team_store::Repo::find(&env, &cwd).unwrap())
+        Store::of_repo(&env, &team_store::Repo::find(&env, &cwd).unwrap())
             .unwrap()
             .root()
             .to_owned()
@@ -68,7 +68,7 @@ fn joining_twice_changes_nothing_and_the_leader_stays() {
 fn the_team_that_a_project_was_set_up_with_is_the_default() {
     let demo = Demo::new();
     let (env, repo) = demo.project();
-    let scope = Scope::new(&env, &repo).acting_as(Some("zoe"));
+    let scope = Scope::new(&env, &repo).unwrap().acting_as(Some("zoe"));
     scope.store().create(&the("other"), NewTeam::led_by(scope.member().unwrap())).unwrap();
     scope.team().unwrap_err();
 
