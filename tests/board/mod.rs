@@ -1,4 +1,5 @@
 mod doctor;
+mod jobs;
 mod status;
 mod top;
 mod watch;

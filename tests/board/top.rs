@@ -44,7 +44,7 @@ fn it_fits_80_by_24_follows_changes_and_scrolls() {
      checkout           working          Ns  deck
      lead               idle             Ns  dj: turn-ended
     Work
-     builder            in progress      Ns  task: Write the migration
+     builder            in progress      Ns  task migrate: Write the migration
      review             thinking         Ns  dispatch: turn 1
      auth               failed           Ns  audit: exit status 1: 429 rate limit
      db                 running          Ns  audit

@@ -3,6 +3,7 @@
 mod import;
 mod inbox;
 mod others;
+mod overruling;
 mod places;
 mod questions;
 mod races;

@@ -9,30 +9,30 @@ use serde_json::json;
 use super::{ROOT, demo, session, write_task};
 
 #[test]
-fn a_chosen_id_is_not_cut_inside_a_number_nor_abbreviated_for_delete() {
+fn only_a_generated_id_is_abbreviated() {
     assert_snapshot!(session(&demo(), "
         for id in 1 12 t20 api-docs 1798000000000-0a1b2c3d; do sidewire task add x --id $id; done >/dev/null
+        try task delete 1
+        try task delete 1
         try task delete 2c3d
-        try task delete 1
-        try task delete 1
         try task delete docs
         try task add y --after t2
         try task claim docs
         try task list
     "), @"
-    deleted 1798000000000-0a1b2c3d
     deleted 1
     sidewire: there is no task 1
     [1]
+    deleted 1798000000000-0a1b2c3d
     sidewire: there is no task docs; if you mean api-docs, give its whole id
     [1]
     sidewire: there is no task t2
     [1]
-    sidewire: warning: there is no task docs, so it was taken to mean api-docs
-    api-docs
+    sidewire: there is no task docs; if you mean api-docs, give its whole id
+    [1]
     12 [ready] x
     t20 [ready] x
-    api-docs [in_progress by lead] x
+    api-docs [ready] x
     ");
 }
 
@@ -53,29 +53,6 @@ fn an_unreadable_task_is_not_taken_for_a_finished_one() {
     sidewire: no other task can be done
     [3]
     ");
-}
-
-#[test]
-fn bypassing_a_dependency_gives_a_warning() {
-    let sandbox = demo();
-    write_task(&sandbox, "typed", json!({"depends_on": ["a"]}));
-    assert_snapshot!(session(&sandbox, "
-        try task claim --next
-        { sidewire task add A --id a; sidewire task add B --id b --after a
-          sidewire task add C --id c; sidewire task claim c; } > /dev/null
-        try task complete b --force
-        try task update c --after a
-        try task complete c
-    "), @r#"
-    sidewire: warning: ROOT/tasks/demo/typed.json: "depends_on" is ignored; the key is "dependencies"
-    typed
-    sidewire: warning: task b is completed although it still waits for a
-    completed b
-    sidewire: warning: task c was started before a was completed
-    updated c
-    sidewire: warning: task c is completed although it still waits for a
-    completed c
-    "#);
 }
 
 #[test]

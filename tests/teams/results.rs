@@ -75,8 +75,8 @@ fn a_task_gets_the_results_of_its_dependencies() {
         try task wait a b
     ")), @"
     completed a; now ready: b
-    sidewire: warning: task a was completed before, so this result is not kept
-    completed a
+    sidewire: task a was completed before, and cannot be given another result
+    [1]
     updated c
     # Task c: C
 

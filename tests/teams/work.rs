@@ -190,7 +190,7 @@ fn a_worker_that_comes_back_cannot_complete_what_was_given_to_another() {
         sandbox.spawn(&format!("exec sidewire task work --as ann -- sh -c '{command}'"));
     eventually("the command starts", || sandbox.path("claim").exists());
     sandbox.ok("kill -STOP $(cat supervisor)");
-    sandbox.ok("sidewire task release a; sidewire task claim a --as ann; touch go");
+    sandbox.ok("sidewire task release a --force; sidewire task claim a --as ann; touch go");
     eventually("the command ends", || sandbox.path("done").exists());
     sandbox.ok("kill -CONT $(cat supervisor)");
     assert!(worker.line().starts_with("a is no longer ours"));
@@ -243,7 +243,7 @@ fn releasing_a_killed_worker_s_task_ends_its_command() {
         let (sandbox, worker) = busy_worker("");
         kill_with_its_supervisor(&sandbox, &worker);
         worker.finish();
-        sandbox.ok(&format!("sidewire task release {which}; {IS_OVER}"));
+        sandbox.ok(&format!("sidewire task release {which} --force; {IS_OVER}"));
     }
 }
 
@@ -259,15 +259,6 @@ fn a_result_is_whole_a_retry_sees_an_edit_and_an_id_is_no_code() {
     assert_eq!(sandbox.ok("sidewire task show a --json | jq -r .result"), "late\n");
     let ran = sandbox.sh("sidewire task add B --id 'b;>ran'; sidewire task work -- sh -c ': {id}'");
     assert!(ran.code == 1 && !sandbox.path("ran").exists(), "{ran}");
-}
-
-#[test]
-fn a_dotted_id_is_not_cut_and_a_deleted_result_is_pointed_out() {
-    let sandbox = demo();
-    sandbox.ok("sidewire task add A --id 3.1; sidewire task add B --id b --after 3.1");
-    assert_eq!(sandbox.sh("sidewire task complete 3 --force").code, 1);
-    let ran = sandbox.sh("sidewire task complete 3.1 --force --result R; sidewire task delete 3.1");
-    assert!(ran.code == 0 && ran.stderr.contains("b will no longer get the result"), "{ran}");
 }
 
 #[test]

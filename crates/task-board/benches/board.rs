@@ -14,7 +14,7 @@ fn main() {
         board.add(NewTask::titled(format!("Task {n}"))).unwrap();
     }
     let claim_and_release = || match board.claim_next(&me).unwrap().next {
-        Next::Claimed(task) => board.release(&task.id).unwrap(),
+        Next::Claimed(task) => board.release(&task.id, &task_board::Authority::Anonymous).unwrap(),
         other => panic!("nothing was claimed: {other:?}"),
     };
     criterion::Criterion::default()

@@ -1,66 +1,53 @@
 //! Which task the start or the end of an id stands for.
 //!
-//! A generated id is too long to type, so any part from either end will do. An id that someone
-//! chose is different: once `t1` is gone, `t1` is far more likely a mistake than short for `t12`.
+//! A generated id is too long to type, so a part from either end will do. An id that someone chose
+//! is never abbreviated: `deploy` is more likely a mistake than short for `deploy-prod`.
 
 use std::collections::BTreeSet;
 
 use crate::folder::Folder;
-use crate::{Error, Refusal, TaskId};
+use crate::{Authority, Error, Refusal, Task, TaskId};
 
-/// The id that `part` stands for, among the files and `others`.
-pub(crate) fn resolve(
-    folder: Folder<'_>,
-    part: &TaskId,
-    others: &[TaskId],
-) -> Result<TaskId, Error> {
-    let id = only_fit(folder, part, others)?;
-    if id == *part || id.is_generated() {
-        return Ok(id);
-    }
-    folder.warn(format_args!("there is no task {part}, so it was taken to mean {id}"));
-    Ok(id)
-}
+/// Anything shorter, such as `1`, is more likely the id of a task that has gone.
+const MIN_ABBREVIATION: usize = 4;
 
-/// As [`resolve`], but a chosen id must be given whole.
-pub(crate) fn resolve_to_delete(
-    folder: Folder<'_>,
-    part: &TaskId,
-    others: &[TaskId],
-) -> Result<TaskId, Error> {
-    let id = only_fit(folder, part, others)?;
-    if id == *part || id.is_generated() {
-        return Ok(id);
+impl Folder<'_> {
+    /// The task with this id, or the one that it abbreviates.
+    pub(crate) fn find(self, part: &TaskId) -> Result<Task, Error> {
+        let task = match self.read(part)? {
+            None => self.read(&self.whole_id(part, &[])?)?,
+            exact => exact,
+        };
+        Ok(task.ok_or_else(|| Refusal::NoSuchTask(part.clone()))?)
     }
-    Err(Refusal::NotWholeId { part: part.clone(), fits: id }.into())
-}
 
-fn only_fit(folder: Folder<'_>, part: &TaskId, others: &[TaskId]) -> Result<TaskId, Error> {
-    if others.contains(part) || folder.holds(part)? {
-        return Ok(part.clone());
+    /// As [`find`](Self::find), but a claim is on one task, and never on another whose id is longer.
+    pub(crate) fn find_for(self, id: &TaskId, by: &Authority) -> Result<Task, Error> {
+        if !matches!(by, Authority::Claim(_)) {
+            return self.find(id);
+        }
+        Ok(self.read(id)?.ok_or_else(|| Refusal::ClaimEnded(id.clone()))?)
     }
-    let stored = folder.stems()?.into_iter().filter_map(|stem| stem.try_into().ok());
-    let fits = |id: &TaskId| {
-        id.as_str().starts_with(part.as_str()) || id.as_str().ends_with(part.as_str())
-    };
-    let fits: BTreeSet<_> = stored.chain(others.iter().cloned()).filter(fits).collect();
-    let is_cut = |id: &TaskId| !id.is_generated() && cuts_a_number(id.as_str(), part.as_str());
-    if fits.iter().all(is_cut) {
-        return Err(Refusal::NoSuchTask(part.clone()).into());
-    }
-    match <[TaskId; 1]>::try_from(Vec::from_iter(fits)) {
-        Ok([id]) => Ok(id),
-        Err(fits) => Err(Error::AmbiguousTask { part: part.clone(), fits }),
-    }
-}
 
-/// Whether `part`, which is one end of `id`, can only be had by cutting `12` or `1.2`.
-fn cuts_a_number(id: &str, part: &str) -> bool {
-    let is_digit = |c: char| c.is_ascii_digit();
-    let joins_digits = |left: &str, right: &str| {
-        left.trim_end_matches('.').ends_with(is_digit)
-            && right.trim_start_matches('.').starts_with(is_digit)
-    };
-    id.strip_prefix(part).is_none_or(|rest| joins_digits(part, rest))
-        && id.strip_suffix(part).is_none_or(|rest| joins_digits(rest, part))
+    /// The id that `part` stands for, among the files and `others`.
+    pub(crate) fn whole_id(self, part: &TaskId, others: &[TaskId]) -> Result<TaskId, Error> {
+        if others.contains(part) || self.holds(part)? {
+            return Ok(part.clone());
+        }
+        let stored = self.stems()?.into_iter().filter_map(|stem| stem.try_into().ok());
+        let fits = |id: &TaskId| {
+            let (id, part) = (id.as_str(), part.as_str());
+            part.len() >= MIN_ABBREVIATION && (id.starts_with(part) || id.ends_with(part))
+        };
+        let fits: BTreeSet<_> = stored.chain(others.iter().cloned()).filter(fits).collect();
+        let part = part.clone();
+        match Vec::from_iter(fits).as_slice() {
+            [] => Err(Refusal::NoSuchTask(part).into()),
+            [id] if id.is_generated() => Ok(id.clone()),
+            fits if fits.iter().any(TaskId::is_generated) => {
+                Err(Error::AmbiguousTask { part, fits: fits.to_vec() })
+            }
+            fits => Err(Refusal::NotWholeId { part, fits: fits.to_vec() }.into()),
+        }
+    }
 }

@@ -7,10 +7,11 @@ use job_history::History;
 use liveness::{Life, Process};
 use team_store::{AgentId, Team};
 
+use crate::authority::workers_claim;
 use crate::folder::{Folder, LOGS};
 use crate::holds::{self, ClaimHolder, HandedIn, Hold, HolderKind};
 use crate::plan::Plan;
-use crate::progress::{self, Claimant, IfBlocked, workers_claim};
+use crate::progress::{self, Claimant, IfBlocked};
 use crate::queue::Freshness;
 use crate::transaction::{self, change, look, require_right_to_claim};
 use crate::{
@@ -21,9 +22,8 @@ use crate::{abandoned, editing, importing, inputs, repair, retrying};
 
 /// A team's tasks.
 ///
-/// Wherever a task is named, the start or the end of its id will do if it fits no other. An id that
-/// someone chose is never cut inside a number, and abbreviating it gives a
-/// [warning](team_store::Scope::take_warnings). Only a whole id spares listing the directory.
+/// Wherever a task is named, four or more characters from either end of a generated id will do, if
+/// they fit no other. Only a whole id spares listing the directory.
 ///
 /// # Errors
 ///
@@ -65,7 +65,6 @@ impl<'a> Board<'a> {
     pub fn get(&self, id: &TaskId) -> Result<Card, Error> {
         look(self.team, |folder| {
             let mut card = folder.card(folder.find(id)?);
-            folder.warn_of_ignored_key(&card.task);
             transaction::fill_in(folder, &mut card);
             let past = folder.history(&card.task.id).read().map_err(|problem| folder.warn(problem));
             let past = past.unwrap_or_default();
@@ -116,17 +115,10 @@ impl<'a> Board<'a> {
     /// Edits a task.
     ///
     /// # Errors
-    /// Refuses a missing dependency and a cycle.
+    /// Refuses a missing dependency, a cycle, and a new wait for a task that is completed or that a
+    /// worker runs.
     pub fn update(&self, id: &TaskId, edit: Edit) -> Result<Task, Error> {
         change(self.team, |folder, now| editing::update(folder, id, edit, now))
-    }
-
-    /// Deletes a task, and returns it; `None` if this only finished an interrupted delete.
-    ///
-    /// # Errors
-    /// Refuses a task that another depends on, and an abbreviation of an id that someone chose.
-    pub fn delete(&self, id: &TaskId) -> Result<Option<Task>, Error> {
-        change(self.team, |folder, _| editing::delete(folder, id))
     }
 
     /// Claims a ready task. Of racing callers one wins.
@@ -191,7 +183,8 @@ impl<'a> Board<'a> {
     /// While a worker runs the task, this only hands the result in, unless someone else forces it.
     ///
     /// # Errors
-    /// Refuses a task that `by` does not cover. Fails if the result is over 1 MiB.
+    /// Refuses a task that `by` does not cover, one that is blocked, and a second result. Fails
+    /// if the result is over 1 MiB.
     pub fn complete(
         &self,
         id: &TaskId,
@@ -246,38 +239,6 @@ impl<'a> Board<'a> {
         })
     }
 
-    /// Makes a claimed task pending again, whoever has it. What a killed worker's command left
-    /// running is ended first.
-    ///
-    /// # Errors
-    /// Refuses a task that is pending, failed or completed, and a worker's command its own task.
-    pub fn release(&self, id: &TaskId) -> Result<Task, Error> {
-        let reclaimed = transaction::reclaim(self.team)?;
-        change(self.team, |folder, now| match folder.find(id)? {
-            task if reclaimed.contains(&task) && !task.has_failed() => Ok((Plan::default(), task)),
-            task => {
-                self.refuse_own_task(&task)?;
-                progress::release(folder, task, now)
-            }
-        })
-    }
-
-    /// Releases everything that an agent has claimed, and lists those tasks.
-    pub fn release_all(&self, owner: &AgentId) -> Result<Listing, Error> {
-        // This ends what the commands of killed workers have left running.
-        holds::find_ended(self.team)?;
-        change(self.team, |folder, now| {
-            let mut listing = folder.list()?;
-            self.team.store().warn_each(&listing.damaged);
-            listing.cards.retain(|card| card.task.is_claimed_by(owner));
-            listing.tasks().try_for_each(|task| self.refuse_own_task(task))?;
-            listing.cards.iter_mut().for_each(|card| card.task.mark_pending(now));
-            let plan = Plan::default().replace(folder, listing.tasks())?;
-            let holds = listing.tasks().map(|task| holds::discard(folder, &task.id));
-            Ok((holds.fold(plan, Plan::then), listing))
-        })
-    }
-
     /// Finishes cascades, rebuilds [`Task::blocks`], removes temporary files, and reports what
     /// else is wrong.
     pub fn repair(&self) -> Result<Repair, Error> {
@@ -309,33 +270,6 @@ impl<'a> Board<'a> {
         Ok(())
     }
 
-    /// Takes those of `agents` off the roster who have no claim, unless `has_mail` says that they
-    /// must stay, and returns them. No claim can slip in between the check and the change.
-    pub fn remove_idle_members(
-        &self,
-        agents: &[AgentId],
-        has_mail: impl Fn(&AgentId) -> bool,
-    ) -> Result<Vec<AgentId>, Error> {
-        look(self.team, |folder| {
-            let listing = folder.list()?;
-            let has_claim = |agent: &AgentId| listing.tasks().any(|task| task.is_claimed_by(agent));
-            Ok(self.team.remove_members(agents, |agent| !has_claim(agent) && !has_mail(agent))?)
-        })
-    }
-
-    /// Deletes the whole team.
-    ///
-    /// # Errors
-    /// Refuses while a task is unfinished or unreadable.
-    pub fn delete_team(self) -> Result<(), Error> {
-        let lock = self.team.lock_to_write(self.team.tasks_dir())?;
-        let unfinished = Folder::of(self.team).list()?.unfinished();
-        if !unfinished.is_empty() {
-            return Err(Refusal::Unfinished(unfinished).into());
-        }
-        Ok(self.team.delete_locked(&lock)?)
-    }
-
     fn plan_repair(&self, listing: &Listing) -> Result<(Plan, Repair), Error> {
         let (plan, mut report) = repair::repair(Folder::of(self.team), listing)?;
         let abandoned = listing.tasks().filter_map(|task| abandoned::judge(self.team, task));
@@ -348,7 +282,7 @@ impl<'a> Board<'a> {
         let hold = Hold::of(Folder::of(self.team), task)?;
         let Some(hold) = hold.filter(Hold::is_of_a_worker) else { return Ok(false) };
         Ok(match by {
-            Authority::Claim(_) => by.covers(task),
+            Authority::Claim(_) | Authority::Anonymous => by.covers(task),
             Authority::Owner(_) => by.covers(task) && !hold.has_lost_holder(self.team, &task.id),
             Authority::Force => self.refuse_own_task(task).is_err(),
         })
@@ -356,7 +290,7 @@ impl<'a> Board<'a> {
 
     /// A command that made its own task pending would be run again at once, with no attempt counted,
     /// and so without end.
-    fn refuse_own_task(&self, task: &Task) -> Result<(), Refusal> {
+    pub(crate) fn refuse_own_task(&self, task: &Task) -> Result<(), Refusal> {
         match workers_claim(self.team.store().env()) {
             Some((id, token))
                 if id == task.id.as_str() && task.claim_token().as_ref() == Some(&token) =>

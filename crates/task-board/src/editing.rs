@@ -10,10 +10,11 @@ use indexmap::IndexMap;
 use team_store::Timestamp;
 
 use crate::folder::Folder;
+use crate::holds::Hold;
 use crate::notes::Notes;
 use crate::plan::Plan;
-use crate::{Error, Priority, Refusal, Status, Task, TaskId};
-use crate::{abbreviation, cycle, queue};
+use crate::{Authority, Error, Listing, Priority, Refusal, Task, TaskId};
+use crate::{cycle, queue};
 
 /// What [`Board::add`](crate::Board::add) needs to know.
 #[derive(Clone, Debug)]
@@ -129,9 +130,11 @@ pub(crate) fn update(
     if !edit.after.is_empty() {
         refuse_cycle(folder, &task)?;
     }
-    if task.status != Status::Pending && !linked.is_empty() {
-        let others = Vec::from_iter(linked.iter().map(|other| other.id.as_str())).join(", ");
-        folder.warn(format_args!("task {} was started before {others} was completed", task.id));
+    // Nothing could make it wait any more: its worker completes it as soon as its command ends.
+    if !linked.is_empty()
+        && (task.is_completed() || Hold::of(folder, &task)?.is_some_and(|it| it.is_of_a_worker()))
+    {
+        return Err(task.unavailable().into());
     }
     // A task named on both sides stays a dependency.
     unlinked.retain(|former| !task.dependencies.contains(&former.id));
@@ -142,11 +145,15 @@ pub(crate) fn update(
 }
 
 /// Reads the whole board: trusting `blocks` could strand a dependent for good.
-pub(crate) fn delete(folder: Folder<'_>, part: &TaskId) -> Result<(Plan, Option<Task>), Error> {
+pub(crate) fn delete(
+    folder: Folder<'_>,
+    part: &TaskId,
+    by: &Authority,
+) -> Result<(Plan, Option<Task>), Error> {
     let listing = folder.list()?;
     // An interrupted delete leaves the id in `blocks` alone. It must not pass for part of another.
     let indexed: Vec<_> = listing.tasks().flat_map(|task| task.blocks.clone()).collect();
-    let id = abbreviation::resolve_to_delete(folder, part, &indexed)?;
+    let id = folder.whole_id(part, &indexed)?;
     let task = folder.read(&id)?;
 
     let waiting = listing.tasks().filter(|other| other.dependencies.contains(&id));
@@ -156,19 +163,27 @@ pub(crate) fn delete(folder: Folder<'_>, part: &TaskId) -> Result<(Plan, Option<
     if !dependents.is_empty() {
         return Err(Refusal::HasDependents { task: id, dependents }.into());
     }
-    if task.as_ref().is_some_and(Task::is_completed) {
-        let needs_it = |other: &&Task| {
-            blocks(&other.id)
-                && !other.is_completed()
-                && Notes::read(folder, other).is_ok_and(|notes| notes.inputs().contains(&id))
-        };
-        for other in listing.tasks().filter(needs_it) {
-            folder.warn(format_args!("task {} will no longer get the result of {id}", other.id));
-        }
+    if let Some(task) = task.as_ref().filter(|_| *by != Authority::Force) {
+        refuse_loss_of_result(folder, task, &listing)?;
     }
     let others = listing.cards.into_iter().map(|card| card.task).filter(|it| it.id != id);
     let unlinked: Vec<_> = others.filter_map(|mut it| it.unblock(&id).then_some(it)).collect();
     Ok((Plan::default().delete(folder, &id).replace(folder, &unlinked)?, task))
+}
+
+fn refuse_loss_of_result(folder: Folder<'_>, task: &Task, listing: &Listing) -> Result<(), Error> {
+    if !task.is_completed() || Notes::read(folder, task)?.result(task).is_none() {
+        return Ok(());
+    }
+    let needs_it = |other: &&Task| {
+        !other.is_completed()
+            && Notes::read(folder, other).is_ok_and(|notes| notes.inputs().contains(&task.id))
+    };
+    let dependents: Vec<_> = listing.tasks().filter(needs_it).map(|it| it.id.clone()).collect();
+    if dependents.is_empty() {
+        return Ok(());
+    }
+    Err(Refusal::ResultNeeded { task: task.id.clone(), dependents }.into())
 }
 
 fn set_fields(task: &mut Task, edit: Edit) -> Result<(), Error> {
@@ -221,7 +236,7 @@ fn unlink(
     notes: &mut Notes,
     not_after: &[TaskId],
 ) -> Result<Vec<Task>, Error> {
-    let ids = not_after.iter().map(|part| abbreviation::resolve(folder, part, &task.dependencies));
+    let ids = not_after.iter().map(|part| folder.whole_id(part, &task.dependencies));
     let ids = ids.collect::<Result<BTreeSet<_>, _>>()?;
     task.stop_waiting(|id| ids.contains(id));
     notes.remove_inputs(&ids);

@@ -100,14 +100,35 @@ pub enum Refusal {
         /// Those that wait for it.
         dependents: Vec<TaskId>,
     },
-    /// What was given only abbreviates an id, in a place where that is too dangerous.
-    #[error("there is no task {part}; if you mean {fits}, give its whole id")]
+    /// An unfinished task has yet to use the result of the one to be deleted.
+    #[error("{} will need the result of task {task}; --force deletes it", some_of(dependents))]
+    #[non_exhaustive]
+    ResultNeeded {
+        /// The task.
+        task: TaskId,
+        /// Those that need it.
+        dependents: Vec<TaskId>,
+    },
+    /// The task was completed before, and its dependents may have been told what came of it.
+    #[error("task {0} was completed before, and cannot be given another result")]
+    ResultStands(TaskId),
+    /// Another agent, or a worker, is known to be at work on the task.
+    #[error("{owner} is at work on task {task}; --force takes it away")]
+    #[non_exhaustive]
+    InUse {
+        /// The task.
+        task: TaskId,
+        /// Who has it.
+        owner: String,
+    },
+    /// What was given is only a part of an id that someone chose.
+    #[error("there is no task {part}; if you mean {}, give its whole id", some_of(fits))]
     #[non_exhaustive]
     NotWholeId {
         /// What was asked for.
         part: TaskId,
-        /// The task that it abbreviates.
-        fits: TaskId,
+        /// The ids that start or end with it.
+        fits: Vec<TaskId>,
     },
     /// The task has failed, and nobody has retried it.
     #[error("task {0} has failed; `sidewire task retry` makes it pending again")]

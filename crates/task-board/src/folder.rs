@@ -9,8 +9,7 @@ use team_store::files::Warnings;
 use team_store::record::Record;
 use team_store::{Damage, Team};
 
-use crate::abbreviation;
-use crate::{Authority, Card, Error, Listing, Refusal, Task, TaskId};
+use crate::{Card, Error, Listing, Task, TaskId};
 
 /// The subfolder for what only we keep. Other programs pass over it, as its name starts with a dot.
 const OURS: &str = ".extra";
@@ -78,25 +77,6 @@ impl<'a> Folder<'a> {
         Ok(state_file::probe_link(&self.path(id))?.is_some())
     }
 
-    /// The task with this id, or the one that it abbreviates.
-    pub(crate) fn find(self, part: &TaskId) -> Result<Task, Error> {
-        let task = match self.read(part)? {
-            None => self.read(&abbreviation::resolve(self, part, &[])?)?,
-            exact => exact,
-        };
-        Ok(task.ok_or_else(|| Refusal::NoSuchTask(part.clone()))?)
-    }
-
-    /// As [`find`](Self::find), but a claim is on one task, and never on another whose id is longer.
-    pub(crate) fn find_for(self, id: &TaskId, by: &Authority) -> Result<Task, Error> {
-        match by {
-            Authority::Claim(_) => {
-                Ok(self.read(id)?.ok_or_else(|| Refusal::ClaimEnded(id.clone()))?)
-            }
-            Authority::Owner(_) | Authority::Force => self.find(id),
-        }
-    }
-
     pub(crate) fn is_completed(self, id: &TaskId) -> bool {
         matches!(self.read(id), Ok(Some(task)) if task.is_completed())
     }
@@ -125,28 +105,22 @@ impl<'a> Folder<'a> {
         }
     }
 
-    /// Warns if the task lists dependencies under a key that holds nothing back.
-    pub(crate) fn warn_of_ignored_key(self, task: &Task) {
-        if self.warnings.is_some()
-            && let Some(key) = task.ignored_dependency_key()
-        {
-            let path = self.path(&task.id);
-            let path = path.display();
-            self.warn(format_args!("{path}: \"{key}\" is ignored; the key is \"dependencies\""));
-        }
-    }
-
     /// Reads `STEM.json`, whose name need not be a usable id.
     pub(crate) fn read_file(self, stem: &str) -> Result<Option<Task>, Damage> {
         let path = self.file(stem);
-        match Task::read(Reader::record(), &path)
-            .map_err(|error| Damage::of_reading(&path, &error))?
-        {
-            Some(Task { id, .. }) if id.as_str() != stem => {
-                Err(Damage::unreadable(&path, format_args!("its id is {id}, unlike its name")))
-            }
-            task => Ok(task),
-        }
+        let read = Task::read(Reader::record(), &path);
+        let Some(task) = read.map_err(|error| Damage::of_reading(&path, &error))? else {
+            return Ok(None);
+        };
+        let cause = if task.id.as_str() != stem {
+            format!("its id is {}, unlike its name", task.id)
+        } else if let Some(key) = task.mistaken_dependency_key() {
+            // Such a task would be run before those that its author meant it to wait for.
+            format!("it has \"{key}\", where the key is \"dependencies\"")
+        } else {
+            return Ok(Some(task));
+        };
+        Err(Damage::unreadable(&path, cause))
     }
 
     /// The names of the task files, without `.json`.

@@ -150,14 +150,17 @@ fn a_completion_can_stop_anywhere() {
 
 #[test]
 fn a_delete_can_stop_anywhere() {
-    assert_eq!(interrupt_everywhere(|folder| Ok(editing::delete(folder, &id("e"))?.0)), 1 + 3);
+    assert_eq!(
+        interrupt_everywhere(|folder| Ok(editing::delete(folder, &id("e"), &Authority::Force)?.0)),
+        1 + 3
+    );
 }
 
 #[test]
 fn a_repeated_delete_spares_a_task_whose_id_starts_alike() {
     let left = on_board(|folder| {
         add(folder, "e2", "").unwrap().apply(folder, writer()).unwrap();
-        let delete = || editing::delete(folder, &id("e")).unwrap().0;
+        let delete = || editing::delete(folder, &id("e"), &Authority::Force).unwrap().0;
         cut(delete(), 1, 0).apply(folder, writer()).unwrap();
         delete().apply(folder, writer()).unwrap();
     });

@@ -7,7 +7,7 @@ team_store::keywords! {
         Pending = "pending",
         /// It is claimed.
         InProgress = "in_progress",
-        /// It is done, for good.
+        /// It is done.
         Completed = "completed",
     }
 }
@@ -25,7 +25,7 @@ team_store::keywords! {
         InProgress = "in_progress",
         /// It cannot be claimed until it is retried.
         Failed = "failed",
-        /// It is done, for good.
+        /// It is done.
         Completed = "completed",
     }
 }

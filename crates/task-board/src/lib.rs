@@ -47,6 +47,7 @@
 
 mod abandoned;
 mod abbreviation;
+mod authority;
 mod board;
 mod cycle;
 mod editing;
@@ -67,9 +68,11 @@ mod passages;
 mod plan;
 mod progress;
 mod queue;
+mod removing;
 mod repair;
 mod retrying;
 mod slots;
+mod stuck;
 mod task;
 mod transaction;
 #[cfg(feature = "watch")]
@@ -78,6 +81,7 @@ mod waiting;
 mod worker;
 
 pub use abandoned::AbandonedClaim;
+pub use authority::{Authority, CLAIM_VARIABLE, TASK_VARIABLE};
 pub use board::Board;
 pub use editing::{Edit, NewTask};
 pub use error::{Error, Refusal};
@@ -87,13 +91,14 @@ pub use importing::{Imported, PlanSource};
 pub use inputs::{Briefing, Input};
 pub use job_slot::Concern;
 pub use keywords::{Priority, State, Status};
-pub use listing::{Card, Listing, Stuck, TaskFilter};
+pub use listing::{Card, Listing, TaskFilter};
 pub use liveness::Process;
 pub use next::{Next, NextClaim};
 pub use plan_parser::{Order, Rule};
-pub use progress::{Authority, CLAIM_VARIABLE, Completion, TASK_VARIABLE};
+pub use progress::Completion;
 pub use repair::{Finding, Repair};
 pub use retrying::Retry;
+pub use stuck::Stuck;
 pub use task::Task;
 #[cfg(feature = "watch")]
 pub use waiting::Awaited;

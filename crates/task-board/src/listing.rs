@@ -5,13 +5,11 @@ use std::fmt;
 
 use job_slot::Concern;
 use liveness::Process;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 use state_file::shorten;
 use team_store::Damage;
-use team_store::files::some_of;
 
-use crate::notes::Notes;
-use crate::{Priority, State, Status, Task, TaskId};
+use crate::{Priority, State, Status, Stuck, Task, TaskId};
 
 /// How many characters of a title, a reason or a list of ids go in a task's one line.
 const WIDTH: usize = 100;
@@ -65,16 +63,6 @@ pub struct TaskFilter {
     owner: Option<String>,
 }
 
-/// Unfinished tasks that no worker can move on. It displays as one sentence.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Stuck {
-    /// The tasks that have failed.
-    pub failed: Vec<TaskId>,
-    /// How many tasks are blocked.
-    pub blocked: usize,
-}
-
 impl Card {
     /// Whether the task is pending and waits for nothing.
     pub fn is_ready(&self) -> bool {
@@ -118,12 +106,6 @@ impl Card {
             commit: None,
             saved: None,
         }
-    }
-
-    pub(crate) fn add_notes(&mut self, notes: &Notes) {
-        self.attempts = notes.attempts();
-        self.reason = notes.reason().filter(|_| !self.task.is_completed()).map(str::to_owned);
-        self.result = notes.result(&self.task).map(str::to_owned);
     }
 }
 
@@ -210,6 +192,14 @@ impl Listing {
         Self { cards, damaged }
     }
 
+    pub(crate) fn stuck(&self) -> Stuck {
+        let failed = self.cards.iter().filter(|card| card.task.has_failed());
+        Stuck {
+            failed: failed.map(|card| card.task.id.clone()).collect(),
+            blocked: self.cards.iter().filter(|card| card.state() == State::Blocked).count(),
+        }
+    }
+
     pub(crate) fn damaged_ids(&self) -> impl Iterator<Item = TaskId> {
         self.damaged.iter().filter_map(|damage| damage.path.file_stem()?.to_str()?.parse().ok())
     }
@@ -234,35 +224,6 @@ impl TaskFilter {
         };
         let has_owner = self.owner.is_none() || self.owner.as_deref() == card.task.agent();
         has_owner && self.states.iter().all(is_in)
-    }
-}
-
-impl Stuck {
-    pub(crate) fn among(cards: &[Card]) -> Self {
-        let failed = cards.iter().filter(|card| card.task.has_failed());
-        Self {
-            failed: failed.map(|card| card.task.id.clone()).collect(),
-            blocked: cards.iter().filter(|card| card.state() == State::Blocked).count(),
-        }
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.failed.is_empty() && self.blocked == 0
-    }
-}
-
-impl fmt::Display for Stuck {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let blocked = match self.blocked {
-            1 => "1 task is blocked".to_owned(),
-            count => format!("{count} tasks are blocked"),
-        };
-        f.write_str("nothing more can be done: ")?;
-        match (self.failed.as_slice(), self.blocked) {
-            ([], _) => write!(f, "{blocked}, and `sidewire task repair` may say why"),
-            (failed, 0) => write!(f, "{} failed", some_of(failed)),
-            (failed, _) => write!(f, "{} failed, and {blocked}", some_of(failed)),
-        }
     }
 }
 

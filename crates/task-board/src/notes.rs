@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use team_store::{Damage, Timestamp, record};
 
 use crate::folder::{Folder, NOTES};
-use crate::{Error, Task, TaskId};
+use crate::{Card, Error, Task, TaskId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -177,5 +177,13 @@ impl Notes {
     fn edit(&mut self) -> &mut Stored {
         self.is_changed = true;
         &mut self.stored
+    }
+}
+
+impl Card {
+    pub(crate) fn add_notes(&mut self, notes: &Notes) {
+        self.attempts = notes.attempts();
+        self.reason = notes.reason().filter(|_| !self.task.is_completed()).map(str::to_owned);
+        self.result = notes.result(&self.task).map(str::to_owned);
     }
 }

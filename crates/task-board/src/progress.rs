@@ -2,36 +2,16 @@
 
 use indexmap::IndexSet;
 use state_file::{MAX_RECORD_BYTES, shorten};
-use team_store::files::some_of;
-use team_store::{AgentId, Damage, Env, Scope, Timestamp};
+use team_store::{AgentId, Damage, Timestamp};
 
 use crate::folder::Folder;
 use crate::holds::{self, ClaimHolder};
 use crate::notes::Notes;
 use crate::plan::{self, Plan, Step};
-use crate::{Card, Error, Refusal, Status, Task, TaskId, groups};
-
-/// Gives a worker's command the id of its task.
-pub const TASK_VARIABLE: &str = "SIDEWIRE_TASK";
-
-/// Gives a worker's command the token of the claim on its task.
-pub const CLAIM_VARIABLE: &str = "SIDEWIRE_CLAIM";
+use crate::{Authority, Card, Error, Refusal, Status, Task, TaskId, groups};
 
 /// How many characters of the reason for a failure are kept.
 const MAX_REASON: usize = 4000;
-
-/// By what right a caller completes a task, or marks it as failed.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Authority {
-    /// This agent has claimed it.
-    Owner(AgentId),
-    /// The caller works under the one claim that this token names, as `$SIDEWIRE_CLAIM` does. A
-    /// later claim is another claim, even if its owner has the same name.
-    Claim(String),
-    /// None is needed.
-    Force,
-}
 
 /// The outcome of [`Board::complete`](crate::Board::complete). Its JSON is that of the task, with
 /// its `result` if it has one.
@@ -64,43 +44,6 @@ pub(crate) struct Claimant<'a> {
 pub(crate) enum IfBlocked {
     Refuse,
     Warn,
-}
-
-/// If the caller is a worker's command: the id of its task, and the token of the claim on it.
-pub(crate) fn workers_claim(env: &Env) -> Option<(String, String)> {
-    env.text(TASK_VARIABLE).zip(env.text(CLAIM_VARIABLE))
-}
-
-impl Authority {
-    /// The right of the caller in `scope` to finish `task`. A command that a worker runs for that
-    /// task has the worker's claim, whatever its own name is.
-    ///
-    /// # Errors
-    /// If nothing says who the caller is.
-    pub fn of(scope: &Scope, task: &TaskId) -> Result<Self, Error> {
-        match workers_claim(scope.store().env()) {
-            Some((id, token)) if id == task.as_str() => Ok(Self::Claim(token)),
-            _ => Ok(Self::Owner(scope.caller()?)),
-        }
-    }
-
-    pub(crate) fn covers(&self, task: &Task) -> bool {
-        match self {
-            Self::Owner(agent) => task.agent() == Some(agent.as_str()),
-            Self::Claim(token) => task.claim_token().as_ref() == Some(token),
-            Self::Force => true,
-        }
-    }
-
-    /// Refuses a task that is not in the caller's hands.
-    fn require(&self, task: &Task) -> Result<(), Refusal> {
-        match self {
-            Self::Force => Ok(()),
-            _ if task.is_claimed() && self.covers(task) => Ok(()),
-            Self::Claim(_) if !self.covers(task) => Err(Refusal::ClaimEnded(task.id.clone())),
-            _ => Err(task.clone().unavailable()),
-        }
-    }
 }
 
 impl std::fmt::Display for Completion {
@@ -139,7 +82,6 @@ pub(crate) fn claim(
     completed.mark_completed(now);
     plan::encode(&completed)?;
 
-    folder.warn_of_ignored_key(&task);
     let plan = match claimant.holder {
         Some(holder) => holds::record(folder, &task, holder)?,
         None => Plan::default(),
@@ -175,7 +117,7 @@ pub(crate) fn complete(
     let is_repeat = task.is_completed();
     if !is_repeat {
         by.require(&task)?;
-        warn_of_unmet_dependencies(folder, &mut task);
+        require_dependencies(folder, &mut task, by)?;
         task.mark_completed(now);
     } else if matches!(by, Authority::Claim(_)) && !by.covers(&task) {
         return Err(Refusal::ClaimEnded(task.id).into());
@@ -256,16 +198,22 @@ pub(crate) fn count_attempt(
     Ok((Plan::default().note(folder, [&notes])?, ()))
 }
 
-fn warn_of_unmet_dependencies(folder: Folder<'_>, task: &mut Task) {
-    let unmet = folder.card(task.clone()).waiting_for;
-    if unmet.is_empty() {
-        return;
+/// What follows a task must not become ready before all that it waits for is done, unless someone
+/// has forced the claim or forces this. A worker's task cannot be given a dependency while it runs.
+fn require_dependencies(
+    folder: Folder<'_>,
+    task: &mut Task,
+    by: &Authority,
+) -> Result<(), Refusal> {
+    let waiting_for = folder.card(task.clone()).waiting_for;
+    if waiting_for.is_empty() {
+        return Ok(());
     }
-    let (id, unmet) = (&task.id, some_of(&unmet));
-    folder.warn(format_args!("task {id} is completed although it still waits for {unmet}"));
-    if task.status == Status::Pending {
-        task.warn_of_dependencies();
+    if matches!(by, Authority::Owner(_)) && task.warning.is_none() {
+        return Err(Refusal::Blocked { task: task.id.clone(), waiting_for });
     }
+    task.warn_of_dependencies();
+    Ok(())
 }
 
 pub(crate) fn check_result(text: &str) -> Result<&str, Error> {
@@ -287,10 +235,7 @@ fn notes_with_result(
     match notes.result(task) {
         None if by.covers(task) => notes.set_result(task, text),
         Some(stored) if stored == text => {}
-        _ => folder.warn(format_args!(
-            "task {} was completed before, so this result is not kept",
-            task.id
-        )),
+        _ => return Err(Refusal::ResultStands(task.id.clone()).into()),
     }
     Ok(notes)
 }

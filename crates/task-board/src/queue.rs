@@ -121,7 +121,7 @@ impl Queue {
             has_more: false,
             claimed: claimed.map(|task| task.id.clone()).collect(),
             missing: missing_ids(&listing),
-            stuck: Some(Stuck::among(&listing.cards)),
+            stuck: Some(listing.stuck()),
             damaged_stems: listing.damaged.iter().filter_map(stem).collect(),
             damaged: listing.damaged,
             is_changed: true,

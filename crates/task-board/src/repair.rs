@@ -76,7 +76,6 @@ pub(crate) fn repair(folder: Folder<'_>, listing: &Listing) -> Result<(Plan, Rep
 
     let mut dependents: HashMap<&TaskId, IndexSet<&TaskId>> = HashMap::new();
     for card in &listing.cards {
-        folder.warn_of_ignored_key(&card.task);
         for id in &card.waiting_for {
             dependents.entry(id).or_default().insert(&card.task.id);
             if !exists(id) {

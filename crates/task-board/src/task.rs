@@ -13,7 +13,7 @@ use crate::{Priority, Refusal, Status, TaskId};
 const FAILED_BY: &str = "failed/";
 
 /// Keys under which people and other tools write dependencies, and which mean nothing here.
-const IGNORED_DEPENDENCY_KEYS: [&str; 8] =
+const MISTAKEN_DEPENDENCY_KEYS: [&str; 8] =
     ["depends_on", "dependsOn", "depends", "blockedBy", "blocked_by", "after", "deps", "needs"];
 
 /// One piece of work, as stored in `ID.json`.
@@ -118,13 +118,13 @@ impl Task {
         self.updated_at = Some(now);
     }
 
-    /// A key in which its author seems to have listed dependencies, other than `dependencies`.
-    pub(crate) fn ignored_dependency_key(&self) -> Option<&'static str> {
-        if self.is_completed() || self.unknown == UnknownFields::default() {
+    /// While it is pending: a key in which its author seems to have listed dependencies, other than `dependencies`.
+    pub(crate) fn mistaken_dependency_key(&self) -> Option<&'static str> {
+        if self.status != Status::Pending || self.unknown == UnknownFields::default() {
             return None;
         }
         let fields = serde_json::to_value(&self.unknown).ok()?;
-        IGNORED_DEPENDENCY_KEYS.into_iter().find(|key| match &fields[key] {
+        MISTAKEN_DEPENDENCY_KEYS.into_iter().find(|key| match &fields[key] {
             Value::Array(ids) => !ids.is_empty(),
             Value::String(id) => !id.is_empty(),
             other => other.is_number(),

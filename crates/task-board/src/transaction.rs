@@ -49,7 +49,6 @@ pub(crate) fn list(folder: Folder<'_>) -> Result<Listing, Error> {
     with_files.extend(folder.ids_in(HOLDS)?);
     with_files.sort_unstable();
     for card in listing.cards.iter_mut().filter(|card| !card.task.is_completed()) {
-        folder.warn_of_ignored_key(&card.task);
         if with_files.binary_search(&card.task.id).is_ok() {
             fill_in(folder, card);
         }

@@ -92,7 +92,7 @@ impl Scope {
     /// If it cannot be made.
     pub fn create_team_if_absent(&self) -> Result<(), Error> {
         let name = match self.team() {
-            Err(Error::Refused(Refusal::NoSuchTeam(name))) => name,
+            Err(Error::Refused(Refusal::NoSuchTeam(name))) => name.parse()?,
             Err(Error::Refused(Refusal::NoTeams(_))) => team_name_for(&self.repo)?,
             _ => return Ok(()),
         };

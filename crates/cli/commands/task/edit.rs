@@ -1,5 +1,6 @@
 use clap::Args;
-use task_board::{Board, Edit, NewTask, Priority, TaskId};
+use task_board::{Authority, Board, Edit, NewTask, Priority, TaskId};
+use team_store::Scope;
 
 use crate::frame::{Context, Exit, Outcome};
 
@@ -25,7 +26,7 @@ pub(super) struct Add {
 #[derive(Args, Debug)]
 #[command(after_help = task_example!("sidewire task update build --priority high"))]
 pub(super) struct Update {
-    /// The task's id, or either end of it
+    /// The task's id; of a generated one, either end will do
     id: TaskId,
     #[command(flatten)]
     changes: Changes,
@@ -56,6 +57,9 @@ struct Changes {
 pub(super) struct Delete {
     /// The task's id; of a generated one, either end will do
     id: TaskId,
+    /// Even if another is at work on it, or has yet to use its result
+    #[arg(long)]
+    force: bool,
 }
 
 impl Add {
@@ -79,8 +83,9 @@ impl Update {
 }
 
 impl Delete {
-    pub(super) fn run(self, board: Board<'_>, cx: &mut Context) -> Outcome {
-        let task = board.delete(&self.id)?;
+    pub(super) fn run(self, board: Board<'_>, scope: &Scope, cx: &mut Context) -> Outcome {
+        let by = if self.force { Authority::Force } else { Authority::of_anyone(scope)? };
+        let task = board.delete(&self.id, &by)?;
         let id = task.as_ref().map_or(&self.id, |task| &task.id);
         cx.show(&task, format_args!("deleted {id}"));
         Ok(Exit::Yes)

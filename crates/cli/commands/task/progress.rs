@@ -15,7 +15,7 @@ use crate::frame::{Context, Exit, Failure, Outcome, TimeoutArgs, duration};
     "done",
 ))]
 pub(super) struct Claim {
-    /// The task's id, or either end of it
+    /// The task's id; of a generated one, either end will do
     #[arg(group = "which")]
     id: Option<TaskId>,
     /// Even if its dependencies are not completed
@@ -35,7 +35,7 @@ pub(super) struct Claim {
     "sidewire task complete build --result 'see dist/' --as ann",
 ))]
 pub(super) struct Complete {
-    /// The task's id, or either end of it
+    /// The task's id; of a generated one, either end will do
     id: TaskId,
     /// What came of it, for the tasks that depend on it; - takes it from stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -51,7 +51,7 @@ pub(super) struct Complete {
     "sidewire task fail build --reason 'no compiler' --as ann",
 ))]
 pub(super) struct Fail {
-    /// The task's id, or either end of it
+    /// The task's id; of a generated one, either end will do
     id: TaskId,
     /// Why it failed; - takes it from stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -95,17 +95,21 @@ pub(super) struct Wait {
 }
 
 #[derive(Args, Debug)]
-#[group(required = true, multiple = false)]
+#[command(group = ArgGroup::new("which").required(true))]
 #[command(after_help = task_example!(
     "sidewire task claim build --as ann",
     "sidewire task release --owner ann",
 ))]
 pub(super) struct Release {
-    /// The task's id, or either end of it
+    /// The task's id; of a generated one, either end will do
+    #[arg(group = "which")]
     id: Option<TaskId>,
     /// Every task that this agent has in progress
-    #[arg(long, value_name = "AGENT")]
+    #[arg(long, value_name = "AGENT", group = "which")]
     owner: Option<AgentId>,
+    /// Even if another agent or a worker is at work on it
+    #[arg(long)]
+    force: bool,
 }
 
 impl Claim {
@@ -184,13 +188,14 @@ impl Wait {
 }
 
 impl Release {
-    pub(super) fn run(self, board: Board<'_>, cx: &mut Context) -> Outcome {
+    pub(super) fn run(self, board: Board<'_>, scope: &Scope, cx: &mut Context) -> Outcome {
+        let by = if self.force { Authority::Force } else { Authority::of_anyone(scope)? };
         if let Some(id) = &self.id {
-            let task = board.release(id)?;
+            let task = board.release(id, &by)?;
             cx.show(&task, format_args!("released {}", task.id));
         }
         if let Some(owner) = &self.owner {
-            let released = board.release_all(owner)?;
+            let released = board.release_all(owner, &by)?;
             let ids: Vec<_> = released.tasks().map(|task| task.id.as_str()).collect();
             let ids = if ids.is_empty() { "nothing" } else { &ids.join(", ") };
             cx.show(&released, format_args!("released {ids}"));

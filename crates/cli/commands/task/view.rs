@@ -23,7 +23,7 @@ pub(super) struct List {
 #[derive(Args, Debug)]
 #[command(after_help = task_example!("sidewire task show build"))]
 pub(super) struct Show {
-    /// The task's id, or either end of it
+    /// The task's id; of a generated one, either end will do
     id: TaskId,
     /// Print it with the results of its dependencies, as text for a prompt
     #[arg(long)]

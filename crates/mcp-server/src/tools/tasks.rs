@@ -1,6 +1,6 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
-use task_board::{Board, Error, NewTask, Priority, Refusal, State, TaskFilter, TaskId};
+use task_board::{Authority, Board, Error, NewTask, Priority, Refusal, State, TaskFilter, TaskId};
 
 use super::Run;
 use crate::context::Context;
@@ -136,7 +136,9 @@ impl Run for Claim {
             reply = reply
                 .note("list_tasks with this id and inputs gives the results that it builds on");
         }
-        Ok(reply.unless_written(move || drop(Board::of(&team).release(&task.id))))
+        Ok(reply.unless_written(move || {
+            drop(Board::of(&team).release(&task.id, &Authority::Owner(me)))
+        }))
     }
 }
 

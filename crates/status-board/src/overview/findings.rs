@@ -27,7 +27,9 @@ pub(super) fn problems_in(overview: &Overview) -> Vec<Problem> {
 pub(super) fn of_concern(job: &str, concern: &Concern, log: Option<String>) -> Problem {
     let (kind, sentence) = match concern {
         // One limit holds many jobs back, and is one problem.
-        Concern::Limited(sentence) => return Problem::new(ProblemKind::UsageLimit, sentence),
+        Concern::Limited(sentence) => {
+            return Problem::new(ProblemKind::UsageLimit, format_args!("work {sentence}"));
+        }
         Concern::Silent(sentence) => (ProblemKind::AgentStalled, sentence),
         Concern::Landing(sentence) => (ProblemKind::LandingWaits, sentence),
     };

@@ -68,7 +68,7 @@ fn a_file_of_a_newer_version_is_refused_and_kept() {
     demo.write("tasks/demo/.extra/notes/a", r#"{"version": 2}"#);
     let before = demo.files();
     let error = demo.board().fail(&the("a"), &Authority::Force, "red").unwrap_err();
-    assert!(error.to_string().contains("newer sidewire"), "{error}");
+    assert!(error.to_string().contains("upgrade sidewire"), "{error}");
     assert_eq!(demo.files(), before);
 }
 

@@ -48,6 +48,8 @@ struct Item {
     /// Every dependency, completed or not.
     inputs: BTreeSet<Id>,
     has_failed: bool,
+    /// It was claimed by force while it waited, and has waited ever since.
+    is_forced: bool,
     result: Option<u8>,
     /// Taken from the board, because an import chooses these itself.
     created: Option<Timestamp>,
@@ -72,8 +74,10 @@ impl Model {
             Operation::Update { id, ref after, ref not_after } => {
                 self.unfinished(not_after).filter(|_| !after.contains(&id))?;
                 let more = self.unfinished(after)?;
-                let Item { waits_for, inputs, .. } = self.0.get_mut(&id)?;
+                let Item { waits_for, inputs, status, is_forced, .. } = self.0.get_mut(&id)?;
+                (*status != Status::Completed || more.is_subset(waits_for)).then_some(())?;
                 waits_for.retain(|other| !not_after.contains(other));
+                *is_forced &= !waits_for.is_empty();
                 waits_for.extend(more);
                 inputs.retain(|other| !not_after.contains(other));
                 inputs.extend(after);
@@ -81,6 +85,7 @@ impl Model {
             Operation::Claim { id, agent, force } => {
                 let item = self.0.get_mut(&id).filter(|item| item.status == Status::Pending)?;
                 (force || item.waits_for.is_empty()).then_some(())?;
+                item.is_forced = !item.waits_for.is_empty();
                 (item.status, item.owner) = (Status::InProgress, Some(agent));
             }
             Operation::ClaimNext(agent) => {
@@ -91,10 +96,20 @@ impl Model {
             Operation::Complete { id, agent, result } => {
                 let item = self.0.get_mut(&id)?;
                 let allowed = agent.is_none() || (agent == item.owner && !item.has_failed);
-                (allowed || item.status == Status::Completed).then_some(())?;
+                if item.status == Status::Completed {
+                    let is_first = item.result.is_none() && allowed;
+                    (result.is_none() || result == item.result || is_first).then_some(())?;
+                } else {
+                    let is_free = item.waits_for.is_empty() || item.is_forced || agent.is_none();
+                    (allowed && is_free).then_some(())?;
+                    item.is_forced = !item.waits_for.is_empty();
+                }
                 (item.status, item.has_failed) = (Status::Completed, false);
                 item.result = item.result.or(result.filter(|_| allowed));
-                self.0.values_mut().for_each(|item| item.waits_for.retain(|other| *other != id));
+                for item in self.0.values_mut() {
+                    item.waits_for.remove(&id);
+                    item.is_forced &= !item.waits_for.is_empty();
+                }
             }
             Operation::Fail(id, agent) => {
                 let item = self.0.get_mut(&id).filter(|item| item.status != Status::Completed)?;
@@ -158,6 +173,7 @@ impl Item {
             waits_for,
             inputs,
             has_failed: false,
+            is_forced: false,
             result: None,
             created: None,
         }
@@ -204,8 +220,8 @@ fn perform(board: Board<'_>, operation: &Operation) -> bool {
             let json = serde_json::Value::from_iter(new.map(entry)).to_string();
             PlanSource::from_text("plan", &json).map_or(Ok(()), |plan| board.import(plan).map(drop))
         }
-        Operation::Release(id) => board.release(&task(id)).map(drop),
-        Operation::Delete(id) => board.delete(&task(id)).map(drop),
+        Operation::Release(id) => board.release(&task(id), &Authority::Force).map(drop),
+        Operation::Delete(id) => board.delete(&task(id), &Authority::Force).map(drop),
     };
     assert!(matches!(result, Ok(()) | Err(Error::Refused(_))), "{result:?}");
     result.is_ok()
@@ -230,6 +246,7 @@ fn assert_agree(board: Board<'_>, model: &mut Model) {
             waits_for: task.dependencies.iter().map(number).collect(),
             inputs: model.0[&id].inputs.clone(),
             has_failed: task.has_failed(),
+            is_forced: task.warning.is_some(),
             result: briefing.card.result.map(|text| text.parse().unwrap()),
             created: Some(task.created_at),
         };

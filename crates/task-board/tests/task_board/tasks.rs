@@ -19,17 +19,19 @@ fn a_generated_id_is_the_time_and_eight_hex_digits() {
 }
 
 #[test]
-fn either_end_of_an_id_will_do_unless_it_fits_several() {
+fn either_end_of_a_generated_id_will_do_unless_it_fits_several() {
     let demo = Demo::new();
-    for id in ["api", "api-docs", "cli-docs"] {
+    let [first, second] = ["1798000000000-0a1b2c3d", "1798000000001-ffffffff"];
+    for id in [first, second, "api-docs"] {
         demo.add(id, "");
     }
-    for (part, id) in [("api", "api"), ("api-", "api-docs"), ("li-docs", "cli-docs")] {
+    for (part, id) in [("2c3d", first), ("1798000000001", second)] {
         assert_eq!(demo.task(part).id.as_str(), id);
     }
-    let several = demo.board().get(&the("docs")).unwrap_err();
-    assert_eq!(several.to_string(), "\"docs\" fits several tasks: api-docs, cli-docs");
-    assert_eq!(refusal(demo.board().get(&the("doc"))), "there is no task doc");
+    let several = demo.board().get(&the("1798")).unwrap_err();
+    assert_eq!(several.to_string(), format!("\"1798\" fits several tasks: {first}, {second}"));
+    assert_eq!(refusal(demo.board().get(&the("c3d"))), "there is no task c3d");
+    assert!(refusal(demo.board().get(&the("docs"))).contains("if you mean api-docs"));
 }
 
 #[test]
@@ -108,7 +110,10 @@ fn releasing_an_owner_frees_only_what_it_has_in_progress() {
     }
     board.complete(&the("a"), &Authority::Owner(the("ann")), None).unwrap();
 
-    assert_eq!(board.release_all(&the("ann")).unwrap().cards.len(), 1);
+    assert_eq!(
+        board.release_all(&the("ann"), &task_board::Authority::Anonymous).unwrap().cards.len(),
+        1
+    );
     let statuses = ["a", "b", "c"].map(|id| demo.task(id).status);
     assert_eq!(statuses, [Status::Completed, Status::Pending, Status::InProgress]);
     assert_eq!((demo.task("b").owner, demo.task("b").claimed_at), (None, None));
@@ -141,11 +146,17 @@ fn a_damaged_task_is_named_and_kept_and_blocks_only_its_dependents() {
     demo.write("tasks/demo/bad.json", "{");
     let path = demo.path("tasks/demo/bad.json");
 
-    assert_eq!(refusal(board.delete(&the("a"))), "task a is a dependency of c, bad");
+    assert_eq!(
+        refusal(board.delete(&the("a"), &task_board::Authority::Anonymous)),
+        "task a is a dependency of c, bad"
+    );
     let done = board.complete(&the("a"), &Authority::Force, None).unwrap();
     assert_eq!((done.now_ready, &done.damaged[0].path), (ids("c"), &path));
     assert_eq!(board.get(&the("d")).unwrap().waiting_for, ids("bad"));
-    assert!(matches!(board.delete(&the("bad")), Err(Error::Damaged(_))));
+    assert!(matches!(
+        board.delete(&the("bad"), &task_board::Authority::Anonymous),
+        Err(Error::Damaged(_))
+    ));
     let new = NewTask::titled("t").id(the::<TaskId>("bad"));
     assert_eq!(refusal(board.add(new)), "task bad already exists");
 

@@ -54,7 +54,9 @@ impl Demo {
     }
 
     pub(crate) fn files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
-        files_under(self.root.path())
+        let mut files = files_under(self.root.path());
+        files.remove(&self.path(".gitignore"));
+        files
     }
 }
 
