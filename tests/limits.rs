@@ -22,11 +22,11 @@ const NAME_TAKERS: &[&str] = &[
     "interband-write $NAME c k a=1",
     "interband-write n $NAME k a=1",
     "interband-write n c $NAME a=1",
-    "sidewire interband read n c $NAME",
+    "sidewire interband show n c $NAME",
     "swarm-signal s/.signals/$NAME --status fail",
     "swarm-verify expect s $NAME",
     "swarm-verify run s $NAME --stdout out.md -- echo findings",
-    "sidewire signal emit message hi --project p --agent ${NAME#xx}",
+    "sidewire signal emit message hi --project p --as ${NAME#xx}",
     "sidewire sentinel claim $NAME",
     "sidewire throttle $NAME --every 0",
     "sidewire cache get c/$NAME --ttl 1m -- echo",
@@ -44,9 +44,9 @@ const NAME_TAKERS: &[&str] = &[
 /// Each takes a hook's JSON on stdin, and answers yes when they are run in this order.
 const HOOK_TAKERS: &[&str] = &[
     "interband-write n c {session} a=1 --hook",
-    "sidewire interband read n c {session} --hook",
+    "sidewire interband show n c {session} --hook",
     "sidewire interband path n c {session} --hook",
-    "sidewire signal emit message hi --agent a --hook",
+    "sidewire signal emit message hi --as a --hook",
     "sidewire sentinel claim s-{session} --hook",
     "sidewire sentinel check s-{session} --hook",
     "sidewire sentinel clear s-{session} --hook",
@@ -60,7 +60,7 @@ const HOOK_TAKERS: &[&str] = &[
     "sidewire mutex release m-{session} --pid 1 --hook",
     "sidewire lock run l-{session} --hook -- cmp - input",
     "sidewire phase set b planned --hook",
-    "sidewire phase get b --hook",
+    "sidewire phase show b --hook",
     "sidewire inflight write a=b --hook",
 ];
 
@@ -107,7 +107,7 @@ fn a_huge_file_is_named_and_left_alone() {
     let sandbox = Sandbox::new();
     sandbox.ok(TEAM);
     let huge = [
-        (ENVELOPE, "sidewire interband read n c k", 3),
+        (ENVELOPE, "sidewire interband show n c k", 3),
         (ENVELOPE, "sidewire interband list", 0),
         ("s/.signals/w.done", "swarm-verify status s", 1),
         ("s/.signals/w.done", "swarm-verify summary s", 0),
@@ -117,7 +117,7 @@ fn a_huge_file_is_named_and_left_alone() {
         ("/tmp/m/owner.json", "sidewire mutex run m -- true", 3),
         (".clavain/checkpoint.json", "sidewire checkpoint show", 3),
         (".clavain/checkpoint.json", "sidewire checkpoint write --bead b --phase p --step s", 3),
-        (".clavain/scratch/handoff.md", "sidewire handoff latest", 3),
+        (".clavain/scratch/handoff.md", "sidewire handoff show", 3),
         (".clavain/scratch/inflight-agents.json", "sidewire inflight take", 3),
         ("docs/plans/p.md", "sidewire phase set b planned --artifact docs/plans/p.md", 3),
         (TASK, "sidewire task list", 0),
@@ -151,11 +151,16 @@ fn a_record_has_at_most_1_mib() {
         (
             "input",
             r#"{"a":"@"}"#,
-            "interband-write n c k <input && sidewire interband read n c k",
+            "interband-write n c k <input && sidewire interband show n c k",
             3,
         ),
-        ("input", "@", "sidewire handoff write <input && sidewire handoff latest", 3),
-        ("s/.signals/w.done", "path: .git\nsize: 1\nnote: @\n", "swarm-verify status s", 1),
+        ("input", "@", "sidewire handoff write <input && sidewire handoff show", 3),
+        (
+            "s/.signals/w.done",
+            "path: .git\nsize: 1\nstatus: ok\nnote: @\n",
+            "swarm-verify status s",
+            1,
+        ),
         (".clavain/checkpoint.json", r#"{"bead":"@"}"#, "sidewire checkpoint show", 3),
         (TASK, &task, "sidewire task show x", 3),
     ];
@@ -229,12 +234,18 @@ fn json_may_nest_127_deep_and_no_depth_is_a_crash() {
             "input",
             r#"{"a":@}"#,
             2,
-            "interband-write n c k <input && sidewire interband read n c k",
+            "interband-write n c k <input && sidewire interband show n c k",
             3,
         ),
         ("input", r#"{"a":@}"#, 1, "sidewire throttle t --every 0 --hook <input", 3),
         ("input", r#"{"a":@}"#, 1, "sidewire hook event <input", 0),
-        ("s/.signals/w.done", r#"{"path":".git","size":1,"a":@}"#, 1, "swarm-verify status s", 1),
+        (
+            "s/.signals/w.done",
+            r#"{"path":".git","size":1,"status":"ok","a":@}"#,
+            1,
+            "swarm-verify status s",
+            1,
+        ),
         (".clavain/checkpoint.json", r#"{"a":@}"#, 1, step, 3),
         (
             ".clavain/scratch/inflight-agents.json",

@@ -18,7 +18,7 @@ fn mail_comes_once_at_a_prompt_a_tool_call_or_a_turn_s_end() {
         assert!(text.contains("not by your user"));
         assert_eq!(ann.told(event, json!({})), "");
     }
-    assert!(sandbox.ok("sidewire signal latest --agent ann").contains("mail from bob"));
+    assert!(sandbox.ok("sidewire signal show --as ann").contains("mail from bob"));
 }
 
 #[test]

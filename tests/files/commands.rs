@@ -172,7 +172,7 @@ fn force_takes_anothers_reservation_and_tells_the_holder() {
 #[test]
 fn an_agent_that_has_joined_interlock_signals_under_that_id() {
     let latest = Sandbox::new().ok("export INTERMUTE_AGENT_ID=id-7 SIDEWIRE_AGENT=ann
-        sidewire files reserve a; sidewire files release; sidewire signal latest");
+        sidewire files reserve a; sidewire files release; sidewire signal show");
     assert!(latest.ends_with("id-7 unlock: released a\n"), "{latest}");
 }
 

@@ -94,6 +94,7 @@ fn run_fails_without_a_new_output_unless_an_unchanged_one_is_allowed() {
     let ran = Sandbox::new().sh("
         exec 2>log; swarm-verify run s a --path absent -- true; echo $?
         echo old >b.md; swarm-verify run s b --path b.md -- true; echo $?
-        swarm-verify run s b --path b.md --allow-unchanged -- true; echo $?; swarm-verify count s");
-    assert_eq!(ran.stdout, "1\n1\n0\n1\n");
+        swarm-verify run s b --path b.md --allow-unchanged -- true; echo $?
+        swarm-verify count s; swarm-verify count s --trust");
+    assert_eq!(ran.stdout, "1\n1\n0\n1\n1\n");
 }

@@ -23,7 +23,6 @@ enum Command {
     /// Add a short line to this agent's log, for status lines to show
     Emit(Emit),
     /// Print this agent's last signal; exit 1 if there is none
-    #[command(alias = "latest")]
     Show(Show),
     /// Print the signals of all the project's agents, oldest first
     Tail(Tail),

@@ -27,7 +27,6 @@ enum Command {
     #[command(about = Write::ABOUT)]
     Write(Write),
     /// Print a message's payload; exit 1 if it is absent or too old
-    #[command(alias = "read")]
     Show(read::Read),
     /// Print each message of a channel as it changes
     Watch(read::Watch),

@@ -23,7 +23,6 @@ enum Command {
     Write(Write),
     /// Print the latest handoff; exit 1 if there is none
     #[command(after_help = example!("sidewire handoff show || echo 'a fresh start'"))]
-    #[command(alias = "latest")]
     Show,
 }
 

@@ -23,7 +23,6 @@ enum Command {
     /// Move a piece of work to a phase; exit 1 if it may not go there
     Set(Set),
     /// Print the phase of a piece of work; exit 1 if it has none
-    #[command(alias = "get")]
     Show(Show),
     /// Exit 0 if work may move from one phase to another, and 1 if not
     Check(Check),

@@ -30,8 +30,8 @@ pub(crate) struct Claim {
     pub(crate) has_fields: bool,
     /// Whether it was written after the session's `.trace`, and names another trace.
     pub(crate) is_of_another_trace: bool,
-    /// Whether it has a field of the worker's own making, which might name an output.
-    pub(crate) has_other_fields: bool,
+    /// Whether it has a `path`, even an empty one, or a field of the worker's own making.
+    pub(crate) may_name_output: bool,
     pub(crate) created_at: Option<SystemTime>,
     pub(crate) modified: SystemTime,
     /// Whether more may be on its way: it lacks a status or its last newline, or does not parse.
@@ -108,7 +108,7 @@ impl Claim {
             run: None,
             has_fields: false,
             is_of_another_trace: false,
-            has_other_fields: false,
+            may_name_output: false,
             created_at: None,
             modified: SystemTime::UNIX_EPOCH,
             looks_unfinished: false,

@@ -125,8 +125,12 @@ fn fill_in(claim: &mut Claim, fields: &Fields<'_>, places: &Places) {
     claim.has_fields = fields.get("path").or(fields.get("status")).is_some();
     claim.looks_unfinished |=
         !claim.is_fail_file && fields.get("status").or(fields.get("success")).is_none();
-    claim.has_other_fields = fields.iter().any(|(key, _)| {
-        !STANDARD_KEYS.iter().chain(&["success"]).any(|known| known.eq_ignore_ascii_case(key))
+    claim.may_name_output = fields.iter().any(|(key, _)| {
+        key.eq_ignore_ascii_case("path")
+            || !STANDARD_KEYS
+                .iter()
+                .chain(&["success"])
+                .any(|known| known.eq_ignore_ascii_case(key))
     });
 
     let error = fields.get("error").map(str::to_owned);

@@ -44,7 +44,12 @@ impl Outcome {
             Some((key, value)) => {
                 let line = if key == PROSE { value.to_owned() } else { format!("{key}: {value}") };
                 let line = shorten(line.lines().next().unwrap_or_default().trim_end(), 80);
-                Self::Unclear(format!("its signal is no plain success: it says \"{line}\""))
+                let fault = if contradicts_success(key, value) {
+                    "is no plain success"
+                } else {
+                    "gives no status"
+                };
+                Self::Unclear(format!("its signal {fault}: it says \"{line}\""))
             }
         }
     }

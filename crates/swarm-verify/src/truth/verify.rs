@@ -138,7 +138,9 @@ fn output_fault(
         return fault("with no exact size", RESIGNAL);
     }
     // What a `run` saw is part of the signal's word, so it holds even when that is trusted.
-    if criteria.trust && stale.is_none() {
+    let allows_empty = criteria.allow_empty || run.is_some_and(|run| run.allows_empty);
+    let saw_nothing = run.is_some() && claim.stated_size == Some(0) && !allows_empty;
+    if criteria.trust && stale.is_none() && !saw_nothing {
         worker.size = claim.stated_size.or_else(|| Some(claim.stat_output(places)?.len()));
         return None;
     }
@@ -152,7 +154,6 @@ fn output_fault(
     worker.output_id = Some((found.dev(), found.ino()));
 
     let is_empty = size == 0 && !found.is_dir();
-    let allows_empty = criteria.allow_empty || run.is_some_and(|run| run.allows_empty);
     if is_empty && (!allows_empty || stale == Some(Stale::Refused)) {
         return fault("which is empty", RERUN);
     }
@@ -198,7 +199,7 @@ fn fault_without_output(
     if claim.run.is_some() {
         return None;
     }
-    if criteria.strict || claim.has_other_fields && !criteria.trust {
+    if criteria.strict || claim.may_name_output && !criteria.trust {
         return Some(("claims success, and gives no path".to_owned(), RESIGNAL));
     }
     let cause = "it names no output, so it cannot be verified";

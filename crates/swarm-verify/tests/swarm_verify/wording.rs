@@ -87,7 +87,12 @@ fn a_success_without_a_path_must_be_bare() {
     for bare in ["", "\n", "done\n", "status: success\n", r#"{"success":true}"#] {
         assert_eq!(worker(bare).state, State::Done, "{bare}");
     }
-    for more in ["output: absent.md\nstatus: success\n", "status: done\nSee absent.md", "wip\n"] {
+    for more in [
+        "output: absent.md\nstatus: success\n",
+        "status: done\nSee absent.md",
+        "path:\nstatus: ok",
+        "wip\n",
+    ] {
         assert_eq!(worker(more).state, State::Invalid, "{more}");
     }
 }
