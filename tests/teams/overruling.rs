@@ -9,7 +9,17 @@ use super::{demo, session, write_task};
 fn a_task_is_not_taken_from_an_agent_or_a_worker_that_is_at_work_on_it() {
     assert_snapshot!(session(&demo(), r#"
         sidewire task add A --id a; sidewire task add B --id b
-        as_agent() { env -u OPENCODE_AGENT_ID CLAUDE_CODE_SESSION_ID=s1 CLAUDE_PID=$$ "$@"
+        as_agent() { env -u OPENCODE_AGENT_ID CLAUDE_CODE_SESSION_ID=s1 CLAUDE_PID=$$ "$@"; }
+        as_agent sidewire task claim a
+        name=$(sidewire task show a | sed -n 's/^owner: //p')
+        mkfifo started; sidewire task work --as w -- sh -c 'echo >started; exec sleep 100' &>/dev/null &
+        read -r <started
+        for command in 'release a' "release --owner $name" 'delete a' 'release b' 'update b --after a'; do
+            try task $command 2>&1 | sed "s/$name/AGENT/"
+        done
+        try task delete b --force; kill $!; wait
+        as_agent sidewire task release a
+    "#), @"
     a
     b
     a
@@ -25,12 +35,7 @@ fn a_task_is_not_taken_from_an_agent_or_a_worker_that_is_at_work_on_it() {
     [1]
     deleted b
     released a
-    "release --owner $name" 'delete a' 'release b' 'update b --after a'; do
-            try task $command 2>&1 | sed "s/$name/AGENT/"
-        done
-        try task delete b --force; kill $!; wait
-        as_agent sidewire task release a
-    "#), @"");
+    ");
 }
 
 #[test]
