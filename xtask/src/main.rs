@@ -25,8 +25,8 @@ enum Task {
     Bench(bench::Args),
     /// Run the stores on several hosts that share a MooseFS mount; needs root
     Cluster(cluster::Args),
-    /// Run a small real swarm with a failure, a false claim and a death
-    Demo,
+    /// Land a small plan with stand-in agents that lie, break the check and conflict
+    Demo(demo::Args),
     /// Build the archive to ship, in target/dist
     Dist,
     /// Generate the test fixtures, or a large swarm session
@@ -35,7 +35,7 @@ enum Task {
     Installs,
     /// Run the real Claude Code and Codex against a scripted model
     Live(live::Args),
-    /// Make docs/top.svg from a real run of `sidewire top`
+    /// Make docs/top.svg from `sidewire top` during the demo's run
     Picture,
     /// Race processes over every store, kill them at random, and check what is left
     Stress(stress::Args),
@@ -49,7 +49,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(args) => args.run(),
         Task::Cluster(args) => args.run(),
-        Task::Demo => demo::run(),
+        Task::Demo(args) => args.run(),
         Task::Dist => dist::run(),
         Task::Fixtures(args) => args.run(),
         Task::Installs => installs::run(),

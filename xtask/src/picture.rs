@@ -1,7 +1,6 @@
 //! `cargo xtask picture`: a captured screen, redrawn as SVG.
 
 use std::fmt::Write;
-use std::time::Duration;
 
 use anyhow::Result;
 
@@ -26,7 +25,11 @@ struct Pen {
 
 pub(crate) fn run() -> Result<()> {
     let lab = Lab::new(&Build::Debug.programs()?)?;
-    let screen = Scene::start(&lab, Duration::from_secs(7))?.screen()?;
+    let work = crate::demo::start(&lab)?;
+    // By then two tasks are completed and one has a question, and the others are under way.
+    lab.sh("until sidewire task show search 2>/dev/null | grep -q 'state: completed' ||
+        sidewire task show cart 2>/dev/null | grep -q 'state: completed'; do sleep 0.1; done; sleep 1")?;
+    let screen = Scene::over(&lab, work)?.screen()?;
     Ok(std::fs::write(workspace().join("docs/top.svg"), svg(&screen)?)?)
 }
 

@@ -1,4 +1,4 @@
-//! `sidewire top` in a real tmux pane, over a project with everything in use.
+//! `sidewire top` in a real tmux pane, over a project in which something is going on.
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
@@ -20,15 +20,18 @@ pub(crate) struct Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
-    /// Starts `top` when the project has been busy for a while.
-    pub(crate) fn start(lab: &'a Lab, busy_for: Duration) -> Result<Self> {
+    /// Starts `top` over a project with everything in use.
+    pub(crate) fn busy(lab: &'a Lab) -> Result<Self> {
         let mut script = lab.command("bash");
         script.arg(workspace().join("tests/fixtures/busy-project.sh"));
         let mut project = Started(script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?);
         let stdout = project.0.stdout.take().context("no stdout")?;
         BufReader::new(stdout).lines().next().context("the project never got ready")??;
-        std::thread::sleep(busy_for);
+        Self::over(lab, project)
+    }
 
+    /// Starts `top` over what `project` is doing, which ends with the scene.
+    pub(crate) fn over(lab: &'a Lab, project: Started) -> Result<Self> {
         let scene = Self { lab, _project: project };
         lab.sh(&format!("{TMUX} new-session -d -x {COLUMNS} -y {ROWS} sidewire top"))?;
         for _ in 0..100 {
