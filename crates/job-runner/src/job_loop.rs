@@ -83,7 +83,10 @@ impl JobLoop<'_> {
                     failed_attempts = number;
                     self.back_off(failed_attempts, reason, &streams)
                 }
-                Setback::Conflict(_) if run.may_start() => Continue(()),
+                Setback::Conflict(reason) if run.may_start() => {
+                    run.tell(format_args!("{} goes again: {reason}", facts.name));
+                    Continue(())
+                }
                 Setback::Limited { reason, resets_at } => {
                     run.hold_back_for_limit(&reason, resets_at);
                     if self.pause(Duration::ZERO) { Continue(()) } else { stopped(&reason) }
