@@ -26,17 +26,17 @@ pub enum Stopped {
 impl Until {
     /// No deadline.
     pub fn forever() -> Self {
-        Self::from(None)
+        Self { deadline: None, cancel: None }
     }
 
     /// Ends at `deadline`.
     pub fn at(deadline: Instant) -> Self {
-        Self::from(Some(deadline))
+        Self { deadline: Some(deadline), cancel: None }
     }
 
     /// Ends `limit` from now. With zero, a wait looks once.
     pub fn after(limit: Duration) -> Self {
-        Self::from(Instant::now().checked_add(limit))
+        Self { deadline: Instant::now().checked_add(limit), cancel: None }
     }
 
     /// Also ends when `cancel` is used. This replaces any earlier one.
@@ -140,13 +140,6 @@ impl Until {
             state = self.sleep(Duration::from_micros(fastrand::u64(pause / 2..=pause)));
             pause = LONGEST_PAUSE_MICROS.min(pause * 2);
         }
-    }
-}
-
-/// `None` is no deadline.
-impl From<Option<Instant>> for Until {
-    fn from(deadline: Option<Instant>) -> Self {
-        Self { deadline, cancel: None }
     }
 }
 
