@@ -17,9 +17,6 @@ pub enum Error {
         /// What is in the way.
         why: String,
     },
-    /// The project's settings could not be used.
-    #[error(transparent)]
-    Project(#[from] repo_context::Error),
     /// The team could not be used.
     #[error(transparent)]
     Team(#[from] team_store::Error),
@@ -44,7 +41,6 @@ impl Error {
     /// Whether this is a refusal, a timeout or a failure.
     pub fn kind(&self) -> ErrorKind {
         match self {
-            Self::Project(cause) => cause.kind(),
             Self::Team(cause) => cause.kind(),
             _ => ErrorKind::Failure,
         }

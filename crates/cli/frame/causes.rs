@@ -50,7 +50,6 @@ causes_with_a_kind!(
     deck_monitor,
     hook_handler,
     interband,
-    repo_context,
     reservations,
     signal_writer,
     swarm_map,

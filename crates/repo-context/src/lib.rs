@@ -28,14 +28,12 @@
 //!   The project's settings are old or new, and a reported write is on disk.
 
 mod checkout;
-mod error;
 mod git_command;
 mod moving;
 mod repo;
 mod state_dir;
 mod store_dir;
 
-pub use error::Error;
 pub use git_command::{Git, GitError};
 pub use moving::Obstacle;
 pub use repo::Repo;

@@ -5,7 +5,7 @@ use state_file::{Env, Reader, Writer, probe};
 
 use crate::checkout::{Checkout, join, real_path};
 use crate::state_dir::{STATE_DIR, StateDir};
-use crate::{Error, FileError, Obstacle};
+use crate::{FileError, Obstacle};
 
 /// Its presence tells a project that was set up from one in which a store only made the folder.
 const SETTINGS_FILE: &str = "project.json";
@@ -33,19 +33,6 @@ struct Settings {
 }
 
 impl Repo {
-    /// As [`find`](Self::find), for callers that cannot fail yet.
-    #[doc(hidden)]
-    pub fn find_or_guess(env: &Env, working_dir: impl Into<PathBuf>) -> Self {
-        let working_dir = working_dir.into();
-        Self::find(env, &working_dir).unwrap_or_else(|_| Self {
-            state: StateDir::outside_git(&working_dir),
-            root: working_dir.clone(),
-            working_dir,
-            checkout: None,
-            is_named_outright: false,
-        })
-    }
-
     /// The project of `working_dir`, which should be absolute. As in git, symbolic links on the way
     /// are resolved first. Writes nothing.
     ///
@@ -275,12 +262,12 @@ impl Repo {
     /// # Errors
     ///
     /// If the settings cannot be read or written.
-    pub fn initialize(&self, team: Option<&str>) -> Result<(), Error> {
+    pub fn initialize(&self, team: Option<&str>) -> Result<(), FileError> {
         self.create_state_dir()?;
         let mut settings: Settings = self.settings()?;
         settings.team = team.map(str::to_owned).or(settings.team);
         let writer = Writer::synced().private();
-        Ok(writer.replace_versioned(&self.settings_file(), SETTINGS_VERSION, &settings)?)
+        writer.replace_versioned(&self.settings_file(), SETTINGS_VERSION, &settings)
     }
 
     /// The team that was chosen when the project was set up.
@@ -288,7 +275,7 @@ impl Repo {
     /// # Errors
     ///
     /// If the settings are there and cannot be read.
-    pub fn team(&self) -> Result<Option<String>, Error> {
+    pub fn team(&self) -> Result<Option<String>, FileError> {
         Ok(self.settings()?.team)
     }
 

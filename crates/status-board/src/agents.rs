@@ -109,11 +109,13 @@ impl Agent {
 pub fn agents_everywhere(env: &Env, here: &Repo) -> Result<Listing, Error> {
     let mut survey = Survey::new(env, StatusFile::all(env));
     let dirs = survey.files.iter().filter_map(|file| file.cwd.as_ref());
-    let mut roots: BTreeSet<PathBuf> = dirs.map(|dir| repo_at(dir).root().to_owned()).collect();
+    let mut roots: BTreeSet<PathBuf> =
+        dirs.filter_map(|dir| Some(repo_at(dir).ok()?.root().to_owned())).collect();
     roots.extend(projects::all(env)?);
     roots.insert(here.root().to_owned());
     for root in roots {
-        if let Err(error) = survey.add_named(&repo_at(&root)) {
+        let repo = repo_at(&root).map_err(Into::into);
+        if let Err(error) = repo.and_then(|repo| survey.add_named(&repo)) {
             survey.listing.warnings.push(error.to_string());
         }
     }
@@ -130,7 +132,7 @@ pub fn agents_in(env: &Env, repo: &Repo) -> Result<Listing, Error> {
     survey.add_named(repo)?;
     let root = repo.root();
     let is_in_project = |dir: &Path| {
-        let repo = repo_at(dir);
+        let Ok(repo) = repo_at(dir) else { return false };
         repo.root() == root || repo.git_top().is_none() && dir.starts_with(root)
     };
     Ok(survey.finish(|file| file.cwd.as_deref().is_some_and(is_in_project)))
@@ -180,7 +182,7 @@ impl<'a> Survey<'a> {
             if let Some(seen) = &named.seen {
                 agent.client = Some(seen.client);
                 agent.task.clone_from(&seen.task);
-                agent.worktree = seen.cwd.as_deref().map(worktree_of).or(agent.worktree);
+                agent.worktree = seen.cwd.as_deref().and_then(worktree_of).or(agent.worktree);
                 agent.pane = seen.pane.clone().or(agent.pane);
                 agent.tmux_socket.clone_from(&seen.tmux_socket);
             }
@@ -234,7 +236,7 @@ impl<'a> Survey<'a> {
             detail,
             stalled: glance.stalled,
             age: glance.age,
-            worktree: file.and_then(|file| file.cwd.as_deref()).map(worktree_of),
+            worktree: file.and_then(|file| file.cwd.as_deref()).and_then(worktree_of),
             pane: file.and_then(|file| file.pane.clone()),
             tmux_socket: None,
             host: None,
@@ -310,12 +312,12 @@ fn other_host(process: &Process) -> Option<String> {
 }
 
 /// The project of another agent's directory, whatever our own variables say of ours.
-fn repo_at(dir: &Path) -> Repo {
-    Repo::find_or_guess(&Env::empty(), dir)
+fn repo_at(dir: &Path) -> Result<Repo, state_file::Error> {
+    Repo::find(&Env::empty(), dir)
 }
 
-fn worktree_of(dir: &Path) -> PathBuf {
-    repo_at(dir).worktree().to_owned()
+fn worktree_of(dir: &Path) -> Option<PathBuf> {
+    Some(repo_at(dir).ok()?.worktree().to_owned())
 }
 
 fn whole_seconds<S: Serializer>(age: &Option<Duration>, serializer: S) -> Result<S::Ok, S::Error> {

@@ -47,9 +47,6 @@ pub enum Error {
     /// The call needs to know who makes it, and nothing says so.
     #[error("no agent id: give --as or set OPENCODE_AGENT_ID or SIDEWIRE_AGENT")]
     NoCaller,
-    /// The project's settings could not be read.
-    #[error(transparent)]
-    Context(#[from] repo_context::Error),
     /// The caller's name could not be found out.
     #[error(transparent)]
     Agents(#[from] agents::Error),
@@ -109,7 +106,6 @@ impl Error {
             Self::Cancelled => ErrorKind::Cancelled,
             Self::Lock(cause) if cause.is_timeout() => ErrorKind::Timeout,
             Self::Lock(cause) if cause.is_cancelled() => ErrorKind::Cancelled,
-            Self::Context(cause) => cause.kind(),
             Self::Agents(cause) => cause.kind(),
             _ => ErrorKind::Failure,
         }

@@ -34,7 +34,6 @@ mod ids;
 mod keywords;
 mod lifecycle;
 mod locking;
-pub mod modes;
 mod place;
 pub mod record;
 mod roster;
@@ -59,7 +58,7 @@ pub use team::Team;
 pub use timestamp::Timestamp;
 pub use until::{Cancel, Until};
 
-/// What a crate needs, beside [`record`] and [`modes`], to keep files in a team's folders.
+/// What a crate needs, beside [`record`], to keep files in a team's folders.
 pub mod files {
     pub use crate::error::some_of;
     pub use crate::ids::{check_file_name, random};
