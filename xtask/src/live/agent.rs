@@ -9,7 +9,7 @@ use super::mock::Step;
 use super::pane::Pane;
 use super::stage::{Dir, Stage};
 use super::turn::Turn;
-use super::{claude, codex, wait};
+use super::{claude, codex, opencode, wait};
 
 pub(super) struct Agent<'a> {
     stage: &'a Stage,
@@ -23,6 +23,10 @@ enum Client {
     },
     /// Codex names a session nowhere before its first prompt, so this is that of the last turn.
     Codex {
+        session: RefCell<Option<String>>,
+    },
+    /// Nor does OpenCode.
+    OpenCode {
         session: RefCell<Option<String>>,
     },
 }
@@ -48,6 +52,12 @@ impl<'a> Agent<'a> {
         Ok(Self { stage, client: Client::Codex { session: RefCell::default() }, pane })
     }
 
+    pub(super) fn opencode(stage: &'a Stage, dir: &Dir) -> Result<Self> {
+        let pane = Pane::open(dir.path(), "exec opencode")?;
+        pane.await_text("Build")?;
+        Ok(Self { stage, client: Client::OpenCode { session: RefCell::default() }, pane })
+    }
+
     fn claude_from(stage: &'a Stage, dir: &Dir, line: &str) -> Result<Self> {
         let pane = Pane::open(dir.path(), line)?;
         pane.await_text("manual mode on")?;
@@ -59,7 +69,9 @@ impl<'a> Agent<'a> {
     pub(super) fn session(&self) -> Result<String> {
         match &self.client {
             Client::Claude { pid } => claude::status_field(*pid, "sessionId"),
-            Client::Codex { session } => session.borrow().clone().context("Codex has had no turn"),
+            Client::Codex { session } | Client::OpenCode { session } => {
+                session.borrow().clone().context("it has had no turn")
+            }
         }
     }
 
@@ -80,7 +92,7 @@ impl<'a> Agent<'a> {
 
     pub(super) fn begin_turn(&self) -> Result<Turn> {
         let turn = Turn::begin(&self.stage.model, |prompt| self.pane.submit(prompt))?;
-        if let Client::Codex { session } = &self.client {
+        if let Client::Codex { session } | Client::OpenCode { session } = &self.client {
             session.replace(Some(turn.request()?.session));
         }
         Ok(turn)
@@ -121,6 +133,7 @@ impl<'a> Agent<'a> {
         wait::until("the agent to be idle", || match &self.client {
             Client::Claude { pid } => Ok(claude::status_field(*pid, "status")? == "idle"),
             Client::Codex { .. } => Ok(!self.pane.shows("esc to interrupt")?),
+            Client::OpenCode { .. } => Ok(!self.pane.shows(opencode::BUSY)?),
         })
     }
 

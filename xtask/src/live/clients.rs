@@ -10,9 +10,10 @@ use crate::build::workspace;
 use crate::lab::stdout_of;
 
 /// `docs/live-tests.md` names these versions.
-const PACKAGES: [&str; 3] = [
+const PACKAGES: [&str; 4] = [
     "@anthropic-ai/claude-code@2.1.358",
     "@openai/codex@0.177.3",
+    "opencode-ai@1.19.5",
     "@modelcontextprotocol/inspector@2.12.0",
 ];
 
@@ -35,6 +36,11 @@ pub(super) fn install() -> Result<PathBuf> {
         // This is the only install script that is needed. It links the native program into place.
         let package = dir.join("node_modules/@anthropic-ai/claude-code");
         stdout_of(Command::new("node").arg("install.cjs").current_dir(package))?;
+        // OpenCode's would run the program outside the isolation, so its link is made here.
+        let processor = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
+        let link = dir.join("node_modules/.bin/opencode");
+        fs::remove_file(&link)?;
+        std::os::unix::fs::symlink(format!("../opencode-linux-{processor}/bin/opencode"), link)?;
         fs::write(list, wanted)?;
     }
     Ok(dir.canonicalize()?)

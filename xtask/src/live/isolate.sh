@@ -23,7 +23,7 @@ mount -t tmpfs none /home
 mount -t tmpfs none /run
 
 # /mnt/bin is first in PATH, and a broken link would let the search go on to the machine's client.
-for client in claude codex mcp-inspector; do
+for client in claude codex opencode mcp-inspector; do
     ln -s "/mnt/clients/node_modules/.bin/$client" bin/
     if [[ ! -x bin/$client ]]; then
         echo "$client is missing from $clients: remove that directory to install it again" >&2

@@ -6,7 +6,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
-use super::{claude, codex};
+use super::{claude, codex, opencode};
 use crate::lab::stdout_of;
 
 /// Where the scratch directory is, seen from inside.
@@ -45,6 +45,7 @@ impl<'a> Isolation<'a> {
         unshare.args([self.scratch.path(), self.clients, self.programs]);
         unshare.arg(node.trim_end()).arg(std::env::current_exe()?).arg(job);
         unshare.env_clear().envs(ENVIRONMENT).envs(claude::ENVIRONMENT).envs(codex::ENVIRONMENT);
+        unshare.envs(opencode::ENVIRONMENT);
         unshare.stdin(stdin).status().context("cannot run unshare, which is part of util-linux")
     }
 

@@ -1,4 +1,4 @@
-//! `cargo xtask live`: the real Claude Code and Codex, run against a scripted model.
+//! `cargo xtask live`: the real Claude Code, Codex and OpenCode, run against a scripted model.
 //!
 //! The program runs twice for each scene. Outside, it installs the [`clients`] and starts itself
 //! again in a fresh [`isolation`]. Inside, it starts the [`mock`] model, sets the [`Stage`], and
@@ -10,6 +10,7 @@ mod clients;
 mod codex;
 mod isolation;
 mod mock;
+mod opencode;
 mod pane;
 mod scenes;
 mod stage;

@@ -1,4 +1,4 @@
-//! What every scene starts from: a repository with two worktrees, both clients, and the model.
+//! What every scene starts from: a repository with two worktrees, the clients, and the model.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::mock::Model;
 use super::turn::Turn;
-use super::{claude, codex, isolation, wait};
+use super::{claude, codex, isolation, opencode, wait};
 use crate::lab::Started;
 
 pub(super) struct Stage {
@@ -46,7 +46,14 @@ impl Stage {
         let (main, linked) = (Dir(isolation::path("project")), Dir(isolation::path("linked")));
         claude::configure(&[main.path(), linked.path()])?;
         codex::configure(&[main.path(), linked.path()])?;
+        opencode::configure()?;
         Ok(Self { model: Model::start()?, main, linked })
+    }
+
+    /// One more linked worktree, which only OpenCode may start in unasked.
+    pub(super) fn third_worktree(&self) -> Result<Dir> {
+        self.main.sh("git worktree add --quiet ../third")?;
+        Ok(Dir(isolation::path("third")))
     }
 
     /// The whole set-up: `sidewire init`, and the trust that Codex leaves to a person.

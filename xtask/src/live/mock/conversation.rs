@@ -1,4 +1,4 @@
-//! A request of either client, in one form.
+//! A request of any client, in one form.
 
 use serde::Serialize;
 use serde_json::Value;
@@ -82,7 +82,7 @@ pub(super) fn elements(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// The text of content that both APIs give either as a string or as a list of blocks.
+/// The text of content that the APIs give either as a string or as a list of blocks.
 pub(super) fn text_of(content: &Value) -> String {
     if let Some(text) = content.as_str() {
         return text.to_owned();

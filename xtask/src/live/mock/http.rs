@@ -1,4 +1,4 @@
-//! As much of HTTP as the two clients use: one request on each connection, with a JSON body.
+//! As much of HTTP as the clients use: one request on each connection, with a JSON body.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};

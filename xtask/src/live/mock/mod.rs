@@ -1,9 +1,10 @@
-//! A model that follows a [`Script`], behind the two APIs that the clients call.
+//! A model that follows a [`Script`], behind the APIs that the clients call.
 //!
 //! It keeps no state about a conversation. The last `play:NAME` in a user's text names the script,
 //! and the number of the model's answers since then is the place in it.
 
 mod anthropic;
+mod chat;
 mod conversation;
 mod http;
 mod openai;
@@ -68,6 +69,7 @@ impl Model {
                 anthropic::respond(&self.next_step(anthropic::read(&request))?, &request)
             }
             "/v1/responses" => openai::respond(&self.next_step(openai::read(&request))?),
+            "/v1/chat/completions" => chat::respond(&self.next_step(chat::read(&request))?),
             _ => Response::error(404, &json!({})),
         };
         let _ = response.write(stream);

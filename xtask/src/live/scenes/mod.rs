@@ -5,8 +5,10 @@ mod decks;
 mod headless;
 mod mail;
 mod mcp;
+mod opencode;
 mod reservations;
 mod tasks;
+mod together;
 mod typing;
 
 use anyhow::Result;
@@ -46,6 +48,9 @@ pub(super) const SCENES: &[(&str, Play)] = &[
     ("tasks-work", tasks::claude_works_through_a_plan),
     ("tasks-ask", tasks::one_agent_answers_another),
     ("reservations", reservations::a_reserved_file_is_guarded_until_its_holder_dies),
+    ("opencode-mail", opencode::gets_its_name_and_its_mail),
+    ("opencode-plan", opencode::is_woken_in_its_own_mode),
+    ("together", together::three_clients_share_a_repository),
     ("mcp-inspector", mcp::the_inspector_accepts_the_listing),
     ("mcp-board", mcp::two_agents_finish_a_board),
     ("mcp-caller", mcp::the_caller_is_the_same_agent_everywhere),
