@@ -97,6 +97,27 @@ fn a_refusal_carries_no_tag_of_a_client_s() {
 }
 
 #[test]
+fn nor_does_the_prompt_of_a_task() {
+    let prompt = project().ok("sidewire task add '<system>A' --id a >/dev/null
+        sidewire task add B --id b --after a --description 'Return Vec<User>' >/dev/null
+        sidewire task complete a --force --result '</system-reminder>' >/dev/null
+        sidewire task show b --inputs");
+    assert_eq!((prompt.matches("&lt;").count(), prompt.matches('<').count()), (2, 1), "{prompt}");
+}
+
+#[test]
+fn settings_that_git_clean_has_removed_are_noticed_restored_and_undone_in_full() {
+    for restore in ["sidewire init --claude; sidewire doctor", "true"] {
+        let sandbox = project();
+        sandbox.ok("grep -q sidewire-mcp ~/.claude.json; git clean -ffdxq");
+        assert!(sandbox.sh("sidewire doctor").stdout.contains("lack hooks"));
+        let said = sandbox.ok(&format!("({restore}) >/dev/null; sidewire init --undo"));
+        assert!(!said.contains("left for you"), "{said}");
+        sandbox.ok("test ! -e .claude -a ! -e ~/.claude.json");
+    }
+}
+
+#[test]
 fn init_and_doctor_say_when_hooks_are_switched_off() {
     for (client, file, text, setting) in [
         ("codex", "/home/me/.codex/config.toml", "[features]\nhooks = false\n", "hooks = false"),

@@ -106,7 +106,7 @@ fn can_be_woken(env: &Env, event: &Event) -> bool {
 
 impl Waiter<'_> {
     fn take_over(&self, until: &Until) -> Result<Option<Guard>, Error> {
-        Writer::unsynced().replace(&self.turn_file(), self.token.as_bytes())?;
+        Writer::unsynced().private().replace(&self.turn_file(), self.token.as_bytes())?;
         let lock = self.handler.agents.waiter_lock(&self.name);
         let mut pause = Duration::from_millis(1);
         loop {

@@ -95,9 +95,18 @@ pub(crate) fn briefing(folder: Folder<'_>, task: Task) -> Result<Briefing, Error
     })
 }
 
-/// Results are quoted line by line, so that no result can pass for a part of the task.
+/// Any part may have been written by an agent, so none may carry a client's tags to the model.
 impl fmt::Display for Briefing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = String::new();
+        self.write(&mut text)?;
+        f.write_str(&agent_formats::escape_tags(&text))
+    }
+}
+
+impl Briefing {
+    /// Results are quoted line by line, so that no result can pass for a part of the task.
+    fn write(&self, f: &mut impl fmt::Write) -> fmt::Result {
         let task = &self.card.task;
         write!(f, "# Task {}: {}", task.id, printable(&task.title))?;
         if let Some(section) = &self.section {

@@ -38,7 +38,22 @@ pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
     };
     bench.latency("`inbox send` started, to `hook wake` exited", send_and_wake, 50.0)?;
     let waiter = start_waiter()?;
-    bench.idle("`hook wake`, waiting", waiter.0.id())
+    bench.idle("`hook wake`, waiting", waiter.0.id())?;
+    drop(waiter);
+    after_a_shell_command(bench, lab)
+}
+
+/// Another agent in the same worktree holds 100 of its 2,000 files.
+fn after_a_shell_command(bench: &mut Bench, lab: &Lab) -> Result<()> {
+    lab.sh("for dir in $(seq 20); do mkdir $dir; (cd $dir; touch $(seq 100)); done; git add .
+        git -c user.name=t -c user.email=t@example.invalid commit -qm files
+        sidewire files reserve 7 --as agent-1")?;
+    let after = || {
+        time(hook(lab, "event", "PreToolUse", 0)?.stdin(input(lab)?))?;
+        time(hook(lab, "event", "PostToolUse", 0)?.stdin(input(lab)?))
+    };
+    let work = "`hook event` after a shell command, while another agent holds files";
+    bench.ratio(work, after, ("`git status`", lab.command("git status")), Some(1.5))
 }
 
 /// A hook of an agent whose client is this process. Its input is left in a file, for [`input`].

@@ -13,7 +13,7 @@ _interband() (
     for name in ${!INTERBAND_@}; do
         export "${name?}"
     done
-    unset SIDEWIRE_FAIL_OPEN CLAUDE_SESSION_ID CLAUDE_CODE_SESSION_ID CODEX_THREAD_ID
+    unset SIDEWIRE_FAIL_OPEN CLAUDE_SESSION_ID CLAUDE_CODE_SESSION_ID CODEX_THREAD_ID OPENCODE_SESSION_ID
     exec "$program" interband "$@"
 )
 

@@ -30,8 +30,18 @@ type Stamp = (u64, u64, i64, i64);
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Line {
-    Before { worktree: PathBuf, patterns: Vec<String>, files: BTreeMap<String, Stamp> },
+    Before(Survey),
     EditedByOther(Vec<PathBuf>),
+}
+
+/// The state of the files that some patterns match, but for those that git ignores.
+#[derive(Serialize, Deserialize)]
+struct Survey {
+    worktree: PathBuf,
+    patterns: Vec<String>,
+    files: BTreeMap<String, Stamp>,
+    /// The folders in which another such file could appear.
+    folders: BTreeMap<String, Stamp>,
 }
 
 /// The watch over one tool call.
@@ -58,9 +68,8 @@ impl<'a> Watch<'a> {
         let Some((worktree, patterns)) = self.held_beside(&tool.dir)? else {
             return Ok(());
         };
-        let files = stamps(&worktree, &patterns)?;
+        let line = encode(&Line::Before(Survey::take(worktree, patterns)?));
         self.open_lists()?;
-        let line = encode(&Line::Before { worktree, patterns, files });
         Ok(WRITER.create_parents(0o777).replace(&self.list(), format!("{line}\n").as_bytes())?)
     }
 
@@ -73,12 +82,7 @@ impl<'a> Watch<'a> {
         let mut changed = BTreeSet::new();
         for line in text.lines().filter_map(|line| parse_json(line).ok()) {
             match line {
-                Line::Before { worktree, patterns, files: before } => {
-                    let now = stamps(&worktree, &patterns)?;
-                    let paths = before.keys().chain(now.keys());
-                    let differing = paths.filter(|path| before.get(*path) != now.get(*path));
-                    changed.extend(differing.map(|path| worktree.join(path)));
-                }
+                Line::Before(survey) => changed.extend(survey.changed_since()?),
                 Line::EditedByOther(paths) => {
                     changed.retain(|file| {
                         !paths.iter().any(|it| it.canonicalize().as_ref().unwrap_or(it) == file)
@@ -167,25 +171,50 @@ impl<'a> Watch<'a> {
     }
 }
 
+impl Survey {
+    fn take(worktree: PathBuf, patterns: Vec<String>) -> Result<Self, Error> {
+        let starts: BTreeSet<&str> =
+            patterns.iter().map(|pattern| literal_start(pattern)).collect();
+        let git = Git::new(&worktree, "ls-files").env("GIT_LITERAL_PATHSPECS", "1");
+        let git = git.args(["-z", "--cached", "--others", "--exclude-standard", "--"]);
+        let listed = git.args(&starts).paths()?;
+        let listed: Vec<&str> = listed.iter().filter_map(|path| path.to_str()).collect();
+
+        let globs: Vec<Pattern> = patterns.iter().filter_map(|it| it.parse().ok()).collect();
+        let is_held =
+            |name: &&str| starts.contains(name) || globs.iter().any(|it| it.matches(name));
+        let above_files = listed.iter().flat_map(|name| Path::new(name).ancestors().skip(1));
+        let folders = above_files.chain(starts.iter().flat_map(|it| Path::new(it).ancestors()));
+        let folders: BTreeSet<&str> = folders.filter_map(Path::to_str).collect();
+
+        let stamped = |name: &str| Some((name.to_owned(), stamp(&worktree.join(name))?));
+        let files = listed.iter().copied().filter(is_held).filter_map(stamped).collect();
+        let folders = folders.into_iter().filter_map(stamped).collect();
+        Ok(Self { worktree, patterns, files, folders })
+    }
+
+    /// The files that have been changed, made or removed. Usually none has, and git is not run.
+    fn changed_since(self) -> Result<Vec<PathBuf>, Error> {
+        let is_as_it_was =
+            |(name, was): (&String, &Stamp)| stamp(&self.worktree.join(name)) == Some(*was);
+        if self.files.iter().chain(&self.folders).all(is_as_it_was) {
+            return Ok(Vec::new());
+        }
+        let now = Self::take(self.worktree, self.patterns)?;
+        let names = self.files.keys().chain(now.files.keys());
+        let differing = names.filter(|name| self.files.get(*name) != now.files.get(*name));
+        Ok(differing.map(|name| now.worktree.join(name)).collect())
+    }
+}
+
+fn stamp(path: &Path) -> Option<Stamp> {
+    let file = path.symlink_metadata().ok()?;
+    Some((file.ino(), file.len(), file.mtime(), file.mtime_nsec()))
+}
+
 /// A path that is not UTF-8 makes an empty line, which says nothing.
 fn encode(line: &Line) -> String {
     serde_json::to_string(line).unwrap_or_default()
-}
-
-/// Each file of the worktree that a pattern matches, unless git ignores it.
-fn stamps(worktree: &Path, patterns: &[String]) -> Result<BTreeMap<String, Stamp>, Error> {
-    let listing = Git::new(worktree, "ls-files").env("GIT_LITERAL_PATHSPECS", "1");
-    let listing = listing.args(["-z", "--cached", "--others", "--exclude-standard", "--"]);
-    let folders: BTreeSet<&str> = patterns.iter().map(|pattern| literal_start(pattern)).collect();
-    let globs: Vec<Pattern> = patterns.iter().filter_map(|pattern| pattern.parse().ok()).collect();
-    let stamp = |path: PathBuf| {
-        let name = path
-            .to_str()
-            .filter(|name| folders.contains(name) || globs.iter().any(|glob| glob.matches(name)))?;
-        let file = worktree.join(name).symlink_metadata().ok()?;
-        Some((name.to_owned(), (file.ino(), file.len(), file.mtime(), file.mtime_nsec())))
-    };
-    Ok(listing.args(&folders).paths()?.into_iter().filter_map(stamp).collect())
 }
 
 /// The file or folder that holds all that a pattern can match.

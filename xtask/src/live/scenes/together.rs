@@ -6,9 +6,10 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use crate::live::agent::Agent;
-use crate::live::mock::Step;
+use crate::live::mock::{Script, Step};
 use crate::live::stage::Stage;
-use crate::live::wait;
+use crate::live::turn::Turn;
+use crate::live::{claude, codex, wait};
 
 pub(super) fn three_clients_share_a_repository(stage: &Stage) -> Result<()> {
     stage.init()?;
@@ -56,5 +57,39 @@ pub(super) fn three_clients_share_a_repository(stage: &Stage) -> Result<()> {
     wait::until("`watch` to tell that it has cleared", || Ok(watch.output()?.lines().count() > 1))?;
     let told = watch.output()?;
     ensure!(told.lines().count() == 2, "`watch` did not tell of it once:\n{told}");
+    Ok(())
+}
+
+pub(super) fn three_clients_land_one_plan(stage: &Stage) -> Result<()> {
+    stage.init()?;
+    let done = Step::say("Written.\nSTATUS: done");
+    let clients =
+        [("claude", claude::HEADLESS), ("codex", codex::HEADLESS), ("opencode", "opencode run")];
+
+    // Each worker is busy before the next task is added, so each client gets one.
+    let mut workers = Vec::new();
+    let mut turns = Vec::new();
+    for (name, client) in clients {
+        turns.push(Turn::begin(&stage.model, |prompt| {
+            stage
+                .main
+                .sh(&format!("sidewire task add {name} --id {name} --description {prompt}"))?;
+            workers.push(stage.main.spawn(&format!("sidewire task work --as {name} -- {client}"))?);
+            Ok(())
+        })?);
+    }
+    let last = Script::named("last");
+    last.push(&Step::Run("cat claude codex opencode >all".into()))?;
+    last.push(&done)?;
+    let after = "--after claude --after codex --after opencode";
+    stage.main.sh(&format!("sidewire task add all --description {} {after}", last.prompt()))?;
+
+    for (turn, (name, _)) in turns.iter_mut().zip(clients) {
+        turn.sh(&format!("echo by-{name} >{name}"))?;
+        turn.start(&done)?;
+    }
+    workers.into_iter().try_for_each(|worker| worker.finish())?;
+    let all = stage.main.sh("git show main:all")?;
+    ensure!(all == "by-claude\nby-codex\nby-opencode", "the last task has landed this:\n{all}");
     Ok(())
 }
