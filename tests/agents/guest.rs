@@ -193,3 +193,22 @@ fn init_takes_out_the_hooks_of_hook_install_and_widens_an_earlier_one_of_its_own
     assert_eq!(sandbox.read(".claude/settings.json"), left.to_string());
     assert_eq!(sandbox.read(local), present);
 }
+
+#[test]
+fn an_agent_that_is_forgotten_leaves_no_mail_and_no_signal() {
+    let sandbox = project();
+    let ann = Agent::named(&sandbox, "ann");
+    sandbox.ok(SEND);
+    ann.told("PostToolUse", json!({}));
+    sandbox.ok("sidewire inbox broadcast unread --as bob");
+    ann.told("SessionEnd", json!({}));
+    let hers = "find ~ $INTERLOCK_SIGNAL_DIR -name 'ann.*' -o -name '*-ann.*' -o -name '.ann.*'";
+    assert!(sandbox.ok(hers).contains("project-ann.jsonl"));
+
+    let seen = ".git/sidewire/names/ann.seen";
+    let mut long_ago: Value = serde_json::from_str(&sandbox.read(seen)).unwrap();
+    long_ago["activity"]["since"]["secs_since_epoch"] = json!(0);
+    sandbox.write(seen, long_ago.to_string());
+    let _next = Agent::named(&sandbox, "bob");
+    assert_eq!(sandbox.ok(hers), "");
+}

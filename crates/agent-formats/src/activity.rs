@@ -2,7 +2,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Client, Event, EventKind};
+use crate::{Client, EventKind, HookEvent};
 
 /// What an agent's hook events last said that it is doing.
 ///
@@ -58,7 +58,7 @@ impl Activity {
     }
 
     /// The activity that `event` begins, or `None` if `earlier` goes on. Most events change nothing.
-    pub fn after(earlier: Option<&Self>, event: &Event, now: SystemTime) -> Option<Self> {
+    pub fn after(earlier: Option<&Self>, event: &HookEvent, now: SystemTime) -> Option<Self> {
         // OpenCode goes on to report the end of a tool, and of a turn, that has failed or was stopped.
         let is_over =
             earlier.is_some_and(|it| matches!(it.doing, Doing::Failed | Doing::Interrupted));
@@ -85,7 +85,7 @@ impl Activity {
     }
 }
 
-fn doing_at(event: &Event, open_prompt: Option<&Activity>) -> Option<Doing> {
+fn doing_at(event: &HookEvent, open_prompt: Option<&Activity>) -> Option<Doing> {
     use EventKind::*;
 
     let is_question = event.tool.as_ref().is_some_and(|tool| tool.is_question);

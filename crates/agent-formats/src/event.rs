@@ -10,7 +10,7 @@ use crate::{Client, Error, Tool, claude, codex, opencode};
 /// What a client tells a hook.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Event {
+pub struct HookEvent {
     /// What happened.
     pub kind: EventKind,
     /// Which client it comes from, judged by the input alone: the environment may have been
@@ -41,7 +41,7 @@ pub struct Event {
     says_headless: bool,
 }
 
-/// The `hook_event_name` of an [`Event`]. Displays as that name.
+/// The `hook_event_name` of an [`HookEvent`]. Displays as that name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EventKind {
     /// A session starts, is resumed, or goes on after `/clear` or a compaction.
@@ -74,7 +74,7 @@ pub enum EventKind {
     Other,
 }
 
-impl Event {
+impl HookEvent {
     /// Reads a hook's standard input, in any encoding. No input gives an event that says nothing.
     ///
     /// # Errors
@@ -148,7 +148,7 @@ impl std::fmt::Display for EventKind {
 ///
 /// # Errors
 ///
-/// As [`Event::parse`].
+/// As [`HookEvent::parse`].
 pub fn session_id(input: &[u8]) -> Result<Option<String>, Error> {
     session_id_in(&open(&decode(input))?)
 }

@@ -5,7 +5,7 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | read a hook's input | [`Event`], or [`session_id`] for that field alone |
+//! | read a hook's input | [`HookEvent`], or [`session_id`] for that field alone |
 //! | know which files a tool is about to change | [`Tool::edited_paths`] |
 //! | tell the model something, or refuse a tool | [`Reply`] |
 //! | keep one agent's text from posing as a client's | [`escape_tags`], [`quote()`] |
@@ -15,9 +15,9 @@
 //! | read what Claude Code says of its own state | [`StatusFile`] |
 //!
 //! ```
-//! use agent_formats::{Event, Reply};
+//! use agent_formats::{HookEvent, Reply};
 //!
-//! let event = Event::parse(br#"{
+//! let event = HookEvent::parse(br#"{
 //!     "hook_event_name": "PreToolUse", "cwd": "/project",
 //!     "tool_name": "Write", "tool_input": {"file_path": "Cargo.lock"}
 //! }"#)?;
@@ -52,7 +52,7 @@ pub use activity::{Activity, Doing};
 pub use claude::{ClientStatus, StatusFile, StatusLineInput};
 pub use client::Client;
 pub use error::Error;
-pub use event::{Event, EventKind, session_id};
+pub use event::{EventKind, HookEvent, session_id};
 pub use liveness::Process;
 pub use quote::{escape_tags, quote, quote_start};
 pub use reply::Reply;

@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use crate::{Client, Event, EventKind, escape_tags};
+use crate::{Client, EventKind, HookEvent, escape_tags};
 
 /// What a hook prints for its client. Displays as one line of JSON.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,7 +13,7 @@ impl Reply {
     pub const MAX_TEXT_BYTES: usize = 9_500;
 
     /// Whether a reply to this event reaches the model.
-    pub fn can_tell(event: &Event) -> bool {
+    pub fn can_tell(event: &HookEvent) -> bool {
         use EventKind::*;
         match event.kind {
             SessionStart | UserPromptSubmit | PostToolUse => true,
@@ -24,7 +24,7 @@ impl Reply {
 
     /// Gives `text` to the model, if [`can_tell`](Self::can_tell) holds. A turn that was about to
     /// end goes on.
-    pub fn tell(event: &Event, text: &str) -> Self {
+    pub fn tell(event: &HookEvent, text: &str) -> Self {
         if (event.client, event.kind) == (Client::Codex, EventKind::Stop) {
             return Self::block(text);
         }

@@ -1,6 +1,6 @@
 //! What the clients tell the commands that they run.
 
-use agent_formats::{Client, Event, StatusFile, claude, opencode};
+use agent_formats::{Client, HookEvent, StatusFile, claude, opencode};
 use liveness::Process;
 use state_file::Env;
 
@@ -13,7 +13,7 @@ pub fn session_id(env: &Env) -> Option<String> {
 }
 
 /// The client that is running this hook. Hooks run outside the clients' sandboxes.
-pub fn hook_process(env: &Env, event: &Event) -> Option<Process> {
+pub fn hook_process(env: &Env, event: &HookEvent) -> Option<Process> {
     match event.client {
         Client::ClaudeCode => match claude::pid(env) {
             Some(pid) => Process::find(pid),

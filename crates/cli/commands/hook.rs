@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
 use clap::{Args, Subcommand};
-use hook_handler::{Event, Handler};
+use hook_handler::{Handler, HookEvent};
 use state_file::Reader;
 use until::Until;
 
@@ -97,9 +97,9 @@ impl Run for Wake {
     }
 }
 
-fn read_event(cx: &Context) -> Result<(Vec<u8>, Event, Handler), Failure> {
+fn read_event(cx: &Context) -> Result<(Vec<u8>, HookEvent, Handler), Failure> {
     let input = cx.stdin(Reader::bulk(), "the hook's JSON")?;
-    let event = Event::parse(&input)?;
+    let event = HookEvent::parse(&input)?;
     // The event usually says where it is from, even if our own directory has been deleted.
     let handler = Handler::for_event(&cx.env, &cx.working_dir().unwrap_or_default(), &event)?;
     Ok((input, event, handler))

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use agent_formats::{Event, EventKind, Mark, State};
+use agent_formats::{EventKind, HookEvent, Mark, State};
 use agents::{AgentRecord, DEFAULT_STALL, Life, Session};
 use locks::{Lock, Until};
 use serde::{Deserialize, Serialize};
@@ -90,7 +90,7 @@ impl Project {
 
     /// The deck whose role the sender of `event` has. An agent that has none takes that of a deck
     /// which names its transcript or its pane, unless another agent is still at work there.
-    pub fn take_role(&self, agent: &AgentRecord, event: &Event) -> Result<Option<Deck>, Error> {
+    pub fn take_role(&self, agent: &AgentRecord, event: &HookEvent) -> Result<Option<Deck>, Error> {
         let decks = self.decks()?;
         if let Some(deck) = decks.iter().rfind(|deck| self.has_role(deck, &agent.session_id)) {
             return Ok(Some(deck.clone()));
@@ -133,7 +133,7 @@ impl Project {
 
     /// Whether `agent` has taken the place of the deck's, as after a restart. One that the deck's
     /// agent has started has not, though it has inherited the pane.
-    fn succeeds_in_pane(&self, deck: &Deck, agent: &AgentRecord, event: &Event) -> bool {
+    fn succeeds_in_pane(&self, deck: &Deck, agent: &AgentRecord, event: &HookEvent) -> bool {
         if !deck.pane.as_ref().zip(agent.pane()).is_some_and(|(its, ours)| its.may_be(&ours)) {
             return false;
         }

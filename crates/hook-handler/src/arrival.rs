@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use agent_formats::{Client, Event, EventKind, StatusFile, claude};
+use agent_formats::{Client, EventKind, HookEvent, StatusFile, claude};
 use agents::{AgentRecord, Caller, Newcomer, hook_process};
 use liveness::{Life, Process};
 use state_file::{Name, printable, shorten};
@@ -21,7 +21,7 @@ const MAX_INTRODUCED: usize = 12;
 
 /// The agent that sent `event`, which is given a name if it has none. `None` for the last words of
 /// a session that we never knew, or that its agent has left behind.
-pub(crate) fn agent_of(handler: &Handler, event: &Event) -> Result<Option<AgentRecord>, Error> {
+pub(crate) fn agent_of(handler: &Handler, event: &HookEvent) -> Result<Option<AgentRecord>, Error> {
     let Some(session) = event.session_id.as_deref().filter(|_| handler.keeps_records()) else {
         return Ok(None);
     };

@@ -4,6 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use agents::AgentRecord;
 use liveness::Life;
+use state_file::Name;
 use team_mail::Inbox;
 use team_store::{AgentId, Team};
 
@@ -46,12 +47,20 @@ pub(crate) fn sweep(
         let is_old = last_known(agent)
             .is_some_and(|time| now.duration_since(time).is_ok_and(|age| age > NAME_KEPT));
         if is_old || rank >= MAX_NAMES_KEPT {
-            // The next agent to get this name must not find its mail.
-            if let Some(team) = team {
-                Inbox::of(team, &agent.name.as_str().parse()?).discard()?;
-            }
-            handler.agents.forget(&agent.name)?;
+            forget(handler, team, &agent.name)?;
         }
+    }
+    Ok(())
+}
+
+/// Nothing may grow with past sessions, and the next agent of this name must find nothing of theirs.
+fn forget(handler: &Handler, team: Option<&Team>, name: &Name) -> Result<(), Error> {
+    if let Some(team) = team {
+        Inbox::of(team, &name.as_str().parse()?).discard()?;
+    }
+    if handler.agents.forget(name)? {
+        // Signals are only for show, and their folder may not even be there.
+        let _ = handler.signal_log(name.as_str()).and_then(|log| log.remove());
     }
     Ok(())
 }

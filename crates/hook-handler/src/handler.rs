@@ -1,7 +1,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use agent_formats::{Client, Event};
+use agent_formats::{Client, HookEvent};
 use agents::Agents;
 use repo_context::Repo;
 use reservations::Reservations;
@@ -35,7 +35,7 @@ impl Handler {
     /// # Errors
     ///
     /// If an outage hides which project that is.
-    pub fn for_event(env: &Env, working_dir: &Path, event: &Event) -> Result<Self, Error> {
+    pub fn for_event(env: &Env, working_dir: &Path, event: &HookEvent) -> Result<Self, Error> {
         let started_in =
             env.path("CLAUDE_PROJECT_DIR").filter(|_| event.client == Client::ClaudeCode);
         // That may have been a worktree, which has since been removed.
@@ -54,6 +54,13 @@ impl Handler {
     /// making one of, say, the home directory would draw in everything below it.
     pub(crate) fn keeps_records(&self) -> bool {
         self.repo.common_git_dir().is_some() || self.repo.state_dir().is_dir()
+    }
+
+    pub(crate) fn signal_log(
+        &self,
+        agent: &str,
+    ) -> Result<signal_writer::Log, signal_writer::Error> {
+        signal_writer::Project::from_env(&self.env, self.repo.worktree())?.log(agent)
     }
 
     pub(crate) fn reservations(&self) -> Reservations {

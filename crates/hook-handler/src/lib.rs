@@ -10,14 +10,14 @@
 //! | name the client of a long-lived server | [`Handler::identify`] |
 //!
 //! ```
-//! use hook_handler::{Event, Handler};
+//! use hook_handler::{HookEvent, Handler};
 //! use repo_context::{Env, Repo};
 //!
 //! let project = tempfile::tempdir()?;
 //! let repo = Repo::find(&Env::empty(), project.path())?;
 //! repo.initialize(None)?;
 //!
-//! let event = Event::parse(br#"{"hook_event_name": "SessionStart", "session_id": "s1"}"#)?;
+//! let event = HookEvent::parse(br#"{"hook_event_name": "SessionStart", "session_id": "s1"}"#)?;
 //! let response = Handler::new(&Env::empty(), &repo).respond(&event);
 //! assert!(response.reply.is_some_and(|reply| reply.to_string().contains("Your name")));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -45,7 +45,7 @@ mod shell;
 mod sighting;
 mod waiter;
 
-pub use agent_formats::{Event, Reply};
+pub use agent_formats::{HookEvent, Reply};
 pub use error::Error;
 pub use handler::Handler;
 pub use parcel::Parcel;

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use agent_formats::Reply;
 use agents::AgentRecord;
 use deck_monitor::Handover;
-use signal_writer::{Event, Project, Signal};
+use signal_writer::{Event, Signal};
 use team_mail::{Filter, HeldMail, Inbox};
 use team_store::Team;
 
@@ -104,7 +104,6 @@ impl Letters {
 fn signal(handler: &Handler, agent: &AgentRecord, text: &str) -> Option<()> {
     // An agent that has joined interlock has its status line under that id.
     let id = signal_writer::agent_id(&handler.env).unwrap_or_else(|| agent.name.to_string());
-    let project = Project::from_env(&handler.env, handler.repo.worktree()).ok()?;
     let signal = Signal::new(Event::Message, text, SystemTime::now()).ok()?;
-    project.log(&id).ok()?.with_session(&agent.session_id).emit(&signal).ok().map(drop)
+    handler.signal_log(&id).ok()?.with_session(&agent.session_id).emit(&signal).ok().map(drop)
 }

@@ -5,7 +5,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use agent_formats::{Client, Doing, Event, EventKind, Reply};
+use agent_formats::{Client, Doing, EventKind, HookEvent, Reply};
 use agents::{AgentRecord, Seen};
 use deck_monitor::{Deck, Project};
 use state_file::{Env, Name};
@@ -61,7 +61,7 @@ impl Handler {
     /// | a prompt, a tool call, a turn's end | it gets its alerts or its mail |
     ///
     /// This cannot fail: a step that does is a warning, and the others still happen.
-    pub fn respond(&self, event: &Event) -> Response {
+    pub fn respond(&self, event: &HookEvent) -> Response {
         let mut call =
             Call { handler: self, event, now: SystemTime::now(), response: Response::default() };
         if event.kind == EventKind::PluginLoad {
@@ -78,7 +78,7 @@ impl Handler {
 /// One run of the hook.
 struct Call<'a> {
     handler: &'a Handler,
-    event: &'a Event,
+    event: &'a HookEvent,
     now: SystemTime,
     response: Response,
 }
@@ -279,19 +279,19 @@ impl Call<'_> {
 }
 
 /// A headless run prints only its last message, so a reply to mail would replace its answer.
-fn may_prolong_turn(env: &Env, event: &Event, seen: &Seen) -> bool {
+fn may_prolong_turn(env: &Env, event: &HookEvent, seen: &Seen) -> bool {
     !seen.is_job && seen.stops_in_a_row < MAX_STOPS_IN_A_ROW && !event.is_headless(env)
 }
 
 /// A subagent must not take its parent's mail. At a session's start no turn follows, so mail is
 /// left for the waiter, which starts one.
-fn can_deliver(event: &Event) -> bool {
+fn can_deliver(event: &HookEvent) -> bool {
     Reply::can_tell(event) && event.agent_id.is_none() && event.kind != EventKind::SessionStart
 }
 
 /// In a pane, the waiter is started with the prompt, because a turn that fails runs no hook. A Codex
 /// that has no pane may be a headless run, which needs none.
-fn needs_nudging(agent: &AgentRecord, event: &Event) -> bool {
+fn needs_nudging(agent: &AgentRecord, event: &HookEvent) -> bool {
     let has_pane = agent.seen.as_ref().is_some_and(|seen| seen.pane.is_some());
     event.client == Client::Codex
         && match event.kind {

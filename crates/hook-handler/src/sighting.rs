@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use agent_formats::{Activity, Doing, Event, EventKind};
+use agent_formats::{Activity, Doing, EventKind, HookEvent};
 use agents::{AgentRecord, Pane, Seen};
 
 use crate::Handler;
@@ -14,7 +14,7 @@ const SIGN_OF_LIFE: Duration = Duration::from_secs(30);
 pub(crate) fn seen_after(
     handler: &Handler,
     agent: &AgentRecord,
-    event: &Event,
+    event: &HookEvent,
     now: SystemTime,
 ) -> Seen {
     let earlier = agent.seen.as_ref();

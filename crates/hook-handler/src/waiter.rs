@@ -7,7 +7,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use agent_formats::{Client, ClientStatus, Doing, Event, EventKind, StatusFile};
+use agent_formats::{Client, ClientStatus, Doing, EventKind, HookEvent, StatusFile};
 use agents::{AgentRecord, hook_process};
 use deck_monitor::Project;
 use dir_watch::Watcher;
@@ -33,7 +33,7 @@ const TURN_START: Duration = Duration::from_secs(3);
 
 struct Waiter<'a> {
     handler: &'a Handler,
-    event: &'a Event,
+    event: &'a HookEvent,
     name: Name,
     /// The client that started this waiter. A resumed agent has the same name and another process.
     client: Option<Process>,
@@ -61,7 +61,7 @@ impl Handler {
     /// # Errors
     ///
     /// If the agent cannot be named, or its waiter's lock cannot be taken.
-    pub fn wait(&self, event: &Event, until: &Until) -> Result<Option<Parcel>, Error> {
+    pub fn wait(&self, event: &HookEvent, until: &Until) -> Result<Option<Parcel>, Error> {
         if !can_be_woken(&self.env, event) || event.agent_id.is_some() {
             return Ok(None);
         }
@@ -98,7 +98,7 @@ impl Handler {
 
 /// Other programs run the hooks in Claude Code's settings too, and would wait for this one for ever.
 /// So would `claude -p`, which has no idle agent to wake.
-fn can_be_woken(env: &Env, event: &Event) -> bool {
+fn can_be_woken(env: &Env, event: &HookEvent) -> bool {
     // Codex's waiter is started by our own hook, and may know its agent by the pane alone.
     let is_known = event.client == Client::Codex || hook_process(env, event).is_some();
     is_known && !event.is_headless(env)

@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use hook_handler::{Event, Handler};
+use hook_handler::{Handler, HookEvent};
 use repo_context::{Env, Repo};
 use serde_json::json;
 use until::{Cancel, Until};
@@ -17,9 +17,9 @@ fn project() -> (tempfile::TempDir, Handler) {
     (dir, handler)
 }
 
-fn start(session: &str, source: &str) -> Event {
+fn start(session: &str, source: &str) -> HookEvent {
     let json = json!({"hook_event_name": "SessionStart", "session_id": session, "source": source});
-    Event::parse(json.to_string().as_bytes()).unwrap()
+    HookEvent::parse(json.to_string().as_bytes()).unwrap()
 }
 
 #[test]

@@ -5,7 +5,7 @@ use locks::{Guard, Lock, Until};
 use signal_schema::Signal;
 use state_file::{Line, LinesFromEnd, Name, Reader, Writer, decode};
 
-use crate::origin::Owner;
+use crate::origin::{Owner, link_of};
 use crate::{Error, Project};
 
 const WRITER: Writer = Writer::unsynced().create_parents(0o700);
@@ -103,6 +103,24 @@ impl Log {
             signals.extend(last_signals(&self.rotated(), count - signals.len())?);
         }
         Ok(signals)
+    }
+
+    /// Removes the log and its mirror, for an agent that has gone for good. A log that is not known
+    /// to be this repository's stays.
+    ///
+    /// # Errors
+    ///
+    /// If a file cannot be removed.
+    pub fn remove(&self) -> Result<(), Error> {
+        if self.owner != Owner::Us {
+            return Ok(());
+        }
+        #[cfg(feature = "mirror")]
+        self.remove_mirror().map_err(Error::Mirror)?;
+        for file in [self.rotated(), self.path.clone(), link_of(&self.path)] {
+            WRITER.remove(&file)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn rotated(&self) -> PathBuf {

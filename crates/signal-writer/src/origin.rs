@@ -65,7 +65,7 @@ impl Origin {
     }
 }
 
-fn link_of(log: &Path) -> PathBuf {
+pub(crate) fn link_of(log: &Path) -> PathBuf {
     let mut name = OsString::from(".");
     name.push(log.file_stem().unwrap_or_default());
     name.push(".origin");

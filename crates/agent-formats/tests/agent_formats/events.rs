@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use agent_formats::{Client, Event, EventKind, Reply, session_id};
+use agent_formats::{Client, EventKind, HookEvent, Reply, session_id};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -15,14 +15,14 @@ fn edited(tool: &str, input: Value) -> Vec<PathBuf> {
 fn no_input_and_fields_of_other_types_say_nothing() {
     let odd = r#"{"cwd": 1, "cwd": [], "hook_event_name": 7, "source": {}, "session_id": ""}"#;
     for input in ["", " \r\n", "{}", odd, r#"{"hook_event_name": "Future", "session_id": null}"#] {
-        assert_eq!(Event::parse(input.as_bytes()).unwrap(), Event::default(), "{input}");
+        assert_eq!(HookEvent::parse(input.as_bytes()).unwrap(), HookEvent::default(), "{input}");
     }
 }
 
 #[test]
 fn input_that_is_no_object_or_has_an_id_that_is_no_text_is_refused() {
     for input in ["{", "[]", "7", r#"{"session_id": 7}"#] {
-        let error = Event::parse(input.as_bytes()).unwrap_err().to_string();
+        let error = HookEvent::parse(input.as_bytes()).unwrap_err().to_string();
         assert!(error.starts_with("cannot read the hook's JSON on stdin: "), "{error}");
         assert!(session_id(input.as_bytes()).is_err());
     }
@@ -77,7 +77,7 @@ proptest! {
     #[test]
     fn an_id_reads_back_and_noise_has_none(id in "(?s).+", noise: Vec<u8>) {
         prop_assert_eq!(event(json!({"session_id": id})).session_id, Some(id));
-        prop_assert!(Event::parse(&noise).ok().is_none_or(|event| event.kind == EventKind::Other));
+        prop_assert!(HookEvent::parse(&noise).ok().is_none_or(|event| event.kind == EventKind::Other));
         prop_assert_eq!(session_id(&noise).ok().flatten(), None);
     }
 

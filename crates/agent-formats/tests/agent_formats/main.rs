@@ -12,12 +12,12 @@ mod status;
 use std::io::Write;
 use std::path::Path;
 
-use agent_formats::Event;
+use agent_formats::HookEvent;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 
-fn event(json: Value) -> Event {
-    Event::parse(json.to_string().as_bytes()).unwrap()
+fn event(json: Value) -> HookEvent {
+    HookEvent::parse(json.to_string().as_bytes()).unwrap()
 }
 
 fn append(path: &Path, bytes: impl AsRef<[u8]>) {

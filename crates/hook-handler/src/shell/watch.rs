@@ -9,7 +9,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use agent_formats::{Event, Tool};
+use agent_formats::{HookEvent, Tool};
 use repo_context::{Git, Repo};
 use reservations::{Conflict, Pattern};
 use serde::{Deserialize, Serialize};
@@ -48,13 +48,13 @@ struct Survey {
 pub(crate) struct Watch<'a> {
     handler: &'a Handler,
     agent: &'a Name,
-    event: &'a Event,
+    event: &'a HookEvent,
     /// Where the lists of all running commands are.
     dir: PathBuf,
 }
 
 impl<'a> Watch<'a> {
-    pub(crate) fn of(handler: &'a Handler, agent: &'a Name, event: &'a Event) -> Self {
+    pub(crate) fn of(handler: &'a Handler, agent: &'a Name, event: &'a HookEvent) -> Self {
         Self { handler, agent, event, dir: handler.agents.dir().join("commands") }
     }
 
