@@ -33,7 +33,7 @@ enum Task {
     Fixtures(fixtures::Args),
     /// Install in each supported way, and run the main job outside the checkout
     Installs,
-    /// Run the real Claude Code and Codex against a scripted model
+    /// Run the real clients against a scripted model
     Live(live::Args),
     /// Make docs/top.svg from `sidewire top` during the demo's run
     Picture,

@@ -1,7 +1,7 @@
 //! The formats in which coding agents' clients talk to other programs.
 //!
-//! A *client* is Claude Code, Codex or OpenCode. A *hook* is a command that a client runs when something
-//! happens: it gets the event as JSON on its standard input, and may print a reply.
+//! A *client* is Claude Code, Codex or OpenCode. A *hook* is a command that a client runs when
+//! something happens: it gets the event as JSON on its standard input, and may print a reply.
 //!
 //! | To | Use |
 //! |---|---|
@@ -13,6 +13,7 @@
 //! | tell the same from a transcript | [`Transcript`], [`Follower`], or line by line [`Classifier`] |
 //! | read a status line's input | [`StatusLineInput`] |
 //! | read what Claude Code says of its own state | [`StatusFile`] |
+//! | run a client headless, and read what it prints | [`headless`] |
 //!
 //! ```
 //! use agent_formats::{HookEvent, Reply};

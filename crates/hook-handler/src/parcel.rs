@@ -66,7 +66,7 @@ impl Parcel {
         team: &Team,
         agent: &AgentRecord,
     ) -> Result<Option<Self>, Error> {
-        let inbox = Inbox::of(&team, &agent.name.as_str().parse()?);
+        let inbox = Inbox::of(team, &agent.name.as_str().parse()?);
         if !inbox.may_have_unread() {
             return Ok(None);
         }
