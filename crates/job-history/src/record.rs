@@ -112,6 +112,8 @@ pub struct AgentRun {
     pub client: String,
     /// The client's session.
     pub session: Option<String>,
+    /// The directory in which that session began.
+    pub dir: Option<String>,
     /// What this attempt used.
     pub spent: Usage,
     /// What the session has used in all, if that is what its client reports.

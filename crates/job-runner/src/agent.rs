@@ -81,6 +81,9 @@ impl Call<'_, '_, '_> {
     fn go_on(&mut self, rules: &str) -> Result<Option<(Output, Turn)>, Setback> {
         let past = self.attempt.past;
         let Some(last) = resumable(past, self.command.client()) else { return Ok(None) };
+        if !self.command.client().resumes_in_any_directory() && last.dir != self.dir() {
+            return Ok(None);
+        }
         let words = last.session.as_deref().and_then(|session| self.command.resume(session));
         let Some(words) = words else { return Ok(None) };
         self.attempt.record.agent = Some(AgentRun { spent: Usage::default(), ..last.clone() });
@@ -93,7 +96,8 @@ impl Call<'_, '_, '_> {
     /// Starts a session, which is told the whole story.
     fn start(&mut self, rules: &str) -> Result<(Output, Turn), Setback> {
         let client = self.command.client().program().to_owned();
-        self.attempt.record.agent = Some(AgentRun { client, ..AgentRun::default() });
+        self.attempt.record.agent =
+            Some(AgentRun { client, dir: self.dir(), ..AgentRun::default() });
         let mut text = Vec::new();
         if let Some(mut input) = open_stdin(self.attempt, self.place)? {
             input.read_to_end(&mut text)?;
@@ -102,6 +106,11 @@ impl Call<'_, '_, '_> {
         let feedback = self.attempt.past.feedback().filter(|_| !has_feedback);
         text.extend(prompt::after_job(feedback.as_deref(), rules).into_bytes());
         self.turn(&self.command.start(), text)
+    }
+
+    fn dir(&self) -> Option<String> {
+        let worktree = self.place.worktree().map(|worktree| worktree.working_dir());
+        worktree.as_ref().unwrap_or(&self.attempt.run.runner.dir).to_str().map(str::to_owned)
     }
 
     /// Runs the client once, and adds what it used to the attempt's record and to the run's budget.

@@ -37,6 +37,12 @@ impl Client {
         self != Self::Codex
     }
 
+    /// Whether a session can go on in another directory than it began in. OpenCode would edit the
+    /// files of the first, whatever `--dir` says, and print nothing.
+    pub fn resumes_in_any_directory(self) -> bool {
+        self != Self::OpenCode
+    }
+
     /// The words with which a person goes on with a session, in a terminal.
     pub fn resume_by_hand(self, session: &str) -> [&str; 3] {
         match self {

@@ -171,7 +171,9 @@ impl Invocation {
             self.with_events(self.arguments.iter().filter(|it| !belongs_to_first_prompt(it)));
         let resume: &[&str] = match self.client {
             Client::ClaudeCode => &["--resume", session],
-            Client::Codex => &["resume", session, "-"],
+            Client::Codex if self.has("-C --cd") => &["resume", session, "-"],
+            // Codex would work where the session began, which may be another job's worktree by now.
+            Client::Codex => &["--cd", ".", "resume", session, "-"],
             Client::OpenCode => &["--session", session],
         };
         argv.extend(resume.iter().map(OsString::from));

@@ -60,7 +60,7 @@ fn a_command_line_gains_events_and_loses_its_prompt_when_resumed() {
         (
             "codex -c a=1 exec -s read-only --json go",
             "codex -c a=1 exec -s read-only go --json",
-            "codex -c a=1 exec -s read-only --json resume S -",
+            "codex -c a=1 exec -s read-only --json --cd . resume S -",
         ),
         (
             "opencode run --auto go on",

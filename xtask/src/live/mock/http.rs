@@ -18,7 +18,8 @@ pub(super) struct Request {
 
 pub(super) struct Response {
     status: u16,
-    content_type: &'static str,
+    /// Each with its line's end.
+    headers: String,
     body: String,
 }
 
@@ -49,17 +50,28 @@ impl Response {
             format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default())
         };
         let body = events.iter().map(frame).collect();
-        Self { status: 200, content_type: "text/event-stream", body }
+        Self { status: 200, headers: String::new(), body }
+            .header("content-type", "text/event-stream")
     }
 
     pub(super) fn error(status: u16, body: &Value) -> Self {
-        Self { status, content_type: "application/json", body: body.to_string() }
+        Self { status, headers: String::new(), body: body.to_string() }
+            .header("content-type", "application/json")
+    }
+
+    pub(super) fn header(mut self, name: &str, value: impl std::fmt::Display) -> Self {
+        self.headers += &format!("{name}: {value}\r\n");
+        self
+    }
+
+    pub(super) fn is_answer(&self) -> bool {
+        self.status == 200
     }
 
     pub(super) fn write(&self, mut stream: &TcpStream) -> io::Result<()> {
-        let Self { status, content_type, body } = self;
+        let Self { status, headers, body } = self;
         let head = format!(
-            "HTTP/1.1 {status} \r\ncontent-type: {content_type}\r\ncontent-length: {}\r\n\
+            "HTTP/1.1 {status} \r\n{headers}content-length: {}\r\n\
              connection: close\r\n\r\n",
             body.len()
         );

@@ -7,6 +7,7 @@ mod anthropic;
 mod chat;
 mod conversation;
 mod http;
+mod limit;
 mod openai;
 mod script;
 
@@ -32,6 +33,7 @@ pub(super) struct Model(Arc<Mutex<Log>>);
 
 struct Log {
     conversations: Vec<Conversation>,
+    answers: u64,
     /// `requests.jsonl`, for a person to read.
     file: File,
 }
@@ -41,7 +43,7 @@ impl Model {
     pub(super) fn start() -> Result<Self> {
         let listener = TcpListener::bind(URL.trim_start_matches("http://"))?;
         let file = File::create(isolation::path("requests.jsonl"))?;
-        let model = Self(Arc::new(Mutex::new(Log { conversations: Vec::new(), file })));
+        let model = Self(Arc::new(Mutex::new(Log { conversations: Vec::new(), answers: 0, file })));
         let server = model.clone();
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -61,9 +63,17 @@ impl Model {
         self.log().conversations.iter().rfind(|it| wanted(it)).cloned()
     }
 
+    /// Each answer is said to have taken 100 tokens in and given 10 out.
+    pub(super) fn tokens_served(&self) -> u64 {
+        110 * self.log().answers
+    }
+
     fn serve(&self, stream: &TcpStream) -> Result<()> {
         // A client may connect ahead of need, or be killed at any time. Neither is an error here.
         let Ok(request) = Request::read(stream) else { return Ok(()) };
+        if let Some(refusal) = limit::refusal(&request) {
+            return Ok(refusal.write(stream)?);
+        }
         let response = match request.path.as_str() {
             "/v1/messages" => {
                 anthropic::respond(&self.next_step(anthropic::read(&request))?, &request)
@@ -72,6 +82,7 @@ impl Model {
             "/v1/chat/completions" => chat::respond(&self.next_step(chat::read(&request))?),
             _ => Response::error(404, &json!({})),
         };
+        self.log().answers += u64::from(response.is_answer());
         let _ = response.write(stream);
         Ok(())
     }

@@ -62,8 +62,27 @@ impl Script {
     }
 
     pub(in crate::live) fn push(&self, step: &Step) -> Result<()> {
+        self.push_all(std::slice::from_ref(step))
+    }
+
+    /// Adds steps in one write, so that the model does not take a turn's end for the script's.
+    pub(in crate::live) fn push_all(&self, steps: &[Step]) -> Result<()> {
+        let lines = steps.iter().map(|step| Ok(serde_json::to_string(step)? + "\n"));
         let mut file = File::options().create(true).append(true).open(self.path())?;
-        Ok(file.write_all((serde_json::to_string(step)? + "\n").as_bytes())?)
+        Ok(file.write_all(lines.collect::<Result<String>>()?.as_bytes())?)
+    }
+
+    /// Has the first request for the step at `index` meet a usage limit.
+    pub(in crate::live) fn limit_at(&self, index: usize) -> Result<()> {
+        Ok(fs::write(self.limit_path(index), "")?)
+    }
+
+    pub(super) fn take_limit(&self, index: usize) -> bool {
+        fs::remove_file(self.limit_path(index)).is_ok()
+    }
+
+    fn limit_path(&self, index: usize) -> PathBuf {
+        self.path().with_extension(format!("limit-{index}"))
     }
 
     /// The step at `index`. While the script has none and has not ended its turn, the model is

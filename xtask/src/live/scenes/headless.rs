@@ -44,7 +44,7 @@ pub(super) fn a_failed_worker_has_its_real_cause(stage: &Stage) -> Result<()> {
     let prompt = script.prompt();
     let clients = ["claude -p", "claude --output-format json -p", codex::HEADLESS];
     let runs = clients.map(|client| format!("run swarm worker --path out.md -- {client} {prompt}"));
-    let map = format!("map swarm {prompt} --retries 0 -- claude -p {{}}");
+    let map = format!("map swarm {prompt} --retries 0 --in-place -- claude -p {{}}");
 
     for arguments in runs.iter().chain([&map]) {
         let ran = stage.main.try_sh(&format!("rm -rf swarm; swarm-verify {arguments}"))?;

@@ -10,6 +10,7 @@ mod reservations;
 mod tasks;
 mod together;
 mod typing;
+mod workers;
 
 use anyhow::Result;
 
@@ -46,6 +47,10 @@ pub(super) const SCENES: &[(&str, Play)] = &[
     ("mail-subagent", mail::is_not_taken_by_a_subagent),
     ("mail-waiter", mail::has_one_waiter_that_ends_with_its_agent),
     ("tasks-work", tasks::claude_works_through_a_plan),
+    ("workers-claude", workers::claude_lands_the_readme_s_plan),
+    ("workers-codex", workers::a_sandboxed_codex_lands_the_same),
+    ("workers-denied", workers::without_permission_nothing_is_completed),
+    ("workers-broadcast", workers::a_broadcast_changes_no_output),
     ("tasks-ask", tasks::one_agent_answers_another),
     ("reservations", reservations::a_reserved_file_is_guarded_until_its_holder_dies),
     ("opencode-mail", opencode::gets_its_name_and_its_mail),

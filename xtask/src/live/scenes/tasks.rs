@@ -21,14 +21,14 @@ pub(super) fn claude_works_through_a_plan(stage: &Stage) -> Result<()> {
     for (id, after) in PLAN {
         let script = Script::named(id);
         script.push(&Step::Run("printenv SIDEWIRE_TASK >> ran.txt".into()))?;
-        script.push(&Step::say(&format!("result-of-{id}")))?;
+        script.push(&Step::say(&format!("result-of-{id}\nSTATUS: done")))?;
         let after: String = after.iter().map(|id| format!(" --after {id}")).collect();
         let prompt = script.prompt();
         stage
             .main
             .sh(&format!("sidewire task add {id} --id {id} --description {prompt}{after}"))?;
     }
-    stage.linked.sh(&format!("sidewire task work -j 2 -- {}", claude::HEADLESS))?;
+    stage.linked.sh(&format!("sidewire task work -j 2 --in-place -- {}", claude::HEADLESS))?;
 
     let ran = stage.linked.sh("sort ran.txt")?;
     ensure!(ran == "build\ndesign\ndocument\nrelease", "these tasks were run:\n{ran}");
