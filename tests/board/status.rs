@@ -69,7 +69,7 @@ fn a_damaged_file_hides_only_itself_and_no_escape_gets_out() {
     let sandbox = Sandbox::new();
     sandbox.write(".clavain/checkpoint.json", "{");
     sandbox.write(".booth/sidewire/decks.json", "[");
-    let text = sandbox.ok(r"sidewire signal emit message $'\e[2Jhi' --agent a; sidewire status");
+    let text = sandbox.ok(r"sidewire signal emit message $'\e[2Jhi' --as a; sidewire status");
     assert_snapshot!(steady(&sandbox, &text), @"
     problem: cannot read /home/me/project/.git/sidewire/decks/decks.json: invalid JSON: EOF while parsing a list at line 1 column 1
       correct the file, or move it away

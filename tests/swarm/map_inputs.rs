@@ -93,8 +93,9 @@ fn a_file_that_needs_no_change_passes_by_its_check() {
 fn run_fails_without_a_new_output_unless_an_unchanged_one_is_allowed() {
     let ran = Sandbox::new().sh("
         exec 2>log; swarm-verify run s a --path absent -- true; echo $?
+        swarm-verify run s c --path c -- swarm-signal s/.signals/c --status fail >log; echo $?
         echo old >b.md; swarm-verify run s b --path b.md -- true; echo $?
         swarm-verify run s b --path b.md --allow-unchanged -- true; echo $?
         swarm-verify count s; swarm-verify count s --trust");
-    assert_eq!(ran.stdout, "1\n1\n0\n1\n1\n");
+    assert_eq!(ran.stdout, "1\n1\n1\n0\n1\n1\n");
 }

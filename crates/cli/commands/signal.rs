@@ -71,7 +71,7 @@ struct Tail {
 #[derive(Args, Debug)]
 struct Agent {
     /// The agent's name [default: $INTERMUTE_AGENT_ID, $SIDEWIRE_AGENT, or that of its session]
-    #[arg(long = "as", alias = "agent", value_name = "NAME")]
+    #[arg(long = "as", value_name = "NAME")]
     agent: Option<String>,
 }
 

@@ -40,7 +40,7 @@ pub struct Ran {
     /// Its state, as [`Session::status`] gives it.
     pub worker: Option<Worker>,
     /// The status for a wrapper to exit with. It is the command's own, except that a cancelled
-    /// worker gives 143, and one that exits 0 and is rejected gives 1.
+    /// worker gives 143, and one that exits 0 and is not done gives 1.
     pub exit_code: u8,
 }
 
@@ -57,8 +57,6 @@ struct AloneJob<'a> {
     watch: Watch<'a>,
     /// How the command of the present attempt ended.
     ending: Option<Ending>,
-    /// Whether the command's exit status is passed on, even if that is 0 and it is not done.
-    is_status_kept: bool,
 }
 
 /// Puts a worker on the roster, runs its attempts, and signals for it.
@@ -125,7 +123,7 @@ impl Source for Alone<'_> {
         let hold = self.hold.lock().unwrap_or_else(PoisonError::into_inner).take();
         Ok(hold.map(|hold| {
             let watch = self.witness.watch(&self.single.name, Some(self.single.output.clone()));
-            (AloneJob { source: self, watch, ending: None, is_status_kept: false }, hold)
+            (AloneJob { source: self, watch, ending: None }, hold)
         }))
     }
 }
@@ -142,9 +140,7 @@ impl Job for AloneJob<'_> {
 
     fn own_failure(&mut self, output: &Output) -> Result<(), Setback> {
         self.ending = Some(output.ending);
-        let failure = worker::own_failure(&mut self.watch);
-        self.is_status_kept = failure.is_err() || !output.ending.is_success();
-        failure
+        worker::own_failure(&mut self.watch)
     }
 
     fn verify(&mut self) -> Result<(), Setback> {
@@ -152,14 +148,14 @@ impl Job for AloneJob<'_> {
     }
 
     fn finish(self, hold: Hold, end: JobEnd) -> Result<(), Halt> {
-        let Self { source, watch, ending, is_status_kept } = self;
+        let Self { source, watch, ending } = self;
+        let own_status = ending.filter(|ending| !ending.is_success()).map(Ending::exit_code);
         let (testimony, exit_code) = match &end {
             JobEnd::Done { .. } => (Testimony::Succeeded, 0),
             JobEnd::Stopped(reason) => {
                 (Testimony::Interrupted(reason), Ending::Cancelled.exit_code())
             }
             JobEnd::Failed(reason) | JobEnd::Halted(reason) => {
-                let own_status = ending.filter(|_| is_status_kept).map(Ending::exit_code);
                 (Testimony::Failed(reason), own_status.unwrap_or(1))
             }
         };
@@ -171,7 +167,7 @@ impl Job for AloneJob<'_> {
         if let Some(worker @ Worker { name, state, reason, .. }) = &worker {
             warnings.extend(worker.warnings().iter().map(ToString::to_string));
             // A command that fails says why on its own stderr. One that is rejected does not.
-            let is_rejected = exit_code == 1 && !is_status_kept;
+            let is_rejected = exit_code == 1 && own_status.is_none();
             if let Some(reason) =
                 reason.as_ref().filter(|_| is_rejected || *state == State::Invalid)
             {

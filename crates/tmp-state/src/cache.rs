@@ -46,7 +46,7 @@ pub enum Lookup {
 #[must_use = "dropping this passes the turn to the next caller"]
 pub struct Vacancy {
     place: Place,
-    locked: Metadata,
+    locked: Box<Metadata>,
     _guard: Guard,
 }
 
@@ -81,7 +81,11 @@ impl Cache {
             if let Some((_guard, locked)) = self.place.lock_file(until)? {
                 return Ok(match self.read_if_fresh()? {
                     Some(bytes) => Lookup::Hit(bytes),
-                    None => Lookup::Miss(Vacancy { place: self.place.clone(), locked, _guard }),
+                    None => Lookup::Miss(Vacancy {
+                        place: self.place.clone(),
+                        locked: Box::new(locked),
+                        _guard,
+                    }),
                 });
             }
         }

@@ -33,7 +33,7 @@ fn swarms() -> Vec<Case> {
             "sidewire swarm signal s/.signals/w --status success --path w.md",
             &["w failed", "w done"],
         ),
-        swarm.of("sidewire swarm expect s x", &["w failed", "x missing"]),
+        swarm.of("sidewire swarm expect s x", &["w failed", "w failed x missing"]),
         swarm.of("sidewire swarm expect s w --fresh", &["w failed", "w missing"]),
         swarm
             .of(
