@@ -86,6 +86,14 @@ impl Branch {
     }
 
     pub(crate) fn tip(&self) -> Result<String, Error> {
+        // Each job asks three times. A branch that has just moved is a file with the commit's id.
+        let loose = fs::read_to_string(self.repository.common_dir.join(self.reference()));
+        if let Some(id) = loose.as_deref().ok().and_then(|text| text.strip_suffix('\n'))
+            && id.len() >= 40
+            && id.bytes().all(|byte| byte.is_ascii_hexdigit())
+        {
+            return Ok(id.to_owned());
+        }
         let tip = self.repository.commit_of(&self.reference())?;
         tip.ok_or_else(|| Error::BranchGone(self.name.clone()))
     }
@@ -242,6 +250,11 @@ impl Branch {
 
     fn checkout(&self) -> Result<Option<Checkout>, Error> {
         let Repository { top, git_dir, .. } = &self.repository;
+        let ours = Checkout { top: top.clone(), git_dir: git_dir.clone() };
+        let head = fs::read_to_string(git_dir.join("HEAD")).unwrap_or_default();
+        if head == format!("ref: {}\n", self.reference()) {
+            return Ok(Some(ours));
+        }
         let listed = self.repository.git("worktree").args(["list", "--porcelain"]).run()?;
         let on_branch = format!("branch {}", self.reference());
         let mut lines = listed.split(|byte| *byte == b'\n').rev();
@@ -251,7 +264,7 @@ impl Branch {
         };
         // git lists a submodule's checkout by its git directory.
         if path == *top || path == *git_dir {
-            return Ok(Some(Checkout { top: top.clone(), git_dir: git_dir.clone() }));
+            return Ok(Some(ours));
         }
         let git_dir =
             self.repository.git_in(&path, "rev-parse").arg("--absolute-git-dir").text()?;

@@ -72,15 +72,19 @@ impl<'a> Saved<'a> {
 
     pub(crate) fn forget(&self) -> Result<(), Error> {
         remove(&self.record())?;
-        let list = || self.repository.git("for-each-ref").arg("--format=%(refname)");
-        for reference in again_if_killed(|| Ok(list().arg(self.folder()).text()?))?.lines() {
-            // To delete a reference git locks `packed-refs`, and if it is killed then, the lock is
-            // in the user's way. Ours are written once, so one that is a file is nowhere else.
-            if fs::remove_file(self.repository.common_dir.join(reference)).is_err() {
-                self.repository.git("update-ref").args(["-d", reference]).run()?;
-            }
+        // To delete a reference git locks `packed-refs`, and if it is killed then, that lock is in
+        // the user's way. So git is asked only for those that are not plain files.
+        let common_dir = &self.repository.common_dir;
+        remove(&common_dir.join(self.folder()))?;
+        let packed = fs::read(common_dir.join("packed-refs")).unwrap_or_default();
+        if String::from_utf8_lossy(&packed).contains(&self.key)
+            || common_dir.join("reftable").exists()
+        {
+            let list = self.repository.git("for-each-ref").arg("--format=delete %(refname)");
+            let deletions = list.arg(self.folder()).run()?;
+            self.repository.git("update-ref").arg("--stdin").input(deletions).run()?;
         }
-        remove(&self.repository.common_dir.join(self.folder()))
+        Ok(())
     }
 
     fn folder(&self) -> String {

@@ -17,7 +17,7 @@ const TASKS_ACROSS_HOSTS: usize = 8;
 const WORKERS: usize = 4;
 
 /// The user has a stash, a staged file and an ignored one, none of which may change.
-const SET_UP: &str = r#"git init -qb main; git config user.name a; git config user.email a@example.org
+const SET_UP: &str = r#"git init -q; git config user.name a; git config user.email a@example.org
 git config gc.auto 0; echo '*.local' > .gitignore; touch mine; git add -A; git commit -qm Start
 echo stashed > mine; git stash -q; echo ignored > mine.local; echo staged > staged; git add staged
 sidewire team create t --as lead; sidewire task import ../plan.json
