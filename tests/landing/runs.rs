@@ -92,6 +92,7 @@ fn a_job_waits_for_the_user_s_edit_and_for_a_reservation_and_says_so() {
         sandbox.ok(hinder);
         let worker = sandbox.spawn(&format!("{} 2> ~/told", work("-j 2")));
         eventually("the run names the file", || sandbox.sh("cat ~/told").stdout.contains(words));
+        assert!(sandbox.sh("sidewire status").stdout.contains(words));
         eventually("the other task lands", || landed(&sandbox) == "b");
         sandbox.ok(give_way);
         assert_eq!(worker.finish().code, 0);

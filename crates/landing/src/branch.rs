@@ -28,6 +28,9 @@ const GIT_START: Duration = Duration::from_secs(5);
 /// Far longer than a live git leaves a reference's lock empty.
 const LOCK_WRITE: Duration = Duration::from_secs(1);
 
+/// So many paths fit any command line.
+const MAX_NAMED_PATHS: usize = 100;
+
 const STATUS_OPTIONS: [&str; 2] = ["--untracked-files=no", "--ignore-submodules=all"];
 
 /// A job's commit on the branch.
@@ -179,7 +182,9 @@ impl Branch {
             }
             // This also refreshes the index, without which git takes a touched file for an edit.
             let status = git("status")?.env("GIT_OPTIONAL_LOCKS", "1").args(STATUS_OPTIONS);
-            let status = Status::of(status)?;
+            // In a large repository it is much quicker to look at the changed files alone.
+            let only = paths_of(changes).into_iter().filter(|_| changes.len() <= MAX_NAMED_PATHS);
+            let status = Status::of_paths(status, only)?;
             if status.commit != *parent || status.branch != self.name {
                 return Ok(Move::TipMoved);
             }

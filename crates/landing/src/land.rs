@@ -137,7 +137,13 @@ impl<S: Submitter> Entry<'_, S> {
     /// Commits the work on `parent`.
     fn build(&mut self, parent: &str) -> Result<Built, S::Error> {
         let Work { job, base, commit, .. } = self.work;
+        // If nothing has landed since the job started, its worktree is ready for the commit.
+        let is_staged = self.worktree.staged.take().as_ref() == Some(commit);
+        let is_ready = is_staged && parent == base && self.worktree.is_detached_at(base);
         let conflicts = again_if_killed(|| {
+            if is_ready {
+                return Ok(Vec::new());
+            }
             self.worktree.check_out(parent)?;
             self.worktree.apply(base, commit)
         })?;

@@ -166,6 +166,7 @@ impl Landing {
         let work = again_if_killed(|| worktree.snapshot(&started, Some(&self.branch.reference())))?;
         Saved::of(&self.branch.repository, &work.job).set_last(&work, Stage::Kept)?;
         worktree.set_unsaved(None)?;
+        worktree.staged.replace(work.flaw.is_none().then(|| work.commit.clone()));
         self.with_protected(work)
     }
 

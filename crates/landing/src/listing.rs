@@ -89,8 +89,16 @@ impl Diff {
 impl Status {
     /// Runs this `git status`.
     pub(crate) fn of(git: Git) -> Result<Self, Error> {
+        Self::of_paths(git, [])
+    }
+
+    /// The same, for these paths alone if there are any.
+    pub(crate) fn of_paths(
+        git: Git,
+        paths: impl IntoIterator<Item = PathBuf>,
+    ) -> Result<Self, Error> {
         let options = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"];
-        let printed = git.args(options).run()?;
+        let printed = git.args(options).arg("--").args(paths).run()?;
         let mut status = Self::default();
         for line in fields(&printed) {
             let text = String::from_utf8_lossy(line);

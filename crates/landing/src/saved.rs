@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use state_file::Reader;
 
-use crate::error::again_if_killed;
 use crate::repository::{Repository, VERSION, WRITER, key_of, remove};
 use crate::{Error, Flaw};
 

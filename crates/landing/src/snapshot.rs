@@ -1,7 +1,6 @@
 //! Taking a worktree as it really is: whatever HEAD it is on, committed or not.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::PathBuf;
 
 use crate::error::again_if_killed;
@@ -62,7 +61,7 @@ impl Worktree {
     /// The newest commit of the branch that HEAD has: `base`, unless the job merged the branch or
     /// rebased on it. `None` if HEAD has lost `base`.
     fn real_base(&self, base: &str, branch: &str) -> Result<Option<String>, Error> {
-        if fs::read_to_string(self.git_dir().join("HEAD")).is_ok_and(|head| head.trim() == base) {
+        if self.is_detached_at(base) {
             return Ok(Some(base.to_owned()));
         }
         let head = self.git("rev-parse").args(["--verify", "--quiet", "HEAD"]).text_if_found()?;

@@ -37,6 +37,8 @@ pub struct Worktree {
     pub(crate) left_by_setup: BTreeMap<PathBuf, Option<Stamp>>,
     /// The commit that the job's set-up was run on, until a check has used what it made.
     pub(crate) set_up_for: RefCell<Option<String>>,
+    /// The saved work that the index has, until the index is next changed.
+    pub(crate) staged: RefCell<Option<String>>,
     name: String,
     /// `None` once we have tried to remove it.
     life: Option<Guard>,
@@ -138,6 +140,7 @@ impl Worktree {
             included,
             left_by_setup: BTreeMap::new(),
             set_up_for: RefCell::default(),
+            staged: RefCell::default(),
             name,
             life: Some(life),
         }
@@ -174,8 +177,14 @@ impl Worktree {
         Ok(())
     }
 
+    /// Whether HEAD is detached at `commit`, as far as its file tells.
+    pub(crate) fn is_detached_at(&self, commit: &str) -> bool {
+        fs::read_to_string(self.git_dir().join("HEAD")).is_ok_and(|head| head.trim() == commit)
+    }
+
     /// Puts HEAD, the index and the tracked files on `commit`.
     pub(crate) fn check_out(&self, commit: &str) -> Result<(), Error> {
+        self.staged.take();
         self.repair()?;
         for name in UNFINISHED {
             remove(&self.git_dir().join(name))?;
