@@ -1,8 +1,8 @@
 //! Checks side by side, and what happens when one drops out.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::mpsc::channel;
-use std::sync::{Barrier, Mutex};
 use std::thread;
 
 use landing::*;
@@ -82,17 +82,20 @@ fn a_check_is_cancelled_when_one_ahead_drops_out() {
 #[test]
 fn racing_jobs_land_once_each_unless_they_fail() {
     let project = Project::new();
-    let together = Barrier::new(8);
     thread::scope(|scope| {
-        for number in 0..8 {
-            let (project, together) = (&project, &together);
+        let prepare = |number| {
+            let project = &project;
             scope.spawn(move || {
                 let landing = project.open();
                 let file = if number % 3 == 0 { "bad".into() } else { format!("good{number}") };
-                let job = project.job(&landing, &file, &format!("touch {file}"));
-                together.wait();
-                Caller::checking(|check| !has(check, "bad")).land(&landing, job)
-            });
+                let job = project.job(&landing, &format!("job{number}"), &format!("touch {file}"));
+                (landing, job)
+            })
+        };
+        let preparing: Vec<_> = (0..8).map(prepare).collect();
+        let prepared: Vec<_> = preparing.into_iter().map(|it| it.join().unwrap()).collect();
+        for (landing, job) in prepared {
+            scope.spawn(move || Caller::checking(|check| !has(check, "bad")).land(&landing, job));
         }
     });
     assert_eq!(project.sh("git rev-list --count main; git status -s"), "6");
