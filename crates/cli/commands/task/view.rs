@@ -50,7 +50,7 @@ impl Show {
             if cx.json {
                 cx.out.json(&briefing)
             } else {
-                cx.out.text(&briefing.to_string())
+                cx.out.text(&agent_formats::escape_tags(&briefing.to_string()))
             }
             return Ok(Exit::Yes);
         }
