@@ -65,6 +65,17 @@ impl Line {
         self.number.is_some() || self.id.as_deref().and_then(series).is_some()
     }
 
+    /// Whether its number is like `2.1`.
+    pub(super) fn is_numbered_part(&self) -> bool {
+        self.number.as_ref().is_some_and(|number| number.contains('.'))
+    }
+
+    /// Whether its number is to that of `outer` as `2.1` is to `2`.
+    pub(super) fn is_numbered_within(&self, outer: &Self) -> bool {
+        let whole = self.number.as_ref().and_then(|number| number.rsplit_once('.'));
+        whole.is_some_and(|(whole, _)| Some(whole) == outer.number.as_deref())
+    }
+
     /// Whether it is named as `Task 2` or `T2` are.
     pub(super) fn is_named_as_task(&self) -> bool {
         self.word == Some(Word::Task) || self.id.as_deref().and_then(series) == Some("T")

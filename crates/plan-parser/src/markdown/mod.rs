@@ -21,6 +21,8 @@ use crate::reading::Reading;
 use crate::{Error, Rule, json, stages};
 
 pub(crate) fn read(source: &Source<'_>, reading: &mut Reading) -> Result<(), Error> {
+    let text = with_plain_spaces(source.text);
+    let source = &Source::new(&source.file, &text);
     let tree = read_document(source, reading)?;
     // A model's answer often has the plan in a code block, with a remark before and after it.
     let mut fences = tree.blocks.iter().filter(|(block, _)| *block == Block::Fenced);
@@ -40,6 +42,17 @@ pub(crate) fn read(source: &Source<'_>, reading: &mut Reading) -> Result<(), Err
         reading.tasks.iter_mut().for_each(|task| task.context.extend(remarks));
     }
     Ok(())
+}
+
+/// Text that was copied from a web page has no-break spaces, after which Markdown sees no heading and
+/// no bullet. Those in front of a line's first letter become plain ones.
+fn with_plain_spaces(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        let (marks, words) = line.split_at(line.find(char::is_alphabetic).unwrap_or(line.len()));
+        plain.extend([&marks.replace('\u{a0}', " "), words]);
+    }
+    plain
 }
 
 fn read_document(source: &Source<'_>, reading: &mut Reading) -> Result<Tree, Error> {
@@ -155,7 +168,7 @@ fn with_bullets(source: &Source<'_>, lines: &[Range<usize>]) -> String {
     let mut end = 0;
     for range in lines {
         let line = &source.text[range.clone()];
-        let indent = line[..line.len() - line.trim_start().len()].replace('\u{a0}', " ");
+        let indent = &line[..line.len() - line.trim_start().len()];
         let (ordinal, rest) = after_any_bullet(line);
         let (sign, title) = split_box(rest).unwrap_or((' ', rest));
         text += &format!("{}{indent}- [{sign}] {ordinal}{title}", &source.text[end..range.start]);

@@ -192,12 +192,8 @@ impl<'a> Outline<'a> {
             let is_step =
                 around.is_some_and(|task| self.is_heading(task) || line.word == Some(Word::Step));
             // `3.1` under `## 3. Examples` is the work of writing them.
-            let is_numbered_on = self.lines[self.parent(node)]
-                .number
-                .as_ref()
-                .zip(line.number.as_ref())
-                .is_some_and(|(outer, own)| own.starts_with(&format!("{outer}.")));
-            let is_note = self.topics[node] == Topic::Notes && !is_numbered_on;
+            let is_note = self.topics[node] == Topic::Notes
+                && !line.is_numbered_within(&self.lines[self.parent(node)]);
             let is_in_step =
                 self.tree.ancestors(node).any(|it| self.is_box(it) && !self.is_task[it]);
             if self.is_item(node)
@@ -214,12 +210,10 @@ impl<'a> Outline<'a> {
     /// Plan mode writes its steps as `### 2. Add tax`. Such a heading is a task if it has none in it,
     /// and the plan has no other way to say what its tasks are.
     fn pick_numbered_headings(&mut self) {
-        if self.nodes().any(|node| {
-            self.is_task[node]
-                && (self.is_heading(node)
-                    || self.lines[node].id.is_some()
-                    || self.lines[node].number.as_ref().is_some_and(|it| it.contains('.')))
-        }) {
+        let has_name =
+            |node: usize| self.lines[node].id.is_some() || self.lines[node].is_numbered_part();
+        if self.nodes().any(|node| self.is_task[node] && (self.is_heading(node) || has_name(node)))
+        {
             return;
         }
         let first_box = self.nodes().find(|&node| self.is_task[node]).unwrap_or(usize::MAX);

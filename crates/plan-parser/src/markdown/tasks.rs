@@ -20,10 +20,7 @@ pub(super) fn collect(outline: &Outline<'_>, reading: &mut Reading) -> Result<()
     let nodes = &outline.tree.nodes;
     let mut children = vec![Vec::new(); nodes.len()];
     outline.nodes().for_each(|node| children[outline.parent(node)].push(node));
-    let text = outline.source.text;
-    let is_kiro = text.contains("_Requirements:")
-        || text.contains("\"waves\"")
-        || text.trim_start().starts_with("# Implementation Plan") && text.contains("] 1. ");
+    let is_kiro = is_kiros(outline.source.text);
     let mut collector =
         Collector { outline, reading, children, is_kiro, tags: Vec::new(), nodes: Vec::new() };
     collector.visit(0, &Around::default())?;
@@ -32,6 +29,13 @@ pub(super) fn collect(outline: &Outline<'_>, reading: &mut Reading) -> Result<()
     collector.settle_optional_parts();
     demote_repeated_tags(&mut collector.reading.tasks, collector.tags);
     Ok(())
+}
+
+/// Kiro marks a task that has been begun with `[-]`, which for others means that it is cancelled.
+fn is_kiros(text: &str) -> bool {
+    let has_its_opening =
+        text.trim_start().starts_with("# Implementation Plan") && text.contains("] 1. ");
+    has_its_opening || text.contains("_Requirements:") || text.contains("\"waves\"")
 }
 
 /// What a node takes from those around it.
@@ -367,8 +371,7 @@ pub(super) fn has_phases(outline: &Outline<'_>) -> bool {
     };
     let shows_order = |node: usize| {
         let line = &outline.lines[node];
-        let is_numbered_part =
-            outline.is_task[node] && line.number.as_ref().is_some_and(|it| it.contains('.'));
+        let is_numbered_part = outline.is_task[node] && line.is_numbered_part();
         let is_step = line.word == Some(Word::Step) && outline.task_around(node).is_some();
         is_numbered_part || is_step || (line.is_parallel && outline.is_task[node])
     };

@@ -132,8 +132,11 @@ impl Builder<'_> {
             }
             Event::Start(Tag::Paragraph) if self.lists == 0 => {
                 let text = &self.source.text[line.clone()];
-                if is_bold(text) && Line::parse(text).word.is_some() {
-                    self.begin_heading(BOLD_HEADING, line);
+                // `##Task 2` lacks the space that would make it a heading.
+                let hashes = text.len() - text.trim_start_matches('#').len();
+                if (hashes > 0 || is_bold(text)) && Line::parse(&text[hashes..]).word.is_some() {
+                    let level = if hashes > 0 { hashes } else { BOLD_HEADING };
+                    self.begin_heading(level, line.start + hashes..line.end);
                 }
             }
             Event::Start(Tag::List(_)) => self.lists += 1,

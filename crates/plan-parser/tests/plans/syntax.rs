@@ -144,6 +144,13 @@ fn text_reaches_the_worker_unchanged() {
 }
 
 #[test]
+fn a_heading_that_is_typed_badly_is_still_a_task() {
+    let plan = "## Task 1: A\n\n##\u{a0}Task\u{a0}2: B\n\n##Task 3: C";
+    assert_eq!(shape(plan), "A; B < A; C < B");
+    assert_eq!(shape("**Task 1: A**\n\nText\n\n**Task 2: B**"), "A; B < A");
+}
+
+#[test]
 fn a_plan_may_be_indented_or_in_a_code_block() {
     for block in ["- [ ] A", "1. A", r#"[{"title": "A"}]"#] {
         assert_eq!(shape(&format!("Here:\n```\n{block}\n```\nNotes:\n- It is short")), "A");

@@ -204,7 +204,10 @@ pub(super) fn unsound(place: &Place, problem: impl ToString) -> Error {
 /// The first words of a title, in small letters and joined by dashes.
 fn slug(title: &str) -> String {
     let title = title.to_lowercase();
-    let mut words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let is_accent = |c| ('\u{300}'..='\u{36f}').contains(&c);
+    let mut words = title
+        .split(|c: char| !c.is_alphanumeric() && !is_accent(c))
+        .filter(|word| !word.is_empty());
     let first = words.next().unwrap_or("task");
     let mut slug = first[..first.floor_char_boundary(SLUG_BYTES)].to_owned();
     for word in words {
