@@ -244,7 +244,7 @@ impl<'a> Trial<'a> {
         let is_removed_dir =
             !new.contains_key(path) && old.keys().any(|file| file.parent() == Some(path));
         let is_exempt = self.case.unsynced.iter().any(|part| path.to_string_lossy().contains(part))
-            || NO_DATA.iter().any(|name| path.ends_with(name));
+            || NO_DATA.iter().chain(self.case.moved).any(|name| path.ends_with(name));
         has_bytes && !is_removed_dir && !is_exempt
     }
 

@@ -28,6 +28,8 @@ pub(super) struct Case {
     pub(super) is_supervisor_alone: bool,
     /// Parts of the paths in the project that it writes, and that are not promised to last.
     pub(super) unsynced: &'static [&'static str],
+    /// Folders that it moves. A move needs no sync, as the files are whole in either place.
+    pub(super) moved: &'static [&'static str],
     /// It exits 0 whatever goes wrong, as a hook must.
     pub(super) never_fails: bool,
     /// It may exit 0 with a warning that it could not write, having done the rest of its job.

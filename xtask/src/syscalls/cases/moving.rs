@@ -16,5 +16,5 @@ const LOOK: &str = r#"sidewire team show >/dev/null; git clean -ffdxq
 pub(super) fn all() -> Vec<Case> {
     let states = &["pending unread held.rs a", "in_progress unread held.rs a"];
     let claim = Case::new("tasks", OLD_STORES, LOOK).of("sidewire task claim a --team t", states);
-    vec![claim]
+    vec![Case { moved: &[".git/sidewire", ".git/sidewire/opencode-teams"], ..claim }]
 }
