@@ -90,8 +90,11 @@ fn decks() -> Vec<Case> {
         decks.of("sidewire deck remove old", &["old", ""]),
         unnoticed.of("sidewire deck daemon | (grep -m1 alert || true)", &["", "d"]),
         alerts.of("sidewire deck alerts", &["d", ""]),
-        alerts.of("sidewire hook event <../event", &["d", ""]).never_fails(),
-        moved.of("sidewire hook event <../event", &["t.jsonl", "u.jsonl"]).never_fails(),
+        alerts.of("sidewire hook event <../event", &["d", ""]).never_fails().unsynced(&[".seen"]),
+        moved
+            .of("sidewire hook event <../event", &["t.jsonl", "u.jsonl"])
+            .never_fails()
+            .unsynced(&[".seen"]),
     ]
 }
 
@@ -139,7 +142,7 @@ fn sessions() -> Vec<Case> {
             .exiting(2)
             .fails_with_any_status()
             .unsynced(&[".turn"]),
-        fresh.of("sidewire init --claude --team t", &["", "hooked"]),
+        fresh.of("sidewire init --claude --team t", &["", "hooked"]).unsynced(&[".gitignore"]),
         set_up.of("sidewire init --undo", &["hooked", ""]),
         members
             .of("sidewire hook event <../event", &["", "ann"])
