@@ -229,9 +229,7 @@ impl Setup {
         }
         match store.only_team() {
             Ok(team) => Ok(team.name().clone()),
-            Err(team_store::Error::Refused(_)) => {
-                Ok(team_name_for(&self.site.repo.name()).parse()?)
-            }
+            Err(team_store::Error::Refused(_)) => Ok(team_store::team_name_for(&self.site.repo)?),
             Err(team_store::Error::AmbiguousTeam(names)) => {
                 Err(Error::SeveralTeams(names.join(", ")))
             }
@@ -270,10 +268,4 @@ fn create_team(store: &Store, name: &TeamName) -> Result<(), Error> {
         Ok(_) | Err(team_store::Error::Refused(_)) => Ok(()),
         Err(error) => Err(error.into()),
     }
-}
-
-fn team_name_for(project: &str) -> String {
-    let words = project.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
-    if name.is_empty() { "agents".into() } else { name.chars().take(60).collect() }
 }

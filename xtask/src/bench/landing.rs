@@ -64,23 +64,21 @@ fn against_ralphy(bench: &mut Bench, lab: &Lab) -> Result<()> {
     bench.ratio(row, ours, ("ralphy", ralphy), Some(0.5))
 }
 
-/// The cost of one more job is that of 21 jobs less that of one, over 20.
+/// The cost of one more job is the time from the start of one to the start of the next.
 fn in_a_large_repository(bench: &mut Bench, lab: &Lab) -> Result<()> {
     new_repository(lab, 0)?;
     lab.sh("for dir in $(seq 200); do
             mkdir $dir; for file in $(seq 100); do echo $dir $file > $dir/$file.c; done
         done; git add -A; git commit -qm Files; git repack -adq")?;
+    let job = format!("[ -e ~/first ] || touch ~/first; touch ~/last; {ONE_LINE}");
     let mut added = 0;
-    let mut land = |jobs: usize| {
-        let (first, last) = (added + 1, added + jobs);
-        added = last;
-        lab.sh(&format!("seq -f '- [ ] Job %g' {first} {last} >> ../plan.md"))?;
-        let mut work = lab.command("sidewire task work --land --plan ../plan.md -- sh -c");
-        time(work.arg(ONE_LINE))
-    };
     let one_more = || {
-        let one = land(1)?;
-        Ok(land(21)?.saturating_sub(one) / 20)
+        added += 21;
+        let plan = format!("seq -f '- [ ] Job %g' {added} > plan.md; git commit -qam Plan");
+        lab.sh(&format!("rm -f ~/first; {plan}"))?;
+        time(&mut work(lab, "", &job))?;
+        let started = |mark: &str| lab.path("../home").join(mark).metadata()?.modified();
+        Ok(started("last")?.duration_since(started("first")?)? / 20)
     };
     let add_worktree = || {
         let took = time(&mut lab.command("git worktree add -q --detach ../more"))?;
