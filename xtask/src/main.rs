@@ -36,7 +36,7 @@ enum Task {
     /// Run the real clients against a scripted model
     Live(live::Args),
     /// Make docs/top.svg from `sidewire top` during the demo's run
-    Picture,
+    Picture(picture::Args),
     /// Race processes over every store, kill them at random, and check what is left
     Stress(stress::Args),
     /// Kill each command that writes, and fail it, at each system call in turn; check its syncs
@@ -54,7 +54,7 @@ fn main() -> anyhow::Result<()> {
         Task::Fixtures(args) => args.run(),
         Task::Installs => installs::run(),
         Task::Live(args) => args.run(),
-        Task::Picture => picture::run(),
+        Task::Picture(args) => args.run(),
         Task::Stress(args) => args.run(),
         Task::Syscalls(args) => args.run(),
         Task::PeakMemory(args) => args.run(),

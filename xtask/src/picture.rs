@@ -1,12 +1,13 @@
 //! `cargo xtask picture`: a captured screen, redrawn as SVG.
 
 use std::fmt::Write;
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use crate::build::{Build, workspace};
 use crate::lab::Lab;
-use crate::scene::{COLUMNS, ROWS, Scene};
+use crate::scene::{COLUMNS, Scene};
 
 const CELL: (usize, usize) = (9, 19);
 const MARGIN: usize = 12;
@@ -23,25 +24,35 @@ struct Pen {
     reversed: bool,
 }
 
-pub(crate) fn run() -> Result<()> {
-    let lab = Lab::new(&Build::Debug.programs()?)?;
-    let work = crate::demo::start(&lab)?;
-    // By then two tasks are completed and one has a question, and the others are under way.
-    lab.sh("until sidewire task show search 2>/dev/null | grep -q 'state: completed' ||
-        sidewire task show cart 2>/dev/null | grep -q 'state: completed'; do sleep 0.1; done; sleep 1")?;
-    let screen = Scene::over(&lab, work)?.screen()?;
-    Ok(std::fs::write(workspace().join("docs/top.svg"), svg(&screen)?)?)
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Use the programs in this directory, and build none
+    #[arg(long, value_name = "DIR")]
+    programs: Option<PathBuf>,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Result<()> {
+        let lab = Lab::new(&Build::Debug.programs_unless(self.programs)?)?;
+        let work = crate::demo::start(&lab)?;
+        // By then two tasks are completed and one has a question, and the others are under way.
+        let is_half_done = "[ $(sidewire task list 2>/dev/null | grep -c completed) -ge 2 ]";
+        lab.sh(&format!("until {is_half_done}; do sleep 0.1; done; sleep 0.5"))?;
+        let screen = Scene::over(&lab, work)?.screen()?;
+        Ok(std::fs::write(workspace().join("docs/top.svg"), svg(&screen)?)?)
+    }
 }
 
 fn svg(screen: &str) -> Result<String> {
-    let (width, height) = (COLUMNS * CELL.0 + 2 * MARGIN, ROWS * CELL.1 + 2 * MARGIN);
+    let lines: Vec<_> = screen.lines().filter(|line| !line.trim().is_empty()).collect();
+    let (width, height) = (COLUMNS * CELL.0 + 2 * MARGIN, lines.len() * CELL.1 + 2 * MARGIN);
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' width='{width}' height='{height}' \
          font-family='Menlo, DejaVu Sans Mono, monospace' font-size='15'>\n\
          <rect width='100%' height='100%' rx='6' fill='{PAPER}'/>\n"
     );
     let mut pen = Pen::default();
-    for (row, line) in screen.lines().enumerate() {
+    for (row, line) in lines.into_iter().enumerate() {
         let (mut x, y) = (MARGIN, MARGIN + row * CELL.1);
         for (nth, run) in line.split("\x1b[").enumerate() {
             let (codes, text) = run.split_once('m').filter(|_| nth > 0).unwrap_or(("", run));

@@ -10,7 +10,7 @@ use crate::build::workspace;
 use crate::lab::{Lab, Started};
 
 pub(crate) const COLUMNS: usize = 80;
-pub(crate) const ROWS: usize = 24;
+const ROWS: usize = 24;
 
 const TMUX: &str = "tmux -u -f /dev/null -S ../tmp/tmux";
 

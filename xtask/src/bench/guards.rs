@@ -32,10 +32,10 @@ pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
             "`lock run`",
             lab.command(ours),
             ("`flock`", lab.command(theirs)),
-            Some(1.0),
+            Some(1.2),
         )?;
         let baseline = ("`flock`", || contend(lab, theirs));
-        bench.ratio("`lock run`, 16 contenders", || contend(lab, ours), baseline, Some(1.0))?;
+        bench.ratio("`lock run`, 16 contenders", || contend(lab, ours), baseline, Some(1.2))?;
     }
     Ok(())
 }

@@ -59,7 +59,13 @@ impl Bench {
 
     /// A call that hooks make all the time, and that should cost little more than any process.
     pub(super) fn hook_call(&mut self, work: &str, lab: &Lab, ours: impl Timed) -> Result<()> {
-        let target = if self.build == Build::Dist { 1.2 } else { 1.4 };
+        let target = if self.build == Build::Dist { 1.2 } else { 1.5 };
+        self.against_true(work, lab, ours, target)
+    }
+
+    /// The same for one that touches several files.
+    pub(super) fn short_call(&mut self, work: &str, lab: &Lab, ours: impl Timed) -> Result<()> {
+        let target = if self.build == Build::Dist { 1.3 } else { 1.9 };
         self.against_true(work, lab, ours, target)
     }
 

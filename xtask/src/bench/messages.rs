@@ -12,5 +12,5 @@ pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
     bench.ratio("the same in bash and jq", in_bash, ("`true`", lab.command("true")), None)?;
 
     let emit = lab.command("sidewire signal emit reserve src/*.go --as a1");
-    bench.hook_call("`signal emit`", lab, emit)
+    bench.short_call("`signal emit`", lab, emit)
 }

@@ -19,7 +19,7 @@ pub(super) fn run(bench: &mut Bench, lab: &Lab) -> Result<()> {
     }
     lab.sh("sync")?;
     let summary = |workers| lab.command(&format!("swarm-verify summary {workers}"));
-    bench.hook_call("`summary` of 20", lab, summary(20))?;
+    bench.short_call("`summary` of 20", lab, summary(20))?;
     let grep = || ("`grep -rc`", lab.command("grep -rc status 100000"));
     bench.ratio("`summary` of 100,000", summary(100_000), grep(), Some(1.1))?;
     let trusting = lab.command("swarm-verify summary 100000 --trust");

@@ -26,9 +26,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> Result<()> {
-        let programs =
-            self.programs.map_or_else(|| Build::Debug.programs(), |dir| Ok(dir.canonicalize()?));
-        let lab = Lab::new(&programs?)?;
+        let lab = Lab::new(&Build::Debug.programs_unless(self.programs)?)?;
         println!("$ {WORK}");
         let mut work = start(&lab)?;
         if std::io::stdout().is_terminal() {
