@@ -192,7 +192,7 @@ fn notify_runs_for_each_alert_and_its_failure_is_a_warning() {
 fn it_ends_when_its_folder_is_renamed_since_another_could_start() {
     let sandbox = Sandbox::new();
     let first = Daemon::start(&sandbox, "");
-    sandbox.ok("mv .booth old");
+    sandbox.ok("mv .git/sidewire old");
     let _second = Daemon::start(&sandbox, "");
     let ran = first.0.finish();
     assert!(ran.code == 3 && ran.stderr.contains("daemon.lock was removed"), "{ran}");

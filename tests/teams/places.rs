@@ -5,7 +5,7 @@ use insta::assert_snapshot;
 use super::{demo, session};
 use crate::sandbox::Sandbox;
 
-const WORKTREES: &str = "rm -rf .git; git init -q
+const WORKTREES: &str = "git init -q
     git -c user.name=a -c user.email=a@example.org commit -q --allow-empty -m start
     git worktree add -q ../sibling; git worktree add -q .trees/nested
     mkdir -p ../sibling/src .trees/nested/src src";

@@ -95,7 +95,8 @@ fn a_classic_fcntl_lock_makes_us_wait_and_then_exit_124() {
         ("tasks", ["task add work", "task list", "task claim --next"]),
         ("teams", ["inbox send ann hi", "inbox read", "team show"]),
     ] {
-        let path = format!("{ROOT}/{folder}/demo/.lock");
+        let lock_file = format!("{folder}/demo/.lock");
+        let path = format!("{ROOT}/{lock_file}");
         let lock = File::options().write(true).open(sandbox.path(&path)).unwrap();
         fcntl_lock(&lock, FlockOperation::LockExclusive).unwrap();
 
@@ -104,7 +105,7 @@ fn a_classic_fcntl_lock_makes_us_wait_and_then_exit_124() {
         for command in commands {
             let ran = sandbox.sh(&format!("sidewire {command} --as ann --lock-timeout 50ms"));
             assert!(
-                ran.code == 124 && ran.stdout.is_empty() && ran.stderr.contains(&path),
+                ran.code == 124 && ran.stdout.is_empty() && ran.stderr.contains(&lock_file),
                 "{ran}"
             );
         }

@@ -319,6 +319,21 @@ fn a_retry_is_told_why_the_check_failed_and_what_a_person_noted() {
 }
 
 #[test]
+fn reopening_a_part_reopens_what_it_is_a_part_of() {
+    assert_snapshot!(session(&demo(), r"
+        printf -- '- [ ] a: A\n  - [ ] part: Part\n- [ ] b: B (after: a)\n' | sidewire task import - >/dev/null
+        sidewire task complete part --force >/dev/null
+        try task retry part --force
+        try task claim b
+    "), @"
+    a is pending again
+    part is pending again
+    sidewire: task b waits for a
+    [1]
+    ");
+}
+
+#[test]
 fn a_completed_task_is_reopened_by_force_and_its_dependents_wait_for_it_again() {
     assert_snapshot!(session(&demo(), "
         sidewire task add A --id a; sidewire task add B --id b --after a

@@ -16,7 +16,7 @@
 //!
 //! let feedback = history.read()?.feedback().unwrap();
 //! assert_eq!(feedback, "The last attempt failed:\n\n> exit status 1\n");
-//! # Ok::<(), state_file::Error>(())
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! # Guarantees

@@ -102,9 +102,9 @@ mod tests {
         interband path, interband retention, interband shell, interband show, interband watch, \
         mutex list, phase check, phase show, plugin find, sentinel check, signal show, \
         signal tail, status, statusline, swarm check, swarm count, swarm failures, swarm list, \
-        swarm logs, swarm missing, swarm paths, swarm sizes, swarm status, swarm summary, \
-        swarm total-size, swarm wait, task graph, task list, task show, task wait, team list, \
-        team show, team shutdown show, top";
+        swarm logs, swarm missing, swarm paths, swarm report, swarm sizes, swarm status, \
+        swarm summary, swarm total-size, swarm wait, task graph, task list, task logs, \
+        task report, task show, task wait, team list, team show, team shutdown show, top, watch";
 
     #[test]
     fn every_command_has_a_case_or_is_known_not_to_write() {
