@@ -328,7 +328,7 @@ fn reopening_a_part_reopens_what_it_is_a_part_of() {
     "), @"
     a is pending again
     part is pending again
-    sidewire: task b waits for a
+    sidewire: task b is blocked: it waits for a
     [1]
     ");
 }

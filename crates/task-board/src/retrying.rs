@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use team_store::Timestamp;
 
 use crate::folder::Folder;
+use crate::groups::is_group;
 use crate::notes::Notes;
 use crate::plan::Plan;
 use crate::{Error, Refusal, Status, Task, TaskId};
@@ -31,6 +32,7 @@ pub(crate) fn retry(
         let refusal = if task.is_completed() { Refusal::Completed } else { Refusal::NotFailed };
         return Err(refusal(task.id.clone()).into());
     }
+    add_completed_groups(folder, &mut tasks)?;
     let dependents = wait_again(folder, &mut tasks)?;
     let mut all_notes = Vec::new();
     for task in &mut tasks {
@@ -43,6 +45,20 @@ pub(crate) fn retry(
     }
     let plan = Plan::default().replace(folder, &dependents)?.replace(folder, &tasks)?;
     Ok((plan.note(folder, &all_notes)?, tasks))
+}
+
+/// A group is completed only while its parts are. It goes before them, so that it is written first.
+fn add_completed_groups(folder: Folder<'_>, tasks: &mut Vec<Task>) -> Result<(), Error> {
+    let mut dependents: Vec<_> = tasks.iter().flat_map(|task| task.blocks.clone()).collect();
+    while let Some(id) = dependents.pop() {
+        let is_new = tasks.iter().all(|task| task.id != id);
+        let is_wanted = |task: &Task| is_new && task.is_completed() && is_group(folder, task);
+        if let Some(group) = folder.read(&id)?.filter(is_wanted) {
+            dependents.extend(group.blocks.iter().cloned());
+            tasks.insert(0, group);
+        }
+    }
+    Ok(())
 }
 
 /// Puts each completed one of `tasks` back among the dependencies of those that are to be pending.

@@ -24,11 +24,14 @@ impl ReportOnTasks {
 
 pub(super) fn report_on(team: &Team, cx: &Context) -> Result<Report, Failure> {
     let board = Board::of(team);
-    let jobs = board.list()?.cards.into_iter().map(|card| job(board, card, cx));
-    Ok(Report::new(team.name().to_string(), jobs.collect()))
+    let name = team.name().to_string();
+    let is_only_team = team.store().teams()?.len() == 1;
+    let team_flag = if is_only_team { &[][..] } else { &["--team", &name] };
+    let jobs = board.list()?.cards.into_iter().map(|card| job(board, card, team_flag, cx));
+    Ok(Report::new(name.clone(), jobs.collect()))
 }
 
-fn job(board: Board<'_>, card: Card, cx: &Context) -> Job {
+fn job(board: Board<'_>, card: Card, team_flag: &[&str], cx: &Context) -> Job {
     let (id, state) = (&card.task.id, card.state());
     let standing = match state {
         State::Completed => Standing::Done(state.to_string()),
@@ -46,9 +49,8 @@ fn job(board: Board<'_>, card: Card, cx: &Context) -> Job {
     job.title = Some(card.task.title);
     if state == State::Failed {
         let note = if job.is_question { &["--note", "YOUR ANSWER"][..] } else { &[] };
-        job.remedy =
-            shlex::try_join(["sidewire", "task", "retry", &job.id].iter().chain(note).copied())
-                .ok();
+        let words = [&["sidewire", "task", "retry", &job.id], team_flag, note].concat();
+        job.remedy = shlex::try_join(words).ok();
     }
     job
 }
