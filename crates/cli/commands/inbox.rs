@@ -227,7 +227,7 @@ impl Reply {
         let text = text_or_stdin(self.text.unwrap_or_default(), "the answer", cx)?;
         let verdict = (self.approve || self.reject).then_some(self.approve);
         let reply =
-            Questions::of(&team).reply(&self.id, me, Answer::saying(text).approved(verdict))?;
+            Questions::of(team).reply(&self.id, me, Answer::saying(text).approved(verdict))?;
         cx.show(&reply, format_args!("answered {}", reply.to));
         Ok(Exit::Yes)
     }

@@ -71,13 +71,13 @@ pub(crate) fn await_reply(
     limit: Duration,
     cx: &mut Context,
 ) -> Outcome {
-    let Some(reply) = Questions::of(&team).wait(id, until)? else {
+    let Some(reply) = Questions::of(team).wait(id, until)? else {
         let again = format!("`sidewire inbox wait --reply {id}` waits again");
         return Err(Failure::timed_out(limit, format_args!("the reply to {id}; {again}")));
     };
     print_reply(&reply, cx);
     cx.out.deliver()?;
-    Questions::of(&team).mark_read(&reply, me)?;
+    Questions::of(team).mark_read(&reply, me)?;
     Ok(Exit::yes_if(!reply.answer.is_rejection()))
 }
 

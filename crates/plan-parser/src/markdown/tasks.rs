@@ -344,8 +344,8 @@ impl Collector<'_> {
         let is_optional = |at: usize| self.outline.lines[self.nodes[at]].is_optional;
         let tasks = &mut self.reading.tasks;
         let mut has_needed_part = vec![false; tasks.len()];
-        for at in 0..tasks.len() {
-            if let Some(whole) = tasks[at].layout.parent {
+        for (at, task) in tasks.iter().enumerate() {
+            if let Some(whole) = task.layout.parent {
                 has_needed_part[whole] |= !is_optional(at) || is_optional(whole);
             }
         }

@@ -123,7 +123,9 @@ impl Changes<'_> {
     }
 
     fn edit_notes(&mut self, id: &TaskId, edit: impl FnOnce(&mut Notes)) -> Result<(), Error> {
-        self.get(id)?.map(|(_, notes)| edit(notes));
+        if let Some((_, notes)) = self.get(id)? {
+            edit(notes);
+        }
         Ok(())
     }
 
