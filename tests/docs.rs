@@ -58,8 +58,9 @@ fn every_link_leads_to_a_file_and_a_heading_in_it() {
 }
 
 fn pages() -> impl Iterator<Item = PathBuf> {
-    let pages = fs::read_dir(repository().join("docs")).unwrap().map(|page| page.unwrap().path());
-    let pages = pages.chain([repository().join("README.md")]);
+    let pages = walkdir::WalkDir::new(repository().join("docs")).into_iter();
+    let pages = pages.map(|page| page.unwrap().into_path());
+    let pages = pages.chain(["README.md", "CHANGELOG.md"].map(|name| repository().join(name)));
     pages.filter(|page| page.extension().is_some_and(|extension| extension == "md"))
 }
 

@@ -1,4 +1,4 @@
-//! Keeps `docs/reference.md` as clap has it. `UPDATE=1 cargo test reference` writes it.
+//! Keeps `docs/reference/commands.md` as clap has it. `UPDATE=1 cargo test reference` writes it.
 
 use std::fmt::Write;
 
@@ -29,10 +29,13 @@ fn the_reference_is_current() {
         let level = if path.split(' ').count() > 2 { "###" } else { "##" };
         write!(page, "\n{level} {path}\n\n```text\n{help}\n```\n").unwrap();
     }
-    let file = repository().join("docs/reference.md");
+    let file = repository().join("docs/reference/commands.md");
     if std::env::var_os("UPDATE").is_some() {
         std::fs::write(&file, &page).unwrap();
     }
     let is_current = std::fs::read_to_string(file).is_ok_and(|stored| stored == page);
-    assert!(is_current, "docs/reference.md is out of date: run `UPDATE=1 cargo test reference`");
+    assert!(
+        is_current,
+        "docs/reference/commands.md is out of date: run `UPDATE=1 cargo test reference`"
+    );
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use crate::build::workspace;
 use crate::lab::stdout_of;
 
-/// `docs/live-tests.md` names these versions.
+/// `docs/dev/live-tests.md` names these versions.
 const PACKAGES: [&str; 4] = [
     "@anthropic-ai/claude-code@2.1.358",
     "@openai/codex@0.177.3",

@@ -34,7 +34,7 @@ impl Args {
     pub(crate) fn run(self) -> Result<()> {
         ensure!(cfg!(target_os = "linux"), "this needs Linux, for strace");
         let programs = Build::Release.programs_unless(self.programs.clone())?;
-        let guarantees = std::fs::read_to_string(workspace().join("docs/guarantees.md"))?;
+        let guarantees = std::fs::read_to_string(workspace().join("docs/reference/guarantees.md"))?;
         let cases: Vec<_> = cases::all().into_iter().filter(|case| self.wants(case)).collect();
         ensure!(!cases.is_empty(), "no command contains any of {:?}", self.commands);
 
