@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# shellcheck disable=SC2030,SC2031 # Each agent has a subshell of its own.
 # What release c850d28 was asked to do, to make the files in `c850d28/`.
 # shellcheck disable=SC2016 # Each worker's own shell expands its script.
 set -eu
