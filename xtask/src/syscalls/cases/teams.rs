@@ -128,7 +128,7 @@ fn tasks() -> Vec<Case> {
                 &["edit Start", "edit A Start", "edit A Start green"],
             )
             .supervisor_alone()
-            .unsynced(&["/holds", "/logs", "/attempts", "/landing", "/worktrees"])
+            .unsynced(&["/holds", "/logs", "/attempts", "/landing", "/worktrees", ".git/index"])
             .fails_with_any_status(),
         unlinked.of("sidewire task repair", &["", "b"]).fails_with_any_status(),
     ]
