@@ -2,7 +2,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Client, EventKind, HookEvent};
+use crate::{EventKind, HookEvent};
 
 /// What an agent's hook events last said that it is doing.
 ///
@@ -59,11 +59,9 @@ impl Activity {
 
     /// The activity that `event` begins, or `None` if `earlier` goes on. Most events change nothing.
     pub fn after(earlier: Option<&Self>, event: &HookEvent, now: SystemTime) -> Option<Self> {
-        // OpenCode goes on to report the end of a tool, and of a turn, that has failed or was stopped.
         let is_over =
             earlier.is_some_and(|it| matches!(it.doing, Doing::Failed | Doing::Interrupted));
-        let is_echo = matches!(event.kind, EventKind::Stop | EventKind::PostToolUse);
-        if event.client == Client::OpenCode && is_over && is_echo {
+        if is_over && event.comes_after_failure_too {
             return None;
         }
         let open_prompt = earlier.filter(|earlier| earlier.waits_for_a_person());

@@ -38,7 +38,11 @@ pub struct HookEvent {
     pub stop_hook_active: bool,
     /// Whether subagents go on working after the turn that stops.
     pub has_background_agents: bool,
-    says_headless: bool,
+    pub(crate) says_headless: bool,
+    /// Whether the client shows the model no reply to it, although others do.
+    pub(crate) ignores_reply: bool,
+    /// Whether it also follows a failure or an interrupt, and so does not end that state.
+    pub(crate) comes_after_failure_too: bool,
 }
 
 /// The `hook_event_name` of an [`HookEvent`]. Displays as that name.
@@ -85,47 +89,42 @@ impl HookEvent {
         let object = open(&text)?;
         let cwd = object.path("cwd");
         let transcript_path = object.path("transcript_path");
-        let client = client_of(&object, transcript_path.as_deref());
-        let is_opencode = client == Client::OpenCode;
-        let kind = match opencode::event_name(&object).filter(|_| is_opencode) {
-            Some(name) => serde_json::from_value(name.into()).ok(),
-            None => object.get("hook_event_name"),
-        };
-        let kind = kind.unwrap_or_default();
-        let call = match kind {
-            EventKind::PreToolUse | EventKind::PermissionRequest if is_opencode => {
-                opencode::tool_call(&object)
-            }
-            EventKind::PreToolUse | EventKind::PermissionRequest => {
-                object.text("tool_name").map(|name| (name, object.object("tool_input")))
-            }
-            _ => None,
-        };
-        let tool = call.map(|(name, input)| Tool::read(name, &input, cwd.as_deref()));
-        let error = match kind {
-            EventKind::StopFailure if is_opencode => opencode::error(&object),
-            EventKind::StopFailure => {
-                object.text("last_assistant_message").or_else(|| object.text("error"))
-            }
-            _ => None,
-        };
         let is_agent = |task: &Object| task.text("type").is_some_and(|kind| kind == "subagent");
-        Ok(Self {
-            kind,
-            client,
-            call_id: object.text("tool_use_id").or_else(|| opencode::call_id(&object)),
-            says_headless: opencode::is_headless(&object),
+        let mut event = Self {
+            client: client_of(&object, transcript_path.as_deref()),
             session_id: session_id_in(&object)?,
             agent_id: object.text("agent_id"),
             transcript_path,
             cwd,
             source: object.text("source"),
             reason: object.text("reason"),
-            tool,
-            error: error.as_deref().map(summarize),
             stop_hook_active: object.get("stop_hook_active").unwrap_or(false),
             has_background_agents: object.objects("background_tasks").iter().any(is_agent),
-        })
+            ..Self::default()
+        };
+        match event.client {
+            Client::ClaudeCode | Client::Codex => event.read_hook(&object),
+            Client::OpenCode => opencode::read_hook(&mut event, &object),
+        }
+        Ok(event)
+    }
+
+    /// Reads what happened, from input in the form that Claude Code and Codex share.
+    fn read_hook(&mut self, object: &Object) {
+        self.kind = object.get("hook_event_name").unwrap_or_default();
+        self.call_id = object.text("tool_use_id");
+        match self.kind {
+            EventKind::PreToolUse | EventKind::PermissionRequest => {
+                let read =
+                    |name| Tool::read(name, &object.object("tool_input"), self.cwd.as_deref());
+                self.tool = object.text("tool_name").map(read);
+            }
+            EventKind::StopFailure => {
+                let error = object.text("last_assistant_message").or_else(|| object.text("error"));
+                self.error = error.as_deref().map(summarize);
+            }
+            _ => {}
+        }
     }
 
     /// Whether the client prints its last message and exits, as `claude -p` does. `env` is the hook's.
@@ -168,7 +167,7 @@ fn session_id_in(object: &Object) -> Result<Option<String>, Error> {
 
 /// Only Codex numbers its turns, calls a transcript a rollout, or runs without a transcript.
 fn client_of(object: &Object, transcript: Option<&Path>) -> Client {
-    if object.text("client").is_some_and(|client| client == "opencode") {
+    if opencode::has_sent(object) {
         return Client::OpenCode;
     }
     let file_name = transcript.and_then(Path::file_name).unwrap_or_default();

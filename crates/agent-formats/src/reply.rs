@@ -15,11 +15,9 @@ impl Reply {
     /// Whether a reply to this event reaches the model.
     pub fn can_tell(event: &HookEvent) -> bool {
         use EventKind::*;
-        match event.kind {
-            SessionStart | UserPromptSubmit | PostToolUse => true,
-            PreToolUse | PostToolUseFailure | Stop => event.client != Client::OpenCode,
-            _ => false,
-        }
+        let heard =
+            [SessionStart, UserPromptSubmit, PreToolUse, PostToolUse, PostToolUseFailure, Stop];
+        heard.contains(&event.kind) && !event.ignores_reply
     }
 
     /// Gives `text` to the model, if [`can_tell`](Self::can_tell) holds. A turn that was about to

@@ -1,5 +1,6 @@
 //! What is peculiar to Claude Code.
 
+pub(crate) mod headless;
 mod status_file;
 mod status_line;
 

@@ -1,6 +1,7 @@
 //! What is peculiar to Codex.
 
 mod exec;
+pub(crate) mod headless;
 mod patch;
 
 use std::path::{Path, PathBuf};

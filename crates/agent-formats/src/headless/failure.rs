@@ -111,7 +111,7 @@ impl Failure {
     }
 
     /// An error that is known to be a client's, with the HTTP status if it gives one.
-    pub(super) fn of_client(message: &str, status: Option<u64>) -> Self {
+    pub(crate) fn of_client(message: &str, status: Option<u64>) -> Self {
         // Codex passes on the body of the server's answer.
         let body: Value = parse_json(message).unwrap_or_default();
         let words = words_of(message);

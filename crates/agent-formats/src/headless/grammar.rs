@@ -5,24 +5,28 @@ use std::path::Path;
 use std::str::FromStr;
 
 use super::Undrivable;
-use crate::Client;
+use crate::{Client, claude, codex, opencode};
 
-/// A client's options. Each list has spaces between its words.
-pub(super) struct Grammar {
+/// A client's options and habits. Each list has spaces between its words.
+pub(crate) struct Grammar {
     /// The words that make it run headless. Claude Code has an option for that instead.
-    pub(super) subcommands: &'static str,
+    pub(crate) subcommands: &'static str,
     /// What makes it print events.
-    pub(super) events: &'static str,
+    pub(crate) events: &'static str,
     /// The options without a value. One that we do not know is taken to have one.
-    pub(super) switches: &'static str,
+    pub(crate) switches: &'static str,
     /// The options that take all the words up to the next option.
-    pub(super) lists: &'static str,
+    pub(crate) lists: &'static str,
     /// What would give a job a session that is not its own, or hide the session from us.
-    pub(super) refused: &'static str,
+    pub(crate) refused: &'static str,
     /// What keeps a session from being resumed.
-    pub(super) forgetful: &'static str,
+    pub(crate) forgetful: &'static str,
     /// What makes it work in another directory than it is started in.
-    pub(super) moving: &'static str,
+    pub(crate) moving: &'static str,
+    /// Whether a session can go on in another directory than it began in.
+    pub(crate) resumes_anywhere: bool,
+    /// Whether it ends without a result at a tool that it may not use.
+    pub(crate) stops_at_denial: bool,
 }
 
 impl Client {
@@ -37,10 +41,9 @@ impl Client {
         self != Self::Codex
     }
 
-    /// Whether a session can go on in another directory than it began in. OpenCode would edit the
-    /// files of the first, whatever `--dir` says, and print nothing.
+    /// Whether a session can go on in another directory than it began in.
     pub fn resumes_in_any_directory(self) -> bool {
-        self != Self::OpenCode
+        self.grammar().resumes_anywhere
     }
 
     /// The words with which a person goes on with a session, in a terminal.
@@ -61,44 +64,11 @@ impl Client {
         }
     }
 
-    pub(super) fn grammar(self) -> Grammar {
+    pub(crate) fn grammar(self) -> Grammar {
         match self {
-            Self::ClaudeCode => Grammar {
-                subcommands: "",
-                events: "--output-format stream-json --verbose",
-                switches: "-p --print --verbose --bare --brief --chrome --no-chrome --ide --restricted \
-                    --dangerously-skip-permissions --allow-dangerously-skip-permissions --safe-mode \
-                    --disable-slash-commands --exclude-dynamic-system-prompt-sections --strict-mcp-config \
-                    --forward-subagent-text --include-hook-events --include-partial-messages \
-                    --no-session-persistence",
-                lists: "--add-dir --allowedTools --allowed-tools --disallowedTools --disallowed-tools --betas \
-                    --file --mcp-config --tools",
-                refused: "-c --continue -r --resume --from-pr --teleport --bg --background --cloud --desktop \
-                    --environment --tmux",
-                forgetful: "--no-session-persistence",
-                moving: "-w --worktree",
-            },
-            Self::Codex => Grammar {
-                subcommands: "exec e",
-                events: "--json",
-                switches: "--json --experimental-json --full-auto --yolo --oss --search --approve-for-me --trust \
-                    --dangerously-bypass-approvals-and-sandbox --dangerously-bypass-hook-trust --worktree \
-                    --skip-git-repo-check --ephemeral --ignore-user-config --ignore-rules --strict-config \
-                    --no-daemon --no-alt-screen",
-                lists: "-i --image",
-                refused: "resume fork review --cloud",
-                forgetful: "--ephemeral",
-                moving: "-C --cd --worktree",
-            },
-            Self::OpenCode => Grammar {
-                subcommands: "run",
-                events: "--format json",
-                switches: "--auto --share --thinking --pure --print-logs --dangerously-skip-permissions",
-                lists: "-f --file",
-                refused: "-c --continue -s --session --fork -i --interactive",
-                forgetful: "",
-                moving: "--dir --attach",
-            },
+            Self::ClaudeCode => claude::headless::GRAMMAR,
+            Self::Codex => codex::headless::GRAMMAR,
+            Self::OpenCode => opencode::headless::GRAMMAR,
         }
     }
 }

@@ -28,9 +28,9 @@
 //! ```
 
 mod answer;
-mod events;
+pub(crate) mod events;
 mod failure;
-mod grammar;
+pub(crate) mod grammar;
 mod invocation;
 mod reset_time;
 mod rollout;

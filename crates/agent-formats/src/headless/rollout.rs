@@ -8,8 +8,9 @@ use serde_json::Value;
 use state_file::{Env, Reader, parse_json};
 
 use super::Usage;
-use super::events::{codex_usage, unix_time};
+use super::events::unix_time;
 use crate::Client;
+use crate::codex::headless::usage as codex_usage;
 
 /// The counts are written at the end of each request.
 const TAIL_BYTES: u64 = 1 << 20;

@@ -230,7 +230,7 @@ impl TurnReader {
             let last_lines = self.plain.trim_end().lines().rev().take(2);
             return last_lines.into_iter().find_map(Failure::in_line);
         }
-        if !self.turn.denied_edits.is_empty() && self.client == Client::OpenCode {
+        if !self.turn.denied_edits.is_empty() && self.client.grammar().stops_at_denial {
             return None;
         }
         let words = Failure::of_command(&self.plain, &stderr, Exit::Killed)?.message;
