@@ -107,11 +107,11 @@ fn nor_does_the_prompt_of_a_task() {
 
 #[test]
 fn settings_that_git_clean_has_removed_are_noticed_restored_and_undone_in_full() {
-    for restore in ["sidewire init --claude; sidewire doctor", "true"] {
+    for restore in ["sidewire init; sidewire doctor", "true"] {
         let sandbox = project();
         sandbox.ok("grep -q sidewire-mcp ~/.claude.json; git clean -ffdxq");
         assert!(sandbox.sh("sidewire doctor").stdout.contains("lack hooks"));
-        let said = sandbox.ok(&format!("({restore}) >/dev/null; sidewire init --undo"));
+        let said = sandbox.ok(&format!("({restore}) >/dev/null && sidewire init --undo"));
         assert!(!said.contains("left for you"), "{said}");
         sandbox.ok("test ! -e .claude -a ! -e ~/.claude.json");
     }

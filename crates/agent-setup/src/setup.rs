@@ -218,9 +218,11 @@ impl Setup {
         Client::ALL.iter().copied().filter(is_chosen).collect()
     }
 
+    /// One whose hooks have gone counts too, so that they are put back.
     fn is_installed(&self, client: Client) -> bool {
         on_path(&self.site.env, client.program()).is_some()
             || client.config_dir(&self.site.env).is_some_and(|dir| dir.is_dir())
+            || why_no_hooks(&self.site.env, &self.site.repo, client).is_some()
     }
 
     fn choose_team(&self, store: &Store) -> Result<TeamName, Error> {
