@@ -135,3 +135,27 @@ fn map_works_in_the_run_s_subfolder_on_the_worktree_s_copies() {
     assert_eq!(sandbox.ok("git rev-list --count main"), "5\n");
     assert_nothing_is_left_behind(&sandbox);
 }
+
+#[test]
+fn a_run_is_no_success_while_the_branch_lacks_work_that_is_on_record_as_landed() {
+    let sandbox = project();
+    plan(&sandbox, &[("a", "touch a")]);
+    let map = "swarm-verify map ~/s b --land -- touch b";
+    for (run, again) in [
+        (work("").as_str(), "sidewire task retry a --force"),
+        (map, "swarm-verify expect ~/s b --fresh"),
+    ] {
+        sandbox.ok(&format!("{run}; {run}; git reset -q --hard HEAD~"));
+        let ran = sandbox.sh(run);
+        assert!(ran.code == 1 && ran.stderr.contains("lacks the work of"), "{ran}");
+        sandbox.ok(&format!("{again}; {run}"));
+    }
+    assert_eq!(landed(&sandbox), "a b");
+}
+
+#[test]
+fn a_check_does_not_see_the_bytecode_of_an_earlier_commit() {
+    let sandbox = project();
+    plan(&sandbox, &[("a", "touch a")]);
+    sandbox.ok(&work(r#"--attempts 1 --check '[ "$PYTHONDONTWRITEBYTECODE" ]'"#));
+}

@@ -95,7 +95,7 @@ fn an_agent_resolves_its_conflict_at_no_cost_in_attempts() {
     );
     sandbox.ok(&format!("{WORK} -j 2 --attempts 1 {AGENT}"));
     assert_eq!(sandbox.read("notes"), "a\nb\n");
-    assert!(call(&sandbox, "b.2").contains("conflict markers out of:\n\n    notes\n"));
+    assert!(call(&sandbox, "b.2").contains("conflict markers in:\n\n    notes\n"));
 }
 
 #[test]
@@ -192,4 +192,28 @@ fn any_command_that_ends_on_a_client_s_error_has_not_succeeded() {
         );
         assert!(!sandbox.path("out").exists());
     }
+}
+
+#[test]
+fn a_set_up_that_writes_a_file_does_not_undo_the_earlier_work_on_it() {
+    let sandbox = project(
+        "a",
+        r"a:1) echo mine >> notes; touch bad; say 'STATUS: done' ;;
+          a:2) mv bad good; say 'STATUS: done' ;;",
+    );
+    sandbox.ok(&format!("{WORK} --setup 'echo stamp >> notes' --check '! [ -e bad ]' {AGENT}"));
+    assert!(sandbox.read("notes").contains("mine"));
+}
+
+#[test]
+fn an_agent_that_was_killed_with_its_supervisor_finds_its_work_again() {
+    let sandbox = project(
+        "a",
+        r"a:1) touch one; await 'grep -qrs a-1 ~/project/.git/sidewire'; kill -9 $PPID ;;
+          a:2) touch two; say 'STATUS: done' ;;",
+    );
+    sandbox.sh(&format!("{WORK} {AGENT}"));
+    sandbox.ok(&format!("{WORK} {AGENT}"));
+    assert_eq!(sandbox.ok("git ls-files | xargs"), "notes one two\n");
+    assert!(call(&sandbox, "a.2").contains("The work of the last attempt is there"));
 }

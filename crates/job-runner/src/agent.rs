@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::io::Read;
 use std::ops::ControlFlow;
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use agent_formats::Client;
@@ -11,6 +10,7 @@ use agent_formats::headless::{self, Failure, FailureKind, StatedStatus, Turn};
 use child_run::{Ending, Event};
 use job_history::{AgentRun, AttemptOutcome, Past, Usage};
 use job_slot::Concern;
+use landing::Started;
 
 use crate::attempt::{Attempt, piped, write_stdout};
 use crate::judge::{AgentsWord, Ran};
@@ -24,16 +24,16 @@ const SILENCE: Duration = Duration::from_mins(10);
 /// A client that is silent for this long after its result has hung. It is ended, and its result taken.
 const TIME_TO_EXIT: Duration = Duration::from_secs(10);
 
-/// `conflicts` are the files in which its earlier work is in conflict with the branch.
+/// `started` says what is in its worktree, if it has one.
 pub(crate) fn run(
     attempt: &mut Attempt<'_>,
     place: &Workplace<'_>,
     client: Client,
-    conflicts: &[PathBuf],
+    started: Option<&Started>,
 ) -> Result<Ran, Setback> {
     let command = headless::Invocation::parse(client, &place.command_of(attempt)?)?;
     let wants_status = !command.has_answer_schema();
-    let rules = prompt::rules(attempt, place, conflicts, wants_status);
+    let rules = prompt::rules(attempt, place, started, wants_status);
     let mut call = Call { attempt, place, command: &command };
 
     let (mut output, mut turn) = match call.go_on(&rules)? {

@@ -37,10 +37,10 @@ fn attempt(
     if let Some(result) = place.land_what_a_killed_worker_finished(attempt)? {
         return Ok(result);
     }
-    let conflicts = place.prepare(attempt)?;
+    let started = place.prepare(attempt)?;
 
     let ran = match attempt.run.runner.client {
-        Some(client) => agent::run(attempt, place, client, &conflicts),
+        Some(client) => agent::run(attempt, place, client, started.as_ref()),
         None => command::run(attempt, place, streams),
     };
     // Whatever the command's fate, its work is kept before anything is decided about it.

@@ -1,10 +1,9 @@
 //! What we tell an agent, beside its job.
 
-use std::path::PathBuf;
-
 use agent_formats::escape_tags;
 use agent_formats::headless::STATUS_REQUEST;
 use job_history::Past;
+use landing::Started;
 
 use crate::attempt::Attempt;
 use crate::workplace::Workplace;
@@ -13,7 +12,7 @@ use crate::workplace::Workplace;
 pub(crate) fn rules(
     attempt: &Attempt<'_>,
     place: &Workplace<'_>,
-    conflicts: &[PathBuf],
+    started: Option<&Started>,
     wants_status: bool,
 ) -> String {
     let runner = &attempt.run.runner;
@@ -26,17 +25,8 @@ pub(crate) fn rules(
             worktree.working_dir().display(),
             landing.branch(),
         ));
-        if attempt.past.saved().is_some() {
-            rules.push("The work of the last attempt is there, as uncommitted edits.".to_owned());
-        }
     }
-    if !conflicts.is_empty() {
-        let files = indented(conflicts.iter().map(|file| file.display().to_string()));
-        rules.push(format!(
-            "That work conflicts with what others have merged since. Keep what both sides meant, \
-             and take the conflict markers out of:\n\n{files}"
-        ));
-    }
+    rules.extend(started.and_then(|started| earlier_work(started, attempt.past)));
     if let Some(land) = runner.land.as_ref().filter(|land| !land.protected.is_empty()) {
         rules.push(format!("You may not change:\n\n{}", indented(land.protected.iter().cloned())));
     }
@@ -50,6 +40,25 @@ pub(crate) fn rules(
         rules.push(STATUS_REQUEST.to_owned());
     }
     format!("## How to work\n\n{}\n", rules.join("\n\n"))
+}
+
+/// What has become of the edits of the job's earlier attempts.
+fn earlier_work(started: &Started, past: &Past) -> Option<String> {
+    let Some(saved) = &started.restored else {
+        let has_run = past.since_done().any(|attempt| attempt.agent.is_some());
+        return has_run.then(|| "It has no edits of earlier attempts.".to_owned());
+    };
+    let there = "The work of the last attempt is there, as uncommitted edits.";
+    if started.conflicts.is_empty() {
+        return Some(there.to_owned());
+    }
+    let files = indented(started.conflicts.iter().map(|file| file.display().to_string()));
+    Some(format!(
+        "{there} It conflicts with what others have merged since. Keep what both sides meant, and \
+         leave no conflict markers in:\n\n{files}\n\n\
+         A file that is binary, or that one side has deleted, has no markers and holds only one side. \
+         `git show {saved}:PATH` prints your version, and `git show HEAD:PATH` theirs."
+    ))
 }
 
 /// What follows the job's own text in a new session.

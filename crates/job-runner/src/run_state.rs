@@ -6,7 +6,6 @@ use std::time::SystemTime;
 
 use job_history::{AttemptRecord, Phase, Span};
 use landing::Landing;
-use repo_context::Repo;
 use reservations::Reservations;
 use until::{Cancel, Subscription, Until};
 
@@ -60,17 +59,7 @@ impl<'a> RunState<'a> {
             halt: OnceLock::new(),
             progress: Mutex::default(),
         };
-        if let Some(options) = &runner.land {
-            let dir = std::path::absolute(std::path::Path::new(".").join(&runner.dir))?;
-            let repo = Repo::find(&runner.env, &dir)?;
-            if repo.git_top().is_none() {
-                return Err(Halt(format!(
-                    "cannot land: {} is in no git repository",
-                    dir.display()
-                )));
-            }
-            let landing =
-                Landing::open(&runner.env, &dir, &repo.create_state_dir()?, options.clone())?;
+        if let Some((landing, repo)) = runner.open_landing()? {
             let uncommitted = landing.uncommitted_files()?;
             if !uncommitted.is_empty() {
                 let files = landing::some_of(&uncommitted);

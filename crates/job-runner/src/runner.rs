@@ -1,10 +1,12 @@
 use std::ffi::OsString;
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use agent_formats::headless::Invocation;
+use landing::Landing;
 use liveness::Process;
+use repo_context::Repo;
 use state_file::Env;
 
 use crate::{Client, CommandTemplate, Halt, Land, Usage};
@@ -120,6 +122,24 @@ impl Runner {
             ))),
             None => Ok(()),
         }
+    }
+
+    /// Those of `commits` that the branch on which jobs land does not have.
+    pub fn not_on_branch<'c>(&self, commits: &[&'c str]) -> Result<Vec<&'c str>, Halt> {
+        match self.open_landing()? {
+            Some((landing, _)) => Ok(landing.lacks(commits)?),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    pub(crate) fn open_landing(&self) -> Result<Option<(Landing, Repo)>, Halt> {
+        let Some(options) = self.land.clone() else { return Ok(None) };
+        let dir = std::path::absolute(Path::new(".").join(&self.dir))?;
+        let repo = Repo::find(&self.env, &dir)?;
+        if repo.git_top().is_none() {
+            return Err(Halt(format!("cannot land: {} is in no git repository", dir.display())));
+        }
+        Ok(Some((Landing::open(&self.env, &dir, &repo.create_state_dir()?, options)?, repo)))
     }
 
     pub(crate) fn time_limit(&self) -> Option<Duration> {

@@ -1,10 +1,9 @@
 //! Where an attempt works: in its slot's worktree if the job lands, and otherwise where the run is.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 use std::time::Duration;
 
-use landing::{Landing, Recovered, StartFrom, Work, Worktree};
+use landing::{Landing, Recovered, StartFrom, Started, Work, Worktree};
 use until::Until;
 
 use crate::attempt::Attempt;
@@ -66,14 +65,16 @@ impl<'a> Workplace<'a> {
         Ok(Some(result))
     }
 
-    /// Readies the place for the command. Returns the files in which the work that the attempt
-    /// goes on from is in conflict with the branch.
-    pub(crate) fn prepare(&mut self, attempt: &mut Attempt<'_>) -> Result<Vec<PathBuf>, Setback> {
+    /// Readies the place for the command. Returns what is in the worktree, if there is one.
+    pub(crate) fn prepare(
+        &mut self,
+        attempt: &mut Attempt<'_>,
+    ) -> Result<Option<Started>, Setback> {
         let run = attempt.run;
         attempt.record.result = None;
         let Self::Landing { landing, worktree } = self else {
             attempt.set_up(None, run.cancel).map_err(not_the_jobs_fault)?;
-            return Ok(Vec::new());
+            return Ok(None);
         };
         // An agent goes on from its own work. A command would do its work twice.
         let goes_on = run.runner.client.is_some() && attempt.past.since_done().next().is_some();
@@ -84,15 +85,15 @@ impl<'a> Workplace<'a> {
             from,
             &attempt.invocation.needed_commits,
         )?;
-        attempt.record.base = Some(started.base);
+        attempt.record.base = Some(started.base.clone());
         match attempt.set_up(Some(worktree), run.cancel) {
             Ok(()) if run.runner.setup.is_some() => worktree.note_setup()?,
             Ok(()) => {}
             // Its own work may be what broke the set-up, and then it is the one to mend that.
-            Err(Setback::Failed(_)) if goes_on && attempt.past.saved().is_some() => {}
+            Err(Setback::Failed(_)) if started.restored.is_some() => {}
             Err(setback) => return Err(not_the_jobs_fault(setback)),
         }
-        Ok(started.conflicts)
+        Ok(Some(started))
     }
 
     /// The job's program and arguments.

@@ -47,7 +47,10 @@ pub enum StartFrom {
 pub struct Started {
     /// The tip that it is on.
     pub base: String,
-    /// The files in which the saved work conflicts with the tip. They have conflict markers.
+    /// The commit with the saved work that it has been given, if any.
+    pub restored: Option<String>,
+    /// The files in which that work conflicts with the tip. Those that are text on both sides have
+    /// conflict markers.
     pub conflicts: Vec<PathBuf>,
 }
 
@@ -139,11 +142,14 @@ impl Landing {
                 return Err(Error::MissingCommit { branch, commit: commit.clone() });
             }
         }
-        let saved = match from {
-            StartFrom::Tip => None,
-            StartFrom::SavedWork => Saved::of(&self.branch.repository, job).last()?,
-        };
         worktree.vacate()?;
+        if from == StartFrom::SavedWork {
+            // The last attempt's work may be only in the worktree of a run that was killed.
+            self.remove_leftovers();
+        }
+        let last = Saved::of(&self.branch.repository, job).last()?;
+        let follows = last.as_ref().map(|last| last.commit.clone());
+        let saved = last.filter(|last| from == StartFrom::SavedWork && last.commit != last.base);
         let conflicts = again_if_killed(|| {
             worktree.check_out(&base)?;
             worktree.tidy()?;
@@ -155,8 +161,23 @@ impl Landing {
         })?;
         worktree.set_up_for.take();
         worktree.left_by_setup.clear();
-        worktree.set_unsaved(Some(Unsaved { job: job.to_owned(), base: base.clone() }))?;
-        Ok(Started { base, conflicts })
+        worktree.set_unsaved(Some(Unsaved { job: job.to_owned(), base: base.clone(), follows }))?;
+        Ok(Started { base, restored: saved.map(|saved| saved.commit), conflicts })
+    }
+
+    /// Those of `commits` that are not on the branch, even as the copies that a rebase has made.
+    pub fn lacks<'c>(&self, commits: &[&'c str]) -> Result<Vec<&'c str>, Error> {
+        let (repository, tip) = (&self.branch.repository, self.branch.tip()?);
+        // One git is enough while all are there. It fails on a commit that no longer exists.
+        let question = format!("^{tip}\n{}\n", commits.join("\n"));
+        let elsewhere = repository.git("rev-list").args(["-1", "--stdin"]).input(question).run();
+        let mut lacking = Vec::new();
+        if !elsewhere.is_ok_and(|found| found.is_empty()) {
+            for commit in commits {
+                lacking.extend((!self.branch.holds(commit, &tip)?).then_some(commit));
+            }
+        }
+        Ok(lacking)
     }
 
     /// Saves what the job left, and judges it. Nothing may still be writing in the worktree.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::error::again_if_killed;
 use crate::listing::{Change, Diff, FileState, Status, nul_separated, paths_of};
 use crate::repository::remove;
-use crate::saved::Saved;
+use crate::saved::{Saved, Stage};
 use crate::worktree::{UNFINISHED, Unsaved};
 use crate::{Error, Flaw, Work, Worktree, flaw, submodules};
 
@@ -51,11 +51,19 @@ impl Worktree {
         Ok(Work { job, base, commit, files: paths_of(&changes), flaw })
     }
 
-    /// Saves the work of a job that was interrupted, if there is any. Returns its commit.
+    /// Saves the work of a job that was interrupted, if there is any. Returns its commit. The next
+    /// attempt goes on from it, unless the job has been worked on since.
     pub(crate) fn rescue(&self) -> Result<Option<String>, Error> {
         let Some(started) = &self.record.unsaved else { return Ok(None) };
         let work = again_if_killed(|| self.snapshot(started, None))?;
-        Ok((!work.files.is_empty()).then_some(work.commit))
+        if work.files.is_empty() {
+            return Ok(None);
+        }
+        let saved = Saved::of(&self.repository, &work.job);
+        if saved.last()?.map(|last| last.commit) == started.follows {
+            saved.set_last(&work, Stage::Kept)?;
+        }
+        Ok(Some(work.commit))
     }
 
     /// The newest commit of the branch that HEAD has: `base`, unless the job merged the branch or
@@ -135,7 +143,7 @@ impl Worktree {
         !is_as_set_up && !self.included.contains(path)
     }
 
-    fn staged_changes(&self, base: &str) -> Result<Vec<Change>, Error> {
+    pub(crate) fn staged_changes(&self, base: &str) -> Result<Vec<Change>, Error> {
         Ok(Diff::of(self.git("diff-index"), &["--cached", base, "--"])?.changes)
     }
 

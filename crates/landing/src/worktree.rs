@@ -57,6 +57,8 @@ pub(crate) struct Record {
 pub(crate) struct Unsaved {
     pub(crate) job: String,
     pub(crate) base: String,
+    /// The job's last saved work when this attempt began.
+    pub(crate) follows: Option<String>,
 }
 
 /// Changes whenever a file is written.
@@ -93,11 +95,13 @@ impl Worktree {
         Git::forget_location(command);
         let dir = self.working_dir();
         let ceiling = self.top().parent().unwrap_or(self.top());
+        // Python trusts its cache of a file that has changed within the second, at the same size.
+        command.env("PYTHONDONTWRITEBYTECODE", "1");
         command.env("GIT_CEILING_DIRECTORIES", ceiling).env("PWD", &dir).current_dir(dir)
     }
 
     /// Call this between a set-up and the job, so that what the set-up wrote is not taken for the
-    /// job's work.
+    /// job's work. A file of the work that the job goes on from stays its work.
     pub fn note_setup(&mut self) -> Result<(), Error> {
         let status = again_if_killed(|| {
             self.repair()?;
@@ -105,8 +109,11 @@ impl Worktree {
         })?;
         let written = status.entries.into_iter().filter(|it| it.state != FileState::Staged);
         self.left_by_setup = written.map(|it| (it.path.clone(), self.stamp(&it.path))).collect();
-        let base = self.record.unsaved.as_ref().map(|unsaved| unsaved.base.clone());
-        self.set_up_for.replace(base.filter(|_| self.left_by_setup.is_empty()));
+        let Some(Unsaved { base, .. }) = &self.record.unsaved else { return Ok(()) };
+        self.set_up_for.replace(self.left_by_setup.is_empty().then(|| base.clone()));
+        for earlier in again_if_killed(|| self.staged_changes(base))? {
+            self.left_by_setup.remove(&earlier.path);
+        }
         Ok(())
     }
 

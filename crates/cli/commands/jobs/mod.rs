@@ -12,6 +12,6 @@ pub(super) use bar::{Bar, held_back};
 pub(super) use flags::{JobArgs, Product, real_command};
 pub(super) use logs::{LogArgs, readable_log};
 pub(super) use open_files::make_room_for;
-pub(super) use report::{ReportArgs, end_run_with};
+pub(super) use report::{ReportArgs, end_run_with, require_landed};
 pub(super) use signals::StopSignals;
 pub(super) use supervisor::SupervisorArgs;

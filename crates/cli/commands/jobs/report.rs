@@ -1,9 +1,10 @@
 //! Printing a report on jobs.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use clap::Args;
-use job_report::Report;
+use job_report::{Report, Standing};
 use job_runner::Runner;
 use state_file::{Reader, Writer};
 
@@ -49,11 +50,31 @@ pub(crate) fn end_run_with(
     runner: &Runner,
     cx: &mut Context,
     report: impl FnOnce(&Context) -> Result<Report, Failure>,
-) {
-    if !cx.json
-        && (runner.client.is_some() || runner.land.is_some())
-        && let Ok(report) = report(cx)
-    {
+) -> Option<Report> {
+    let is_wanted = runner.client.is_some() || runner.land.is_some();
+    let report = is_wanted.then(|| report(cx))?.ok()?;
+    if !cx.json {
         cx.out.list(report.short_lines(), true);
     }
+    Some(report)
+}
+
+/// A job that an earlier run has landed is not done if its commit has since been dropped, or is on
+/// another branch. `redo` is the command that has such a job run again.
+pub(crate) fn require_landed(runner: &Runner, report: Option<Report>, redo: &str) -> Outcome {
+    let jobs = report.iter().flat_map(|report| &report.jobs);
+    let done = jobs.filter(|job| matches!(job.state, Standing::Done(_)));
+    let landed: HashMap<_, _> =
+        done.filter_map(|job| Some((job.commit.as_deref()?, job.id.as_str()))).collect();
+    let commits = Vec::from_iter(landed.keys().copied());
+    let lacking = runner.not_on_branch(&commits).map_err(|halt| Failure::new(halt.0))?;
+    let mut jobs = Vec::from_iter(lacking.iter().map(|commit| landed[commit]));
+    if jobs.is_empty() {
+        return Ok(Exit::Yes);
+    }
+    jobs.sort_unstable();
+    let jobs = team_store::files::some_of(&jobs);
+    let text =
+        format!("the branch lacks the work of {jobs}: merge it, or run `{redo}` and this again");
+    Err(Failure::with(Exit::No, text))
 }

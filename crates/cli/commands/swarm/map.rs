@@ -15,7 +15,7 @@ use super::report::report_on;
 use super::{SessionDir, verdict};
 use crate::commands::jobs::{
     Bar, JobArgs, Product, StopSignals, SupervisorArgs, end_run_with, held_back, make_room_for,
-    real_command,
+    real_command, require_landed,
 };
 use crate::frame::{Context, Exit, Failure, ListArgs, Outcome, Run, Wrapped, duration};
 
@@ -95,8 +95,14 @@ impl Run for Map {
             })?;
             drop(bar);
             verdict::print(&status, self.list.all, cx);
-            end_run_with(&map.runner, cx, |cx| Ok(report_on(&session, &status, cx)));
-            Ok(signals.exit().unwrap_or(Exit::yes_if(status.complete)))
+            let report = end_run_with(&map.runner, cx, |cx| Ok(report_on(&session, &status, cx)));
+            match signals.exit() {
+                Some(exit) => Ok(exit),
+                None if !status.complete => Ok(Exit::No),
+                None => {
+                    require_landed(&map.runner, report, "swarm-verify expect SESSION NAME --fresh")
+                }
+            }
         })
     }
 }

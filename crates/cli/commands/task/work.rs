@@ -13,7 +13,7 @@ use team_store::{Error, ErrorKind, Scope, Team, Until};
 use super::report::report_on;
 use crate::commands::jobs::{
     Bar, JobArgs, Product, StopSignals, SupervisorArgs, end_run_with, held_back, make_room_for,
-    real_command,
+    real_command, require_landed,
 };
 use crate::commands::team::scope::team;
 use crate::frame::{Context, Exit, Failure, Outcome, duration, roughly};
@@ -138,7 +138,7 @@ impl Work {
             screen.show(news);
         });
         drop(screen);
-        end_run_with(runner, cx, |cx| report_on(team, cx));
+        let report = end_run_with(runner, cx, |cx| report_on(team, cx));
 
         let worked = match (worked, signals.exit()) {
             (Err(error), Some(exit)) if error.kind() == ErrorKind::Cancelled => {
@@ -150,7 +150,10 @@ impl Work {
             cx.out.json(&worked);
         }
         cx.out.flush()?;
-        worked.stuck.map_or(Ok(Exit::Yes), |stuck| Err(Failure::with(Exit::No, stuck)))
+        match worked.stuck {
+            Some(stuck) => Err(Failure::with(Exit::No, stuck)),
+            None => require_landed(runner, report, "sidewire task retry ID --force"),
+        }
     }
 }
 
