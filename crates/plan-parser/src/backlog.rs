@@ -1,5 +1,7 @@
 //! A task file of Backlog.md: front matter that says which task it is, and then its text.
 
+use std::collections::HashSet;
+
 use crate::error::Source;
 use crate::reading::Reading;
 use crate::references::{Certainty, Relation, Statement};
@@ -12,7 +14,17 @@ pub(crate) fn is_task(text: &str) -> bool {
         .is_some_and(|(front, _)| ["id", "title", "status"].iter().all(|key| has(front, key)))
 }
 
-pub(crate) fn read(source: &Source<'_>, reading: &mut Reading) -> Result<(), Error> {
+/// The id in a task's file, in small letters.
+pub(crate) fn id_of(text: &str) -> Option<String> {
+    split(text).map(|(front, _)| unquote(&values(front, "id").join(" ")).to_lowercase())
+}
+
+/// `ids` has the [`id_of`] each file in its folder.
+pub(crate) fn read(
+    source: &Source<'_>,
+    ids: &HashSet<String>,
+    reading: &mut Reading,
+) -> Result<(), Error> {
     let place = source.line(1);
     let Some((front, body)) = split(source.text).filter(|_| is_task(source.text)) else {
         return Err(place.unreadable(
@@ -39,7 +51,16 @@ pub(crate) fn read(source: &Source<'_>, reading: &mut Reading) -> Result<(), Err
         state,
         ..Task::default()
     })?;
-    for names in list(front, "dependencies") {
+    // A backlog that has changed its prefix, as to `BACK-7`, goes on calling that task `task-7`.
+    let id = text_of("id");
+    let with_own_prefix = |name: String| {
+        let small = name.to_lowercase();
+        match (small.strip_prefix("task-"), words::series(&id)) {
+            (Some(number), Some(prefix)) if !ids.contains(&small) => format!("{prefix}{number}"),
+            _ => name,
+        }
+    };
+    for names in list(front, "dependencies").into_iter().map(with_own_prefix) {
         let (relation, certainty) = (Relation::After, Certainty::Certain);
         reading.add_statement(Statement {
             task,
@@ -50,7 +71,7 @@ pub(crate) fn read(source: &Source<'_>, reading: &mut Reading) -> Result<(), Err
         })?;
     }
     let parent = ["parent_task_id", "parent"].map(text_of).into_iter().find(|id| !id.is_empty());
-    reading.parents.extend(parent.map(|id| (task, id)));
+    reading.parents.extend(parent.map(|id| (task, with_own_prefix(id))));
     reading.rule = Some(Rule::Graph);
     Ok(())
 }

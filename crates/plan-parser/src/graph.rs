@@ -98,10 +98,17 @@ fn complete_finished_groups(tasks: &mut [Task]) {
 }
 
 /// A whole waits for its parts, and they wait for whatever outside it the whole waits for. A task
-/// that needs a cancelled one waits for what that one needed.
+/// that needs a cancelled one waits for what that one needed. One that needs a whole that is marked
+/// as done still waits for its open parts.
 fn spread_stated_dependencies(tasks: &mut [Task]) -> Result<(), Error> {
     let mut spread = vec![IndexSet::new(); tasks.len()];
     let mut outside = vec![Vec::new(); tasks.len()];
+    let mut open_parts = vec![Vec::new(); tasks.len()];
+    for at in (0..tasks.len()).filter(|&at| tasks[at].is_open()) {
+        for whole in ancestors(tasks, at).take_while(|&it| tasks[it].state == State::Done) {
+            open_parts[whole].push(at);
+        }
+    }
     let mut count = 0;
     for at in (0..tasks.len()).filter(|&at| tasks[at].is_open()) {
         let wholes: Vec<_> = ancestors(tasks, at).collect();
@@ -126,6 +133,8 @@ fn spread_stated_dependencies(tasks: &mut [Task]) -> Result<(), Error> {
                 named.extend(&tasks[other].after);
             } else {
                 spread[at].insert(other);
+                count += open_parts[other].len();
+                named.extend(&open_parts[other]);
             }
         }
         limit_dependencies(count, &tasks[at].place)?;

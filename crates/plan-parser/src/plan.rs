@@ -1,5 +1,7 @@
 //! The ways in: from one text, or from a file for each task.
 
+use std::collections::HashSet;
+
 use crate::error::Source;
 use crate::reading::Reading;
 use crate::{Error, Place, Rule, Task, backlog, json, markdown};
@@ -38,7 +40,7 @@ impl Plan {
         if json::is_json(&text) {
             json::read(&source, &mut reading)?;
         } else if backlog::is_task(&text) {
-            backlog::read(&source, &mut reading)?;
+            backlog::read(&source, &HashSet::new(), &mut reading)?;
         } else {
             markdown::read(&source, &mut reading)?;
         }
@@ -52,6 +54,10 @@ impl Plan {
     /// As [`parse`](Self::parse), and if a file is neither.
     pub fn parse_folder(name: &str, files: &[(String, String)]) -> Result<Self, Error> {
         let mut reading = Reading::default();
+        let ids = files
+            .iter()
+            .filter_map(|(_, text)| backlog::id_of(text.trim_start_matches('\u{feff}')))
+            .collect();
         for (name, text) in files {
             let file = Place::of_file(name);
             let text = tidy(&file, text)?;
@@ -59,7 +65,7 @@ impl Plan {
             if json::is_json(&text) {
                 json::read_one(&source, &mut reading)?;
             } else {
-                backlog::read(&source, &mut reading)?;
+                backlog::read(&source, &ids, &mut reading)?;
             }
         }
         reading.rule = Some(Rule::Graph);

@@ -87,10 +87,22 @@ pub(crate) fn link(
         }
         task.after_outside.push((name, statement.place.clone()));
     }
+    let mut previous_final = 0;
     for (position, task) in tasks.iter_mut().enumerate() {
         task.layout.mentions = names.mentioned_by(task, position);
+        // Without the written order, nothing else would keep a final task from starting first.
+        if task.layout.is_final && rule == Rule::Stated {
+            task.layout.mentions.extend(previous_final..position);
+            previous_final = position;
+        }
     }
     Ok(rule)
+}
+
+/// Whether a list of names is `none`, or only a dash.
+pub(crate) fn says_none(names: &str) -> bool {
+    let first_word = key(bare(names).split([' ', ',']).next().unwrap_or_default());
+    is_among(&first_word, "none nothing na") || key(names).is_empty()
 }
 
 /// What a name stands for.
@@ -174,8 +186,7 @@ impl Names {
             found.tasks.push(position);
             return Ok(found);
         }
-        let first_word = key(whole.split([' ', ',']).next().unwrap_or_default());
-        if is_among(&first_word, "none nothing na") || key(whole).is_empty() {
+        if says_none(whole) {
             return Ok(found);
         }
         for name in list_items(&statement.names) {

@@ -67,6 +67,8 @@ pub(crate) struct Layout {
     pub(crate) section: usize,
     /// Whether it is numbered and has no `[P]`, so that it runs beside none of its neighbours.
     pub(crate) is_sequential: bool,
+    /// Whether it is called the final task.
+    pub(crate) is_final: bool,
     /// In the written order, a task waits for all those of lower stages.
     pub(crate) stage: usize,
     /// The numbered part before it, where the stage is that of the whole.

@@ -8,7 +8,7 @@ use crate::{State, Task};
 pub(super) struct Line {
     /// The sign in its checkbox, if it has one.
     pub(super) sign: Option<char>,
-    /// Whether a star follows the box, as Kiro marks what may be skipped.
+    /// Whether it may be skipped: a star follows the box, as in Kiro, or it says `(optional)`.
     pub(super) is_optional: bool,
     /// What a tick, a cross or a stroke through it says.
     pub(super) mark: Option<State>,
@@ -19,6 +19,8 @@ pub(super) struct Line {
     /// If the id may be only a tag, as in `fix: a typo`, the title with that tag.
     pub(super) title_with_tag: Option<String>,
     pub(super) is_parallel: bool,
+    /// Whether it has `Final` in the place of a number.
+    pub(super) is_final: bool,
     pub(super) title: String,
 }
 
@@ -58,6 +60,9 @@ impl Line {
             ["- ", "– ", "— "].iter().find_map(|dash| rest.strip_prefix(dash)).unwrap_or(rest);
         let title = line.take_marks(rest);
         line.title = if title.is_empty() { text } else { title };
+        let title = line.title.to_lowercase();
+        let title = title.trim_matches(['*', '_', '.']);
+        line.is_optional |= title.starts_with("(optional)") || title.ends_with("(optional)");
         line
     }
 
@@ -79,6 +84,15 @@ impl Line {
     /// Whether it is named as `Task 2` or `T2` are.
     pub(super) fn is_named_as_task(&self) -> bool {
         self.word == Some(Word::Task) || self.id.as_deref().and_then(series) == Some("T")
+    }
+
+    /// If it is like `Final Task: Ship it`, the title without those first words.
+    pub(super) fn title_after_final(&self) -> Option<&str> {
+        let (name, rest) = self.title.split_once([':', '-', '–', '—']).unwrap_or((&self.title, ""));
+        let is_final = self.word.is_none()
+            && self.number.is_none()
+            && is_among(&words::key(name), "finaltask lasttask finalstep laststep");
+        is_final.then(|| if rest.trim().is_empty() { &self.title } else { rest.trim() })
     }
 
     /// Takes the symbols, the bold type and the stroke off the front of a text. Emphasis further on

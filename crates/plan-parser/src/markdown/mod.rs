@@ -1,10 +1,13 @@
 //! Plans in Markdown.
 //!
 //! [`tree`] finds the headings and list items, [`outline`] picks those that are tasks, and [`tasks`]
-//! reads each of them. This file sees to it that no checkbox is missed because of how it is typed.
+//! reads each of them. [`lost_work`] looks for work that gave no task. This file sees to it that no
+//! checkbox is missed because of how it is typed.
 
 mod line;
+mod lost_work;
 mod outline;
+mod parts;
 mod settings;
 mod tasks;
 mod topic;
@@ -81,6 +84,7 @@ fn read_tree(source: &Source<'_>, tree: &Tree, reading: &mut Reading) -> Result<
         .find(|&it| tree.nodes[it].shape == Shape::Heading(1))
         .map(|it| outline.lines[it].title.clone());
     tasks::collect(&outline, reading)?;
+    reading.warnings.extend(lost_work::check(&outline)?);
     stages::by_layout(&mut reading.tasks);
     reading.rule = tasks::has_phases(&outline).then_some(Rule::Written);
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::line::{Line, Word, split_bullet};
 use super::settings::{Setting, begins_dependency_list, split_title};
 use super::topic::Topic;
-use super::tree::{Shape, Tree};
+use super::tree::{Node, Shape, Tree};
 use crate::error::Source;
 use crate::{Error, State};
 
@@ -23,7 +23,7 @@ pub(super) struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     pub(super) fn of(source: &'a Source<'a>, tree: &'a Tree) -> Result<Self, Error> {
-        let line_of = |node: &super::tree::Node| {
+        let line_of = |node: &Node| {
             let mut line = Line::parse(&source.text[node.head.clone()]);
             let bullet =
                 split_bullet(source.text[node.range.start..node.head.start].trim_start()).0;
@@ -42,11 +42,13 @@ impl<'a> Outline<'a> {
             is_task: none.clone(),
             holds_tasks: none,
         };
+        outline.number_final_headings();
         outline.find_topics();
         outline.pick_named_headings();
         outline.pick_boxes();
         outline.pick_numbered_headings();
         outline.pick_plain_items()?;
+        outline.tick_phases_that_met_their_criteria();
         outline.pick_phases_that_are_named();
         Ok(outline)
     }
@@ -72,7 +74,18 @@ impl<'a> Outline<'a> {
         self.tree.ancestors(node).find(|&it| self.is_task[it])
     }
 
-    fn is_heading(&self, node: usize) -> bool {
+    /// The nodes below this one, at any depth.
+    pub(super) fn inside(&self, node: usize) -> impl Iterator<Item = usize> {
+        (node + 1..self.tree.nodes.len()).take_while(move |&it| self.parent(it) >= node)
+    }
+
+    /// Whether it is the one heading that all the document is under.
+    pub(super) fn is_title(&self, node: usize) -> bool {
+        let Node { shape, range, .. } = &self.tree.nodes[node];
+        node == 1 && *shape == Shape::Heading(1) && range.end == self.source.text.len()
+    }
+
+    pub(super) fn is_heading(&self, node: usize) -> bool {
         matches!(self.tree.nodes[node].shape, Shape::Heading(_))
     }
 
@@ -80,6 +93,29 @@ impl<'a> Outline<'a> {
         self.is_task[node] = true;
         for ancestor in self.tree.ancestors(node) {
             self.holds_tasks[ancestor] = true;
+        }
+    }
+
+    /// `Final Task: Ship it` is one more of the tasks above it, or of the numbered headings beside it.
+    fn number_final_headings(&mut self) {
+        let mut word_of_tasks = None;
+        let mut word_in_section = HashMap::new();
+        for node in self.nodes() {
+            let line = &self.lines[node];
+            let is_in_task = |it: usize| it > 0 && self.lines[it].is_named_as_task();
+            if !self.is_heading(node) || self.tree.ancestors(node).any(is_in_task) {
+                continue;
+            }
+            if line.is_named_as_task() {
+                word_of_tasks = Some(Some(Word::Task));
+            } else if line.is_numbered() && line.word != Some(Word::Phase) {
+                word_in_section.insert(self.parent(node), line.word);
+            }
+            let word = word_of_tasks.or(word_in_section.get(&self.parent(node)).copied());
+            if let (Some(word), Some(title)) = (word, line.title_after_final()) {
+                let (title, number) = (title.to_owned(), Some("final".to_owned()));
+                self.lines[node] = Line { word, number, title, is_final: true, ..line.clone() };
+            }
         }
     }
 
@@ -91,8 +127,6 @@ impl<'a> Outline<'a> {
         let first_task = self.nodes().find(|&node| is_task_heading(node));
         let around_first_task: Vec<_> =
             first_task.into_iter().flat_map(|it| self.tree.ancestors(it)).collect();
-        let is_title = self.nodes().filter(|&node| self.parent(node) == 0).count() == 1
-            && self.tree.nodes[1].shape == Shape::Heading(1);
 
         let mut topics = vec![Topic::Unknown];
         for node in self.nodes() {
@@ -103,7 +137,7 @@ impl<'a> Outline<'a> {
             let is_section =
                 !self.is_item(node) || (has_children && !self.is_box(node) && !line.is_numbered());
             let own = match self.is_heading(node) {
-                _ if !is_section || (is_title && node == 1) => Topic::Unknown,
+                _ if !is_section || self.is_title(node) => Topic::Unknown,
                 false
                     if self.tree.ancestors(node).any(|it| self.is_box(it))
                         && begins_dependency_list(&line.title) =>
@@ -239,13 +273,35 @@ impl<'a> Outline<'a> {
                 continue;
             }
             if is_phase && has_list[node] {
-                let inside =
-                    (node + 1..self.tree.nodes.len()).take_while(|&it| self.parent(it) >= node);
-                let items: Vec<_> =
-                    inside.filter(|&it| self.parent(it) == node && self.is_item(it)).collect();
+                let items: Vec<_> = self
+                    .inside(node)
+                    .filter(|&it| self.parent(it) == node && self.is_item(it))
+                    .collect();
                 items.into_iter().for_each(|item| self.pick(item));
             } else {
                 self.pick(node);
+            }
+        }
+    }
+
+    /// A phase is done if it ends with criteria, and all its boxes are ticked.
+    fn tick_phases_that_met_their_criteria(&mut self) {
+        for phase in self.nodes() {
+            if self.lines[phase].word != Some(Word::Phase) || !self.holds_tasks[phase] {
+                continue;
+            }
+            let is_criterion = |node: usize| {
+                let mut sections = self.tree.ancestors(node).take_while(|&it| it != phase);
+                self.topics[node] == Topic::Notes
+                    && self.task_around(node).is_none()
+                    && sections.any(|it| self.lines[it].title.to_lowercase().contains("criteria"))
+            };
+            let last = self.inside(phase).filter(|&it| self.is_box(it) || self.is_task[it]).last();
+            let is_ticked = |node: usize| self.lines[node].state(true) == Ok(State::Done);
+            if last.is_some_and(|node| !self.is_task[node] && is_criterion(node))
+                && self.inside(phase).filter(|&it| self.is_box(it)).all(is_ticked)
+            {
+                self.lines[phase].mark.get_or_insert(State::Done);
             }
         }
     }

@@ -11,6 +11,8 @@ pub(super) enum Setting {
     Id(String),
     Priority(Priority),
     State(State),
+    /// It is said to be blocked, and not by which task.
+    Blocked,
     Link(Relation, String, Certainty),
 }
 
@@ -56,7 +58,7 @@ pub(super) fn split_title(title: &str) -> (String, Vec<Setting>) {
             in_title(clause).or_else(|| remark(clause).filter(|_| has_dash || is_shouted(clause)));
         let is_setting = is_set_off
             || is_ours
-            || is_shouted(clause) && matches!(setting, Some(Setting::State(_)));
+            || is_shouted(clause) && matches!(setting, Some(Setting::State(_) | Setting::Blocked));
         Some((title.len(), setting.filter(|_| is_setting && !is_in_brackets)?))
     });
     if let Some((length, setting)) = trailing {
@@ -111,8 +113,13 @@ pub(super) fn field<'a>(line: &'a str, name: &str) -> Option<&'a str> {
     (words::key(key) == name).then(|| value.trim_matches(|c: char| "*_` ".contains(c)))
 }
 
+/// What the value of a `Status:` says.
+pub(super) fn status(value: &str) -> Option<Setting> {
+    put_off(value).or_else(|| leading_state(value).map(Setting::State))
+}
+
 /// The state that a status begins with, as in `✅ Done (last week)` or `deferred to v2`.
-pub(super) fn leading_state(status: &str) -> Option<State> {
+fn leading_state(status: &str) -> Option<State> {
     let words: Vec<_> =
         status.split_whitespace().filter(|it| it.contains(char::is_alphabetic)).take(3).collect();
     let by_words = (1..=words.len()).rev().find_map(|count| words::state(&words[..count].concat()));
@@ -125,7 +132,10 @@ pub(super) fn without_bullet(line: &str) -> &str {
 }
 
 fn stays_in_title(setting: &Setting) -> bool {
-    matches!(setting, Setting::Link(_, _, Certainty::Possible) | Setting::State(_))
+    matches!(
+        setting,
+        Setting::Link(_, _, Certainty::Possible) | Setting::State(_) | Setting::Blocked
+    )
 }
 
 fn in_title(clause: &str) -> Option<Setting> {
@@ -149,15 +159,40 @@ fn in_title(clause: &str) -> Option<Setting> {
         "id" => (has_colon && !value.is_empty() && !value.contains(' '))
             .then(|| Setting::Id(value.trim_matches('`').to_owned())),
         "priority" => words::priority(value).map(Setting::Priority),
-        "status" => leading_state(value).filter(|_| has_colon).map(Setting::State),
+        "status" => status(value).filter(|_| has_colon),
         "blocks" => Some(Setting::Link(Relation::Blocks, value.to_owned(), certainty)),
         _ => Some(Setting::Link(Relation::After, value.to_owned(), certainty)),
     }
 }
 
-/// A remark that says that the task is not to be done: `done`, `SKIPPED: too slow`, `deferred to v2`.
-/// Other words after it make it a description, as in `cancelled orders`.
+/// A remark that says that the task is not to be done, or not now.
 fn remark(clause: &str) -> Option<Setting> {
+    settled(clause).or_else(|| put_off(clause))
+}
+
+/// As in `future`, `OPTIONAL - future work` or `BLOCKED: no key`. These words are common in
+/// descriptions, such as `blocked in Safari`, so they count only where punctuation sets them off.
+fn put_off(clause: &str) -> Option<Setting> {
+    let clause = clause.to_lowercase();
+    let pieces = clause.split([':', '(', '–', '—']).flat_map(|it| it.split(" - "));
+    let first = pieces
+        .map(|it| it.trim_start_matches(|c: char| !c.is_alphanumeric()))
+        .map(|it| it.strip_prefix("optional").unwrap_or(it))
+        .find(|it| it.contains(char::is_alphanumeric))?;
+    if is_among(&words::key(first), "future futurework futureenhancement later someday") {
+        return Some(Setting::State(State::Deferred));
+    }
+    let is_blocked = words::key(first) == "blocked"
+        || ["blocked on ", "blocked until "].iter().any(|opening| first.starts_with(opening));
+    let names_a_task = clause
+        .split(|c: char| !c.is_alphanumeric())
+        .any(|word| series(word) == Some("t") || is_among(word, "task tasks step steps phase"));
+    (is_blocked && !names_a_task).then_some(Setting::Blocked)
+}
+
+/// A remark that settles the task: `done`, `SKIPPED: too slow`, `deferred to v2`.
+/// Other words after it make it a description, as in `cancelled orders`.
+fn settled(clause: &str) -> Option<Setting> {
     let mut status = clause.trim_start_matches(|c| "*_ ".contains(c) || is_symbol(c));
     for end in [":", ";", "(", " - ", " – ", "—", " to ", " until ", " for ", " by ", " in "] {
         status = status.split(end).next().unwrap_or(status);
@@ -171,9 +206,9 @@ fn remark(clause: &str) -> Option<Setting> {
 fn remark_in_list(clause: &str) -> Option<Setting> {
     let (first, second) = clause.split_once(',').filter(|(_, second)| !second.contains(','))?;
     let is_no_status = |other: &str| words::state(other).is_none() && other.trim().contains(' ');
-    remark(first)
+    settled(first)
         .filter(|_| is_no_status(second))
-        .or(remark(second).filter(|_| is_no_status(first)))
+        .or(settled(second).filter(|_| is_no_status(first)))
 }
 
 /// Whether it begins with a word in capitals that is set off, as in `**DEFERRED**` or `✅ DONE`.

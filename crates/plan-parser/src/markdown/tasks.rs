@@ -1,14 +1,15 @@
 //! From an outline to tasks: their text, their settings, and the passages around them.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::line::{Word, demote_repeated_tags, split_bullet};
 use super::outline::Outline;
+use super::parts;
 use super::settings::{self, Setting};
 use super::topic::Topic;
 use crate::reading::Reading;
-use crate::references::{Certainty, Relation, Statement};
+use crate::references::{Certainty, Relation, Statement, says_none};
 use crate::task::abridge;
 use crate::{Error, Place, State, Task, words};
 
@@ -21,12 +22,21 @@ pub(super) fn collect(outline: &Outline<'_>, reading: &mut Reading) -> Result<()
     let mut children = vec![Vec::new(); nodes.len()];
     outline.nodes().for_each(|node| children[outline.parent(node)].push(node));
     let is_kiro = is_kiros(outline.source.text);
-    let mut collector =
-        Collector { outline, reading, children, is_kiro, tags: Vec::new(), nodes: Vec::new() };
+    let mut collector = Collector {
+        outline,
+        reading,
+        children,
+        is_kiro,
+        tags: Vec::new(),
+        nodes: Vec::new(),
+        blocked: Vec::new(),
+        waiting: HashSet::new(),
+    };
     collector.visit(0, &Around::default())?;
     collector.warn_of_boxes_among_notes();
-    collector.join_numbered_parts();
-    collector.settle_optional_parts();
+    collector.defer_what_no_task_blocks();
+    parts::join_numbered(outline, &collector.nodes, &mut collector.reading.tasks);
+    parts::settle_optional(outline, &collector.nodes, collector.reading);
     demote_repeated_tags(&mut collector.reading.tasks, collector.tags);
     Ok(())
 }
@@ -54,6 +64,10 @@ struct Collector<'a> {
     tags: Vec<(usize, String)>,
     /// The node of each task.
     nodes: Vec<usize>,
+    /// The tasks that are said to be blocked.
+    blocked: Vec<usize>,
+    /// The tasks that say what they wait for.
+    waiting: HashSet<usize>,
 }
 
 impl Collector<'_> {
@@ -110,6 +124,7 @@ impl Collector<'_> {
         task.layout.section = around.section;
         task.layout.number.clone_from(&line.number);
         task.layout.is_sequential = line.is_numbered() && !line.is_parallel;
+        task.layout.is_final = line.is_final;
         if outline.is_item(node) {
             task.text = textwrap::dedent(&task.text);
         }
@@ -141,9 +156,7 @@ impl Collector<'_> {
     fn state_from_around(&self, node: usize) -> State {
         let outline = self.outline;
         let is_ticked = |it: usize| outline.lines[it].state(true) == Ok(State::Done);
-        let inside =
-            (node + 1..outline.tree.nodes.len()).take_while(|&it| outline.parent(it) >= node);
-        let mut steps = inside.filter(|&it| outline.is_box(it)).peekable();
+        let mut steps = outline.inside(node).filter(|&it| outline.is_box(it)).peekable();
         let is_in_done_section = || {
             outline
                 .tree
@@ -215,8 +228,8 @@ impl Collector<'_> {
     fn read_fields(&mut self, position: usize, line: &str, place: &Place) -> Result<(), Error> {
         let node = self.nodes[position];
         if let Some(status) = settings::field(line, "status") {
-            match settings::leading_state(status) {
-                Some(state) => self.apply(position, Setting::State(state), place)?,
+            match settings::status(status) {
+                Some(setting) => self.apply(position, setting, place)?,
                 None if self.outline.is_box(node) => {}
                 None => return Err(place.unreadable(words::unknown_status(status))),
             }
@@ -250,7 +263,14 @@ impl Collector<'_> {
             Setting::Priority(priority) => task.priority = priority,
             Setting::State(state) if task.is_open() => task.state = state,
             Setting::State(_) => {}
+            Setting::Blocked => self.blocked.push(position),
             Setting::Link(relation, names, certainty) => {
+                if relation == Relation::After
+                    && certainty != Certainty::Possible
+                    && !says_none(&names)
+                {
+                    self.waiting.insert(position);
+                }
                 let place = place.clone();
                 self.reading.add_statement(Statement {
                     task: position,
@@ -298,6 +318,16 @@ impl Collector<'_> {
         pieces.join("\n\n")
     }
 
+    /// What is blocked by no task waits for something that the plan does not show.
+    fn defer_what_no_task_blocks(&mut self) {
+        for &position in self.blocked.iter().filter(|it| !self.waiting.contains(it)) {
+            let task = &mut self.reading.tasks[position];
+            if task.is_open() {
+                task.state = State::Deferred;
+            }
+        }
+    }
+
     fn warn_of_boxes_among_notes(&mut self) {
         let outline = self.outline;
         let is_passed_over = |&node: &usize| {
@@ -315,48 +345,6 @@ impl Collector<'_> {
             self.reading
                 .warnings
                 .push((outline.source.place_at(outline.tree.nodes[node].head.start), warning));
-        }
-    }
-
-    /// `2.1` is a part of `2`, also where it is not indented.
-    fn join_numbered_parts(&mut self) {
-        let mut latest = HashMap::<(usize, String), usize>::new();
-        let tasks = &mut self.reading.tasks;
-        for at in (0..tasks.len()).filter(|&at| self.outline.is_item(self.nodes[at])) {
-            let Some(number) = tasks[at].layout.number.clone() else { continue };
-            let section = tasks[at].layout.section;
-            if let Some((outer, own)) = number.rsplit_once('.') {
-                let whole = latest.get(&(section, outer.to_owned())).copied();
-                // A `2.5` with no `2.1` was put in between 2 and 3.
-                let is_first = own.parse::<u32>().is_ok_and(|own| own <= 1);
-                let has_parts = |whole: usize| tasks[whole + 1].layout.parent == Some(whole);
-                if let Some(whole) = whole.filter(|&whole| is_first || has_parts(whole)) {
-                    tasks[at].layout.parent = Some(whole);
-                }
-            }
-            latest.insert((section, number), at);
-        }
-    }
-
-    /// An optional part of a task that is done has been skipped. A task whose parts are all optional
-    /// has work of its own, which they follow.
-    fn settle_optional_parts(&mut self) {
-        let is_optional = |at: usize| self.outline.lines[self.nodes[at]].is_optional;
-        let tasks = &mut self.reading.tasks;
-        let mut has_needed_part = vec![false; tasks.len()];
-        for (at, task) in tasks.iter().enumerate() {
-            if let Some(whole) = task.layout.parent {
-                has_needed_part[whole] |= !is_optional(at) || is_optional(whole);
-            }
-        }
-        for at in (0..tasks.len()).filter(|&at| is_optional(at)) {
-            let Some(whole) = tasks[at].layout.parent else { continue };
-            if tasks[at].is_open() && !tasks[whole].is_open() {
-                tasks[at].state = State::Cancelled;
-            }
-            if !has_needed_part[whole] && !tasks[whole].text.is_empty() {
-                tasks[at].layout.parent = tasks[whole].layout.parent;
-            }
         }
     }
 }

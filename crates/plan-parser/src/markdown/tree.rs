@@ -134,7 +134,9 @@ impl Builder<'_> {
                 let text = &self.source.text[line.clone()];
                 // `##Task 2` lacks the space that would make it a heading.
                 let hashes = text.len() - text.trim_start_matches('#').len();
-                if (hashes > 0 || is_bold(text)) && Line::parse(&text[hashes..]).word.is_some() {
+                let is_named =
+                    |line: Line| line.word.is_some() || line.title_after_final().is_some();
+                if (hashes > 0 || is_bold(text)) && is_named(Line::parse(&text[hashes..])) {
                     let level = if hashes > 0 { hashes } else { BOLD_HEADING };
                     self.begin_heading(level, line.start + hashes..line.end);
                 }

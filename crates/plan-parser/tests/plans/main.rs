@@ -3,8 +3,10 @@
 #![allow(clippy::unwrap_used, reason = "tests")]
 
 mod families;
+mod lost_work;
 mod order;
 mod properties;
+mod states;
 mod syntax;
 
 use plan_parser::{Error, Graph, Order, Plan, State, Task};
@@ -50,4 +52,9 @@ fn refusal(text: &str) -> String {
         Ok(graph) => panic!("{text}\nwas read as {}", shape_of(&graph)),
         Err(error) => error.to_string(),
     }
+}
+
+fn warnings(text: &str) -> Vec<String> {
+    let plan = Plan::parse("plan", text).unwrap_or_else(|error| panic!("{text}\n{error}"));
+    Vec::from_iter(plan.warnings.iter().map(|(place, warning)| format!("{place}: {warning}")))
 }
