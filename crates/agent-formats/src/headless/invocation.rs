@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
+use std::str::FromStr;
 
 use super::TurnReader;
 use super::turn::Format;
@@ -37,6 +38,15 @@ pub enum Undrivable {
         "options cannot be added for {} inside a shell's line: end that line with \"$@\", and add `sh` after it", .0.program()
     )]
     InShellLine(Client),
+}
+
+impl FromStr for Client {
+    type Err = Undrivable;
+
+    fn from_str(name: &str) -> Result<Self, Undrivable> {
+        let program = if name == "claude-code" { Some(Self::ClaudeCode) } else { Self::of(name) };
+        program.ok_or(Undrivable::UnknownClient)
+    }
 }
 
 #[derive(Clone, Debug)]

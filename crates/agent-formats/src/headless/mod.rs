@@ -28,16 +28,22 @@
 //! ```
 
 mod answer;
-pub(crate) mod events;
+mod clients;
+mod command;
+mod events;
+pub(crate) mod fact;
 mod failure;
 pub(crate) mod grammar;
 mod invocation;
 mod reset_time;
 mod rollout;
 mod turn;
+mod usage;
 
 pub use answer::{Answer, STATUS_REQUEST, StatedStatus};
+pub use command::Exit;
 pub use events::readable;
-pub use failure::{Exit, Failure, FailureKind};
+pub use failure::{Failure, FailureKind};
 pub use invocation::{Invocation, Undrivable};
-pub use turn::{Turn, TurnReader, Usage};
+pub use turn::{Turn, TurnReader};
+pub use usage::Usage;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use state_file::{Env, Reader, parse_json};
 
 use super::Usage;
-use super::events::unix_time;
+use super::fact::unix_time;
 use crate::Client;
 use crate::codex::headless::usage as codex_usage;
 

@@ -4,8 +4,8 @@ use std::time::SystemTime;
 
 use state_file::Env;
 
-use super::events::{self, Fact};
-use super::{Answer, Exit, Failure, FailureKind, rollout};
+use super::fact::Fact;
+use super::{Answer, Exit, Failure, FailureKind, Usage, events, rollout};
 use crate::Client;
 
 /// A longer line is passed over. Only a tool's output makes one.
@@ -32,15 +32,6 @@ pub struct Turn {
     session_total: Usage,
     /// OpenCode gives what each step used.
     spent: Usage,
-}
-
-/// What an agent used. `None` is unknown.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Usage {
-    /// Tokens of every kind.
-    pub tokens: Option<u64>,
-    /// The client's estimate of their price.
-    pub cost_usd: Option<f64>,
 }
 
 /// Reads what a client prints, in pieces of any size. [`Invocation::reader`](super::Invocation::reader) makes one.
@@ -92,15 +83,6 @@ impl Turn {
         Usage {
             tokens: self.session_total.tokens.filter(|it| *it > 0).or(summed.tokens),
             cost_usd: self.session_total.cost_usd.filter(|it| *it > 0.0).or(summed.cost_usd),
-        }
-    }
-}
-
-impl Usage {
-    fn plus(self, other: Self) -> Self {
-        Self {
-            tokens: self.tokens.into_iter().chain(other.tokens).reduce(u64::saturating_add),
-            cost_usd: self.cost_usd.into_iter().chain(other.cost_usd).reduce(|a, b| a + b),
         }
     }
 }

@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 
+use super::NotARecord;
 use super::cue::{Cue, Subject};
 use crate::{Reason, State, Status};
 
@@ -29,11 +30,6 @@ enum Previous {
     Request,
     Plan,
 }
-
-/// A line is not a JSON object. The state is as it was.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the line is not a JSON record")]
-pub struct NotARecord;
 
 impl Classifier {
     /// A classifier that has seen no line yet.

@@ -49,6 +49,13 @@ struct Block<'a> {
     text: Field<'a>,
 }
 
+impl Field<'_> {
+    /// What the rules need to know of a string or an array of blocks.
+    pub(super) fn content(&self) -> Content {
+        serde_json::from_str(self.raw()).unwrap_or_default()
+    }
+}
+
 impl Content {
     fn add_block(&mut self, block: &Block<'_>) {
         match &*block.r#type.text() {

@@ -9,8 +9,6 @@ use serde::de::{self, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use super::content::Content;
-
 /// A value that stays unparsed until a rule asks for it.
 #[derive(Default, Deserialize)]
 pub(super) struct Field<'a>(#[serde(borrow)] Option<&'a RawValue>);
@@ -45,12 +43,7 @@ impl<'a> Field<'a> {
         serde_json::from_str::<Object<T>>(self.raw()).unwrap_or_default().0
     }
 
-    /// What the rules need to know of a string or an array of blocks.
-    pub(super) fn content(&self) -> Content {
-        serde_json::from_str(self.raw()).unwrap_or_default()
-    }
-
-    fn raw(&self) -> &'a str {
+    pub(super) fn raw(&self) -> &'a str {
         self.0.map_or("", RawValue::get)
     }
 }

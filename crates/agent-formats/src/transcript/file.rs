@@ -1,12 +1,12 @@
-use std::fs::{File, Metadata};
-use std::io::{self, BufRead, BufReader, Read};
-use std::ops::Range;
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::fs::Metadata;
+use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use state_file::{Lines, MAX_BULK_BYTES, MAX_RECORD_BYTES, Reader};
+use state_file::{MAX_RECORD_BYTES, Reader};
 
+use super::bytes::Bytes;
 use super::cue::{Cue, Subject};
 use super::replay_start::replay_start;
 use super::scan::{FoundCue, scan};
@@ -20,7 +20,7 @@ use crate::{Error, Status};
 #[derive(Debug)]
 pub struct Transcript {
     path: PathBuf,
-    pub(super) file: File,
+    pub(super) bytes: Bytes,
     metadata: Metadata,
 }
 
@@ -55,7 +55,11 @@ impl Transcript {
     /// [`Error::File`] if it cannot be opened, or is not a regular file.
     pub fn open(path: &Path) -> Result<Option<Self>, Error> {
         let opened = Reader::bulk().open(path)?;
-        Ok(opened.map(|(file, metadata)| Self { path: path.to_owned(), file, metadata }))
+        Ok(opened.map(|(file, metadata)| Self {
+            path: path.to_owned(),
+            bytes: Bytes { file, size: metadata.len() },
+            metadata,
+        }))
     }
 
     /// The status that [`trace`](Self::trace) ends with. It parses the last turn at most.
@@ -96,7 +100,7 @@ impl Transcript {
     /// The record that starts at `offset`. One that is too large or unreadable has no details.
     pub fn details(&self, offset: u64) -> Details {
         let end = self.size().min(offset + MAX_RECORD_BYTES as u64);
-        self.with_first_line(offset.min(end)..end, Details::parse).unwrap_or_default()
+        self.bytes.with_first_line(offset.min(end)..end, Details::parse).unwrap_or_default()
     }
 
     /// Whether a prompt was recorded at or after `offset`.
@@ -106,7 +110,7 @@ impl Transcript {
     /// [`Error::File`] if a read fails.
     pub fn has_prompt_after(&self, offset: u64) -> Result<bool, Error> {
         let mut has_prompt = false;
-        let scanned = scan(self, Subject::Main, offset.min(self.size()), |piece| {
+        let scanned = scan(&self.bytes, Subject::Main, offset.min(self.size()), |piece| {
             has_prompt |= piece.cues.iter().any(|found| found.cue == Cue::Prompt);
         });
         scanned.map_err(|cause| self.read_error(cause))?;
@@ -119,28 +123,18 @@ impl Transcript {
 
     pub(super) fn subject(&self) -> Result<Subject, Error> {
         let end = self.size().min(MAX_RECORD_BYTES as u64);
-        self.with_first_line(0..end, Subject::of_first_line).map_err(|cause| self.read_error(cause))
+        self.bytes
+            .with_first_line(0..end, Subject::of_first_line)
+            .map_err(|cause| self.read_error(cause))
     }
 
     /// A place before `end` from which a new classifier reaches the right state at `end`.
     pub(super) fn replay_start(&self, subject: Subject, end: u64) -> Result<u64, Error> {
-        replay_start(self, subject, end).map_err(|cause| self.read_error(cause))
-    }
-
-    pub(super) fn lines(&self, range: Range<u64>) -> Lines<impl BufRead> {
-        let start = range.start;
-        let source = BufReader::with_capacity(64 << 10, Section { file: &self.file, range });
-        Lines::new(source, MAX_BULK_BYTES).starting_at(start)
+        replay_start(&self.bytes, subject, end).map_err(|cause| self.read_error(cause))
     }
 
     pub(super) fn read_error(&self, cause: io::Error) -> Error {
         state_file::Error::io("read", &self.path, cause).into()
-    }
-
-    fn with_first_line<T>(&self, range: Range<u64>, parse: fn(&[u8]) -> T) -> io::Result<T> {
-        let mut line = Vec::new();
-        BufReader::new(Section { file: &self.file, range }).read_until(b'\n', &mut line)?;
-        Ok(parse(line.strip_suffix(b"\n").unwrap_or(&line)))
     }
 
     fn replay(
@@ -152,7 +146,7 @@ impl Transcript {
         let mut classifier = Classifier::new();
         let mut lines_before = 0;
         let mut skipped = 0;
-        let scanned = scan(self, subject, start, |piece| {
+        let scanned = scan(&self.bytes, subject, start, |piece| {
             for FoundCue { cue, line, offset } in piece.cues {
                 let before = classifier.status();
                 if let Some(status) = classifier.apply(cue, offset)
@@ -166,20 +160,5 @@ impl Transcript {
         });
         scanned.map_err(|cause| self.read_error(cause))?;
         Ok(Reading { status: classifier.status(), skipped })
-    }
-}
-
-/// Reads part of a file without moving its cursor, so that threads can share the file.
-struct Section<'a> {
-    file: &'a File,
-    range: Range<u64>,
-}
-
-impl Read for Section<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let wanted = (self.range.end - self.range.start).min(buffer.len() as u64);
-        let read = self.file.read_at(&mut buffer[..wanted as usize], self.range.start)?;
-        self.range.start += read as u64;
-        Ok(read)
     }
 }

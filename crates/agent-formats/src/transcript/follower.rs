@@ -126,7 +126,7 @@ impl Pass<'_> {
     /// Reads the finished lines in `range`, and returns where the next line starts.
     fn read(&mut self, range: Range<u64>) -> Result<u64, Error> {
         let News { statuses, skipped, .. } = &mut self.news;
-        let mut lines = self.transcript.lines(range);
+        let mut lines = self.transcript.bytes.lines(range);
         while let Some(line) =
             lines.next_line().map_err(|cause| self.transcript.read_error(cause))?
         {

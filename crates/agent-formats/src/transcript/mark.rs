@@ -27,7 +27,7 @@ impl Mark {
     pub fn at(transcript: &Transcript, offset: u64) -> Result<Self, Error> {
         let start = offset.saturating_sub(WINDOW);
         let mut window = vec![0; (offset - start) as usize];
-        let read = transcript.file.read_exact_at(&mut window, start);
+        let read = transcript.bytes.file.read_exact_at(&mut window, start);
         read.map_err(|cause| transcript.read_error(cause))?;
         Ok(Self { offset, digest: fnv1a(&window) })
     }

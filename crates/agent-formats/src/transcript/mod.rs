@@ -1,5 +1,6 @@
 //! From the bytes of a transcript to a [`Status`](crate::Status).
 
+mod bytes;
 mod classifier;
 mod codex;
 mod content;
@@ -8,13 +9,15 @@ mod detail;
 mod field;
 mod file;
 mod follower;
+mod line;
 mod mark;
 mod record;
 mod replay_start;
 mod scan;
 
-pub use classifier::{Classifier, NotARecord};
+pub use classifier::Classifier;
 pub use detail::Details;
 pub use file::{Reading, Transcript};
 pub use follower::{Follower, News};
 pub use mark::Mark;
+pub use record::NotARecord;

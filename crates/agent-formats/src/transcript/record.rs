@@ -2,11 +2,15 @@
 
 use serde::Deserialize;
 
-use super::NotARecord;
 use super::codex::CodexPart;
 use super::content::{Content, Opening};
 use super::cue::{Cue, Subject};
 use super::field::{Field, Object};
+
+/// A line is not a JSON object. The state is as it was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the line is not a JSON record")]
+pub struct NotARecord;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]

@@ -13,7 +13,7 @@ use std::os::unix::fs::FileExt;
 use memchr::memmem::Finder;
 use state_file::{LinesFromEnd, MAX_BULK_BYTES};
 
-use super::Transcript;
+use super::bytes::Bytes;
 use super::cue::{Cue, Subject};
 
 /// Most turns are shorter than this, so the search does not begin until this much is parsed.
@@ -32,7 +32,7 @@ const MARKER_WORDS: &str = "NEEDS ATTENTION";
 const MAX_OCCURRENCES: u32 = 1000;
 
 /// A place before `end` from which a new classifier reaches the right state at `end`.
-pub(super) fn replay_start(transcript: &Transcript, subject: Subject, end: u64) -> io::Result<u64> {
+pub(super) fn replay_start(transcript: &Bytes, subject: Subject, end: u64) -> io::Result<u64> {
     let mut lines = LinesFromEnd::new(&transcript.file, 0..end, MAX_BULK_BYTES);
     let mut following: Option<Cue> = None;
     let mut search: Option<MarkerSearch<'_>> = None;
@@ -63,7 +63,7 @@ pub(super) fn replay_start(transcript: &Transcript, subject: Subject, end: u64) 
 
 /// A search for a marker, backwards from `end`, that is done a little at a time.
 struct MarkerSearch<'a> {
-    transcript: &'a Transcript,
+    transcript: &'a Bytes,
     subject: Subject,
     end: u64,
     /// Everything from here to `end` has been searched.
@@ -74,7 +74,7 @@ struct MarkerSearch<'a> {
 }
 
 impl<'a> MarkerSearch<'a> {
-    fn new(transcript: &'a Transcript, subject: Subject, end: u64) -> Self {
+    fn new(transcript: &'a Bytes, subject: Subject, end: u64) -> Self {
         let block = Vec::new();
         Self { transcript, subject, end, position: end, block, occurrences: 0, has_given_up: false }
     }

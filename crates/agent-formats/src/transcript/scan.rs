@@ -8,8 +8,9 @@ use std::ops::Range;
 use std::panic::resume_unwind;
 use std::thread;
 
+use super::NotARecord;
+use super::bytes::Bytes;
 use super::cue::{Cue, Subject};
-use super::{NotARecord, Transcript};
 
 /// Parsing this much takes far longer than starting a thread, and its cues fit in memory.
 const PIECE_BYTES: u64 = 4 << 20;
@@ -34,18 +35,18 @@ pub(super) struct FoundCue {
 
 /// Passes on everything from the line at `start` to the end of the transcript, in order.
 pub(super) fn scan(
-    transcript: &Transcript,
+    transcript: &Bytes,
     subject: Subject,
     mut start: u64,
     mut take: impl FnMut(Piece),
 ) -> io::Result<()> {
-    let threads = match transcript.size() - start {
+    let threads = match transcript.size - start {
         ..=PIECE_BYTES => 1,
         _ => thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS)),
     };
-    while start < transcript.size() {
+    while start < transcript.size {
         let mut ranges = Vec::new();
-        while ranges.len() < threads && start < transcript.size() {
+        while ranges.len() < threads && start < transcript.size {
             let end = next_line_start(transcript, start + PIECE_BYTES)?;
             ranges.push(start..end);
             start = end;
@@ -56,7 +57,7 @@ pub(super) fn scan(
 }
 
 fn parse_in_parallel(
-    transcript: &Transcript,
+    transcript: &Bytes,
     subject: Subject,
     ranges: Vec<Range<u64>>,
     take: &mut impl FnMut(Piece),
@@ -84,14 +85,14 @@ fn parse_in_parallel(
     })
 }
 
-fn next_line_start(transcript: &Transcript, offset: u64) -> io::Result<u64> {
-    let end = transcript.size();
+fn next_line_start(transcript: &Bytes, offset: u64) -> io::Result<u64> {
+    let end = transcript.size;
     let mut lines = transcript.lines(offset.min(end)..end);
     Ok(if lines.next_line()?.is_some() { lines.offset() } else { end })
 }
 
 impl Piece {
-    fn parse(transcript: &Transcript, subject: Subject, range: Range<u64>) -> io::Result<Self> {
+    fn parse(transcript: &Bytes, subject: Subject, range: Range<u64>) -> io::Result<Self> {
         let mut piece = Self::default();
         let mut lines = transcript.lines(range);
         while let Some(line) = lines.next_line()? {

@@ -5,6 +5,7 @@ mod bd;
 mod bead;
 mod copies;
 mod markdown;
+mod moves;
 mod program;
 mod report;
 mod sideband;
@@ -18,7 +19,8 @@ use self::Phase::{
     Brainstorm, BrainstormReviewed, Done, Executing, PlanReviewed, Planned, Reflect, Shipping,
     Strategized,
 };
-pub use self::bead::{Bead, Gate};
+pub use self::bead::Bead;
+pub use self::moves::Gate;
 pub use self::report::{Move, Outcome, Reading, Source, Warning};
 pub use self::sideband::SessionBead;
 use crate::Error;
