@@ -2,14 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
-use std::fmt;
 
 use indexmap::IndexSet;
-use serde::Serialize;
 
-use crate::reading::limit_dependencies;
+use crate::references::limit_dependencies;
 use crate::task::ancestors;
-use crate::{Error, Plan, State, Task};
+use crate::{Error, Plan, Rule, State, Task};
 
 /// A plan whose stages need more links than this has them joined by groups.
 const MAX_DIRECT_LINKS: usize = 2_000;
@@ -24,22 +22,6 @@ pub enum Order {
     Stated,
 }
 
-/// The rule that ordered a plan. It displays as the end of "ordered by …".
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Rule {
-    /// Nothing but the stated dependencies: the plan is a tracker's, or [`Order::Stated`] was given.
-    Graph,
-    /// The stated dependencies. A task that states none waits for the earlier ones that it mentions.
-    Stated,
-    /// Kiro's waves.
-    Waves,
-    /// The priority numbers of a ralph loop's stories.
-    Priority,
-    /// Sections and numbered items in turn, with what is stated or mentioned added.
-    Written,
-}
-
 /// A plan in which each task has all its dependencies. There is no cycle among its open tasks.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Graph {
@@ -51,17 +33,6 @@ pub struct Graph {
     pub rule: Rule,
     /// How many tasks run at once at most, if each takes as long as the others.
     pub width: usize,
-}
-
-impl fmt::Display for Rule {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Graph | Self::Stated => "the dependencies that it states",
-            Self::Waves => "its waves",
-            Self::Priority => "its priority numbers",
-            Self::Written => "its written order",
-        })
-    }
 }
 
 impl Plan {

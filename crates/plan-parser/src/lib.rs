@@ -24,6 +24,7 @@ mod error;
 mod graph;
 mod json;
 mod markdown;
+mod parse;
 mod plan;
 mod reading;
 mod references;
@@ -32,6 +33,7 @@ mod task;
 mod words;
 
 pub use error::{Error, Place};
-pub use graph::{Graph, Order, Rule};
-pub use plan::{MAX_BYTES, Plan};
+pub use graph::{Graph, Order};
+pub use parse::MAX_BYTES;
+pub use plan::{Plan, Rule};
 pub use task::{Priority, State, Task};

@@ -7,7 +7,6 @@ use crate::task::{abridge, ancestors};
 use crate::{Error, Place, Plan, Rule, State, Task};
 
 const MAX_TASKS: usize = 20_000;
-pub(crate) const MAX_DEPENDENCIES: usize = 200_000;
 /// How deeply parts, lists and headings may nest.
 pub(crate) const MAX_DEPTH: usize = 32;
 
@@ -42,7 +41,7 @@ impl Reading {
     }
 
     pub(crate) fn add_statement(&mut self, statement: Statement) -> Result<(), Error> {
-        limit_dependencies(self.statements.len() + 1, &statement.place)?;
+        references::limit_dependencies(self.statements.len() + 1, &statement.place)?;
         self.statements.push(statement);
         Ok(())
     }
@@ -122,13 +121,4 @@ impl Reading {
                 matches!(self.tasks[at].state, State::Open | State::Done);
         }
     }
-}
-
-/// Fails if `count` dependencies are too many for one plan.
-pub(crate) fn limit_dependencies(count: usize, place: &Place) -> Result<(), Error> {
-    if count > MAX_DEPENDENCIES {
-        let problem = format!("a plan may have at most {MAX_DEPENDENCIES} dependencies");
-        return Err(place.unreadable(problem));
-    }
-    Ok(())
 }

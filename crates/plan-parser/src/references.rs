@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::reading::{MAX_DEPENDENCIES, limit_dependencies};
 use crate::task::abridge;
 use crate::words::{is_among, key, series};
 use crate::{Error, Place, Rule, Task};
+
+const MAX_DEPENDENCIES: usize = 200_000;
 
 /// A task's words on what it waits for, or on what waits for it.
 pub(crate) struct Statement {
@@ -306,4 +307,13 @@ fn bare(name: &str) -> &str {
 
 fn folded(name: &str) -> String {
     bare(name).to_lowercase()
+}
+
+/// Fails if `count` dependencies are too many for one plan.
+pub(crate) fn limit_dependencies(count: usize, place: &Place) -> Result<(), Error> {
+    if count > MAX_DEPENDENCIES {
+        let problem = format!("a plan may have at most {MAX_DEPENDENCIES} dependencies");
+        return Err(place.unreadable(problem));
+    }
+    Ok(())
 }

@@ -1,5 +1,7 @@
 //! The first line of a task or a heading: `[ ] **T3** [P] Title`.
 
+use std::collections::HashMap;
+
 use crate::words::{self, is_among, series};
 use crate::{State, Task};
 
@@ -16,6 +18,8 @@ pub(super) struct Line {
     pub(super) word: Option<Word>,
     pub(super) number: Option<String>,
     pub(super) id: Option<String>,
+    /// Whether no other line's id is of its series, so that the `3` of `s3` counts nothing.
+    pub(super) has_lone_id: bool,
     /// If the id may be only a tag, as in `fix: a typo`, the title with that tag.
     pub(super) title_with_tag: Option<String>,
     pub(super) is_parallel: bool,
@@ -29,6 +33,16 @@ pub(super) enum Word {
     Task,
     Step,
     Phase,
+}
+
+pub(super) fn mark_lone_ids(lines: &mut [Line]) {
+    let mut counts = HashMap::<String, usize>::new();
+    for series in lines.iter().filter_map(Line::series) {
+        *counts.entry(series.to_owned()).or_default() += 1;
+    }
+    for line in lines {
+        line.has_lone_id = line.series().is_some_and(|series| counts[series] == 1);
+    }
 }
 
 impl Line {
@@ -67,7 +81,11 @@ impl Line {
     }
 
     pub(super) fn is_numbered(&self) -> bool {
-        self.number.is_some() || self.id.as_deref().and_then(series).is_some()
+        self.number.is_some() || self.series().is_some_and(|it| it == "T" || !self.has_lone_id)
+    }
+
+    pub(super) fn series(&self) -> Option<&str> {
+        self.id.as_deref().and_then(series)
     }
 
     /// Whether its number is like `2.1`.
@@ -83,7 +101,7 @@ impl Line {
 
     /// Whether it is named as `Task 2` or `T2` are.
     pub(super) fn is_named_as_task(&self) -> bool {
-        self.word == Some(Word::Task) || self.id.as_deref().and_then(series) == Some("T")
+        self.word == Some(Word::Task) || self.series() == Some("T")
     }
 
     /// If it is like `Final Task: Ship it`, the title without those first words.

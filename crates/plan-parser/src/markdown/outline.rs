@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::line::{Line, Word, split_bullet};
+use super::line::{Line, Word, mark_lone_ids, split_bullet};
 use super::settings::{Setting, begins_dependency_list, split_title};
 use super::topic::Topic;
 use super::tree::{Node, Shape, Tree};
@@ -33,7 +33,8 @@ impl<'a> Outline<'a> {
             line
         };
         let none = vec![false; tree.nodes.len()];
-        let lines = tree.nodes.iter().map(line_of).collect();
+        let mut lines: Vec<_> = tree.nodes.iter().map(line_of).collect();
+        mark_lone_ids(&mut lines);
         let mut outline = Self {
             source,
             tree,

@@ -83,3 +83,9 @@ fn twenty_thousand_tasks_in_phases_have_a_linear_number_of_dependencies() {
         assert_eq!(graph.width, size);
     }
 }
+
+#[test]
+fn a_lone_id_that_ends_in_a_digit_is_a_name_and_no_number() {
+    assert_eq!(shape("- [ ] db: Store\n- [ ] s3: Upload\n- [ ] ui: Show"), "db; s3; ui");
+    assert_eq!(shape("- [ ] s1: Store\n- [ ] s2: Upload"), "s1; s2 < s1");
+}

@@ -92,7 +92,7 @@ impl<'a> Draft<'a> {
         if planned.is_left_out() {
             let state = if planned.state == State::Deferred { "deferred" } else { "cancelled" };
             match found {
-                None => self.warn(planned, format!("left out, as it is {state}")),
+                None => self.warn(planned, format!("{id} is left out, as it is {state}")),
                 Some(stored) if stored.is_editable() => self.journal.dropped.push(id.clone()),
                 Some(_) => self.warn(planned, format!("{id} is {state}, but has been begun")),
             }
