@@ -59,7 +59,9 @@ impl History {
     ///
     /// If the file cannot be written.
     pub fn reopen(&self, note: Option<&str>) -> Result<(), Error> {
-        self.write(Writer::synced(), &Entry::Reopened { note: note.map(str::to_owned) })
+        self.write(Writer::synced(), &Entry::Reopened { note: note.map(str::to_owned) })?;
+        // An attempt may have made the file, and those do not sync its name.
+        Writer::synced().sync(&self.path)
     }
 
     /// Reads it. A job that has no file has no past.

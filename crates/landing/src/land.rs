@@ -140,13 +140,15 @@ impl<S: Submitter> Entry<'_, S> {
         // If nothing has landed since the job started, its worktree is ready for the commit.
         let is_staged = self.worktree.staged.take().as_ref() == Some(commit);
         let is_ready = is_staged && parent == base && self.worktree.is_detached_at(base);
-        let conflicts = again_if_killed(|| {
-            if is_ready {
-                return Ok(Vec::new());
+        let worktree = &*self.worktree;
+        let apply = || worktree.check_out(parent).and_then(|()| worktree.apply(base, commit));
+        // An untracked file that is in the way, as a killed git leaves, is too rare to look for first.
+        let conflicts = match is_ready {
+            true => Vec::new(),
+            false => {
+                again_if_killed(|| apply().or_else(|_| worktree.tidy().and_then(|()| apply())))?
             }
-            self.worktree.check_out(parent)?;
-            self.worktree.apply(base, commit)
-        })?;
+        };
         if !conflicts.is_empty() {
             return Ok(Built::Nothing(Outcome::Conflict(conflicts)));
         }

@@ -162,3 +162,14 @@ fn a_reserved_file_waits_and_holds_up_nobody() {
     });
     assert_eq!(project.subjects(), "Start passes waits");
 }
+
+#[test]
+fn a_file_that_a_killed_git_wrote_but_did_not_list_is_not_in_the_way() {
+    let project = Project::new();
+    let (landing, caller) = (project.open(), Caller::checking(|_| true));
+    let job = project.job(&landing, "second", "touch new");
+    landed(caller.land(&landing, project.job(&landing, "first", "touch other")));
+    project.sh_in(&job.0, "git rm -q --cached new");
+    landed(caller.land(&landing, job));
+    assert_eq!(project.subjects(), "Start first second");
+}
