@@ -1,4 +1,4 @@
-//! Whether a command's syncs are those that the power-loss table of `docs/reference/guarantees.md` promises.
+//! Whether a command's syncs are those that the power-loss table of the guarantees promises.
 
 use std::collections::BTreeSet;
 use std::path::Path;

@@ -191,7 +191,7 @@ impl<'a> Trial<'a> {
         self.bash(&format!(
             r#"cd ..; rm -rf ./*; cp -a "$0/saved/." .; cd project
             {before}
-            exec timeout 1m bash -c {} "$0""#,
+            exec timeout 1m bash -o pipefail -c {} "$0""#,
             shlex::try_quote(&traced)?
         ))
     }
@@ -255,7 +255,8 @@ impl<'a> Trial<'a> {
 
     /// In the script, `$0` is the scratch directory.
     fn bash(&self, script: &str) -> Result<Output> {
-        Ok(self.lab.bash(script).arg(self.scratch.path()).env("SIDEWIRE_AGENT", "ann").output()?)
+        let env = [("SIDEWIRE_AGENT", "ann")].into_iter().chain(self.case.variable);
+        Ok(self.lab.bash(script).arg(self.scratch.path()).envs(env).output()?)
     }
 }
 

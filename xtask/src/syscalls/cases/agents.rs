@@ -134,6 +134,8 @@ fn sessions() -> Vec<Case> {
         setup: r#"git init --quiet; sidewire init --claude --team t
             echo '{"hook_event_name":"SessionStart","session_id":"s1"}' >../event
             sidewire hook event <../event; sidewire inbox send ann news --as bob"#,
+        // Only a client that can be followed is woken.
+        variable: Some(("CLAUDE_PID", "1")),
         look: "sidewire inbox read --peek --json | jq -r '.[].message'",
         ..fresh
     };

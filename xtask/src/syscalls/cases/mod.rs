@@ -13,6 +13,8 @@ pub(super) struct Case {
     pub(super) setup: &'static str,
     /// A script for each run of the command, to start what must be running or to go elsewhere.
     pub(super) before: &'static str,
+    /// A variable that all of its scripts get.
+    pub(super) variable: Option<(&'static str, &'static str)>,
     /// One of our programs with its arguments, and perhaps a file for its stdin.
     pub(super) command: &'static str,
     /// A script that prints the store's state. Each run of white space counts as one space.
