@@ -89,9 +89,12 @@ pub(super) fn reaches_codex(stage: &Stage) -> Result<()> {
     ensure!(codex.times_heard(&codex_name)? > 0, "Codex was not told its name");
     ensure!(turn.sh("sidewire agents")?.contains(&claude_name), "Codex does not see Claude Code");
 
-    turn.sh(&format!("sidewire inbox send {claude_name} from-the-sandbox"))?;
+    let refusal = turn.call(&Step::Run(format!("sidewire inbox send {claude_name} hello")))?;
+    ensure!(refusal.contains("MCP tool send_message"), "its sandboxed shell was told:\n{refusal}");
+    let input = json!({"to": claude_name, "text": "from-the-sandbox"});
+    turn.call(&Step::Mcp { tool: "send_message".into(), input })?;
     claude.await_hearing("from-the-sandbox")?;
-    ensure!(claude.times_heard(&codex_name)? > 0, "Codex's shell has another name than its hooks");
+    ensure!(claude.times_heard(&codex_name)? > 0, "Codex has sent it under another name");
     claude.await_idle()?;
     let mut sending = claude.begin_turn()?;
     let mut send = |text: &str| sending.sh(&format!("sidewire inbox send {codex_name} {text}"));
@@ -175,17 +178,16 @@ pub(super) fn reaches_claude_after_escape_and_resume(stage: &Stage) -> Result<()
 pub(super) fn is_not_taken_by_a_nested_agent(stage: &Stage) -> Result<()> {
     stage.init()?;
     let outer = Agent::claude(stage, &stage.main)?;
-    let name = outer.name()?;
     let mut outer_turn = outer.begin_turn()?;
+    outer_turn.sh("sidewire files reserve outer.txt && sidewire files check outer.txt")?;
     let texts = ["beside-claude", "beside-codex"];
     for (client, text) in [claude::HEADLESS, codex::HEADLESS].into_iter().zip(texts) {
         let mut nested = Turn::begin(&stage.model, |prompt| {
             outer_turn.start(&Step::Run(format!("{client} {prompt} </dev/null")))
         })?;
         send(stage, &outer, text)?;
-        nested.sh("sidewire files reserve nested.txt")?;
-        let holders = stage.main.sh("sidewire files list")?;
-        ensure!(!holders.contains(&name), "`{client}` acts as the agent that started it");
+        // Only the agent that has reserved a file may change it.
+        nested.sh("sidewire files check outer.txt; test $? = 1")?;
         ensure!(!nested.request()?.text().contains(text), "`{client}` got its parent's mail");
         nested.end()?;
         outer_turn.result()?;

@@ -128,10 +128,10 @@ fn expect(turn: &mut Turn, tool: &str, input: Value, wanted: &str) -> Result<Str
 fn ensure_acts_as(stage: &Stage, turn: &mut Turn, name: &str) -> Result<()> {
     ensure!(turn.request()?.text().contains(name), "no hook told the agent that it is {name}");
     expect(turn, "reserve_files", json!({"patterns": ["by-mcp"]}), name)?;
-    turn.sh("sidewire files reserve by-shell")?;
+    // This passes only for its holder, and a sandboxed shell can run it too.
+    turn.sh("sidewire files check by-mcp")?;
     let released = stage.main.sh(&format!("sidewire files release --as {name}"))?;
-    let held_both = released.contains("by-mcp") && released.contains("by-shell");
-    ensure!(held_both, "{name} did not hold both files:\n{released}");
+    ensure!(released.contains("by-mcp"), "{name} did not hold the file:\n{released}");
     Ok(())
 }
 
