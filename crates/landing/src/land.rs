@@ -140,7 +140,7 @@ impl<S: Submitter> Entry<'_, S> {
         // If nothing has landed since the job started, its worktree is ready for the commit.
         let is_staged = self.worktree.staged.take().as_ref() == Some(commit);
         let is_ready = is_staged && parent == base && self.worktree.is_detached_at(base);
-        let worktree = &*self.worktree;
+        let worktree = self.worktree;
         let apply = || worktree.check_out(parent).and_then(|()| worktree.apply(base, commit));
         // An untracked file that is in the way, as a killed git leaves, is too rare to look for first.
         let conflicts = match is_ready {
