@@ -57,6 +57,25 @@ fn every_link_leads_to_a_file_and_a_heading_in_it() {
     assert!(dead.is_empty(), "{dead:#?}");
 }
 
+/// The live scenes run the README's line for Claude Code, and that of `workers.md` for Codex.
+#[test]
+fn every_line_that_starts_an_agent_is_one_that_a_live_scene_runs() {
+    let lines_for = |client: &str, page: &Path| -> Vec<String> {
+        let text = fs::read_to_string(page).unwrap();
+        let lines = text.lines().filter(|line| line.contains(&format!(" -- {client}")));
+        lines.map(str::to_owned).collect()
+    };
+    let tried = [
+        lines_for("claude", &repository().join("README.md")).remove(0),
+        lines_for("codex", &repository().join("docs/workers.md")).remove(0),
+    ];
+    for page in pages() {
+        for line in ["claude", "codex", "opencode"].iter().flat_map(|it| lines_for(it, &page)) {
+            assert!(tried.contains(&line), "{}: no scene runs {line}", page.display());
+        }
+    }
+}
+
 fn pages() -> impl Iterator<Item = PathBuf> {
     let pages = walkdir::WalkDir::new(repository().join("docs")).into_iter();
     let pages = pages.map(|page| page.unwrap().into_path());

@@ -20,7 +20,8 @@ const PACKAGE: &str = r#"{"scripts": {"test": "! grep -H broken *.txt"}}"#;
 
 pub(super) fn claude_lands_the_readme_s_plan(stage: &Stage) -> Result<()> {
     let read = |path: &str| Step::Call { tool: "Read".into(), input: json!({"file_path": path}) };
-    let report = a_night_s_work(stage, &format!("{AS_SUBSCRIBER} {}", readme_line()?), read)?;
+    let line = printed_line(include_str!("../../../../README.md"), "claude")?;
+    let report = a_night_s_work(stage, &format!("{AS_SUBSCRIBER} {line}"), read)?;
     // Each answer of the mock is as long as the others, and so has one price.
     let prices = Vec::from_iter(
         jobs_of(&report)
@@ -35,11 +36,8 @@ pub(super) fn claude_lands_the_readme_s_plan(stage: &Stage) -> Result<()> {
 
 /// Its sandbox lets it write in its worktree, and not to the repository.
 pub(super) fn a_sandboxed_codex_lands_the_same(stage: &Stage) -> Result<()> {
-    let line = readme_line()?;
-    let (options, _) =
-        line.split_once(" --budget-usd ").context("the README's line has no budget")?;
-    let line = format!("{options} --budget-tokens 1000000 -- codex exec --sandbox workspace-write");
-    let report = a_night_s_work(stage, &line, |_| Step::Run("git commit -am Mine".into()))?;
+    let line = printed_line(include_str!("../../../../docs/workers.md"), "codex")?;
+    let report = a_night_s_work(stage, line, |_| Step::Run("git commit -am Mine".into()))?;
     ensure!(report["cost_usd"].is_null(), "Codex gives no price, yet: {report}");
     let was_refused =
         stage.model.latest(|it| it.text().contains("Read-only file system")).is_some();
@@ -225,11 +223,11 @@ fn check_the_branch(stage: &Stage, report: &Value) -> Result<()> {
     Ok(())
 }
 
-/// The line with which the README runs a plan, exactly as printed.
-fn readme_line() -> Result<String> {
-    let readme = include_str!("../../../../README.md").replace("\\\n", "");
-    let line = readme.lines().find(|line| line.starts_with("sidewire task work --plan"));
-    Ok(line.context("the README runs no plan")?.to_owned())
+/// The line with which a page has `client` do a plan, exactly as printed.
+fn printed_line<'a>(page: &'a str, client: &str) -> Result<&'a str> {
+    let mut lines = page.lines().filter(|line| line.starts_with("sidewire task work --plan"));
+    let line = lines.find(|line| line.contains(&format!(" -- {client} ")));
+    line.with_context(|| format!("the page gives no line for {client}"))
 }
 
 fn jobs_of(report: &Value) -> &[Value] {
