@@ -193,3 +193,15 @@ fn concern_after(silence: Duration) -> Option<Concern> {
 fn stored(usage: headless::Usage) -> Usage {
     Usage { tokens: usage.tokens, cost_usd: usage.cost_usd }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ten_silent_minutes_are_a_concern_and_less_is_not() {
+        assert_eq!(concern_after(Duration::from_secs(599)), None);
+        let said = "its agent has printed nothing for over 10 minutes".to_owned();
+        assert_eq!(concern_after(Duration::from_secs(600)), Some(Concern::Silent(said)));
+    }
+}
