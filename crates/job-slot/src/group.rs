@@ -9,7 +9,7 @@ use rustix::io::Errno;
 use rustix::process::{Pid, Signal};
 use until::Until;
 
-/// Each signal, and how long the group then has to go.
+/// SIGTERM and then SIGKILL, each with how long the group has to end after it.
 const STEPS: [(Signal, Duration); 2] =
     [(Signal::TERM, Duration::from_millis(500)), (Signal::KILL, Duration::from_secs(5))];
 

@@ -9,8 +9,8 @@ use serde::Serialize;
 use state_file::{Reader, Writer};
 use until::Until;
 
-use crate::record::Record;
-use crate::{Concern, Error, Slot, SlotHolder, group};
+use crate::record::{Record, SlotPaths};
+use crate::{Concern, Error, SlotHolder, group};
 
 /// How often to look whether a daemon has ended.
 const LOOK_EVERY: Duration = Duration::from_millis(200);
@@ -18,11 +18,11 @@ const LOOK_EVERY: Duration = Duration::from_millis(200);
 /// How long a retry waits for a daemon of the attempt before it, such as git's `gc`.
 const DAEMON_PATIENCE: Duration = Duration::from_secs(3);
 
-/// A [`Slot`] that is ours. Dropping this without a [`release`](Self::release) abandons the slot,
-/// as a kill would.
+/// A [`Slot`](crate::Slot) that is ours. Dropping this without a [`release`](Self::release)
+/// abandons the slot, as a kill would.
 #[derive(Debug)]
 pub struct Hold {
-    slot: Slot,
+    slot: SlotPaths,
     record: Record,
     /// The length of the record on disk.
     written: usize,
@@ -40,7 +40,7 @@ pub struct Hold {
 
 impl Hold {
     pub(crate) fn begin(
-        slot: Slot,
+        slot: SlotPaths,
         lock: Guard,
         predecessor: Option<SlotHolder>,
     ) -> Result<Self, Error> {
@@ -182,7 +182,7 @@ impl Hold {
         daemon.filter(|_| !until.is_cancelled())
     }
 
-    /// Whether someone has [asked](Slot::request_cancel) us to stop, or the slot is lost.
+    /// Whether someone has [asked](crate::Slot::request_cancel) us to stop, or the slot is lost.
     pub fn should_stop(&mut self) -> bool {
         let request = Reader::up_to(64).text(&self.slot.cancel).unwrap_or_default();
         self.is_cancelled |= request.is_some_and(|token| token == self.record.token);
@@ -212,8 +212,8 @@ impl Hold {
     /// Replaces or creates `path`, which is on the slot's file system, unless the slot was lost.
     ///
     /// Unlike a [`confirm`](Self::confirm) and then a write, this leaves no gap. The bytes are put
-    /// in a temporary file before the check, and whoever takes the slot from us removes that file.
-    /// So if this host stalls just after the check, its rename fails when it comes back.
+    /// in a temporary file first, and whoever takes the slot from us removes that file. So if this
+    /// host stalls just after it has confirmed the slot, its rename fails when it comes back.
     ///
     /// # Errors
     ///

@@ -1,6 +1,6 @@
-//! `.NAME.run`: who holds a slot, and which process group they have started.
+//! A slot's files, and what `.NAME.run` says: who holds it, and which process group they started.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
@@ -13,6 +13,14 @@ use state_file::Reader;
 use crate::{Error, group};
 
 const VERSION: u32 = 1;
+
+/// The files of one [`Slot`](crate::Slot), which says what each is for.
+#[derive(Clone, Debug)]
+pub(crate) struct SlotPaths {
+    pub(crate) lock: PathBuf,
+    pub(crate) record: PathBuf,
+    pub(crate) cancel: PathBuf,
+}
 
 /// A record without a version has only `group`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -52,6 +60,13 @@ pub enum Concern {
 pub struct SlotHolder {
     pub(crate) record: Box<Record>,
     written: SystemTime,
+}
+
+impl SlotPaths {
+    /// Where the holder with this token prepares a file that it is about to commit.
+    pub(crate) fn staged(&self, token: &str) -> PathBuf {
+        self.record.with_file_name(format!("{}{token}", state_file::TEMP_PREFIX))
+    }
 }
 
 impl Record {

@@ -1,11 +1,12 @@
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use liveness::Life;
 use locks::{Lock, Until};
 use state_file::{Name, Writer};
 
+use crate::record::SlotPaths;
 use crate::{Error, Hold, SlotHolder, group};
 
 /// How long processes that were just ended may take to close their files.
@@ -23,9 +24,7 @@ const CLOSING: Duration = Duration::from_millis(100);
 /// Both locks are of the `fcntl` family, which can be probed without being taken.
 #[derive(Clone, Debug)]
 pub struct Slot {
-    pub(crate) lock: PathBuf,
-    pub(crate) record: PathBuf,
-    pub(crate) cancel: PathBuf,
+    paths: SlotPaths,
 }
 
 /// Whether a job is being run.
@@ -56,7 +55,9 @@ impl Slot {
     /// The slot of the job `name`, in a directory that must exist by the time it is taken.
     pub fn new(dir: &Path, name: &Name) -> Self {
         let file = |ending| dir.join(format!(".{name}.{ending}"));
-        Self { lock: file("lock"), record: file("run"), cancel: file("cancel") }
+        Self {
+            paths: SlotPaths { lock: file("lock"), record: file("run"), cancel: file("cancel") },
+        }
     }
 
     /// The job whose slot is held or abandoned if a file of this name exists.
@@ -71,7 +72,7 @@ impl Slot {
     ///
     /// If the lock cannot be probed.
     pub fn is_held(&self) -> Result<bool, Error> {
-        Ok(Lock::fcntl(&self.lock).is_held()?)
+        Ok(Lock::fcntl(&self.paths.lock).is_held()?)
     }
 
     /// Whether its holder, or anything that a killed holder started, is known to run.
@@ -84,7 +85,7 @@ impl Slot {
             SlotState::Free => false,
             SlotState::Held(_) => true,
             SlotState::Abandoned(holder) => {
-                holder.local_group().is_some() || Lock::fcntl(&self.record).is_held()?
+                holder.local_group().is_some() || Lock::fcntl(&self.paths.record).is_held()?
             }
         })
     }
@@ -96,13 +97,13 @@ impl Slot {
     /// If its files cannot be read.
     pub fn state(&self) -> Result<SlotState, Error> {
         loop {
-            let before = SlotHolder::read(&self.record)?;
+            let before = SlotHolder::read(&self.paths.record)?;
             if self.is_held()? {
                 return Ok(SlotState::Held(before));
             }
             let Some(holder) = before else { return Ok(SlotState::Free) };
             // A holder that released the slot between the two looks has removed its record.
-            if SlotHolder::read(&self.record)?.as_ref() == Some(&holder) {
+            if SlotHolder::read(&self.paths.record)?.as_ref() == Some(&holder) {
                 return Ok(SlotState::Abandoned(holder));
             }
         }
@@ -115,18 +116,20 @@ impl Slot {
     ///
     /// If its files cannot be used, or are of a later release.
     pub fn try_take(&self) -> Result<Take, Error> {
-        let Some(lock) = Lock::fcntl(&self.lock).try_acquire()? else { return Ok(Take::Busy) };
-        let predecessor = SlotHolder::read(&self.record)?;
+        let Some(lock) = Lock::fcntl(&self.paths.lock).try_acquire()? else {
+            return Ok(Take::Busy);
+        };
+        let predecessor = SlotHolder::read(&self.paths.record)?;
         if let Some(holder) = &predecessor {
-            holder.check_version(&self.record)?;
+            holder.check_version(&self.paths.record)?;
             if let Some(survivor) = self.end_attempt_of(holder)? {
                 return Ok(Take::Survivor(survivor));
             }
-            Writer::unsynced().remove(&self.staged(&holder.token()))?;
+            Writer::unsynced().remove(&self.paths.staged(&holder.token()))?;
             // Ours will be a new file, so a host that was cut off and comes back cannot write to it.
-            Writer::unsynced().remove(&self.record)?;
+            Writer::unsynced().remove(&self.paths.record)?;
         }
-        Ok(Take::Taken(Box::new(Hold::begin(self.clone(), lock, predecessor)?)))
+        Ok(Take::Taken(Box::new(Hold::begin(self.paths.clone(), lock, predecessor)?)))
     }
 
     /// Asks the present holder, on whichever host, to stop. A later holder ignores the request.
@@ -138,24 +141,21 @@ impl Slot {
     pub fn request_cancel(&self) -> Result<bool, Error> {
         let SlotState::Held(holder) = self.state()? else { return Ok(false) };
         if let Some(holder) = holder {
-            Writer::unsynced().private().replace(&self.cancel, holder.record.token.as_bytes())?;
+            Writer::unsynced()
+                .private()
+                .replace(&self.paths.cancel, holder.record.token.as_bytes())?;
         }
         Ok(true)
     }
 
-    /// Where the holder with this token prepares a file that it is about to [`Hold::commit`].
-    pub(crate) fn staged(&self, token: &str) -> PathBuf {
-        self.record.with_file_name(format!("{}{token}", state_file::TEMP_PREFIX))
-    }
-
-    /// Returns what may be left of the attempt, if anything.
+    /// Ends the processes that a killed holder started. Returns what may be left, if anything.
     fn end_attempt_of(&self, holder: &SlotHolder) -> Result<Option<String>, Error> {
-        let inherited = Lock::fcntl(&self.record);
+        let inherited = Lock::fcntl(&self.paths.record);
         let place = holder.elsewhere().map(|place| format!(" {place}")).unwrap_or_default();
         if let Some(leader) = holder.record.local_leader() {
             // Once its leader has gone, a group with this id might be a later one. Only a process
             // of the attempt has inherited the record, though.
-            if leader.group_life() == Life::Alive || group::has_open(&leader, &self.record) {
+            if leader.group_life() == Life::Alive || group::has_open(&leader, &self.paths.record) {
                 let further = group::below(leader.pid());
                 std::iter::once(&leader).chain(&further).for_each(group::end);
             }
@@ -165,7 +165,7 @@ impl Slot {
         if let Some(session) = holder.record.local_session()
             && inherited.is_held()?
         {
-            group::leaders_holding(&self.record, session).iter().for_each(group::end);
+            group::leaders_holding(&self.paths.record, session).iter().for_each(group::end);
         }
         // The first release recorded only the id, which proves nothing.
         let unproven =
@@ -179,7 +179,7 @@ impl Slot {
                 survivor = Some(format!("a process of its last attempt still runs{place}"));
             }
         }
-        let record = self.record.display();
+        let record = self.paths.record.display();
         Ok(survivor.map(|what| format!("{what}; end that, or if it is harmless remove {record}")))
     }
 }
