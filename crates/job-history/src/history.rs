@@ -132,7 +132,7 @@ impl Past {
     }
 
     /// The latest attempt that went wrong by its own doing, unless the job was done after it.
-    pub fn last_setback(&self) -> Option<&AttemptRecord> {
+    fn last_setback(&self) -> Option<&AttemptRecord> {
         use AttemptOutcome::{Blocked, Conflict, Failed};
         self.since_done().find(|attempt| matches!(attempt.outcome, Failed | Conflict | Blocked))
     }

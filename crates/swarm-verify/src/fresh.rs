@@ -17,32 +17,28 @@ impl Session {
     /// As `expect`, or if a signal cannot be set aside.
     pub fn expect_fresh(&self, names: &[Name]) -> Result<(), Error> {
         self.expect(names)?;
-        forget_attempts(self, names)
-    }
-}
-
-fn forget_attempts(session: &Session, names: &[Name]) -> Result<(), Error> {
-    let places = Places::find(session, &mut Vec::new());
-    for name in names {
-        let slot = session.slot(name);
-        // A free slot is not taken, as that could make a `run` that starts just now fail.
-        let hold = match slot.state()? {
-            SlotState::Free => None,
-            SlotState::Held(_) => continue,
-            SlotState::Abandoned(_) => match slot.try_take()? {
-                Take::Taken(hold) => Some(hold),
-                Take::Busy => continue,
-                // The worker stays dead, and its next `run` says what is in the way.
-                Take::Survivor(_) => None,
-            },
-        };
-        fresh_mark::write(session, name, places.files_elsewhere(name))?;
-        set_aside(session, name)?;
-        if let Some(hold) = hold {
-            hold.release()?;
+        let places = Places::find(self, &mut Vec::new());
+        for name in names {
+            let slot = self.slot(name);
+            // A free slot is not taken, as that could make a `run` that starts just now fail.
+            let hold = match slot.state()? {
+                SlotState::Free => None,
+                SlotState::Held(_) => continue,
+                SlotState::Abandoned(_) => match slot.try_take()? {
+                    Take::Taken(hold) => Some(hold),
+                    Take::Busy => continue,
+                    // The worker stays dead, and its next `run` says what is in the way.
+                    Take::Survivor(_) => None,
+                },
+            };
+            fresh_mark::write(self, name, places.files_elsewhere(name))?;
+            set_aside(self, name)?;
+            if let Some(hold) = hold {
+                hold.release()?;
+            }
         }
+        Ok(())
     }
-    Ok(())
 }
 
 /// Hides the worker's own signals as `.NAME.done.earlier` and `.NAME.fail.earlier`.

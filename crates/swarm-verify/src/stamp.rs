@@ -34,7 +34,8 @@ impl Digest {
     ///
     /// If it cannot be read.
     pub fn of_stream(mut stream: impl Read) -> io::Result<Self> {
-        let (mut digest, mut buffer) = (Self::of(b""), [0; 1 << 14]);
+        let mut digest = Self::of(b"");
+        let mut buffer = [0; 1 << 14];
         loop {
             match stream.read(&mut buffer)? {
                 0 => return Ok(digest),
@@ -95,7 +96,8 @@ fn examine(path: &Path) -> Result<Option<(String, Time)>, Error> {
 }
 
 fn examine_tree(path: &Path) -> Result<Option<(String, Time)>, Error> {
-    let (mut sum, mut latest) = (0_u64, (0, 1));
+    let mut sum = 0_u64;
+    let mut latest: Time = (0, 1);
     let is_ours = |name: &std::ffi::OsStr| name == SIGNALS_DIR || name == LOGS_DIR;
     let entries = WalkDir::new(path).into_iter().filter_entry(|entry| !is_ours(entry.file_name()));
     for (count, entry) in entries.enumerate() {

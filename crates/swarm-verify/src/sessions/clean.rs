@@ -31,6 +31,29 @@ pub struct Cleaned {
     pub errors: Vec<Warning>,
 }
 
+impl Sessions {
+    /// Removes each session in which nothing has changed for `older_than`, and nothing runs.
+    ///
+    /// It leaves other worktrees alone, except that one with no sessions folder uses the main one's.
+    ///
+    /// It removes nothing outside a session: no output that is elsewhere, and nothing that a link
+    /// points to. A session that holds a git checkout or a mount is kept.
+    pub fn clean(&self, older_than: Duration, now: SystemTime) -> Cleaned {
+        clean(self, older_than, now, Mode::Remove)
+    }
+
+    /// What [`clean`](Self::clean) would remove.
+    pub fn preview_clean(&self, older_than: Duration, now: SystemTime) -> Cleaned {
+        clean(self, older_than, now, Mode::Preview)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    Remove,
+    Preview,
+}
+
 enum Finding {
     Removable,
     Recent,
@@ -42,17 +65,11 @@ pub(super) fn is_being_removed(dir: &Path) -> bool {
         .is_some_and(|name| name.as_encoded_bytes().starts_with(REMOVAL_PREFIX.as_bytes()))
 }
 
-pub(super) fn clean(
-    sessions: &Sessions,
-    older_than: Duration,
-    now: SystemTime,
-    removes: bool,
-) -> Cleaned {
+fn clean(sessions: &Sessions, older_than: Duration, now: SystemTime, mode: Mode) -> Cleaned {
     let mut cleaned = Cleaned::default();
     let entries = sessions.parents.iter().flat_map(|parent| list_dir(parent).unwrap_or_default());
-    for unfinished in
-        entries.map(|entry| entry.path()).filter(|dir| removes && is_being_removed(dir))
-    {
+    let dirs = entries.map(|entry| entry.path());
+    for unfinished in dirs.filter(|dir| mode == Mode::Remove && is_being_removed(dir)) {
         if matches!(examine(&unfinished, None), Ok(Finding::Removable)) {
             cleaned.errors.extend(remove_tree(&unfinished).err().map(|e| Warning(e.to_string())));
         }
@@ -62,7 +79,7 @@ pub(super) fn clean(
             let cutoff = file_system_time(session.dir(), now)?.checked_sub(older_than);
             let mut finding =
                 examine(session.dir(), Some(cutoff.unwrap_or(SystemTime::UNIX_EPOCH)))?;
-            if removes && matches!(finding, Finding::Removable) {
+            if mode == Mode::Remove && matches!(finding, Finding::Removable) {
                 finding = remove(session.dir())?;
             }
             Ok((sessions.shown(session.dir()), finding))

@@ -3,7 +3,7 @@
 mod clean;
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use repo_context::Repo;
 use serde::Serialize;
@@ -82,7 +82,8 @@ impl Sessions {
         let ours = self.parents.iter().map(|parent| (parent.clone(), &self.working_dir));
         // Another worktree's session is judged as it would be there, and not by our files.
         let theirs = worktrees.iter().flat_map(|top| PARENTS.map(|parent| (top.join(parent), top)));
-        let (mut sessions, mut errors) = (Vec::new(), Vec::new());
+        let mut sessions = Vec::new();
+        let mut errors = Vec::new();
         for (parent, asked_in) in ours.chain(theirs.filter(|(dir, _)| !self.parents.contains(dir)))
         {
             let entries = list_dir(&parent).map_err(|error| errors.push(Err(error)));
@@ -123,21 +124,6 @@ impl Sessions {
         }
         list.sessions.sort_by_key(|session| session.age_secs);
         list
-    }
-
-    /// Removes each session in which nothing has changed for `older_than`, and nothing runs.
-    ///
-    /// It leaves other worktrees alone, except that one with no sessions folder uses the main one's.
-    ///
-    /// It removes nothing outside a session: no output that is elsewhere, and nothing that a link
-    /// points to. A session that holds a git checkout or a mount is kept.
-    pub fn clean(&self, older_than: Duration, now: SystemTime) -> Cleaned {
-        clean::clean(self, older_than, now, true)
-    }
-
-    /// What [`clean`](Self::clean) would remove.
-    pub fn preview_clean(&self, older_than: Duration, now: SystemTime) -> Cleaned {
-        clean::clean(self, older_than, now, false)
     }
 
     fn shown(&self, dir: &Path) -> String {

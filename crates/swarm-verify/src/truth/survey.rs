@@ -102,14 +102,15 @@ impl Survey {
 
     /// Whether a worker plays a part in the outcome. One that nobody waits for cannot stand in for
     /// one that is absent, but its failure is still the session's.
-    pub(crate) fn counts(&self, worker: &Worker) -> bool {
+    pub(crate) fn is_counted(&self, worker: &Worker) -> bool {
         worker.state.is_bad() || self.awaited.is_empty() || self.awaited.contains(&worker.name)
     }
 
     /// Moves the workers out, and leaves what is needed to judge one again.
     pub(crate) fn take_status(&mut self, criteria: &Criteria) -> Status {
         let mut workers = std::mem::take(&mut self.workers);
-        let ignored = self.unasked + workers.extract_if(.., |worker| !self.counts(worker)).count();
+        let ignored =
+            self.unasked + workers.extract_if(.., |worker| !self.is_counted(worker)).count();
         let warnings = with_warnings_of(&mut workers, std::mem::take(&mut self.warnings));
         Status::new(workers, warnings, ignored, criteria.expected)
     }
@@ -126,10 +127,10 @@ fn misnamed_worker(file: &Path, why: &str) -> Result<Worker, Error> {
 /// Adds each worker's warnings, and one for each output that two of them claim.
 fn with_warnings_of(workers: &mut [Worker], mut warnings: Vec<Warning>) -> Vec<Warning> {
     workers.iter_mut().for_each(|worker| warnings.append(&mut worker.warnings));
-    let mut first_claims = HashMap::new();
+    let mut first_workers = HashMap::new();
     for worker in &*workers {
         let Some((id, path)) = worker.output_id.zip(worker.path.as_ref()) else { continue };
-        let first = *first_claims.entry(id).or_insert(&worker.name);
+        let first = *first_workers.entry(id).or_insert(&worker.name);
         if *first != worker.name {
             let cause = format!("both {first} and {} claim it", worker.name);
             warnings.push(Warning::about(path.as_ref(), cause));

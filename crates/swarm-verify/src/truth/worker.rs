@@ -75,7 +75,7 @@ impl State {
     }
 
     /// Whether the worker has no signal and no live process.
-    pub fn is_absent(self) -> bool {
+    pub(crate) fn is_absent(self) -> bool {
         matches!(self, Self::Missing | Self::Dead)
     }
 }

@@ -87,7 +87,8 @@ fn wait(
     let mut tally = Tally::default();
     tally.trusts_file_times = !locks::is_remote(session.signals_dir());
     loop {
-        let (started, stopped) = (Instant::now(), until.check().err());
+        let started = Instant::now();
+        let stopped = until.check().err();
         if stopped == Some(Stopped::Cancelled) {
             return Err(Error::Cancelled);
         }
@@ -202,7 +203,7 @@ impl Tracker<'_> {
         } else {
             None
         };
-        match worker.filter(|worker| self.survey.counts(worker)) {
+        match worker.filter(|worker| self.survey.is_counted(worker)) {
             Some(worker) => self.tally.set(&worker),
             None => self.tally.remove(name),
         }

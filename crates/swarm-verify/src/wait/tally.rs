@@ -32,7 +32,7 @@ impl Tally {
     }
 
     pub(super) fn set(&mut self, worker: &Worker) {
-        let Worker { name, .. } = worker;
+        let name = &worker.name;
         self.remove(name);
         let mut state = worker.state;
         if let Some(settled) = self.settles_at(worker).filter(|at| *at > Instant::now()) {
