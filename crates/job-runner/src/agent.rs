@@ -1,4 +1,5 @@
-//! Running a job's command that is an agent: its client is made to print events, which tell the truth.
+//! Running a job's command that is an agent. Its client is made to print events, since its exit
+//! status does not show whether the job was done.
 
 use std::ffi::OsString;
 use std::io::Read;
@@ -13,7 +14,7 @@ use job_slot::Concern;
 use landing::Started;
 
 use crate::attempt::{Attempt, piped, write_stdout};
-use crate::judge::{AgentsWord, Ran};
+use crate::judge::{AgentAnswer, Ran};
 use crate::streams::{nameless_file, open_stdin};
 use crate::workplace::Workplace;
 use crate::{Output, Setback, Stdin, prompt};
@@ -36,7 +37,7 @@ pub(crate) fn run(
     let rules = prompt::rules(attempt, place, started, wants_status);
     let mut call = Call { attempt, place, command: &command };
 
-    let (mut output, mut turn) = match call.go_on(&rules)? {
+    let (mut output, mut turn) = match call.resume(&rules)? {
         Some(resumed) => resumed,
         None => call.start(&rules)?,
     };
@@ -60,12 +61,12 @@ pub(crate) fn run(
         write_stdout(stdout, turn.printed.as_bytes())?;
     }
     if let Some(file) = command.answer_file().filter(|_| turn.failure.is_none()) {
-        let dir = place.worktree().map_or(attempt.run.runner.dir.clone(), |it| it.working_dir());
+        let dir = place.working_dir(attempt);
         state_file::Writer::unsynced().edit(&dir.join(file), turn.answer.text.as_bytes())?;
     }
     let Turn { answer, denied_edits, failure, printed, .. } = turn;
     let agent =
-        AgentsWord { answer, denied_edits, missing_permission: command.missing_permission() };
+        AgentAnswer { answer, denied_edits, missing_permission: command.missing_permission() };
     Ok(Ran { output: Output { stdout: printed, ..output }, failure, agent: Some(agent) })
 }
 
@@ -78,7 +79,7 @@ struct Call<'c, 'a, 'w> {
 
 impl Call<'_, '_, '_> {
     /// Resumes the session of the last attempt. `None` if there is none that can be.
-    fn go_on(&mut self, rules: &str) -> Result<Option<(Output, Turn)>, Setback> {
+    fn resume(&mut self, rules: &str) -> Result<Option<(Output, Turn)>, Setback> {
         let past = self.attempt.past;
         let Some(last) = resumable(past, self.command.client()) else { return Ok(None) };
         if !self.command.client().resumes_in_any_directory() && last.dir != self.dir() {
@@ -87,13 +88,14 @@ impl Call<'_, '_, '_> {
         let words = last.session.as_deref().and_then(|session| self.command.resume(session));
         let Some(words) = words else { return Ok(None) };
         self.attempt.record.agent = Some(AgentRun { spent: Usage::default(), ..last.clone() });
-        let (output, turn) = self.turn(&words, prompt::go_on(past, rules).into_bytes())?;
+        let (output, turn) =
+            self.turn(&words, prompt::for_resumed_session(past, rules).into_bytes())?;
         let is_unknown =
             turn.failure.as_ref().is_some_and(|it| it.kind == FailureKind::UnknownSession);
         Ok((!is_unknown).then_some((output, turn)))
     }
 
-    /// Starts a session, which is told the whole story.
+    /// Starts a session, which is given the job, the feedback and the rules.
     fn start(&mut self, rules: &str) -> Result<(Output, Turn), Setback> {
         let client = self.command.client().program().to_owned();
         self.attempt.record.agent =
@@ -109,8 +111,7 @@ impl Call<'_, '_, '_> {
     }
 
     fn dir(&self) -> Option<String> {
-        let worktree = self.place.worktree().map(|worktree| worktree.working_dir());
-        worktree.as_ref().unwrap_or(&self.attempt.run.runner.dir).to_str().map(str::to_owned)
+        self.place.working_dir(self.attempt).to_str().map(str::to_owned)
     }
 
     /// Runs the client once, and adds what it used to the attempt's record and to the run's budget.

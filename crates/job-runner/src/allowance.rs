@@ -1,4 +1,4 @@
-//! What keeps a run of agents from running away: its budget, and a start at which all fails.
+//! Stopping a run of agents that has spent its budget, or whose first jobs have all failed.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -35,22 +35,20 @@ impl Allowance {
 
     /// Why no further attempt may start, if that is so.
     pub(crate) fn refusal(&self, runner: &Runner) -> Option<String> {
+        // Only agents cost anything.
         runner.client?;
         let Tally { spent, done, failed } = *self.tally();
-        let go_on = "the same line again goes on";
-        if let Some((spent, budget)) =
-            spent.cost_usd.zip(runner.budget.cost_usd).filter(|(s, b)| s >= b)
+        let out_of_budget =
+            |amount| format!("this run has spent {amount}; the same line again goes on");
+        if let (Some(spent), Some(budget)) = (spent.cost_usd, runner.budget.cost_usd)
+            && spent >= budget
         {
-            return Some(format!(
-                "this run has spent ${spent:.2} of its budget of ${budget:.2}; {go_on}"
-            ));
+            return Some(out_of_budget(format!("${spent:.2} of its budget of ${budget:.2}")));
         }
-        if let Some((spent, budget)) =
-            spent.tokens.zip(runner.budget.tokens).filter(|(s, b)| s >= b)
+        if let (Some(spent), Some(budget)) = (spent.tokens, runner.budget.tokens)
+            && spent >= budget
         {
-            return Some(format!(
-                "this run has spent {spent} tokens of its budget of {budget}; {go_on}"
-            ));
+            return Some(out_of_budget(format!("{spent} tokens of its budget of {budget}")));
         }
         (done == 0 && failed >= FAILURES_IN_A_ROW && !runner.keeps_going).then(|| {
             format!(

@@ -51,11 +51,8 @@ impl<'a> Attempt<'a> {
         mut record: AttemptRecord,
     ) -> Self {
         // Finished work stays on record until an attempt has decided about it.
-        record.result = past
-            .attempts
-            .last()
-            .filter(|_| past.has_finished_work())
-            .and_then(|last| last.result.clone());
+        let finished = past.attempts.last().filter(|_| past.has_finished_work());
+        record.result = finished.and_then(|last| last.result.clone());
         Self {
             run,
             job,
@@ -102,8 +99,8 @@ impl<'a> Attempt<'a> {
         let path = Path::new(input);
         let moved = || {
             // Any other path leads to the worktree's copy as it is.
-            let is_astray = path.is_absolute() || path.iter().any(|part| part == "..");
-            let worktree = worktree.filter(|_| is_astray)?;
+            let may_lead_outside = path.is_absolute() || path.iter().any(|part| part == "..");
+            let worktree = worktree.filter(|_| may_lead_outside)?;
             let original = std::path::absolute(self.run.runner.dir.join(path)).ok()?;
             worktree.copy_of(path).or(original.exists().then_some(original))
         };
@@ -118,7 +115,7 @@ impl<'a> Attempt<'a> {
     ) -> Result<(), Setback> {
         let Some(line) = &self.run.runner.setup else { return Ok(()) };
         let sh = self.command(&["sh".into(), "-c".into(), line.clone()], worktree);
-        let output = self.run_quietly("set-up", sh, cancel)?;
+        let output = self.run_step("set-up", sh, cancel)?;
         require_success(&output, "its set-up failed")
     }
 
@@ -132,7 +129,7 @@ impl<'a> Attempt<'a> {
         self.record.enter(Phase::Checking);
         let mut sh = self.command(&["sh".into(), "-c".into(), line.clone()], worktree);
         set_variables(&mut sh, &self.invocation.check_env);
-        let output = self.run_quietly("check", sh, cancel)?;
+        let output = self.run_step("check", sh, cancel)?;
         if output.ending != Ending::Cancelled {
             let passed = output.ending.is_success();
             self.record.check = Some(CheckRun { passed, output: output.end_of_both(RECORD_BYTES) });
@@ -141,7 +138,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// Runs a `step` other than the job's own command. It has no input, and is only logged.
-    pub(crate) fn run_quietly(
+    pub(crate) fn run_step(
         &mut self,
         step: &str,
         command: Command,

@@ -49,7 +49,7 @@ pub trait Job {
         Ok(())
     }
 
-    /// Looks at the work of a command that claims success. The check comes after this.
+    /// Looks at the work of a command that says it has succeeded. The check comes after this.
     ///
     /// # Errors
     ///

@@ -28,7 +28,7 @@ pub(crate) struct JobLoop<'a> {
 }
 
 /// One attempt, from top to bottom. Returns the job's result.
-fn attempt(
+fn run_attempt(
     attempt: &mut Attempt<'_>,
     place: &mut Workplace<'_>,
     streams: &mut Streams,
@@ -43,7 +43,7 @@ fn attempt(
         Some(client) => agent::run(attempt, place, client, started.as_ref()),
         None => command::run(attempt, place, streams),
     };
-    // Whatever the command's fate, its work is kept before anything is decided about it.
+    // However the command ended, its work is kept before anything is decided about it.
     let work = place.save_work(attempt);
     let (ran, work) = (ran?, work?);
 
@@ -102,7 +102,7 @@ impl JobLoop<'_> {
         }
     }
 
-    /// Makes one [`attempt`], and stores its record.
+    /// Makes one attempt, and stores its record.
     fn record_attempt(
         &mut self,
         number: u32,
@@ -111,10 +111,10 @@ impl JobLoop<'_> {
         streams: &mut Streams,
     ) -> Result<String, Setback> {
         let record = self.run.new_record(self.slot, number, waiting_since);
-        let mut this = Attempt::new(self.run, self.job, self.hold, self.facts, past, record);
+        let mut attempt = Attempt::new(self.run, self.job, self.hold, self.facts, past, record);
         let mut place = Workplace::new(self.run, self.worktree.as_deref_mut());
-        let outcome = attempt(&mut this, &mut place, streams);
-        let record = this.end(outcome.as_ref().err());
+        let outcome = run_attempt(&mut attempt, &mut place, streams);
+        let record = attempt.end(outcome.as_ref().err());
         past.add(record);
         outcome
     }

@@ -14,11 +14,11 @@ pub(crate) struct Ran {
     pub(crate) output: Output,
     /// What its exit status or its last words show to have gone wrong.
     pub(crate) failure: Option<Failure>,
-    pub(crate) agent: Option<AgentsWord>,
+    pub(crate) agent: Option<AgentAnswer>,
 }
 
 /// What an agent has said of its work, and what its client has.
-pub(crate) struct AgentsWord {
+pub(crate) struct AgentAnswer {
     pub(crate) answer: Answer,
     pub(crate) denied_edits: Vec<String>,
     /// The option without which it may edit nothing, if its command line lacks that.
@@ -97,7 +97,7 @@ fn setback_for(attempt: &Attempt<'_>, output: &Output, failure: &Failure) -> Set
 
 /// Returns whether the agent says that no file needed to change. `has_changed_files` is `None` if
 /// that is not known, as for a job that does not land.
-fn judge_agent(agent: &AgentsWord, has_changed_files: Option<bool>) -> Result<bool, Setback> {
+fn judge_agent(agent: &AgentAnswer, has_changed_files: Option<bool>) -> Result<bool, Setback> {
     if let Some(file) = agent.denied_edits.first() {
         let denial = format!("the agent was not allowed to edit {file}");
         match (agent.missing_permission, has_changed_files) {
@@ -130,9 +130,9 @@ fn judge_agent(agent: &AgentsWord, has_changed_files: Option<bool>) -> Result<bo
 mod tests {
     use super::*;
 
-    fn denied(message: &str, missing_permission: Option<&'static str>) -> AgentsWord {
+    fn denied(message: &str, missing_permission: Option<&'static str>) -> AgentAnswer {
         let denied_edits = vec!["a.txt".to_owned()];
-        AgentsWord { answer: Answer::parse(message), denied_edits, missing_permission }
+        AgentAnswer { answer: Answer::parse(message), denied_edits, missing_permission }
     }
 
     #[test]

@@ -21,9 +21,8 @@ impl Runner {
     ///
     /// # Errors
     ///
-    /// The first thing that went wrong and was no job's fault, such as a branch that cannot be landed
-    /// on. The attempts that were under way
-    /// have been seen to their end.
+    /// The first thing that went wrong and was no job's fault, such as a branch that cannot be
+    /// landed on. The attempts that were under way have been seen to their end.
     pub fn run(
         &self,
         source: &impl Source,

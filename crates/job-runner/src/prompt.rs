@@ -68,7 +68,7 @@ pub(crate) fn after_job(feedback: Option<&str>, rules: &str) -> String {
 }
 
 /// The whole prompt for a session that is resumed.
-pub(crate) fn go_on(past: &Past, rules: &str) -> String {
+pub(crate) fn for_resumed_session(past: &Past, rules: &str) -> String {
     let opening = "Go on with the same job. Your last message is its result, so give that in full.";
     format!("{opening}\n{}", after_job(past.feedback().as_deref(), rules))
 }

@@ -104,7 +104,7 @@ impl<'a> RunState<'a> {
         if store.list()?.reservations.is_empty() {
             return Ok(Vec::new());
         }
-        // The check fails for a link that leads out of the repository, where nothing is reserved.
+        // This fails for a link that leads out of the repository, where nothing is reserved.
         let is_reserved = |file: &&PathBuf| {
             let path = store.repo().worktree().join(file);
             store.check(self.runner.reserves_as.as_deref(), &[path]).is_ok_and(|it| !it.allowed)

@@ -105,12 +105,11 @@ impl Runner {
     /// What is wrong, and what to do instead.
     pub fn validate(&self) -> Result<(), Halt> {
         let Some(client) = self.client else {
+            if self.budget == Usage::default() {
+                return Ok(());
+            }
             let why = "a budget needs an agent; if the command wraps one, say which with --client";
-            return if self.budget == Usage::default() {
-                Ok(())
-            } else {
-                Err(Halt(why.to_owned()))
-            };
+            return Err(Halt(why.to_owned()));
         };
         if self.budget.cost_usd.is_some() && !client.gives_price() {
             return Err(Halt(format!("{} gives no price; use --budget-tokens", client.program())));

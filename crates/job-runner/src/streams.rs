@@ -45,9 +45,7 @@ impl Streams {
         is_stdout_taken: bool,
     ) -> Run<'a> {
         if self.is_attached {
-            if let (false, Ok(stdout)) =
-                (is_stdout_taken, io::stdout().as_fd().try_clone_to_owned())
-            {
+            if !is_stdout_taken && let Ok(stdout) = io::stdout().as_fd().try_clone_to_owned() {
                 command = command.relay_stdout(stdout);
             }
             if let Ok(stderr) = io::stderr().as_fd().try_clone_to_owned() {

@@ -35,7 +35,8 @@ pub(crate) fn land(
     worktree: &mut Worktree,
     work: &Work,
 ) -> Result<(), Setback> {
-    let (subject, cancel) = (&attempt.facts.commit.subject, attempt.run.cancel);
+    let subject = &attempt.facts.commit.subject;
+    let cancel = attempt.run.cancel;
     attempt.record.enter(Phase::Waiting);
     let mut submission =
         Submission { attempt, waits_for_others: false, has_daemon: false, killed_commits: 0 };
@@ -78,7 +79,7 @@ impl Submitter for Submission<'_, '_> {
         set_variables(&mut git, &attempt.invocation.env);
         // The commit guard must know whose reservations are no obstacle.
         git.envs(attempt.run.runner.reserves_as.iter().map(|name| ("SIDEWIRE_AGENT", name)));
-        let output = attempt.run_quietly("commit", git, cancel)?;
+        let output = attempt.run_step("commit", git, cancel)?;
         if matches!(output.ending, Ending::Signalled(_)) && self.killed_commits < MAX_KILLED_COMMITS
         {
             self.killed_commits += 1;

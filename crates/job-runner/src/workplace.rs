@@ -1,6 +1,7 @@
 //! Where an attempt works: in its slot's worktree if the job lands, and otherwise where the run is.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use landing::{Landing, Recovered, StartFrom, Started, Work, Worktree};
@@ -31,6 +32,11 @@ impl<'a> Workplace<'a> {
             Self::InPlace => None,
             Self::Landing { worktree, .. } => Some(worktree),
         }
+    }
+
+    /// Where the job's command runs.
+    pub(crate) fn working_dir(&self, attempt: &Attempt<'_>) -> PathBuf {
+        self.worktree().map_or_else(|| attempt.run.runner.dir.clone(), Worktree::working_dir)
     }
 
     /// Returns the job's result, if an earlier process had finished its work.
@@ -73,7 +79,7 @@ impl<'a> Workplace<'a> {
         let run = attempt.run;
         attempt.record.result = None;
         let Self::Landing { landing, worktree } = self else {
-            attempt.set_up(None, run.cancel).map_err(not_the_jobs_fault)?;
+            attempt.set_up(None, run.cancel).map_err(halt_for_setup)?;
             return Ok(None);
         };
         // An agent goes on from its own work. A command would do its work twice.
@@ -91,7 +97,7 @@ impl<'a> Workplace<'a> {
             Ok(()) => {}
             // Its own work may be what broke the set-up, and then it is the one to mend that.
             Err(Setback::Failed(_)) if started.restored.is_some() => {}
-            Err(setback) => return Err(not_the_jobs_fault(setback)),
+            Err(setback) => return Err(halt_for_setup(setback)),
         }
         Ok(Some(started))
     }
@@ -150,7 +156,8 @@ fn record_work(attempt: &mut Attempt<'_>, work: &Work) {
     attempt.record.files = submit::names_of(&work.files);
 }
 
-fn not_the_jobs_fault(setback: Setback) -> Setback {
+/// A set-up that fails would fail for every job, so it halts the run.
+fn halt_for_setup(setback: Setback) -> Setback {
     match setback {
         Setback::Failed(reason) => Setback::Halted(reason.replacen("its set-up", "--setup", 1)),
         other => other,
