@@ -8,13 +8,13 @@ use task_board::{Board, CLAIM_VARIABLE, Error, HandedIn, TASK_VARIABLE, TaskId, 
 use team_store::{ErrorKind, STORE_VARIABLE, TEAM_VARIABLE, Team};
 
 use crate::News;
-use crate::news::Desk;
+use crate::news::NewsQueue;
 
 pub(crate) struct TaskJob<'a> {
     team: &'a Team,
     claim: WorkerClaim,
     cancel: &'a Cancel,
-    desk: &'a Desk,
+    news_queue: &'a NewsQueue,
     /// The result that the present attempt's command has handed in, in place of its stdout.
     own_result: Option<String>,
 }
@@ -24,10 +24,10 @@ impl<'a> TaskJob<'a> {
         team: &'a Team,
         claim: WorkerClaim,
         cancel: &'a Cancel,
-        desk: &'a Desk,
+        news_queue: &'a NewsQueue,
     ) -> Self {
-        desk.papers().running.insert(claim.task().id.clone());
-        Self { team, claim, cancel, desk, own_result: None }
+        news_queue.lock().running.insert(claim.task().id.clone());
+        Self { team, claim, cancel, news_queue, own_result: None }
     }
 
     fn id(&self) -> &TaskId {
@@ -106,13 +106,10 @@ impl Job for TaskJob<'_> {
         ];
         let commit_of =
             |id| Some(Board::of(self.team).history(id).read().ok()?.commit()?.to_owned());
+        let needed_commits = briefing.inputs.iter().filter_map(|input| commit_of(&input.id));
         Ok(Invocation {
             env,
-            needed_commits: briefing
-                .inputs
-                .iter()
-                .filter_map(|input| commit_of(&input.id))
-                .collect(),
+            needed_commits: needed_commits.collect(),
             stdin: Stdin::Prompt(format!("{briefing}\n")),
             ..Invocation::default()
         })
@@ -138,7 +135,7 @@ impl Job for TaskJob<'_> {
     fn will_retry(&mut self, retry: &Retry<'_>) -> Result<(), Halt> {
         match self.without_lock_timeout(|team| self.claim.count_failed_attempt(team, retry.reason))
         {
-            Ok(()) => self.desk.tell(News::Retrying {
+            Ok(()) => self.news_queue.tell(News::Retrying {
                 task: self.id().clone(),
                 failed_attempts: retry.failed_attempts,
                 reason: retry.reason.to_owned(),
@@ -167,10 +164,10 @@ impl Job for TaskJob<'_> {
             stored => stored,
         };
         // This comes before the slot is freed, after which another of our threads may take the task.
-        let mut papers = self.desk.papers();
-        papers.running.remove(self.id());
-        let stored = news.map(|news| papers.news.extend(news));
-        drop(papers);
+        let mut contents = self.news_queue.lock();
+        contents.running.remove(self.id());
+        let stored = news.map(|news| contents.news.extend(news));
+        drop(contents);
         // If this fails the slot is left abandoned or is another's, and either is dealt with.
         let _ = hold.release();
         Ok(stored?)

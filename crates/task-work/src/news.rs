@@ -38,22 +38,22 @@ pub enum News {
     },
 }
 
-/// What the slots leave for the caller's thread.
+/// The news that the slots leave for the caller's thread, and the tasks that they are running.
 #[derive(Default)]
-pub(crate) struct Desk(Mutex<Papers>);
+pub(crate) struct NewsQueue(Mutex<Contents>);
 
 #[derive(Default)]
-pub(crate) struct Papers {
+pub(crate) struct Contents {
     pub(crate) news: Vec<News>,
     pub(crate) running: BTreeSet<TaskId>,
 }
 
-impl Desk {
-    pub(crate) fn papers(&self) -> MutexGuard<'_, Papers> {
+impl NewsQueue {
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Contents> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn tell(&self, news: News) {
-        self.papers().news.push(news);
+        self.lock().news.push(news);
     }
 }

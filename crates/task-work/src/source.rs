@@ -9,7 +9,7 @@ use team_store::{AgentId, ErrorKind, Team};
 
 use crate::News;
 use crate::job::TaskJob;
-use crate::news::Desk;
+use crate::news::NewsQueue;
 
 /// How often a worker with an idle slot checks that the other workers are alive.
 const RECLAIM_EVERY: Duration = Duration::from_millis(300);
@@ -41,7 +41,7 @@ struct Tasks<'a> {
     team: &'a Team,
     claims: WorkerClaims<'a>,
     cancel: &'a Cancel,
-    desk: Desk,
+    news_queue: NewsQueue,
 }
 
 /// Works until every task is completed, or none can become ready. It waits for tasks that others
@@ -50,6 +50,7 @@ struct Tasks<'a> {
 /// The claims are those of `agent`, by default `worker-HOST-PID`.
 ///
 /// # Errors
+///
 /// If the run was halted, or only unreadable tasks are left. One of the kind
 /// [`Cancelled`](ErrorKind::Cancelled) once `cancel` has stopped the commands: their tasks are
 /// released, and no attempt is counted.
@@ -62,7 +63,7 @@ pub fn work(
 ) -> Result<Worked, Error> {
     let agent = agent.map_or_else(|| default_name(runner), Ok).map_err(task_board::Error::from)?;
     let claims = WorkerClaims::new(team, agent, runner.attempts)?;
-    let tasks = Tasks { team, claims, cancel, desk: Desk::default() };
+    let tasks = Tasks { team, claims, cancel, news_queue: NewsQueue::default() };
     let mut worked = Worked::default();
     let mut next_reclaim = Instant::now() + RECLAIM_EVERY;
     let report = |progress| {
@@ -70,7 +71,7 @@ pub fn work(
             tasks.reclaim();
             next_reclaim = Instant::now() + RECLAIM_EVERY;
         }
-        let news = std::mem::take(&mut tasks.desk.papers().news);
+        let news = std::mem::take(&mut tasks.news_queue.lock().news);
         for news in news {
             match &news {
                 News::Completed(done) => worked.completed.push(done.task.id.clone()),
@@ -79,7 +80,7 @@ pub fn work(
             }
             tell(news);
         }
-        let running = tasks.desk.papers().running.iter().cloned().collect();
+        let running = tasks.news_queue.lock().running.iter().cloned().collect();
         tell(News::Running { tasks: running, progress });
     };
     runner.run(&tasks, cancel, report).map_err(Error::Halted)?;
@@ -90,7 +91,7 @@ impl Source for Tasks<'_> {
     fn next(&self, until: &Until) -> Result<Option<(impl Job, Hold)>, Halt> {
         match self.claims.next(until, |task| self.tell_reclaimed(task)) {
             Ok(Some((claim, hold))) => {
-                Ok(Some((TaskJob::new(self.team, claim, self.cancel, &self.desk), hold)))
+                Ok(Some((TaskJob::new(self.team, claim, self.cancel, &self.news_queue), hold)))
             }
             Err(error) if error.kind() != ErrorKind::Cancelled => Err(error.into()),
             Ok(None) | Err(_) => Ok(None),
@@ -107,7 +108,7 @@ impl Tasks<'_> {
     }
 
     fn tell_reclaimed(&self, task: Task) {
-        self.desk.tell(News::Reclaimed(Box::new(task)));
+        self.news_queue.tell(News::Reclaimed(Box::new(task)));
     }
 }
 
