@@ -110,8 +110,9 @@ impl Page<'_> {
             writeln!(f, "<p>{}</p>", Text(fact))?;
         }
         for (label, line) in [("to go on", &job.remedy), ("its session", &job.resume)] {
-            line.iter()
-                .try_for_each(|line| writeln!(f, "<p>{label}: <kbd>{}</kbd></p>", Text(line)))?;
+            if let Some(line) = line {
+                writeln!(f, "<p>{label}: <kbd>{}</kbd></p>", Text(line))?;
+            }
         }
         for attempt in &job.records {
             let Some(check) = attempt.check.as_ref().filter(|it| !it.output.is_empty()) else {

@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 /// Some jobs, and their totals.
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
-    /// The team or the session that they belong to.
+    /// The team or the swarm that they belong to.
     pub name: String,
     /// Those that need a person, then those that are unfinished, then those that are done.
     pub jobs: Vec<Job>,
@@ -91,11 +91,15 @@ impl Job {
         let last = past.last_since_reopening().filter(|_| !is_done);
         let has_ended_as = |outcome| last.is_some_and(|last| last.outcome == outcome);
         let own_reason = last.and_then(|last| last.reason.clone());
-        let (commit, saved) = (past.commit(), past.saved().filter(|_| !is_done));
+        let commit = past.commit();
+        let saved = past.saved().filter(|_| !is_done);
         let latest_work =
             past.attempts.iter().rfind(|it| it.commit.is_some() || it.saved.is_some());
+        let latest_work = latest_work.filter(|_| commit.or(saved).is_some());
 
         let outcomes: Vec<_> = past.attempts.iter().map(|it| it.outcome).collect();
+        let counted =
+            outcomes.iter().filter(|it| matches!(it, Done | Failed | Blocked | Unfinished));
         let spans = past.attempts.iter().flat_map(|it| &it.spans);
         let millis =
             spans.map(|it| it.end_ms.saturating_sub(it.start_ms)).reduce(u64::saturating_add);
@@ -110,16 +114,10 @@ impl Job {
             reason: if has_ended_as(Halted) { own_reason } else { reason.or(own_reason) },
             is_question: has_ended_as(Blocked),
             remedy: None,
-            files: latest_work
-                .filter(|_| commit.or(saved).is_some())
-                .map(|it| it.files.clone())
-                .unwrap_or_default(),
+            files: latest_work.map(|it| it.files.clone()).unwrap_or_default(),
             commit: commit.map(str::to_owned),
             saved: saved.map(str::to_owned),
-            attempts: outcomes
-                .iter()
-                .filter(|it| matches!(it, Done | Failed | Blocked | Unfinished))
-                .count(),
+            attempts: counted.count(),
             outcomes,
             seconds: millis.map(|millis| millis as f64 / 1000.0),
             tokens: usage.tokens,

@@ -7,6 +7,7 @@ use crate::{Job, Report};
 
 /// The short form names no more jobs than this.
 const MAX_SHORT_JOBS: usize = 10;
+const MAX_SHORT_REASON_LINES: usize = 3;
 const MAX_FILES: usize = 5;
 const MAX_REASON_LINES: usize = 12;
 
@@ -15,7 +16,7 @@ impl Report {
     pub fn lines(&self) -> Vec<String> {
         let mut lines = Vec::new();
         for job in &self.jobs {
-            lines.extend(job.needs(MAX_REASON_LINES));
+            lines.extend(job.head_lines(MAX_REASON_LINES));
             let facts = [
                 job.work(),
                 job.effort(),
@@ -30,13 +31,15 @@ impl Report {
     /// Only what needs a person, and the totals.
     pub fn short_lines(&self) -> Vec<String> {
         let mut needy = self.jobs.iter().filter(|job| job.needs_person);
-        let mut lines: Vec<_> =
-            needy.by_ref().take(MAX_SHORT_JOBS).flat_map(|job| job.needs(3)).collect();
-        lines.extend(
-            Some(needy.count())
-                .filter(|rest| *rest > 0)
-                .map(|rest| format!("… and {rest} more that need you")),
-        );
+        let mut lines: Vec<_> = needy
+            .by_ref()
+            .take(MAX_SHORT_JOBS)
+            .flat_map(|job| job.head_lines(MAX_SHORT_REASON_LINES))
+            .collect();
+        match needy.count() {
+            0 => {}
+            rest => lines.push(format!("… and {rest} more that need you")),
+        }
         lines.push(self.totals());
         lines.iter().map(|line| printable(line).into_owned()).collect()
     }
@@ -56,13 +59,12 @@ impl Report {
         let states = Vec::from_iter(states.iter().map(|(word, count)| format!("{count} {word}")));
         let mut parts = vec![format!("{}: {}", counted(self.jobs.len(), "job"), states.join(", "))];
         let count = |is_counted: fn(&&Job) -> bool| self.jobs.iter().filter(is_counted).count();
-        match (count(|job| job.commit.is_some()), count(|job| job.commit.is_some() && !job.checked))
-        {
-            (0, _) => {}
-            (landed, 0) => parts.push(format!("{landed} landed")),
-            (landed, unchecked) => {
-                parts.push(format!("{landed} landed, {unchecked} of them unchecked"))
-            }
+        let landed = count(|job| job.commit.is_some());
+        let unchecked = count(|job| job.commit.is_some() && !job.checked);
+        if unchecked > 0 {
+            parts.push(format!("{landed} landed, {unchecked} of them unchecked"));
+        } else if landed > 0 {
+            parts.push(format!("{landed} landed"));
         }
         parts.extend(usage(self.tokens, self.cost_usd));
         let unpriced =
@@ -76,16 +78,12 @@ impl Report {
 
 impl Job {
     /// Its heading, why it is not done, and what to do about that.
-    fn needs(&self, reason_lines: usize) -> Vec<String> {
+    fn head_lines(&self, reason_lines: usize) -> Vec<String> {
         let title = self.title.as_deref().map(|title| format!(" {}", shorten(title, 100)));
         let mut lines =
             vec![format!("{} [{}]{}", self.id, self.state_in_words(), title.unwrap_or_default())];
-        let mut reason: Vec<_> = self
-            .reason
-            .iter()
-            .flat_map(|it| it.lines())
-            .filter(|it| !it.trim().is_empty())
-            .collect();
+        let reason = self.reason.as_deref().unwrap_or_default();
+        let mut reason: Vec<_> = reason.lines().filter(|line| !line.trim().is_empty()).collect();
         // A reason begins with what failed, and a question comes at the end of an agent's message.
         if reason.len() > reason_lines {
             reason.splice(1..reason.len() + 2 - reason_lines, ["…"]);
@@ -130,10 +128,8 @@ impl Job {
         if self.outcomes.len() > 1 || self.outcomes.len() != self.attempts {
             let mut outcomes = self.outcomes.clone();
             outcomes.dedup();
-            attempts += &format!(
-                " ({})",
-                Vec::from_iter(outcomes.into_iter().map(outcome_in_words)).join(", ")
-            );
+            let words: Vec<_> = outcomes.into_iter().map(outcome_in_words).collect();
+            attempts += &format!(" ({})", words.join(", "));
         }
         let parts = [Some(attempts), self.seconds.map(duration), usage(self.tokens, self.cost_usd)];
         (!self.outcomes.is_empty()).then(|| Vec::from_iter(parts.into_iter().flatten()).join(", "))
