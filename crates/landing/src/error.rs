@@ -62,12 +62,12 @@ impl Error {
         move |cause| state_file::Error::io(action, path, cause).into()
     }
 
-    pub(crate) fn is_killed_git(&self) -> bool {
+    fn is_killed_git(&self) -> bool {
         matches!(self, Self::Git(GitError::Failed { status, .. }) if status.code().is_none())
     }
 }
 
-/// Repeats a step if a signal ended its git. The step must begin by clearing what that left.
+/// Repeats a step if its git was killed. The step must begin by clearing what that left.
 pub(crate) fn again_if_killed<T>(mut step: impl FnMut() -> Result<T, Error>) -> Result<T, Error> {
     for _ in 1..TRIES {
         match step() {

@@ -18,14 +18,15 @@ pub(crate) fn list(repository: &Repository) -> Result<Vec<PathBuf>, Error> {
     }
     let options = ["-z", "--others", "--ignored", "--exclude-from", LIST];
     let named = repository.git("ls-files").args(options).paths()?;
-    let check = repository.git("check-ignore").args(["-z", "--stdin"]).input(nul_separated(named));
-    Ok(fields(&check.output_if(&[0, 1])?.stdout).map(path_of).collect())
+    let git = repository.git("check-ignore").args(["-z", "--stdin"]).input(nul_separated(named));
+    Ok(fields(&git.output_if(&[0, 1])?.stdout).map(path_of).collect())
 }
 
 /// Copies those of the files that differ, so that what one job did to them does not reach the next.
 pub(crate) fn copy(files: &[PathBuf], from: &Path, to: &Path) -> Result<(), Error> {
     for file in files {
-        let (source, copy) = (from.join(file), to.join(file));
+        let source = from.join(file);
+        let copy = to.join(file);
         let Ok(original) = source.symlink_metadata() else { continue };
         let stamp = |found: &fs::Metadata| (found.len(), found.modified().ok());
         if copy.symlink_metadata().is_ok_and(|found| stamp(&found) == stamp(&original)) {

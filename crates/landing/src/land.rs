@@ -143,11 +143,10 @@ impl<S: Submitter> Entry<'_, S> {
         let worktree = self.worktree;
         let apply = || worktree.check_out(parent).and_then(|()| worktree.apply(base, commit));
         // An untracked file that is in the way, as a killed git leaves, is too rare to look for first.
-        let conflicts = match is_ready {
-            true => Vec::new(),
-            false => {
-                again_if_killed(|| apply().or_else(|_| worktree.tidy().and_then(|()| apply())))?
-            }
+        let conflicts = if is_ready {
+            Vec::new()
+        } else {
+            again_if_killed(|| apply().or_else(|_| worktree.tidy().and_then(|()| apply())))?
         };
         if !conflicts.is_empty() {
             return Ok(Built::Nothing(Outcome::Conflict(conflicts)));
@@ -168,7 +167,7 @@ impl<S: Submitter> Entry<'_, S> {
         let read = || Diff::of(self.worktree.git("diff-tree"), &["--always", "HEAD", "--"]);
         let Diff { commit, changes } = again_if_killed(read)?;
 
-        // That someone may be an earlier holder of this job, whose frozen host has just come back.
+        // An earlier holder of this job, whose frozen host has just come back, may have landed it.
         if changes.is_empty()
             && let Some(landed) = self.landing.branch.find(job, base)?
         {
@@ -287,8 +286,8 @@ impl<S: Submitter> Entry<'_, S> {
         while self.submitter.has_claim()? {
             let reason = step(self)?;
             // git holds its locks for an instant all the time, which is not worth telling.
-            let is_passing = matches!(reason, Some(Waiting::Git(_))) && pause < LONGEST_PAUSE;
-            if reason != told && !is_passing {
+            let is_brief = matches!(reason, Some(Waiting::Git(_))) && pause < LONGEST_PAUSE;
+            if reason != told && !is_brief {
                 self.submitter.waiting(reason.as_ref());
                 told.clone_from(&reason);
             }

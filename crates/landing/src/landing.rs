@@ -79,7 +79,7 @@ impl Landing {
             Some(tip) => tip.clone(),
             None => repository.commit_of("HEAD")?.ok_or(Error::Unborn)?,
         };
-        again_if_killed(|| check_identity(&repository))?;
+        again_if_killed(|| require_identity(&repository))?;
         again_if_killed(|| flaw::protected(&repository, &options.protected, [&start, &start]))?;
         let included = again_if_killed(|| included::list(&repository))?;
         if tip.is_none() {
@@ -167,14 +167,18 @@ impl Landing {
 
     /// Those of `commits` that are not on the branch, even as the copies that a rebase has made.
     pub fn lacks<'c>(&self, commits: &[&'c str]) -> Result<Vec<&'c str>, Error> {
-        let (repository, tip) = (&self.branch.repository, self.branch.tip()?);
+        let repository = &self.branch.repository;
+        let tip = self.branch.tip()?;
         // One git is enough while all are there. It fails on a commit that no longer exists.
         let question = format!("^{tip}\n{}\n", commits.join("\n"));
         let elsewhere = repository.git("rev-list").args(["-1", "--stdin"]).input(question).run();
+        if elsewhere.is_ok_and(|found| found.is_empty()) {
+            return Ok(Vec::new());
+        }
         let mut lacking = Vec::new();
-        if !elsewhere.is_ok_and(|found| found.is_empty()) {
-            for commit in commits {
-                lacking.extend((!self.branch.holds(commit, &tip)?).then_some(commit));
+        for &commit in commits {
+            if !self.branch.holds(commit, &tip)? {
+                lacking.push(commit);
             }
         }
         Ok(lacking)
@@ -223,15 +227,15 @@ fn branch_name(repository: &Repository, wanted: Option<&str>) -> Result<String, 
         let name = head.and_then(|head| Some(head.strip_prefix("refs/heads/")?.to_owned()));
         return name.ok_or(Error::DetachedHead);
     };
-    let check = repository.git("check-ref-format").arg(format!("refs/heads/{name}"));
-    if name == "HEAD" || name.starts_with('-') || check.text_if_found()?.is_none() {
+    let git = repository.git("check-ref-format").arg(format!("refs/heads/{name}"));
+    if name == "HEAD" || name.starts_with('-') || git.text_if_found()?.is_none() {
         return Err(Error::BadBranchName(name.to_owned()));
     }
     Ok(name.to_owned())
 }
 
 /// A name and an address that git would make up from the machine's do not count.
-fn check_identity(repository: &Repository) -> Result<(), Error> {
+fn require_identity(repository: &Repository) -> Result<(), Error> {
     for variable in ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"] {
         let git = repository.git("var").config("user.useConfigOnly", "true").arg(variable);
         if !git.output_if(&[0, 128])?.status.success() {

@@ -8,7 +8,7 @@ use until::Until;
 
 use crate::error::again_if_killed;
 use crate::repository::{Repository, VERSION, remove};
-use crate::worktree::{self, Record, life_lock, record_file};
+use crate::worktree::{self, Record, life_lock, lock_file, record_file};
 use crate::{Error, Worktree, branch, included};
 
 /// Finds and removes the worktrees of killed runs. [`Landing::open`](crate::Landing::open) does so
@@ -44,7 +44,7 @@ impl Leftovers {
             let path = match self.record(&name)? {
                 Some(record) if record.host != host_name() && !record.path.exists() => continue,
                 Some(record) => record.path,
-                None => record_file(&self.0, &name).with_extension("lock"),
+                None => lock_file(&self.0, &name),
             };
             found.push(Leftover { path, name });
         }
@@ -56,7 +56,7 @@ impl Leftovers {
         let name = leftover.name.clone();
         let Some(life) = life_lock(&self.0, &name).hold()? else { return Ok(None) };
         let Some(record) = self.record(&name)? else {
-            return remove(&record_file(&self.0, &name).with_extension("lock")).map(|()| None);
+            return remove(&lock_file(&self.0, &name)).map(|()| None);
         };
         let included = again_if_killed(|| included::list(&self.0))?;
         Worktree::adopt(&self.0, name, record, included, life).close()

@@ -269,7 +269,7 @@ impl Worktree {
     }
 
     /// Removes it with all that is in it. The record goes last, so that a kill leaves it listed.
-    pub(crate) fn delete(&mut self) -> Result<(), Error> {
+    fn delete(&mut self) -> Result<(), Error> {
         self.set_unsaved(None)?;
         if remove(self.top()).is_err() {
             // Go's module cache, among others, is made of folders that cannot be written to.
@@ -282,9 +282,8 @@ impl Worktree {
         }
         remove(&self.git_dir().join("gitdir"))?;
         remove(&self.git_dir())?;
-        let record = record_file(&self.repository, &self.name);
-        remove(&record)?;
-        remove(&record.with_extension("lock"))
+        remove(&record_file(&self.repository, &self.name))?;
+        remove(&lock_file(&self.repository, &self.name))
     }
 
     /// Saves any work that is only here, and removes it. Returns the commit that has that work.
@@ -310,7 +309,11 @@ pub(crate) fn names(repository: &Repository) -> Result<Vec<String>, Error> {
 }
 
 pub(crate) fn life_lock(repository: &Repository, name: &str) -> LifeLock {
-    LifeLock::at(record_file(repository, name).with_extension("lock"))
+    LifeLock::at(lock_file(repository, name))
+}
+
+pub(crate) fn lock_file(repository: &Repository, name: &str) -> PathBuf {
+    record_file(repository, name).with_extension("lock")
 }
 
 pub(crate) fn record_file(repository: &Repository, name: &str) -> PathBuf {
