@@ -37,8 +37,8 @@ impl Bar {
     /// Draws `ended` of `total`, the time taken and the time left, and then `detail`. The total may
     /// change. A call that comes very soon after the last draws nothing, so call it regularly.
     pub(crate) fn show(&self, ended: usize, total: usize, detail: impl Display) {
-        let (mut last, now) =
-            (self.last.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
+        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        let now = Instant::now();
         let drawn = match &mut *last {
             Some(drawn) if now - drawn.at < MIN_PAUSE => return,
             Some(drawn) => drawn,
@@ -73,7 +73,7 @@ impl Drop for Bar {
 }
 
 /// What a bar adds while a limit holds back new starts.
-pub(crate) fn held_back(progress: &Progress) -> String {
+pub(crate) fn rate_limit_note(progress: &Progress) -> String {
     match progress.held_for {
         Duration::ZERO => String::new(),
         left => format!("; rate limited for {}", roughly(left + Duration::from_secs(1))),

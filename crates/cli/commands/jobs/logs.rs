@@ -25,7 +25,8 @@ impl LogArgs {
     /// Prints the log of the job `name`, which is a `kind` of job such as a worker.
     pub(crate) fn print(
         &self,
-        (kind, name): (&str, &str),
+        kind: &str,
+        name: &str,
         log: Log,
         mut has_ended: impl FnMut() -> Result<bool, Failure>,
         cx: &mut Context,

@@ -8,10 +8,10 @@ mod report;
 mod signals;
 mod supervisor;
 
-pub(super) use bar::{Bar, held_back};
+pub(super) use bar::{Bar, rate_limit_note};
 pub(super) use flags::{JobArgs, Product, real_command};
 pub(super) use logs::{LogArgs, readable_log};
 pub(super) use open_files::make_room_for;
-pub(super) use report::{ReportArgs, end_run_with, require_landed};
+pub(super) use report::{ReportArgs, print_closing_report, require_landed};
 pub(super) use signals::StopSignals;
 pub(super) use supervisor::SupervisorArgs;

@@ -46,7 +46,7 @@ impl ReportArgs {
 
 /// A run that has used agents or has landed work ends with the short form. The run's outcome stands
 /// even if that cannot be made.
-pub(crate) fn end_run_with(
+pub(crate) fn print_closing_report(
     runner: &Runner,
     cx: &mut Context,
     report: impl FnOnce(&Context) -> Result<Report, Failure>,
@@ -67,7 +67,7 @@ pub(crate) fn require_landed(runner: &Runner, report: Option<Report>, redo: &str
     let landed: HashMap<_, _> =
         done.filter_map(|job| Some((job.commit.as_deref()?, job.id.as_str()))).collect();
     let commits = Vec::from_iter(landed.keys().copied());
-    let lacking = runner.not_on_branch(&commits).map_err(|halt| Failure::new(halt.0))?;
+    let lacking = runner.not_on_branch(&commits).map_err(Failure::new)?;
     let mut jobs = Vec::from_iter(lacking.iter().map(|commit| landed[commit]));
     if jobs.is_empty() {
         return Ok(Exit::Yes);

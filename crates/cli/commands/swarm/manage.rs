@@ -67,7 +67,7 @@ impl Run for Logs {
             session.worker(&self.worker)?;
         }
         let has_ended = || Ok(session.worker(&self.worker)?.state.is_final());
-        self.log.print(("worker", self.worker.as_str()), log, has_ended, cx)
+        self.log.print("worker", self.worker.as_str(), log, has_ended, cx)
     }
 }
 
@@ -115,7 +115,8 @@ impl Run for List {
 
 impl Run for Clean {
     fn run(self, cx: &mut Context) -> Outcome {
-        let (sessions, now) = (Sessions::of(&cx.env, &cx.repo()?), SystemTime::now());
+        let sessions = Sessions::of(&cx.env, &cx.repo()?);
+        let now = SystemTime::now();
         let (cleaned, verb) = if self.dry_run {
             (sessions.preview_clean(self.older_than, now), "would remove")
         } else {

@@ -14,8 +14,8 @@ use super::launch::AttemptArgs;
 use super::report::report_on;
 use super::{SessionDir, verdict};
 use crate::commands::jobs::{
-    Bar, JobArgs, Product, StopSignals, SupervisorArgs, end_run_with, held_back, make_room_for,
-    real_command, require_landed,
+    Bar, JobArgs, Product, StopSignals, SupervisorArgs, make_room_for, print_closing_report,
+    rate_limit_note, real_command, require_landed,
 };
 use crate::frame::{Context, Exit, Failure, ListArgs, Outcome, Run, Wrapped, duration};
 
@@ -81,11 +81,11 @@ impl Run for Map {
     fn run(self, cx: &mut Context) -> Outcome {
         let session = self.session.clone().open();
         if self.dry_run {
-            let map = self.describe(cx)?;
+            let map = self.to_map(cx)?;
             return print_plan(&map.plan(&session)?, &map.runner, cx);
         }
         self.supervisor.run(|launcher| {
-            let mut map = self.describe(cx)?;
+            let mut map = self.to_map(cx)?;
             map.runner.launcher = Some(launcher);
             let signals = StopSignals::install()?;
             let bar = Bar::on_a_terminal(cx);
@@ -95,7 +95,8 @@ impl Run for Map {
             })?;
             drop(bar);
             verdict::print(&status, self.list.all, cx);
-            let report = end_run_with(&map.runner, cx, |cx| Ok(report_on(&session, &status, cx)));
+            let report =
+                print_closing_report(&map.runner, cx, |cx| Ok(report_on(&session, &status, cx)));
             match signals.exit() {
                 Some(exit) => Ok(exit),
                 None if !status.complete => Ok(Exit::No),
@@ -108,7 +109,7 @@ impl Run for Map {
 }
 
 impl Map {
-    fn describe(&self, cx: &Context) -> Result<swarm_map::Map, Failure> {
+    fn to_map(&self, cx: &Context) -> Result<swarm_map::Map, Failure> {
         let list = match &self.inputs {
             None => Vec::new(),
             Some(path) if path.as_os_str() == "-" => cx.stdin(Reader::bulk(), "the inputs")?,
@@ -152,10 +153,9 @@ fn show(counts: Counts, progress: &Progress, bar: Option<&Bar>, cx: &Context) {
         progress.notices.iter().for_each(|notice| cx.tell(notice));
         cx.warn_each(&progress.warnings);
     }
-    let mut started = counts;
-    started.missing = 0;
-    let detail = format!("{started}{}", held_back(progress));
-    bar.inspect(|bar| bar.show(counts.done + counts.bad(), counts.total(), detail));
+    let started = Counts { missing: 0, ..counts };
+    let detail = format!("{started}{}", rate_limit_note(progress));
+    bar.inspect(|bar| bar.show(counts.ended(), counts.total(), detail));
 }
 
 fn print_plan(plan: &Plan, runner: &Runner, cx: &mut Context) -> Outcome {

@@ -1,11 +1,11 @@
 use clap::Args;
 use job_history::History;
 use job_report::{Job, Report, Standing};
-use swarm_verify::{Criteria, Session, State, Status};
+use swarm_verify::{Session, State, Status};
 
-use super::SessionDir;
+use super::{SessionDir, verdict};
 use crate::commands::jobs::ReportArgs;
-use crate::frame::{Context, Failure, Outcome, Run};
+use crate::frame::{Context, Outcome, Run};
 
 #[derive(Args, Debug)]
 #[command(after_help = example!(
@@ -22,11 +22,7 @@ pub(super) struct ReportOnWorkers {
 impl Run for ReportOnWorkers {
     fn run(self, cx: &mut Context) -> Outcome {
         let session = self.session.open();
-        let status = session.status(&Criteria::default())?;
-        if status.workers.is_empty() {
-            let dir = session.dir().display();
-            return Err(Failure::new(format!("{dir} has no workers (is this the session?)")));
-        }
+        let status = verdict::require_workers(&session)?;
         self.form.print(&report_on(&session, &status, cx), cx)
     }
 }
@@ -41,12 +37,8 @@ pub(super) fn report_on(session: &Session, status: &Status, cx: &Context) -> Rep
         };
         let history = History::at(session.history_path(&worker.name));
         let past = history.read().map_err(|problem| cx.warn(problem)).unwrap_or_default();
-        Job::new(
-            worker.name.as_str(),
-            standing,
-            worker.error.clone().or(worker.reason.clone()),
-            past,
-        )
+        let reason = worker.error.clone().or(worker.reason.clone());
+        Job::new(worker.name.as_str(), standing, reason, past)
     });
     Report::new(session.dir().display().to_string(), jobs.collect())
 }

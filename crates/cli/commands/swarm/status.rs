@@ -79,12 +79,7 @@ impl Run for Status {
 
 impl Run for Missing {
     fn run(self, cx: &mut Context) -> Outcome {
-        let session = self.session.open();
-        let status = session.status(&Criteria::default())?;
-        if status.workers.is_empty() {
-            let dir = session.dir().display();
-            return Err(Failure::new(format!("{dir} has no workers (is this the session?)")));
-        }
+        let status = verdict::require_workers(&self.session.open())?;
         let names: Vec<_> = status.missing().collect();
         if cx.json {
             cx.out.json(&names)

@@ -112,8 +112,10 @@ impl Run for Check {
         };
         cx.warn_each(summary.warnings());
         warn_of_invalid(&summary, cx);
-        let (complete, failed) = (summary.counts().done, summary.counts().bad());
-        let (expected, status) = (self.expected, summary.check(self.expected));
+        let complete = summary.counts().done;
+        let failed = summary.counts().bad();
+        let expected = self.expected;
+        let status = summary.check(expected);
         let now = Utc::now().to_rfc3339_opts(SecondsFormat::Micros, false);
         cx.out.line(format_args!(
             "{{\"complete\": {complete}, \"failed\": {failed}, \"expected\": {expected}, \

@@ -1,6 +1,16 @@
-use swarm_verify::Status;
+use swarm_verify::{Criteria, Session, Status};
 
-use crate::frame::Context;
+use crate::frame::{Context, Failure};
+
+/// The status of a swarm, for a command whose empty answer would hide a mistyped directory.
+pub(super) fn require_workers(session: &Session) -> Result<Status, Failure> {
+    let status = session.status(&Criteria::default())?;
+    if status.workers.is_empty() {
+        let dir = session.dir().display();
+        return Err(Failure::new(format!("{dir} has no workers (is this the session?)")));
+    }
+    Ok(status)
+}
 
 /// Prints a status: its warnings, its problems and its verdict.
 pub(super) fn print(status: &Status, all: bool, cx: &mut Context) {

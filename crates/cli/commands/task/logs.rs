@@ -18,6 +18,6 @@ impl Logs {
     pub(super) fn run(self, board: Board<'_>, cx: &mut Context) -> Outcome {
         let id = board.get(&self.id)?.task.id;
         let has_ended = || Ok(matches!(board.get(&id)?.state(), State::Completed | State::Failed));
-        self.log.print(("task", id.as_str()), Log::at(board.log_path(&id)), has_ended, cx)
+        self.log.print("task", id.as_str(), Log::at(board.log_path(&id)), has_ended, cx)
     }
 }

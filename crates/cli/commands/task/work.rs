@@ -12,8 +12,8 @@ use team_store::{Error, ErrorKind, Scope, Team, Until};
 
 use super::report::report_on;
 use crate::commands::jobs::{
-    Bar, JobArgs, Product, StopSignals, SupervisorArgs, end_run_with, held_back, make_room_for,
-    real_command, require_landed,
+    Bar, JobArgs, Product, StopSignals, SupervisorArgs, make_room_for, print_closing_report,
+    rate_limit_note, real_command, require_landed,
 };
 use crate::commands::team::scope::team;
 use crate::frame::{Context, Exit, Failure, Outcome, duration, roughly};
@@ -68,8 +68,8 @@ struct Screen<'a> {
     /// A worker meets the same damaged file at every claim.
     warned: HashSet<String>,
     bar: Option<Bar>,
-    /// How many of the board's tasks have ended, and how many there are.
-    counts: (usize, usize),
+    ended_tasks: usize,
+    all_tasks: usize,
     next_count: Instant,
 }
 
@@ -130,7 +130,8 @@ impl Work {
             bar: Bar::on_a_terminal(cx),
             cx,
             warned: HashSet::new(),
-            counts: (0, 0),
+            ended_tasks: 0,
+            all_tasks: 0,
             next_count: Instant::now(),
         };
         let worked = task_work::work(team, me, runner, &signals.cancel, |news| {
@@ -138,7 +139,7 @@ impl Work {
             screen.show(news);
         });
         drop(screen);
-        let report = end_run_with(runner, cx, |cx| report_on(team, cx));
+        let report = print_closing_report(runner, cx, |cx| report_on(team, cx));
 
         let worked = match (worked, signals.exit()) {
             (Err(error), Some(exit)) if error.kind() == ErrorKind::Cancelled => {
@@ -175,11 +176,8 @@ impl Screen<'_> {
                 format!("{task}: attempt {failed_attempts} failed, next in {delay}: {reason}")
             }
             News::Failed(card) => {
-                format!(
-                    "failed {}: {}",
-                    card.task.id,
-                    card.reason.unwrap_or_default().replace('\n', "\n  ")
-                )
+                let reason = card.reason.unwrap_or_default().replace('\n', "\n  ");
+                format!("failed {}: {reason}", card.task.id)
             }
             News::Reclaimed(task) => {
                 let outcome = if task.has_failed() { "has failed" } else { "is free again" };
@@ -214,10 +212,11 @@ impl Screen<'_> {
                 let states = listing.cards.iter().map(|card| card.state());
                 let ended =
                     states.filter(|state| matches!(state, State::Completed | State::Failed));
-                self.counts = (ended.count(), listing.cards.len());
+                self.ended_tasks = ended.count();
+                self.all_tasks = listing.cards.len();
             }
             self.next_count = started + started.elapsed() * 20;
         }
-        bar.show(self.counts.0, self.counts.1, running.join(" ") + &held_back(progress));
+        bar.show(self.ended_tasks, self.all_tasks, running.join(" ") + &rate_limit_note(progress));
     }
 }
