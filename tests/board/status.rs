@@ -31,7 +31,7 @@ fn every_part_is_shown_with_problems_first_and_nothing_is_changed() {
     problem: deck billing: needs-attention (question)
     problem: swarm tmp/swarm/audit: auth failed; docs invalid
       auth: exit status 1: 429 rate limit
-      docs: claims docs.md, which does not exist
+      docs: names docs.md, which does not exist
     swarm tmp/swarm/audit: 5 done, 1 failed, 1 invalid, 1 running (Ns ago)
     dj lead: idle (Ns ago)
     deck checkout: working (Ns ago)

@@ -35,7 +35,7 @@ fn it_fits_80_by_24_follows_changes_and_scrolls() {
      deck billing: needs-attention (question)
      swarm tmp/swarm/audit: auth failed; docs invalid
     >  auth: exit status 1: 429 rate limit
-       docs: claims docs.md, which does not exist
+       docs: names docs.md, which does not exist
     Progress
      swarm/audit        █████████▚▚▚▚▒▒▒ 5 done, 1 failed, 1 invalid, 1 running
      tasks/shop         ████▒▒▒▒········ 1 completed, 1 claimed, 1 ready, 1 blocked
@@ -48,7 +48,7 @@ fn it_fits_80_by_24_follows_changes_and_scrolls() {
      review             thinking         Ns  dispatch: turn 1
      auth               failed           Ns  audit: exit status 1: 429 rate limit
      db                 running          Ns  audit
-     docs               invalid          Ns  audit: claims docs.md, which does not e
+     docs               invalid          Ns  audit: names docs.md, which does not ex
     Signals
      builder            lock     Ns  reserved db/migrations/*
     Also

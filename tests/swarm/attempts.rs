@@ -23,15 +23,15 @@ fn an_output_that_the_attempt_did_not_write_is_not_done() {
         swarm-verify status s; swarm-verify status s old half --allow-unchanged
     "#);
     assert_snapshot!(ran, @"
-    invalid fresh: claims fresh.md, which this attempt did not write (run it again)
-    invalid half: claims half.md, which a failed attempt left (run it again)
-    invalid killed: claims killed.md, which a failed attempt left (run it again)
-    invalid later: claims later.md, which a failed attempt left (run it again)
-    invalid old: claims old.md, which this attempt did not write (run it again, or accept that with --allow-unchanged)
-    invalid spared: claims spared.md, which this attempt did not write (run it again, or accept that with --allow-unchanged)
+    invalid fresh: names fresh.md, which this attempt did not write (run it again)
+    invalid half: names half.md, which a failed attempt left (run it again)
+    invalid killed: names killed.md, which a failed attempt left (run it again)
+    invalid later: names later.md, which a failed attempt left (run it again)
+    invalid old: names old.md, which this attempt did not write (run it again, or accept that with --allow-unchanged)
+    invalid spared: names spared.md, which this attempt did not write (run it again, or accept that with --allow-unchanged)
     incomplete: 1 done, 6 invalid
-    invalid half: claims half.md, which a failed attempt left (run it again)
-    incomplete: 1 done, 1 invalid (not awaited: 5 more with a signal)
+    invalid half: names half.md, which a failed attempt left (run it again)
+    incomplete: 1 done, 1 invalid (not awaited: 5 more with a signal file)
     [exit 1]
     ");
 }
@@ -62,7 +62,7 @@ fn a_file_in_another_directory_is_not_the_output_wherever_the_question_is_asked(
     incomplete: 0 done, 2 invalid
     incomplete: 0 done, 1 invalid
     complete: 1 done
-    [stderr] swarm-verify: warning: worker ran is invalid: claims notes.md, which does not exist
+    [stderr] swarm-verify: warning: worker ran is invalid: names notes.md, which does not exist
     ");
 }
 
@@ -165,7 +165,7 @@ fn a_group_in_another_pid_namespace_is_neither_named_nor_doubled() {
     assert_eq!(inside.line(), "killed");
     assert_eq!(
         status(),
-        "dead w: its run on box was killed before it could signal (run it again)\n"
+        "dead w: its run on box was killed before it could write its signal file (run it again)\n"
     );
 
     let relaunch = || sandbox.sh("swarm-verify run s w --path o -- sh -c 'echo findings >o'");
@@ -310,8 +310,8 @@ fn an_attempt_that_is_rejected_before_its_check_is_never_done() {
     "#);
     assert_snapshot!(ran, @"
     failed mapped, ran: its stdout is empty; for a command that writes its output, use --path (fix the cause, then run it again)
-    invalid empty: claims empty, which is empty (run it again)
-    invalid folder: claims folder, in which this attempt wrote nothing (run it again)
+    invalid empty: names empty, which is empty (run it again)
+    invalid folder: names folder, in which this attempt wrote nothing (run it again)
     incomplete: 2 done, 2 failed, 2 invalid
     [exit 1]
     ");

@@ -45,7 +45,7 @@ fn every_command_leaves_out_a_success_that_the_disk_denies() {
     failures:
       - auth.fail: rate limit
     invalid:
-      - docs.done: claims out/docs.md, which does not exist
+      - docs.done: names out/docs.md, which does not exist
     missing:
       - db
     3
@@ -56,7 +56,7 @@ fn every_command_leaves_out_a_success_that_the_disk_denies() {
     cache: 20
     search: 21
     59
-    swarm-verify: warning: invalid docs.done: claims out/docs.md, which does not exist
+    swarm-verify: warning: invalid docs.done: names out/docs.md, which does not exist
     {"complete": 3, "failed": 1, "expected": 3, "status": "partial"
     "#);
 }

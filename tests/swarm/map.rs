@@ -30,8 +30,8 @@ fn forty_inputs_end_in_the_right_states_with_at_most_six_alive() {
     failed 05: exit status 1: API Error: 429 rate limit (fix the cause, then run it again)
     failed 06: timed out (fix the cause, then run it again)
     failed 07: its check failed: exit status 1 (fix the cause, then run it again)
-    invalid 09: claims out/09.md, which does not exist (run it again)
-    invalid 11: claims out/11.md, which a failed attempt left (run it again)
+    invalid 09: names out/09.md, which does not exist (run it again)
+    invalid 11: names out/11.md, which a failed attempt left (run it again)
     incomplete: 35 done, 3 failed, 2 invalid
     [exit 1]
     ");
@@ -131,7 +131,7 @@ fn fail_fast_cancels_the_rest() {
     assert_snapshot!(ran, @"
     failed bad: exit status 1 (fix the cause, then run it again)
     failed slow: cancelled (fix the cause, then run it again)
-    missing never: no signal (start it, or wait for it)
+    missing never: no signal file (start it, or wait for it)
     incomplete: 0 done, 2 failed, 1 missing
     [exit 1]
     ");

@@ -89,7 +89,7 @@ fn an_input_keeps_its_name_and_a_newcomer_does_not_get_it() {
     assert_snapshot!(printed, @"
     complete: 1 done
     run api-da8675: tee -a starts (output o/api-da8675.md)
-    complete: 1 done (not awaited: 1 more with a signal)
+    complete: 1 done (not awaited: 1 more with a signal file)
     complete: 2 done
     complete: 2 done
     a

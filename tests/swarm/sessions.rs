@@ -85,6 +85,6 @@ fn an_output_that_is_found_only_from_another_worktree_is_doubted() {
     ");
     assert_snapshot!(ran, @"
     complete: 2 done
-    [stderr] swarm-verify: warning: notes.md: it was found in this worktree and not the session's, where the verdict may differ
+    [stderr] swarm-verify: warning: notes.md: it was found in this worktree and not the swarm's, where the verdict may differ
     ");
 }

@@ -55,11 +55,11 @@ fn a_fan_out_of_twenty_names_the_six_bad_workers_and_blames_nobody_else() {
     assert_snapshot!(text, @"
     failed 15: exit status 7: quota (fix the cause, then run it again)
     failed 16: tests red (fix the cause, then run it again)
-    invalid 17: claims 17.md, which does not exist (run it again)
-    invalid 18: claims 18.md, which is empty (run it again)
-    invalid 19: claims 99 bytes, 19.md has 6 (check the output, then signal again)
-    dead 20: its run was killed before it could signal (run it again)
-    incomplete: 14 done, 2 failed, 3 invalid, 1 dead (not awaited: 1 more with a signal)
+    invalid 17: names 17.md, which does not exist (run it again)
+    invalid 18: names 18.md, which is empty (run it again)
+    invalid 19: says 99 bytes, 19.md has 6 (check the output, then signal again)
+    dead 20: its run was killed before it could write its signal file (run it again)
+    incomplete: 14 done, 2 failed, 3 invalid, 1 dead (not awaited: 1 more with a signal file)
     20
     ");
 }

@@ -5,7 +5,7 @@ use state_file::{ErrorKind, Name};
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The session could not be used.
+    /// The swarm could not be used.
     #[error(transparent)]
     Session(#[from] swarm_verify::Error),
     /// The inputs cannot be run as they are. The text says why.

@@ -31,7 +31,7 @@ const MAX_STEM_BYTES: usize = 160;
 ///
 /// # Errors
 ///
-/// If it is neither, or has over 200,000 inputs, which is what a session's roster is sure to hold.
+/// If it is neither, or has over 200,000 inputs, which is what a swarm's roster is sure to hold.
 pub fn parse_inputs(list: &[u8], source: &Path) -> Result<Vec<OsString>, Error> {
     let refuse = |why: &str| Err(Error::Input(format!("cannot read {}: {why}", source.display())));
     let inputs: Vec<OsString> = match decode_strict(list, source) {
@@ -137,7 +137,7 @@ mod tests {
         let names =
             names(&inputs.map(|(input, is_file)| (OsStr::new(input), is_file)), &[]).unwrap();
         let names: Vec<_> = names.iter().map(Name::as_str).collect();
-        // A later release must give these very names, or it would not resume our sessions.
+        // A later release must give these very names, or it would not resume our swarms.
         assert_eq!(
             names.join("|"),
             "my notes.v2|env|fix_the___tests_|日本語|input-c376d4|api-f7604e|API-8f7b95"

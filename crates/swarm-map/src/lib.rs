@@ -1,7 +1,7 @@
 //! A swarm's workers, as jobs for the runner.
 //!
 //! A [`Map`] runs a command for each of many inputs, and the same call again is its resume.
-//! [`run_worker`] runs a single one. Both signal for their workers, in a [`Session`].
+//! [`run_worker`] runs a single one. Both write their workers' signal files, in a [`Session`].
 //!
 //! ```
 //! use swarm_map::{Cancel, ExpectedOutput, Map, Runner, Session};
@@ -21,10 +21,10 @@
 //! # Guarantees
 //!
 //! - **Race.** A worker has at most one attempt at a time, on all hosts together. Several maps on
-//!   one session share the work.
+//!   one swarm share the work.
 //! - **Kill.** A worker whose runner is killed is dead, whatever an earlier attempt said. Its next
 //!   attempt does not start until the last one's process group has been ended.
-//! - **Power loss.** Nothing is synced. A worker whose signal or output is lost is run again.
+//! - **Power loss.** Nothing is synced. A worker whose signal file or output is lost is run again.
 
 mod error;
 mod input_file;

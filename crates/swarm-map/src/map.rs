@@ -11,7 +11,7 @@ use swarm_verify::witness::{Digest, ExpectedOutput, Launch, Terms, Witness};
 /// No shell is involved.
 #[derive(Clone, Debug)]
 pub struct Map {
-    /// The command, and how its attempts are limited and checked. It runs in the session's working
+    /// The command, and how its attempts are limited and checked. It runs in the swarm's working
     /// directory.
     pub runner: Runner,
     /// Files, or any other text. Each gets a worker that is named after it.

@@ -72,14 +72,14 @@ impl Map {
     ///
     /// # Errors
     ///
-    /// [`Error::Input`] for an input that cannot be used, or if the session cannot be read.
+    /// [`Error::Input`] for an input that cannot be used, or if the swarm cannot be read.
     pub fn plan(&self, session: &Session) -> Result<Plan, Error> {
         Plan::of(&self.witness(session), self)
     }
 }
 
 impl Plan {
-    /// As [`Map::plan`], and has the session remember the names. A refusal writes nothing.
+    /// As [`Map::plan`], and has the swarm remember the names. A refusal writes nothing.
     pub(crate) fn settle(witness: &Witness, map: &Map) -> Result<Self, Error> {
         let plan = Self::of(witness, map)?;
         witness.session().create_with_logs()?;

@@ -1,6 +1,6 @@
 //! The workers of a `map`, as a source of jobs.
 //!
-//! Each `map` on a session has its own queue of the same workers. They share the work by taking
+//! Each `map` on a swarm has its own queue of the same workers. They share the work by taking
 //! each worker's slot: whoever finds it held comes back later, and whoever finds a signal that was
 //! not there when it began takes that for the worker's result.
 
@@ -67,12 +67,12 @@ impl Map {
     /// Runs a worker for each input that is not done yet, and returns the status of them all.
     ///
     /// A worker that another process is running is waited for. `cancel` ends every attempt that
-    /// this call started, and leaves a session that the same call resumes. `progress` is called on
+    /// this call started, and leaves a swarm that the same call resumes. `progress` is called on
     /// this thread about ten times a second, and counts the workers yet to start as missing.
     ///
     /// # Errors
     ///
-    /// As [`plan`](Self::plan), or if the session cannot be written. A failed worker is no error.
+    /// As [`plan`](Self::plan), or if the swarm cannot be written. A failed worker is no error.
     pub fn run(
         &self,
         session: &Session,

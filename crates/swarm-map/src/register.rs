@@ -1,7 +1,7 @@
 //! Which input has which worker: `.signals/.inputs`.
 //!
 //! A name is made from what an input is when it is first seen, and from the inputs beside it. Both
-//! may differ the next time, so the session remembers every name that it has given.
+//! may differ the next time, so the swarm remembers every name that it has given.
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;

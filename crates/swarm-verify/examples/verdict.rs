@@ -8,7 +8,7 @@ use std::time::Duration;
 use swarm_verify::{Criteria, Patience, Session, Until};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let dir = std::env::args_os().nth(1).ok_or("give the session's directory")?;
+    let dir = std::env::args_os().nth(1).ok_or("give the swarm's directory")?;
     let until = Until::after(Duration::from_secs(1));
 
     let status =

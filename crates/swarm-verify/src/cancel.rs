@@ -1,4 +1,4 @@
-//! Stopping workers through files, which reach other containers and hosts as signals cannot.
+//! Stopping workers through files, which reach other containers and hosts as SIGTERM cannot.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -30,7 +30,7 @@ pub struct Cancelled {
     pub warnings: Vec<Warning>,
 }
 
-/// Shows that a `map` is at work on a session, for as long as this lives.
+/// Shows that a `map` is at work on a swarm, for as long as this lives.
 #[derive(Debug)]
 pub struct MapPresence {
     session: Session,
@@ -84,7 +84,7 @@ impl Session {
         }
     }
 
-    /// The latest request to cancel the whole session. Each is a text unlike any before it, so a
+    /// The latest request to cancel the whole swarm. Each is a text unlike any before it, so a
     /// `map` needs no clock to tell one that came after it began.
     pub fn last_request_to_cancel(&self) -> Option<String> {
         Reader::up_to(4096).text(&request_path(self)).ok().flatten()
@@ -95,7 +95,7 @@ impl Session {
     ///
     /// # Errors
     ///
-    /// If the session's lock cannot be had.
+    /// If the swarm's lock cannot be had.
     pub fn announce_map(&self, old_request: Option<String>) -> Result<MapPresence, Error> {
         let lock = maps_lock(self).shared().acquire(&Until::after(Duration::from_mins(1)))?;
         Ok(MapPresence { session: self.clone(), old_request, _lock: lock })
@@ -103,14 +103,14 @@ impl Session {
 }
 
 impl MapPresence {
-    /// Whether someone has cancelled the whole session since the `map` began.
+    /// Whether someone has cancelled the whole swarm since the `map` began.
     pub fn is_asked_to_cancel(&self) -> bool {
         let request = self.session.last_request_to_cancel();
         request.is_some() && request != self.old_request
     }
 }
 
-/// Every `map` of the session holds this lock, shared, for as long as it lives.
+/// Every `map` of the swarm holds this lock, shared, for as long as it lives.
 pub(crate) fn maps_lock(session: &Session) -> Lock {
     Lock::fcntl(session.signals_dir().join(".maps"))
 }

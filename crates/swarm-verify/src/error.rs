@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use state_file::{ErrorKind, JsonError, Name};
 
-/// Why a session could not be written, read or waited for. One bad signal is a [`Warning`].
+/// Why a swarm could not be written, read or waited for. One bad signal is a [`Warning`].
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -53,12 +53,12 @@ pub enum Error {
         /// The one that was there first.
         other: Name,
     },
-    /// The session has no worker of this name.
+    /// The swarm has no worker of this name.
     #[error("{} has no worker {name}", session.display())]
     NoSuchWorker {
         /// The name.
         name: Name,
-        /// The session's directory.
+        /// The swarm's directory.
         session: PathBuf,
     },
     /// A wait was cancelled.

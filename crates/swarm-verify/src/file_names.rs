@@ -1,4 +1,4 @@
-//! Which worker a file in a session is about.
+//! Which worker a file in a swarm is about.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;

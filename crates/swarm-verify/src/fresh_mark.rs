@@ -1,6 +1,6 @@
 //! The mark that `expect --fresh` leaves for a worker: `.NAME.fresh`.
 //!
-//! A signal outside the session's own directory may belong to a build or to another session, so it
+//! A signal outside the swarm's own directory may belong to a build or to another swarm, so it
 //! is never moved. The mark lists such files instead, and they count again once they have changed.
 //! It also says that an output which was already there will not do.
 
@@ -36,7 +36,7 @@ pub(crate) fn write(
     Ok(WRITER.replace_versioned(&path, VERSION, &Mark { superseded })?)
 }
 
-/// Whether `file`, a signal outside the session's own directory, is of a forgotten attempt. One
+/// Whether `file`, a signal outside the swarm's own directory, is of a forgotten attempt. One
 /// that cannot be looked at is not believed either.
 pub(crate) fn supersedes(session: &Session, name: &Name, file: &Path) -> bool {
     let mark = read(&session.fresh_mark(name)).unwrap_or_default();

@@ -1,7 +1,8 @@
 //! Learn what a swarm of workers did, without reading their output.
 //!
-//! Each worker leaves a small [`Signal`] file in a [`Session`]. A [`Status`] is what is true: it
-//! checks each signal against the disk, and knows who is still running, who died and who never came.
+//! Each worker leaves a small file, its [`Signal`], in the swarm's directory, a [`Session`].
+//! "Signal" always means such a file here. A [`Status`] is what is true: it checks each signal
+//! against the disk, and knows who is still running, who died and who never came.
 //!
 //! ```
 //! use std::time::SystemTime;
@@ -27,7 +28,7 @@
 //! | signal for a worker that you run, as `swarm-map` does | [`witness`] |
 //! | block until the workers have finished | `Session::wait`, with the feature `wait` |
 //! | stop workers | [`Session::cancel`] |
-//! | find, list and remove a project's sessions | [`Sessions`] |
+//! | find, list and remove a project's swarms | [`Sessions`] |
 //!
 //! # Guarantees
 //!

@@ -9,7 +9,7 @@ use state_file::Env;
 
 use crate::Session;
 
-/// Looks for the outputs of one session.
+/// Looks for the outputs of one swarm.
 #[derive(Debug)]
 pub(crate) struct Outputs {
     session: Session,
@@ -19,11 +19,11 @@ pub(crate) struct Outputs {
 /// Where a relative output may be, if nobody recorded where its worker ran.
 #[derive(Debug)]
 struct Bases {
-    /// The session, and its ancestors as far as the top of its project.
+    /// The swarm, and its ancestors as far as the top of its project.
     ancestors: Vec<PathBuf>,
-    /// Whether the caller is outside the git repository that the session is in.
+    /// Whether the caller is outside the git repository that the swarm is in.
     is_caller_outside: bool,
-    /// The session's worktree, if the caller is in another.
+    /// The swarm's worktree, if the caller is in another.
     distant_worktree: Option<PathBuf>,
 }
 
@@ -37,7 +37,7 @@ impl Outputs {
         fs::metadata(self.session.working_dir.join(output)).ok().or_else(|| self.search(output))
     }
 
-    /// Tries a relative output from the working directory, then from the session and its
+    /// Tries a relative output from the working directory, then from the swarm and its
     /// ancestors, as the worker may have run in any of them.
     pub(crate) fn search(&self, output: &str) -> Option<Metadata> {
         if output.starts_with('/') {
@@ -56,7 +56,7 @@ impl Outputs {
     }
 
     /// Whether a [`search`](Self::search) finds `output` only because the caller is in another
-    /// worktree than the session.
+    /// worktree than the swarm.
     pub(crate) fn is_in_other_worktree(&self, output: &str) -> bool {
         if output.starts_with('/') {
             return false;
@@ -95,7 +95,7 @@ impl Outputs {
     }
 }
 
-/// `dir` as a path from the session, so that it stays right when the two are moved together.
+/// `dir` as a path from the swarm, so that it stays right when the two are moved together.
 pub(crate) fn relative_to_session(session: &Session, dir: &Path) -> PathBuf {
     let dir = real_path(dir);
     let Ok(base) = session.dir().canonicalize() else { return dir };

@@ -13,7 +13,7 @@ use crate::{Error, Session};
 const LOCK_WAIT: Duration = Duration::from_mins(1);
 
 impl Session {
-    /// Adds workers to the roster, creating the session if need be. Adding one twice is harmless.
+    /// Adds workers to the roster, creating the swarm if need be. Adding one twice is harmless.
     ///
     /// # Errors
     ///
@@ -90,7 +90,7 @@ fn text(session: &Session) -> Result<String, Error> {
     Ok(Reader::bulk().text(&path(session))?.unwrap_or_default())
 }
 
-/// A line that is no name is an error. To skip it would call the session complete without it.
+/// A line that is no name is an error. To skip it would call the swarm complete without it.
 fn names_in(session: &Session, text: &str) -> Result<BTreeSet<Name>, Error> {
     let lines = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
     let names = lines.map(Name::parse_visible).collect::<Result<_, _>>();

@@ -9,12 +9,12 @@ pub(crate) const SIGNALS_DIR: &str = ".signals";
 pub(crate) const LOGS_DIR: &str = ".logs";
 pub(crate) const WRITER: Writer = Writer::unsynced().private();
 
-/// The directory of one fan-out. Its signals are in `.signals`, and it need not exist yet.
+/// The directory of one swarm. Its signals are in `.signals`, and it need not exist yet.
 #[derive(Clone, Debug)]
 pub struct Session {
     dir: PathBuf,
     signals_dir: PathBuf,
-    /// Whether signals elsewhere in the session count too.
+    /// Whether signals elsewhere in the swarm count too.
     pub(crate) is_searched: bool,
     /// What relative paths start from. Empty for the process's own directory.
     pub(crate) working_dir: PathBuf,
@@ -22,7 +22,7 @@ pub struct Session {
 }
 
 impl Session {
-    /// The session in `dir`, which may also be given as `dir/.signals`. Relative paths start from
+    /// The swarm in `dir`, which may also be given as `dir/.signals`. Relative paths start from
     /// the process's working directory.
     pub fn new(dir: impl Into<PathBuf>) -> Self {
         let mut dir = dir.into();

@@ -1,4 +1,4 @@
-//! Turning the signals that ask a program to stop into a [`Cancel`].
+//! Turning SIGINT, SIGTERM and SIGHUP into a [`Cancel`].
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -9,8 +9,8 @@ use until::Cancel;
 
 use crate::frame::{Exit, Failure};
 
-/// After a signal the process ends by then, even if it is stuck on output that nobody reads. That is
-/// time enough to end the commands and to wait for one lock.
+/// Once it is told to stop, the process ends by then, even if it is stuck on output that nobody
+/// reads. That is time enough to end the commands and to wait for one lock.
 const TIME_TO_STOP: Duration = Duration::from_secs(20);
 
 /// Catches SIGINT, SIGTERM and SIGHUP for the rest of the process's life. Under `nohup`, SIGHUP
@@ -23,7 +23,7 @@ pub(crate) struct StopSignals {
 
 impl StopSignals {
     pub(crate) fn install() -> Result<Self, Failure> {
-        let failed = |cause| Failure::new(format!("cannot catch signals: {cause}"));
+        let failed = |cause| Failure::new(format!("cannot catch SIGINT and SIGTERM: {cause}"));
         let mut signals = Signals::new(stop_signals()).map_err(failed)?;
         let (cancel, first) = (Cancel::new(), Arc::new(OnceLock::new()));
         let this = Self { cancel: cancel.clone(), first: Arc::clone(&first) };
@@ -44,7 +44,7 @@ impl StopSignals {
     }
 }
 
-/// The signals that are to be caught.
+/// The Unix signals that are to be caught.
 pub(super) fn stop_signals() -> impl Iterator<Item = i32> {
     [SIGINT, SIGTERM].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP))
 }

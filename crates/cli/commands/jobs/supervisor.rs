@@ -3,8 +3,9 @@
 //! Only a command's parent can learn its exit status. If the user's process were that and were killed, an
 //! agent that went on to finish would count for nothing, and be run again. So the process that the
 //! user started, the launcher, runs the same command line again in a process group of its own, and
-//! only passes signals on. That second process, the supervisor, does the work. If the launcher is
-//! killed, the supervisor sees the running attempts to their end, stores their outcomes, and starts no more.
+//! only passes Unix signals on. That second process, the supervisor, does the work. If the launcher
+//! is killed, the supervisor sees the running attempts to their end, stores their outcomes, and
+//! starts no more.
 
 use std::fs::File;
 use std::os::unix::process::{CommandExt, ExitStatusExt};

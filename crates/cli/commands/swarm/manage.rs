@@ -1,4 +1,4 @@
-//! Looking after sessions: reading logs, cancelling, listing and removing.
+//! Looking after swarms: reading logs, cancelling, listing and removing.
 
 use std::time::{Duration, SystemTime};
 
@@ -33,7 +33,7 @@ pub(super) struct Logs {
 pub(super) struct Cancel {
     #[command(flatten)]
     session: SessionDir,
-    /// The workers [default: all, and every `map` on the session]
+    /// The workers [default: all, and every `map` on the swarm]
     #[arg(value_name = "WORKER", value_parser = super::worker)]
     workers: Vec<Name>,
     /// Exit 124 if they have not ended after this long
@@ -51,7 +51,7 @@ pub(super) struct List {
 #[derive(Args, Debug)]
 #[command(after_help = example!("swarm-verify clean --older-than 7d --dry-run"))]
 pub(super) struct Clean {
-    /// How long nothing in a session must have changed
+    /// How long nothing in a swarm must have changed
     #[arg(long, value_name = "DUR", value_parser = duration)]
     older_than: Duration,
     /// Print what would be removed, and remove nothing
@@ -105,7 +105,7 @@ impl Run for List {
         if cx.json {
             cx.out.json(&list);
         } else if list.sessions.is_empty() {
-            cx.tell("there is no session in tmp/swarm or tmp/mux");
+            cx.tell("there is no swarm in tmp/swarm or tmp/mux");
         } else {
             cx.out.list(list.sessions.iter().map(line), self.list.all);
         }

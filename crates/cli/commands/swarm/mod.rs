@@ -30,10 +30,10 @@ use summary::{Action, Summary};
 pub(crate) struct Swarm {
     #[command(subcommand)]
     command: Option<Command>,
-    /// The session's directory, when no command is given
+    /// The swarm's directory, when no command is given
     #[arg(required = true)]
     session: Option<PathBuf>,
-    // More words mean that the first was no session, but a mistyped command.
+    // More words mean that the first was no swarm, but a mistyped command.
     #[arg(hide = true, trailing_var_arg = true)]
     surplus: Vec<OsString>,
     /// What to print then
@@ -41,7 +41,7 @@ pub(crate) struct Swarm {
     action: Action,
     #[command(flatten)]
     judging: Judging,
-    /// Keep the signals in this directory, and look nowhere else
+    /// Keep the signal files in this directory, and look nowhere else
     #[arg(long, value_name = "DIR", global = true, display_order = 96)]
     signals_dir: Option<PathBuf>,
 }
@@ -63,9 +63,9 @@ enum Command {
     Logs(manage::Logs),
     /// Stop workers, on whichever host they run
     Cancel(manage::Cancel),
-    /// Show this project's sessions, in tmp/swarm and tmp/mux
+    /// Show this project's swarms, in tmp/swarm and tmp/mux
     List(manage::List),
-    /// Remove old sessions in which nothing runs: this worktree's, else the main one's
+    /// Remove old swarms in which nothing runs: this worktree's, else the main one's
     Clean(manage::Clean),
     /// Add workers to the roster, the list of those that must finish
     Expect(launch::Expect),
@@ -91,7 +91,7 @@ enum Command {
 
 #[derive(Args, Clone, Debug)]
 struct SessionDir {
-    /// The session: a directory for one batch of workers, such as tmp/swarm/NAME
+    /// The swarm: a directory for one batch of workers, such as tmp/swarm/NAME
     session: PathBuf,
     #[arg(from_global)]
     signals_dir: Option<PathBuf>,
@@ -100,7 +100,7 @@ struct SessionDir {
 // What a worker must show to be done.
 #[derive(Args, Debug)]
 struct Judging {
-    /// Take the signals at their word, for a session whose outputs have been moved
+    /// Take the signal files at their word, for a swarm whose outputs have been moved
     #[arg(long, requires = "session")]
     trust: bool,
     /// A success must name its output, and give its exact size
@@ -184,7 +184,7 @@ impl SessionDir {
 fn not_a_command(word: &std::path::Path, surplus: &OsString) -> Failure {
     if word.exists() {
         return Failure::new(format!(
-            "unexpected argument \"{}\" after the session",
+            "unexpected argument \"{}\" after the swarm",
             surplus.display()
         ));
     }

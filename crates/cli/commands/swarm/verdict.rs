@@ -7,7 +7,7 @@ pub(super) fn require_workers(session: &Session) -> Result<Status, Failure> {
     let status = session.status(&Criteria::default())?;
     if status.workers.is_empty() {
         let dir = session.dir().display();
-        return Err(Failure::new(format!("{dir} has no workers (is this the session?)")));
+        return Err(Failure::new(format!("{dir} has no workers (is this the swarm?)")));
     }
     Ok(status)
 }

@@ -28,7 +28,7 @@ pub(crate) struct Claim {
     pub(crate) run: Option<Box<RunFacts>>,
     /// Whether it has a path or a status, which an unrelated `build.done` would not.
     pub(crate) has_fields: bool,
-    /// Whether it was written after the session's `.trace`, and names another trace.
+    /// Whether it was written after the swarm's `.trace`, and names another trace.
     pub(crate) is_of_another_trace: bool,
     /// Whether it has a `path`, even an empty one, or a field of the worker's own making.
     pub(crate) may_name_output: bool,

@@ -1,4 +1,4 @@
-//! Where a session's signals are.
+//! Where a swarm's signals are.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -26,7 +26,7 @@ pub(crate) struct Place {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Rank {
-    /// The session's own `.signals`.
+    /// The swarm's own `.signals`.
     Proper,
     /// In some other `.signals`.
     Nested,
@@ -34,7 +34,7 @@ pub(crate) enum Rank {
     Stray,
 }
 
-/// Where to look for each worker's signal and output, during one look at a session.
+/// Where to look for each worker's signal and output, during one look at a swarm.
 #[derive(Debug)]
 pub(crate) struct Places {
     pub(crate) session: Session,
@@ -46,7 +46,7 @@ pub(crate) struct Places {
     trace: OnceLock<Option<Trace>>,
 }
 
-/// The names that a session has files for.
+/// The names that a swarm has files for.
 #[derive(Debug)]
 pub(crate) struct Listing {
     pub(crate) places: Places,
@@ -59,7 +59,7 @@ pub(crate) struct Listing {
 }
 
 impl Places {
-    /// The session's own directory alone. This touches no file.
+    /// The swarm's own directory alone. This touches no file.
     pub(crate) fn proper(session: &Session) -> Self {
         Self {
             session: session.clone(),
@@ -83,7 +83,7 @@ impl Places {
         [&self.proper].into_iter().chain(self.elsewhere.get(name).into_iter().flatten())
     }
 
-    /// The paths outside the session's own directory at which the worker may have a signal.
+    /// The paths outside the swarm's own directory at which the worker may have a signal.
     pub(crate) fn files_elsewhere(&self, name: &Name) -> impl Iterator<Item = PathBuf> {
         self.of(name).skip(1).flat_map(|place| signal_files(name).map(|file| place.dir.join(file)))
     }
@@ -136,7 +136,7 @@ impl Places {
 }
 
 impl Listing {
-    /// Lists the session, and reads no file.
+    /// Lists the swarm, and reads no file.
     pub(crate) fn of(session: &Session, warnings: &mut Vec<Warning>) -> Result<Self, Error> {
         let dir = session.signals_dir();
         let failed = |cause| state_file::Error::io("list", dir, cause);

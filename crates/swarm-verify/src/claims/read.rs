@@ -104,7 +104,7 @@ fn read(places: &Places, place: &Arc<Place>, name: &Name, is_fail_file: bool) ->
                 && places.session.has_launched(name) =>
         {
             claim.error =
-                Some("its signal is empty, as after a power loss or on a full disk".into());
+                Some("its signal file is empty, as after a power loss or on a full disk".into());
         }
         Ok(fields) => fill_in(&mut claim, &fields, places),
         Err(cause) if is_fail_file => {

@@ -1,7 +1,7 @@
-//! Removing old sessions.
+//! Removing old swarms.
 //!
-//! A session is first renamed, and only then taken apart. So a `clean` that is killed leaves no
-//! half of a session to be judged, and the next one finishes the removal.
+//! A swarm is first renamed, and only then taken apart. So a `clean` that is killed leaves no
+//! half of a swarm to be judged, and the next one finishes the removal.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -23,21 +23,21 @@ const REMOVAL_PREFIX: &str = ".sidewire-removing.";
 /// What [`Sessions::clean`] did.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Cleaned {
-    /// The directories of the sessions that were removed.
+    /// The directories of the swarms that were removed.
     pub removed: Vec<String>,
-    /// Old sessions that were kept, and why.
+    /// Old swarms that were kept, and why.
     pub warnings: Vec<Warning>,
     /// What could not be read or removed.
     pub errors: Vec<Warning>,
 }
 
 impl Sessions {
-    /// Removes each session in which nothing has changed for `older_than`, and nothing runs.
+    /// Removes each swarm in which nothing has changed for `older_than`, and nothing runs.
     ///
-    /// It leaves other worktrees alone, except that one with no sessions folder uses the main one's.
+    /// It leaves other worktrees alone, except that one with no swarms folder uses the main one's.
     ///
-    /// It removes nothing outside a session: no output that is elsewhere, and nothing that a link
-    /// points to. A session that holds a git checkout or a mount is kept.
+    /// It removes nothing outside a swarm: no output that is elsewhere, and nothing that a link
+    /// points to. A swarm that holds a git checkout or a mount is kept.
     pub fn clean(&self, older_than: Duration, now: SystemTime) -> Cleaned {
         clean(self, older_than, now, Mode::Remove)
     }
@@ -96,7 +96,7 @@ fn clean(sessions: &Sessions, older_than: Duration, now: SystemTime, mode: Mode)
     cleaned
 }
 
-/// Looks at everything in a session, nested sessions included. No link is followed.
+/// Looks at everything in a swarm, nested swarms included. No link is followed.
 fn examine(dir: &Path, changed_before: Option<SystemTime>) -> Result<Finding, Error> {
     let unreadable = |cause: walkdir::Error| FileError::io("read", dir, cause);
     let parent = dir.parent().unwrap_or(dir);

@@ -1,4 +1,4 @@
-//! The sessions of a project.
+//! The swarms of a project.
 
 mod clean;
 
@@ -12,10 +12,10 @@ use state_file::{Env, list_dir, probe};
 pub use self::clean::Cleaned;
 use crate::{Counts, Criteria, Session, Warning};
 
-/// Where orchestrators keep their sessions, within a project.
+/// Where orchestrators keep their swarms, within a project.
 const PARENTS: [&str; 2] = ["tmp/swarm", "tmp/mux"];
 
-/// The sessions in `tmp/swarm` and `tmp/mux`, of the working directory and of the top of every
+/// The swarms in `tmp/swarm` and `tmp/mux`, of the working directory and of the top of every
 /// worktree of its repository.
 #[derive(Clone, Debug)]
 pub struct Sessions {
@@ -35,7 +35,7 @@ pub struct SessionList {
     pub warnings: Vec<Warning>,
 }
 
-/// One session in a list.
+/// One swarm in a list.
 #[derive(Clone, Debug, Serialize)]
 pub struct Listed {
     /// Its directory, as it would be typed in the working directory.
@@ -54,7 +54,7 @@ impl Sessions {
         let (top, here) = (repo.worktree(), repo.working_dir());
         let mut parents = Vec::new();
         for parent in PARENTS {
-            // No session is made from here, so in an outage the nearer folder will do.
+            // No swarm is made from here, so in an outage the nearer folder will do.
             let base = |own: &Path| repo.store_base(parent, own).unwrap_or_else(|_| own.to_owned());
             let shared = base(top);
             // The folder of the main worktree that corresponds to ours, if we use that worktree's.
@@ -72,15 +72,15 @@ impl Sessions {
         }
     }
 
-    /// Each session once, and an error for each folder that cannot be searched.
+    /// Each swarm once, and an error for each folder that cannot be searched.
     pub fn find(&self) -> Vec<Result<Session, state_file::Error>> {
         self.find_with(&self.worktrees)
     }
 
-    /// Our own sessions, and those at the top of `worktrees`.
+    /// Our own swarms, and those at the top of `worktrees`.
     fn find_with(&self, worktrees: &[PathBuf]) -> Vec<Result<Session, state_file::Error>> {
         let ours = self.parents.iter().map(|parent| (parent.clone(), &self.working_dir));
-        // Another worktree's session is judged as it would be there, and not by our files.
+        // Another worktree's swarm is judged as it would be there, and not by our files.
         let theirs = worktrees.iter().flat_map(|top| PARENTS.map(|parent| (top.join(parent), top)));
         let mut sessions = Vec::new();
         let mut errors = Vec::new();
@@ -103,7 +103,7 @@ impl Sessions {
         sessions.into_iter().map(Ok).chain(errors).collect()
     }
 
-    /// The counts of each session. One that cannot be read is a warning.
+    /// The counts of each swarm. One that cannot be read is a warning.
     pub fn list(&self, now: SystemTime) -> SessionList {
         let mut list = SessionList::default();
         for session in self.find() {

@@ -34,7 +34,7 @@ impl Outcome {
             return failure;
         }
         let says_success = fields.iter().any(|(key, value)| says_success(key, value));
-        // With no word of success, the file's name is the only claim. That will do only as long as
+        // With no word of success, only the file's name says so. That will do only as long as
         // the file says nothing that we do not understand.
         let doubt = fields.iter().find(|&(key, value)| {
             contradicts_success(key, value) || !says_success && !is_among(key, &STANDARD_KEYS)
@@ -49,7 +49,7 @@ impl Outcome {
                 } else {
                     "gives no status"
                 };
-                Self::Unclear(format!("its signal {fault}: it says \"{line}\""))
+                Self::Unclear(format!("its signal file {fault}: it says \"{line}\""))
             }
         }
     }

@@ -11,7 +11,7 @@ use crate::{Error, Fields, Signal};
 /// What the process that ran a worker knows, and the worker's own word could not show.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct RunFacts {
-    /// Where the command ran, as a path from the session. The output is there or nowhere.
+    /// Where the command ran, as a path from the swarm. The output is there or nowhere.
     pub(crate) dir: Option<PathBuf>,
     /// The output, if its path is not UTF-8 and so cannot be the signal's `path`.
     pub(crate) exact_path: Option<PathBuf>,

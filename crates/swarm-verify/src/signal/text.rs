@@ -17,7 +17,7 @@ pub struct Signal {
     pub size: Option<u64>,
     /// What went wrong.
     pub error: Option<String>,
-    /// The trace that it is part of, if not the one in the session's `.trace` file.
+    /// The trace that it is part of, if not the one in the swarm's `.trace` file.
     pub trace_id: Option<String>,
     /// The version of the output.
     pub version: Option<String>,

@@ -21,7 +21,7 @@ pub struct Written {
     pub warnings: Vec<Warning>,
 }
 
-/// The id of the run that a session is now used for, from its `.trace` file.
+/// The id of the run that a swarm is now used for, from its `.trace` file.
 #[derive(Debug)]
 pub(crate) struct Trace {
     pub(crate) id: String,

@@ -14,6 +14,6 @@ pub struct Criteria {
     pub allow_empty: bool,
     /// An output that was there before the worker ran, and that it left alone, is fine.
     pub allow_unchanged: bool,
-    /// Outputs are not looked at, for a session from which they have been moved.
+    /// Outputs are not looked at, for a swarm from which they have been moved.
     pub trust: bool,
 }

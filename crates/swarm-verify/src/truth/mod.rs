@@ -1,6 +1,6 @@
-//! What is true of the workers: claims checked against the disk and against live processes.
+//! What is true of the workers: what they say, compared with the disk and with live processes.
 //!
-//! `verify` is the one function that judges a claim. A `Survey` applies it to a whole session,
+//! `verify` is the one function that judges a claim. A `Survey` applies it to a whole swarm,
 //! and [`Status`] and [`Summary`] are two ways to show the result.
 
 mod criteria;

@@ -7,14 +7,14 @@ use super::problems::{Problem, group, list_names};
 use super::{State, Worker};
 use crate::Warning;
 
-/// What is true of a session.
+/// What is true of a swarm.
 #[derive(Clone, Debug, Serialize)]
 pub struct Status {
     /// Whether there is a worker, all are done, and there are as many as expected.
     pub complete: bool,
     /// How many are in each state.
     pub counts: Counts,
-    /// How many workers short of [the expected number](crate::Criteria::expected) the session is.
+    /// How many workers short of [the expected number](crate::Criteria::expected) the swarm is.
     pub shortfall: usize,
     /// How many other workers have a signal, and play no part.
     pub ignored: usize,
@@ -54,13 +54,13 @@ impl Status {
         let Self { counts, shortfall, ignored, .. } = self;
         let verdict = match shortfall {
             _ if self.complete => format!("complete: {counts}"),
-            0 if self.workers.is_empty() => "incomplete: no workers (is this the session?)".into(),
+            0 if self.workers.is_empty() => "incomplete: no workers (is this the swarm?)".into(),
             0 => format!("incomplete: {counts}"),
             _ => format!("incomplete: {counts}, {shortfall} more expected"),
         };
         match ignored {
             0 => verdict,
-            _ => format!("{verdict} (not awaited: {ignored} more with a signal)"),
+            _ => format!("{verdict} (not awaited: {ignored} more with a signal file)"),
         }
     }
 

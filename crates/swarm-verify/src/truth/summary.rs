@@ -1,4 +1,4 @@
-//! A session's workers, in the forms that agentic-config's `verify.py` and `check-signals.py` print.
+//! A swarm's workers, in the forms that agentic-config's `verify.py` and `check-signals.py` print.
 
 use std::fmt;
 
@@ -8,7 +8,7 @@ use state_file::{Name, printable};
 use super::{Counts, State, Worker};
 use crate::Warning;
 
-/// Every worker of a session. It displays and serialises as `swarm-verify summary` prints it.
+/// Every worker of a swarm. It displays and serialises as `swarm-verify summary` prints it.
 #[derive(Debug, Default)]
 pub struct Summary {
     /// In order of file name.

@@ -1,4 +1,4 @@
-//! One full look at a session.
+//! One full look at a swarm.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
@@ -11,11 +11,11 @@ use crate::claims::{Listing, Places, read_claim};
 use crate::file_names::Files;
 use crate::{Error, Session, Warning, roster};
 
-/// The state of each worker in a session, or of those that were asked for by name.
+/// The state of each worker in a swarm, or of those that were asked for by name.
 pub(crate) struct Survey {
     /// In order of name.
     workers: Vec<Worker>,
-    /// What is amiss with the session. Each worker has its own warnings.
+    /// What is amiss with the swarm. Each worker has its own warnings.
     warnings: Vec<Warning>,
     /// How many workers have a signal, and were not asked for.
     unasked: usize,
@@ -54,7 +54,7 @@ impl Session {
     ///
     /// # Errors
     ///
-    /// As `status`, or [`Error::NoSignals`] if this is no session.
+    /// As `status`, or [`Error::NoSignals`] if this is no swarm.
     pub fn summary(&self, criteria: &Criteria) -> Result<Summary, Error> {
         let Survey { mut workers, warnings, .. } = Survey::of(self, criteria)?;
         if workers.is_empty() && !self.signals_dir().exists() {
@@ -101,7 +101,7 @@ impl Survey {
     }
 
     /// Whether a worker plays a part in the outcome. One that nobody waits for cannot stand in for
-    /// one that is absent, but its failure is still the session's.
+    /// one that is absent, but its failure is still the swarm's.
     pub(crate) fn is_counted(&self, worker: &Worker) -> bool {
         worker.state.is_bad() || self.awaited.is_empty() || self.awaited.contains(&worker.name)
     }
@@ -124,7 +124,7 @@ fn misnamed_worker(file: &Path, why: &str) -> Result<Worker, Error> {
     Ok(Worker::new(name).with_state(State::Invalid, reason, "rename or remove that file"))
 }
 
-/// Adds each worker's warnings, and one for each output that two of them claim.
+/// Adds each worker's warnings, and one for each output that two of them name.
 fn with_warnings_of(workers: &mut [Worker], mut warnings: Vec<Warning>) -> Vec<Warning> {
     workers.iter_mut().for_each(|worker| warnings.append(&mut worker.warnings));
     let mut first_workers = HashMap::new();
@@ -132,7 +132,7 @@ fn with_warnings_of(workers: &mut [Worker], mut warnings: Vec<Warning>) -> Vec<W
         let Some((id, path)) = worker.output_id.zip(worker.path.as_ref()) else { continue };
         let first = *first_workers.entry(id).or_insert(&worker.name);
         if *first != worker.name {
-            let cause = format!("both {first} and {} claim it", worker.name);
+            let cause = format!("both {first} and {} name it", worker.name);
             warnings.push(Warning::about(path.as_ref(), cause));
         }
     }

@@ -44,7 +44,9 @@ pub(crate) fn observe(places: &Places, name: &Name, criteria: &Criteria) -> Resu
             dead(name, &holder)
         }
         (_, Some(claim)) => verify(places, claim, criteria),
-        (None, None) => Worker::new(name.clone()).with_state(State::Missing, "no signal", AWAIT),
+        (None, None) => {
+            Worker::new(name.clone()).with_state(State::Missing, "no signal file", AWAIT)
+        }
     })
 }
 
@@ -52,7 +54,11 @@ pub(crate) fn observe(places: &Places, name: &Name, criteria: &Criteria) -> Resu
 pub(crate) fn verify(places: &Places, mut claim: Claim, criteria: &Criteria) -> Worker {
     let mut worker = Worker::new(claim.name.clone());
     if claim.is_of_another_trace {
-        return worker.with_state(State::Missing, "its signal is of another run's trace", AWAIT);
+        return worker.with_state(
+            State::Missing,
+            "its signal file is of another run's trace",
+            AWAIT,
+        );
     }
     worker.path = claim.output.clone();
     worker.since = Some(claim.modified);
@@ -86,7 +92,7 @@ fn running(name: &Name, holder: Option<&SlotHolder>) -> Worker {
 fn dead(name: &Name, holder: &SlotHolder) -> Worker {
     let worker = supervised_by(name, Some(holder));
     let place = holder.elsewhere().map(|place| format!(" {place}")).unwrap_or_default();
-    let reason = format!("its run{place} was killed before it could signal");
+    let reason = format!("its run{place} was killed before it could write its signal file");
     match holder.local_group() {
         Some(id) => {
             let reason = format!("{reason}; process group {id} may survive");
@@ -115,13 +121,13 @@ pub(crate) fn is_unchecked(claim: &Claim, killed: &SlotHolder) -> bool {
         && killed.note::<Note>().is_some_and(|note| note.has_check)
 }
 
-/// A run sets the session's own signals aside before it starts its command, and moves no others.
+/// A run sets the swarm's own signals aside before it starts its command, and moves no others.
 fn is_of_earlier_attempt(claim: &Claim, killed: &SlotHolder) -> bool {
     let could_remain = !killed.has_started() || claim.place.rank != Rank::Proper;
     could_remain && claim.modified <= killed.since()
 }
 
-/// Why a claim of success is invalid, and the remedy. Notes what it finds in `worker`.
+/// Why a signal that says success is invalid, and the remedy. Notes what it finds in `worker`.
 fn output_fault(
     places: &Places,
     worker: &mut Worker,
@@ -131,7 +137,7 @@ fn output_fault(
     let Some(path) = claim.output() else {
         return fault_without_output(worker, claim, criteria);
     };
-    let fault = |what: &str, remedy| Some((format!("claims {path}, {what}"), remedy));
+    let fault = |what: &str, remedy| Some((format!("names {path}, {what}"), remedy));
     let run = claim.run.as_deref();
     let stale = run.and_then(|run| run.stale);
     if criteria.strict && claim.stated_size.is_none() {
@@ -172,8 +178,8 @@ fn output_fault(
         }
         Some(Stale::Earlier) | None => {}
     }
-    if let Some(claimed) = claim.stated_size.filter(|claimed| *claimed != size) {
-        return Some((format!("claims {claimed} bytes, {path} has {size}"), RESIGNAL));
+    if let Some(stated) = claim.stated_size.filter(|stated| *stated != size) {
+        return Some((format!("says {stated} bytes, {path} has {size}"), RESIGNAL));
     }
 
     if claim.stated_size.is_none() {
@@ -182,7 +188,7 @@ fn output_fault(
     }
     if run.is_none() && claim.workdir.is_none() && places.outputs.is_in_other_worktree(path) {
         let cause =
-            "it was found in this worktree and not the session's, where the verdict may differ";
+            "it was found in this worktree and not the swarm's, where the verdict may differ";
         worker.warnings.push(Warning::about(path.as_ref(), cause));
     }
     None
@@ -200,7 +206,7 @@ fn fault_without_output(
         return None;
     }
     if criteria.strict || claim.may_name_output && !criteria.trust {
-        return Some(("claims success, and gives no path".to_owned(), RESIGNAL));
+        return Some(("says that it succeeded, and gives no path".to_owned(), RESIGNAL));
     }
     let cause = "it names no output, so it cannot be verified";
     worker.warnings.push(Warning::about(&claim.file(), cause));

@@ -10,11 +10,11 @@ use crate::Warning;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
-    /// It claims success, and the disk agrees.
+    /// It says that it succeeded, and the disk agrees.
     Done,
     /// It says that it failed.
     Failed,
-    /// It claims success and the disk disagrees, or its signal is unclear.
+    /// It says that it succeeded and the disk disagrees, or its signal is unclear.
     Invalid,
     /// Its `run` vanished without a signal.
     Dead,
@@ -31,7 +31,7 @@ pub struct Worker {
     pub name: Name,
     /// What is true of it.
     pub state: State,
-    /// The output that it claims.
+    /// The output that it names.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
     /// The real size of that.

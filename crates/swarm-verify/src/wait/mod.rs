@@ -1,4 +1,4 @@
-//! Waiting for a session's workers: by file events, with a slow rescan behind them.
+//! Waiting for a swarm's workers: by file events, with a slow rescan behind them.
 
 mod tally;
 
@@ -20,7 +20,7 @@ use crate::{Counts, Criteria, Error, Session, Status, roster};
 const PROBE_EVERY: Duration = Duration::from_millis(500);
 
 /// The pause after a rescan is this many times as long as the rescan took, up to a minute. That
-/// keeps an idle wait under 1% of a core in a large session.
+/// keeps an idle wait under 1% of a core in a large swarm.
 const RESCAN_AFTER_COSTS: u32 = 300;
 
 /// When a wait ends, besides when all workers have.
@@ -39,7 +39,7 @@ pub struct Patience {
 pub struct Waited {
     /// Whether time ran out first.
     pub timed_out: bool,
-    /// A full look at the session, taken at the end.
+    /// A full look at the swarm, taken at the end.
     pub status: Status,
 }
 
@@ -59,7 +59,7 @@ impl Patience {
 }
 
 impl Session {
-    /// Blocks until no worker that `criteria` selects is running or missing. The session need not
+    /// Blocks until no worker that `criteria` selects is running or missing. The swarm need not
     /// exist yet. `progress` is called whenever the counts may have changed.
     ///
     /// # Errors

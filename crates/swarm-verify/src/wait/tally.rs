@@ -24,7 +24,7 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    /// Starts again from a full look at the session.
+    /// Starts again from a full look at the swarm.
     pub(super) fn reset(&mut self, workers: &[Worker]) {
         let unfinished = std::mem::take(&mut self.unfinished);
         *self = Self { unfinished, trusts_file_times: self.trusts_file_times, ..Self::default() };

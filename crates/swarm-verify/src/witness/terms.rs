@@ -35,7 +35,7 @@ pub struct Terms {
 /// How a worker is started.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Launch {
-    /// By itself. The whole session is searched for a signal that its command has misplaced.
+    /// By itself. The whole swarm is searched for a signal that its command has misplaced.
     Alone,
     /// As one of many. A search would be too slow, so only the two likely places are tried.
     InMap,
@@ -55,7 +55,7 @@ impl Witness {
         Self { terms, places: Places::proper(session), dir: OnceLock::new() }
     }
 
-    /// The session that it watches.
+    /// The swarm that it watches.
     pub fn session(&self) -> &Session {
         &self.places.session
     }
@@ -88,7 +88,7 @@ impl Witness {
         self.terms.check.as_ref().map(|line| Digest::of(line.as_bytes()).hex())
     }
 
-    /// Where the commands run, as a path from the session, which must exist by now.
+    /// Where the commands run, as a path from the swarm, which must exist by now.
     pub(super) fn dir_from_session(&self) -> &PathBuf {
         self.dir.get_or_init(|| relative_to_session(self.session(), &self.session().working_dir))
     }

@@ -26,7 +26,7 @@ pub struct Watch<'a> {
     baseline: Option<Baseline>,
     /// Where the present attempt's stdout goes, if that is to be the output.
     staged: Option<Staged>,
-    /// The stamps that its signals outside the session's own directory had before that attempt.
+    /// The stamps that its signals outside the swarm's own directory had before that attempt.
     signals_before: Vec<String>,
     finding: Option<Finding>,
 }
@@ -54,8 +54,8 @@ pub struct InputSeen {
 /// Something about the present attempt that decides how its failure is signalled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Finding {
-    /// It exited 0, but its output is absent, empty or not its own. That is signalled as the
-    /// success that it claims to be, and shows as `invalid`.
+    /// It exited 0, but its output is absent, empty or not its own. That is signalled as a
+    /// success, and shows as `invalid`.
     NoOutput,
     /// The command has signalled its failure itself, and that signal stands.
     SignalledFailure,
@@ -68,7 +68,7 @@ impl Witness {
             witness: self,
             name,
             expected,
-            // Read now, as the session may be another run's by the time that this worker ends.
+            // Read now, as the swarm may be another run's by the time that this worker ends.
             trace_id: self.places.trace().map(|trace| trace.id.clone()),
             baseline: None,
             staged: None,
@@ -83,7 +83,7 @@ impl Watch<'_> {
     ///
     /// # Errors
     ///
-    /// If the output or the session cannot be used.
+    /// If the output or the swarm cannot be used.
     pub fn begin_attempt(&mut self, hold: &mut Hold) -> Result<(), Error> {
         self.staged = None;
         self.finding = None;
@@ -181,7 +181,7 @@ impl Watch<'_> {
     ///
     /// # Errors
     ///
-    /// If the slot was lost, or the session cannot be written.
+    /// If the slot was lost, or the swarm cannot be written.
     pub fn signal(
         mut self,
         hold: &Hold,

@@ -22,7 +22,7 @@ fn a_claim_is_checked_against_the_disk() {
     let other = scratch.states(&criteria(|c| (c.strict, c.allow_empty) = (true, true)));
     assert_eq!(other, "a=done b=invalid c=invalid d=done e=done f=invalid g=invalid");
     let warnings = scratch.session.status(&Criteria::default()).unwrap().warnings;
-    assert!(warnings.iter().any(|w| w.to_string() == "above.md: both a and b claim it"));
+    assert!(warnings.iter().any(|w| w.to_string() == "above.md: both a and b name it"));
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn what_is_no_plain_success_is_invalid() {
         TIMEOUT: after 10m|Task status: FAILED|Tests failed: 3|échec|errors: [1]";
     assert_endings_are(State::Invalid, endings);
     let reason = worker("path: o\nstatus: in_progress\n").reason.unwrap();
-    assert_eq!(reason, "its signal is no plain success: it says \"status: in_progress\"");
+    assert_eq!(reason, "its signal file is no plain success: it says \"status: in_progress\"");
 }
 
 #[test]
