@@ -9,7 +9,7 @@ pub struct Finished {
     pub ending: Ending,
     /// Its output, under [`Run::capture_stdout`](crate::Run::capture_stdout).
     pub stdout: Vec<u8>,
-    /// The end of its stderr, under [`Run::keep_stderr`](crate::Run::keep_stderr).
+    /// The end of its stderr, under [`Run::capture_stderr`](crate::Run::capture_stderr).
     pub stderr_tail: Vec<u8>,
     /// The last signal that asked the caller to stop meanwhile.
     pub interrupt: Option<Interrupt>,

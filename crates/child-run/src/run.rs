@@ -1,5 +1,5 @@
 use std::io::{self, IsTerminal};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{BorrowedFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::{PoisonError, RwLock};
@@ -20,7 +20,6 @@ pub struct Run<'a> {
     command: Command,
     inherited: Vec<BorrowedFd<'a>>,
     is_stdin_set: bool,
-    keeps_stderr_visible: bool,
     settings: Settings<'a>,
 }
 
@@ -45,13 +44,7 @@ pub(crate) struct Settings<'a> {
 impl<'a> Run<'a> {
     /// Prepares to run `command`.
     pub fn new(command: Command) -> Self {
-        Self {
-            command,
-            inherited: Vec::new(),
-            is_stdin_set: false,
-            keeps_stderr_visible: false,
-            settings: Settings::default(),
-        }
+        Self { command, inherited: Vec::new(), is_stdin_set: false, settings: Settings::default() }
     }
 
     /// Gives the program a process group of its own, so that signals reach all that it starts.
@@ -140,17 +133,11 @@ impl<'a> Run<'a> {
         self
     }
 
-    /// Keeps the last `bytes` of its stderr, all of which still passes through to ours.
-    pub fn keep_stderr(mut self, bytes: usize) -> Self {
-        self.keeps_stderr_visible = true;
+    /// Keeps the last `bytes` of its stderr.
+    pub fn capture_stderr(mut self, bytes: usize) -> Self {
         self.command.stderr(Stdio::piped());
         self.settings.stderr_tail = bytes;
         self
-    }
-
-    /// Keeps the last `bytes` of its stderr, and passes none of it through.
-    pub fn capture_stderr(self, bytes: usize) -> Self {
-        Self { keeps_stderr_visible: false, ..self.keep_stderr(bytes) }
     }
 
     /// Reads its stdout, and copies it to `destination`. A destination that nobody drains makes
@@ -199,9 +186,6 @@ impl<'a> Run<'a> {
         }
         if let Some(Input::Replay(replay)) = &mut self.settings.input {
             self.command.stdin(replay.rewind()?);
-        }
-        if self.keeps_stderr_visible && self.settings.stderr_to.is_none() {
-            self.settings.stderr_to = io::stderr().as_fd().try_clone_to_owned().ok();
         }
         if self.inherited.is_empty() {
             let _shared = SPAWNING.read().unwrap_or_else(PoisonError::into_inner);

@@ -152,19 +152,10 @@ impl Process {
             // The system does not give out a pid while a group still has it as its id.
             Some(leader) if self.was_replaced_by(&leader) => Life::Dead,
             Some(leader) if !leader.is_zombie() && self.start.is_some() => Life::Alive,
-            _ if self.group_members().is_some_and(|members| members.is_empty()) => Life::Dead,
+            _ if Self::members_of(self.pid).is_some_and(|members| members.is_empty()) => Life::Dead,
             Some(_) if self.start.is_some() => Life::Alive,
             _ => Life::Unknown,
         }
-    }
-
-    /// The running processes whose group id is this pid; `None` if they cannot be listed from here.
-    /// See [`group_life`](Self::group_life) for whose group that is.
-    pub fn group_members(&self) -> Option<Vec<Self>> {
-        if !self.is_here() {
-            return None;
-        }
-        Self::members_of(self.pid)
     }
 
     /// The running processes that its terminal gives input to, oldest first; `None` if it has no
@@ -193,6 +184,7 @@ impl Process {
         Self { pid, start: info.map(|found| found.start), origin: Origin::here(), seen_at: None }
     }
 
+    /// The running processes of a group, oldest first; `None` if they cannot be listed.
     fn members_of(group: u32) -> Option<Vec<Self>> {
         let is_member = |found: &ProcessInfo| found.group == group && !found.is_zombie();
         let mut members: Vec<_> =

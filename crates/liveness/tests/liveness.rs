@@ -51,7 +51,6 @@ fn a_group_is_only_proved_while_its_leader_holds_the_id() {
     assert_eq!(leader.group_life(), Life::Alive);
     child.wait().unwrap();
     assert_eq!(leader.group_life(), Life::Unknown);
-    assert_eq!(leader.group_members().unwrap().len(), 1);
 }
 
 #[test]

@@ -25,11 +25,9 @@ pub enum Error {
 impl Error {
     /// Whether this is a timeout or a failure.
     pub fn kind(&self) -> ErrorKind {
-        if self.is_timeout() { ErrorKind::Timeout } else { ErrorKind::Failure }
-    }
-
-    /// Whether a wait for a lock ran out.
-    pub fn is_timeout(&self) -> bool {
-        matches!(self, Self::Lock(cause) if cause.is_timeout())
+        match self {
+            Self::Lock(cause) if cause.is_timeout() => ErrorKind::Timeout,
+            _ => ErrorKind::Failure,
+        }
     }
 }

@@ -24,7 +24,7 @@
 //!
 //! - `mirror` (default): each signal is also written to interband. Status lines look there first,
 //!   so without it an older mirror hides your signals.
-//! - `watch`: `Tail::wait` and `Tail::wait_until` block until there are new signals.
+//! - `watch`: `Tail::wait` blocks until there are new signals.
 //!
 //! # Guarantees
 //!

@@ -18,7 +18,6 @@ use crate::placeholders::{Placeholders, path_key};
 #[must_use]
 pub struct Tmp {
     dir: PathBuf,
-    working_dir: Option<PathBuf>,
     placeholders: Placeholders,
     pub(crate) clock: Clock,
 }
@@ -26,8 +25,7 @@ pub struct Tmp {
 impl Tmp {
     /// Keeps guards in `dir`.
     pub fn at(dir: impl Into<PathBuf>) -> Self {
-        let placeholders = Placeholders::default();
-        Self { dir: dir.into(), working_dir: None, placeholders, clock: Clock::System }
+        Self { dir: dir.into(), placeholders: Placeholders::default(), clock: Clock::System }
     }
 
     /// Keeps guards in `$SIDEWIRE_TMP`, else `/tmp`. Shell hooks ignore `TMPDIR`, so this does too.
@@ -55,12 +53,6 @@ impl Tmp {
         self
     }
 
-    /// Starts a name such as `./x` at this directory, in place of the process's.
-    pub fn with_working_dir(mut self, dir: impl Into<PathBuf>) -> Self {
-        self.working_dir = Some(dir.into());
-        self
-    }
-
     /// Judges the age of files by this clock in place of the system's, which still stamps them.
     pub fn with_clock(mut self, clock: fn() -> SystemTime) -> Self {
         self.clock = Clock::Given(clock);
@@ -85,7 +77,7 @@ impl Tmp {
     /// directory, or in any that everyone may write to.
     pub fn is_exposed(&self, path: &Path) -> bool {
         let parent = path.parent().filter(|dir| !dir.as_os_str().is_empty());
-        let Ok(parent) = self.resolve(parent.unwrap_or(Path::new("."))).metadata() else {
+        let Ok(parent) = parent.unwrap_or(Path::new(".")).metadata() else {
             return false;
         };
         let is_open_to_all = parent.mode() & 0o002 != 0;
@@ -100,7 +92,7 @@ impl Tmp {
         let (base, below) = match trimmed.rfind('/') {
             Some(slash) if is_path => {
                 let (base, last) = trimmed.split_at(slash + 1);
-                (self.resolve(Path::new(base)), last)
+                (PathBuf::from(base), last)
             }
             _ => (self.dir.clone(), trimmed),
         };
@@ -113,12 +105,5 @@ impl Tmp {
         let mut place = Place::new(base, &parts, self.clock);
         place.is_outside = is_outside;
         Ok(place)
-    }
-
-    fn resolve(&self, path: &Path) -> PathBuf {
-        match &self.working_dir {
-            Some(dir) => dir.join(path),
-            None => path.to_owned(),
-        }
     }
 }

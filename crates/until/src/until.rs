@@ -58,11 +58,6 @@ impl Until {
         Self { deadline: both.map(|(ours, other)| ours.max(other)), cancel: self.cancel.clone() }
     }
 
-    /// The deadline, if there is one.
-    pub fn deadline(&self) -> Option<Instant> {
-        self.deadline
-    }
-
     /// The time to the deadline, which is [`Duration::MAX`] if there is none.
     pub fn remaining(&self) -> Duration {
         self.deadline.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now()))

@@ -72,22 +72,13 @@ pub struct Drift {
 impl Step {
     /// A step with no plan and no decision.
     pub fn new(bead: impl Into<String>, phase: impl Into<String>, name: impl Into<String>) -> Self {
-        let (bead, phase, name) = (bead.into(), phase.into(), name.into());
-        Self { bead, phase, name, plan: None, decision: None }
-    }
-
-    /// Sets the plan.
-    #[must_use]
-    pub fn plan(mut self, path: impl Into<Option<String>>) -> Self {
-        self.plan = path.into();
-        self
-    }
-
-    /// Sets a decision to remember.
-    #[must_use]
-    pub fn decision(mut self, text: impl Into<Option<String>>) -> Self {
-        self.decision = text.into();
-        self
+        Self {
+            bead: bead.into(),
+            phase: phase.into(),
+            name: name.into(),
+            plan: None,
+            decision: None,
+        }
     }
 }
 

@@ -74,8 +74,8 @@ impl Run for Checkpoint {
 
 impl Run for Write {
     fn run(self, cx: &mut Context) -> Outcome {
-        let step =
-            Step::new(self.bead, self.phase, self.step).plan(self.plan).decision(self.decision);
+        let Self { bead, phase, step: name, plan, decision, .. } = self;
+        let step = Step { bead, phase, name, plan, decision };
         let checkpoint = open(cx)?.record_step(&step, SystemTime::now())?;
         if cx.json {
             cx.out.json(&checkpoint);

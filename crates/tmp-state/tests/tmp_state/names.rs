@@ -119,10 +119,9 @@ fn a_session_id_in_a_pattern_is_no_wildcard() {
 }
 
 #[test]
-fn a_session_id_is_spelled_as_the_command_spells_it_and_a_path_starts_where_it_is_told() {
-    let tmp = Tmp::at("/t").with_session("a:b".parse().unwrap()).with_working_dir("/w");
+fn a_session_id_is_spelled_as_the_command_spells_it() {
+    let tmp = Tmp::at("/t").with_session("a:b".parse().unwrap());
     assert_eq!(tmp.mutex("s-{session}").unwrap().path(), Path::new("/t/s-a_b"));
-    assert_eq!(tmp.mutex("./x").unwrap().path(), Path::new("/w/x"));
 }
 
 proptest! {

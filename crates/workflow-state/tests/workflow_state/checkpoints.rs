@@ -9,7 +9,7 @@ const FILE: &str = "project/.clavain/checkpoint.json";
 
 fn step(name: &str, plan: Option<&str>, decision: Option<&str>) -> Step {
     let step = Step::new("iv-1", "executing", name);
-    step.plan(plan.map(String::from)).decision(decision.map(String::from))
+    Step { plan: plan.map(String::from), decision: decision.map(String::from), ..step }
 }
 
 #[test]
