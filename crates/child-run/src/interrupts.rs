@@ -32,7 +32,7 @@ pub struct Interrupt {
 impl Interrupt {
     /// The status that a shell reports for a process ended by this signal: 130 or 143.
     pub fn exit_code(self) -> u8 {
-        crate::Ending::Signalled(self.signal.as_raw()).exit_code()
+        128 | self.signal.as_raw() as u8
     }
 }
 

@@ -39,6 +39,7 @@ mod relay;
 mod replay;
 mod run;
 mod running;
+mod settings;
 
 pub use ending::{Ending, Finished};
 pub use error::Error;

@@ -4,7 +4,6 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use crate::pipes::Pipes;
-use crate::running::has_passed;
 
 /// The time between two [`Event::Tick`]s.
 pub(crate) const TICK: Duration = Duration::from_millis(200);
@@ -47,4 +46,9 @@ pub(crate) fn report(
 /// Returns whether the observer asks for the program to be stopped.
 pub(crate) fn tell(observer: &mut Observer<'_>, event: Event<'_>) -> bool {
     observer.as_mut().is_some_and(|observer| observer(event).is_break())
+}
+
+/// `None` is never.
+pub(crate) fn has_passed(time: Option<Instant>) -> bool {
+    time.is_some_and(|time| time <= Instant::now())
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use until::Cancel;
 
 use crate::pipes::Input;
+use crate::settings::Settings;
 use crate::{Error, Finished, Interrupts, Replay, Running};
 
 /// Held exclusively while a descriptor is open to inheritance, so that no other run's program gets it.
@@ -21,24 +22,6 @@ pub struct Run<'a> {
     inherited: Vec<BorrowedFd<'a>>,
     is_stdin_set: bool,
     settings: Settings<'a>,
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Settings<'a> {
-    pub(crate) own_group: bool,
-    pub(crate) time_limit: Option<Duration>,
-    pub(crate) cancel: Option<Cancel>,
-    pub(crate) interrupts: Option<&'a mut Interrupts>,
-    pub(crate) input: Option<Input<'a>>,
-    /// `None` if stdout is not collected.
-    pub(crate) stdout_limit: Option<usize>,
-    pub(crate) stderr_tail: usize,
-    pub(crate) stdout_to: Option<OwnedFd>,
-    pub(crate) stderr_to: Option<OwnedFd>,
-    /// How long either stream may stay open once the program has ended.
-    pub(crate) linger: Duration,
-    pub(crate) awaits_stdout_after_success: bool,
-    pub(crate) awaits_stdout_after_failure: bool,
 }
 
 impl<'a> Run<'a> {

@@ -9,10 +9,10 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
 use signal_hook::consts::{SIGTTIN, SIGTTOU};
 
-use crate::observer::{Event, Observer, TICK, report, tell};
+use crate::observer::{Event, Observer, TICK, has_passed, report, tell};
 use crate::pipes::{Pipes, WhenFull};
 use crate::relay::Relay;
-use crate::run::Settings;
+use crate::settings::Settings;
 use crate::{Ending, Error, Finished, Interrupt, Interrupts};
 
 /// The time between SIGTERM and SIGKILL when a program is stopped.
@@ -342,11 +342,6 @@ impl From<io::Error> for Abort {
     fn from(cause: io::Error) -> Self {
         Self::Wait(cause)
     }
-}
-
-/// `None` is never.
-pub(crate) fn has_passed(time: Option<Instant>) -> bool {
-    time.is_some_and(|time| time <= Instant::now())
 }
 
 fn earliest(a: Option<Instant>, b: Option<Instant>) -> Option<Instant> {

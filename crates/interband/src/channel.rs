@@ -1,63 +1,23 @@
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use state_file::{Name, file_safe, list_dir};
+use state_file::{Env, Name, list_dir};
 
 use crate::contract::Contract;
-use crate::{Envelope, Error, Message, Payload, Retention, Store};
+use crate::{Envelope, Error, Key, Message, Payload, Retention};
 
 /// A directory that holds the latest message for each key.
 #[derive(Clone, Debug)]
 pub struct Channel {
-    pub(crate) store: Store,
+    env: Env,
     namespace: Name,
     name: Name,
     dir: PathBuf,
 }
 
-/// What a message is about, such as a session, as it appears in the file's name.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Key(String);
-
-impl Key {
-    /// Turns each character outside `A-Z a-z 0-9 . _ -` into `_`.
-    ///
-    /// # Errors
-    ///
-    /// If the key is empty, over 200 bytes or not ASCII, since all such letters would look alike.
-    pub fn parse(raw: &str) -> Result<Self, Error> {
-        if !raw.is_ascii() {
-            return Err(Error::Key(state_file::shorten(raw, 60).into_owned()));
-        }
-        let key = file_safe(raw);
-        // With `.json` after them, dots alone are an ordinary name.
-        if !matches!(key.as_str(), "." | "..") {
-            Name::parse(key.as_str())?;
-        }
-        Ok(Self(key))
-    }
-
-    /// The key as text.
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    pub(crate) fn of_file(path: &Path) -> Option<Self> {
-        let stem = path.file_name()?.to_str()?.strip_suffix(".json")?;
-        Self::parse(stem).ok().filter(|key| key.0 == stem)
-    }
-}
-
-impl fmt::Display for Key {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
-    }
-}
-
 impl Channel {
-    pub(crate) fn new(store: Store, namespace: Name, name: Name) -> Self {
-        Self { dir: store.root().join(&namespace).join(&name), store, namespace, name }
+    pub(crate) fn new(root: &Path, env: &Env, namespace: Name, name: Name) -> Self {
+        Self { dir: root.join(&namespace).join(&name), env: env.clone(), namespace, name }
     }
 
     /// The tool that it belongs to.
@@ -87,7 +47,7 @@ impl Channel {
 
     /// How long, and how many, of its messages are kept.
     pub fn retention(&self) -> Retention {
-        Retention::of(self.namespace(), self.name(), &self.store.env)
+        Retention::of(self.namespace(), self.name(), &self.env)
     }
 
     /// An envelope of this channel's type, checked against its contract and the limits.
@@ -101,7 +61,7 @@ impl Channel {
         payload: Payload,
         now: SystemTime,
     ) -> Result<Envelope, Error> {
-        self.store.envelope(self.namespace(), self.kind(), session_id, payload, now)
+        Envelope::new(&self.env, self.namespace(), self.kind(), session_id, payload, now)
     }
 
     /// Replaces the message of a key.

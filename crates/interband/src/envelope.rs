@@ -3,7 +3,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use chrono::{DateTime, SecondsFormat, Utc};
-use state_file::{MAX_RECORD_BYTES, Reader, Writer};
+use state_file::{Env, MAX_RECORD_BYTES, Reader, Writer};
 
 use crate::contract::{Contract, Rule};
 use crate::{Error, Payload};
@@ -118,15 +118,17 @@ impl Envelope {
 
     /// Makes an envelope that [`Message::load`] is sure to accept.
     pub(crate) fn new(
-        version: &str,
-        (namespace, kind): (&str, &str),
+        env: &Env,
+        namespace: &str,
+        kind: &str,
         session_id: &str,
         payload: Payload,
         now: SystemTime,
     ) -> Result<Self, Error> {
+        let version = env.text("INTERBAND_PROTOCOL_VERSION").unwrap_or_else(|| "1.0.0".to_owned());
         if !version.starts_with("1.") {
             let wanted = "a version that starts with \"1.\" (see INTERBAND_PROTOCOL_VERSION)";
-            return Err(Error::field("version", Some(version), wanted));
+            return Err(Error::field("version", Some(&version), wanted));
         }
         let mut names = Payload::new();
         names.set("namespace", namespace).set("type", kind);
@@ -136,7 +138,7 @@ impl Envelope {
             contract.check_new(&payload)?;
         }
         let envelope = Self {
-            version: version.to_owned(),
+            version,
             namespace: namespace.to_owned(),
             kind: kind.to_owned(),
             session_id: session_id.to_owned(),

@@ -37,6 +37,7 @@ mod contract;
 mod envelope;
 mod error;
 mod field;
+mod key;
 mod payload;
 mod prune;
 mod retention;
@@ -44,10 +45,11 @@ mod store;
 #[cfg(feature = "watch")]
 mod watch;
 
-pub use channel::{Channel, Key};
+pub use channel::Channel;
 pub use envelope::{Envelope, Message, TEMP_PREFIX};
 pub use error::Error;
 pub use field::Field;
+pub use key::Key;
 pub use payload::Payload;
 pub use retention::Retention;
 pub use serde_json::Value;

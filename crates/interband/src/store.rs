@@ -9,7 +9,7 @@ use crate::{Channel, Envelope, Error, Message, Payload};
 #[derive(Clone, Debug)]
 pub struct Store {
     root: PathBuf,
-    pub(crate) env: Env,
+    env: Env,
 }
 
 impl Store {
@@ -41,7 +41,7 @@ impl Store {
     ///
     /// If a name would lead out of the store.
     pub fn channel(&self, namespace: &str, name: &str) -> Result<Channel, Error> {
-        Ok(Channel::new(self.clone(), Name::parse(namespace)?, Name::parse(name)?))
+        Ok(Channel::new(&self.root, &self.env, Name::parse(namespace)?, Name::parse(name)?))
     }
 
     /// The channels that exist, sorted by namespace and name.
@@ -53,7 +53,7 @@ impl Store {
         let mut channels = Vec::new();
         for namespace in subdirectories(&self.root)? {
             for name in subdirectories(&self.root.join(&namespace))? {
-                channels.push(Channel::new(self.clone(), namespace.clone(), name));
+                channels.push(Channel::new(&self.root, &self.env, namespace.clone(), name));
             }
         }
         Ok(channels)
@@ -89,9 +89,7 @@ impl Store {
         payload: Payload,
         now: SystemTime,
     ) -> Result<Envelope, Error> {
-        let version = self.env.text("INTERBAND_PROTOCOL_VERSION");
-        let version = version.as_deref().unwrap_or("1.0.0");
-        Envelope::new(version, (namespace, kind), session_id, payload, now)
+        Envelope::new(&self.env, namespace, kind, session_id, payload, now)
     }
 }
 

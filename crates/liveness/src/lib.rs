@@ -34,6 +34,7 @@
 //! - **Power loss.** After a restart a lock is free, and a process recorded outside any container
 //!   is dead. One recorded inside a container is unknown.
 
+mod info;
 mod life;
 mod lock;
 mod origin;
@@ -43,9 +44,9 @@ mod process;
 mod system;
 mod table;
 
+pub use info::{Descriptor, ProcessInfo, ProcessState};
 pub use life::Life;
 pub use lock::LifeLock;
 pub use locks::{Error as LockError, Guard};
 pub use origin::host_name;
 pub use process::Process;
-pub use table::{Descriptor, ProcessInfo, ProcessState};

@@ -3,10 +3,12 @@ use std::time::Duration;
 
 use locks::{Guard, Lock, Until};
 use signal_schema::Signal;
-use state_file::{Line, LinesFromEnd, Name, Reader, Writer, decode};
+use state_file::{Env, Line, LinesFromEnd, Name, Reader, Writer, decode};
 
-use crate::origin::{Owner, link_of};
-use crate::{Error, Project};
+use crate::Error;
+#[cfg(feature = "mirror")]
+use crate::mirror;
+use crate::origin::{Origin, Owner, link_of};
 
 const WRITER: Writer = Writer::unsynced().create_parents(0o700);
 const LOCK_WAIT: Duration = Duration::from_secs(10);
@@ -17,8 +19,11 @@ pub(crate) const MAX_LINE_BYTES: usize = 64 << 10;
 /// One agent's signals.
 #[derive(Clone, Debug)]
 pub struct Log {
-    pub(crate) project: Project,
-    pub(crate) session_id: Option<String>,
+    /// Says where the mirror is.
+    #[cfg_attr(not(feature = "mirror"), expect(dead_code))]
+    env: Env,
+    origin: Option<Origin>,
+    session_id: Option<String>,
     name: Name,
     pub(crate) owner: Owner,
     path: PathBuf,
@@ -33,10 +38,10 @@ pub struct Emitted {
 }
 
 impl Log {
-    pub(crate) fn new(project: Project, name: Name) -> Self {
-        let path = project.dir().join(format!("{name}.jsonl"));
-        let owner = project.origin.as_ref().map_or(Owner::Unknown, |origin| origin.owner_of(&path));
-        Self { project, session_id: None, name, owner, path, rotate_at: 1 << 20 }
+    pub(crate) fn new(env: &Env, dir: &Path, origin: Option<Origin>, name: Name) -> Self {
+        let path = dir.join(format!("{name}.jsonl"));
+        let owner = origin.as_ref().map_or(Owner::Unknown, |origin| origin.owner_of(&path));
+        Self { env: env.clone(), origin, session_id: None, name, owner, path, rotate_at: 1 << 20 }
     }
 
     /// The size at which the log becomes `NAME.jsonl.1`, replacing the last one. The default is
@@ -71,13 +76,16 @@ impl Log {
     /// If the log cannot be locked or written. A failed mirror is [`Emitted::mirror_error`].
     pub fn emit(&self, signal: &Signal) -> Result<Emitted, Error> {
         let _lock = self.lock_with_room()?;
-        if let (Some(origin), Owner::Unknown) = (&self.project.origin, self.owner) {
+        if let (Some(origin), Owner::Unknown) = (&self.origin, self.owner) {
             // Without its mark the log is merely seen by a repository of the same name too.
             let _ = origin.mark(&self.path);
         }
         WRITER.append_line(&self.path, &signal.to_string())?;
         #[cfg(feature = "mirror")]
-        let mirror_error = self.mirror(signal).err().map(Error::Mirror);
+        let mirror_error =
+            mirror::write(&self.env, self.name(), self.session_id.as_deref(), signal)
+                .err()
+                .map(Error::Mirror);
         #[cfg(not(feature = "mirror"))]
         let mirror_error = None;
         Ok(Emitted { mirror_error })
@@ -116,7 +124,7 @@ impl Log {
             return Ok(());
         }
         #[cfg(feature = "mirror")]
-        self.remove_mirror().map_err(Error::Mirror)?;
+        mirror::remove(&self.env, self.name()).map_err(Error::Mirror)?;
         for file in [self.rotated(), self.path.clone(), link_of(&self.path)] {
             WRITER.remove(&file)?;
         }

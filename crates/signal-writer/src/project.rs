@@ -7,7 +7,7 @@ use rustix::fs::Access;
 use state_file::{Env, Name, list_dir};
 
 use crate::origin::{Origin, Owner};
-use crate::{Error, Log, Tail};
+use crate::{Error, Log};
 
 const SYSTEM_DIR: &str = "/var/run/intermute/signals";
 const AGENT_VARIABLE: &str = "INTERMUTE_AGENT_ID";
@@ -20,9 +20,8 @@ pub struct Project {
     dir: PathBuf,
     slug: Name,
     /// `None` if the slug was given outright. Whoever gives the same one then shares the logs.
-    pub(crate) origin: Option<Origin>,
-    #[cfg_attr(not(feature = "mirror"), expect(dead_code))]
-    pub(crate) env: Env,
+    origin: Option<Origin>,
+    env: Env,
 }
 
 impl Project {
@@ -64,19 +63,19 @@ impl Project {
         if !is_project || name.is_empty() {
             return Self::new(env, dir, NO_SLUG);
         }
-        let under = |slug: &str| -> Result<Self, Error> {
+        let with_slug = |slug: &str| -> Result<Self, Error> {
             let project = Self::new(env, &dir, slug)?;
             Ok(Self { origin: Some(Origin::new(&project.slug, repo.root())), ..project })
         };
         if repo.worktree() != repo.root()
             && !is_named
             && let Some(folder) = repo.worktree().file_name()
-            && let Ok(own) = under(&folder.to_string_lossy())
+            && let Ok(own) = with_slug(&folder.to_string_lossy())
             && own.agents().is_ok_and(|agents| !agents.is_empty())
         {
             return Ok(own);
         }
-        under(&name)
+        with_slug(&name)
     }
 
     /// The directory of the logs, which may not exist yet.
@@ -91,14 +90,17 @@ impl Project {
     ///
     /// If the agent's name could not be part of a file's.
     pub fn log(&self, agent: &str) -> Result<Log, Error> {
-        let (slug, agent) = (&self.slug, Name::parse(agent)?);
-        let mut log = Log::new(self.clone(), Name::parse(format!("{slug}-{agent}"))?);
+        let agent = Name::parse(agent)?;
+        let mut name = format!("{}-{agent}", self.slug);
         let mut serial = 1;
-        while log.owner == Owner::Another {
+        loop {
+            let log = Log::new(&self.env, &self.dir, self.origin.clone(), Name::parse(name)?);
+            if log.owner != Owner::Another {
+                return Ok(log);
+            }
             serial += 1;
-            log = Log::new(self.clone(), Name::parse(format!("{slug}@{serial}-{agent}"))?);
+            name = format!("{}@{serial}-{agent}", self.slug);
         }
-        Ok(log)
     }
 
     /// The agents that have a log, sorted.
@@ -113,11 +115,6 @@ impl Project {
         let files = list_dir(&self.dir)?;
         let agents = files.iter().filter_map(|file| self.agent_of(file.file_name().to_str()?));
         Ok(agents.collect::<BTreeSet<_>>().into_iter().collect())
-    }
-
-    /// A reader of all agents' signals, from the oldest that is kept.
-    pub fn tail(&self) -> Tail {
-        Tail::new(self.clone())
     }
 
     /// The agent whose log has this name, if it is one of this project's.

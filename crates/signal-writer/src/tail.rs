@@ -57,11 +57,12 @@ struct Position {
 /// The inode number, and the time of creation, since a new file often gets a removed one's number.
 type FileId = (u64, Option<SystemTime>);
 
-impl Tail {
-    pub(crate) fn new(project: Project) -> Self {
-        Self {
+impl Project {
+    /// A reader of all agents' signals, from the oldest that is kept.
+    pub fn tail(&self) -> Tail {
+        Tail {
             logs: Logs {
-                project,
+                project: self.clone(),
                 positions: BTreeMap::new(),
                 open_files: 0,
                 errors: BTreeMap::new(),
@@ -70,7 +71,9 @@ impl Tail {
             watcher: dir_watch::Watcher::new(),
         }
     }
+}
 
+impl Tail {
     /// The signals since the last call, oldest first, without waiting. A log that cannot be read
     /// is one error at the start of the list.
     ///

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use tempfile::TempPath;
 
-use crate::writer::parent;
+use crate::permissions::parent;
 use crate::{Error, Writer};
 
 /// How many files are open at once. macOS allows a process 256 by default.

@@ -3,6 +3,8 @@ use std::io;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
+use rustix::io::Errno;
+
 use crate::{JsonError, printable, shorten};
 
 /// Why a file or a name could not be used. The message gives the action, the path and the cause.
@@ -108,7 +110,12 @@ impl Error {
     /// Whether the disk, the mount or the machine failed. That says nothing about the file, and the
     /// same call may work later.
     pub fn is_outage(&self) -> bool {
-        matches!(self, Self::Io { cause, .. } if crate::probe::is_outage(cause))
+        let Self::Io { cause, .. } = self else { return false };
+        let of_the_disk =
+            [Errno::IO, Errno::STALE, Errno::NOTCONN, Errno::CONNABORTED, Errno::TIMEDOUT];
+        let of_the_machine = [Errno::NOMEM, Errno::MFILE, Errno::NFILE];
+        Errno::from_io_error(cause)
+            .is_some_and(|errno| of_the_disk.contains(&errno) || of_the_machine.contains(&errno))
     }
 
     pub(crate) fn not_regular(path: &Path, kind: FileType) -> Self {
@@ -125,7 +132,6 @@ impl Error {
     /// Explains a failed `open` by what is at the path: "too many levels of symbolic links" and
     /// "no such device" tell nobody that a link or a socket is in the way.
     pub(crate) fn opening(action: &'static str, path: &Path, cause: io::Error) -> Self {
-        use rustix::io::Errno;
         let in_the_way = matches!(
             Errno::from_io_error(&cause),
             Some(Errno::LOOP | Errno::NXIO | Errno::ISDIR | Errno::OPNOTSUPP)

@@ -50,6 +50,7 @@ mod json;
 mod lines;
 mod lines_from_end;
 mod name;
+mod permissions;
 mod private;
 mod probe;
 mod reader;

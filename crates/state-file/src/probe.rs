@@ -31,19 +31,10 @@ pub fn probe_link(path: &Path) -> Result<Option<Metadata>, Error> {
 }
 
 fn unless_outage(path: &Path, answer: io::Result<Metadata>) -> Result<Option<Metadata>, Error> {
-    match answer {
-        Err(cause) if is_outage(&cause) => Err(Error::io("look at", path, cause)),
+    match answer.map_err(|cause| Error::io("look at", path, cause)) {
+        Err(error) if error.is_outage() => Err(error),
         answer => Ok(answer.ok()),
     }
-}
-
-pub(crate) fn is_outage(cause: &io::Error) -> bool {
-    use rustix::io::Errno;
-    let of_the_disk =
-        [Errno::IO, Errno::STALE, Errno::NOTCONN, Errno::CONNABORTED, Errno::TIMEDOUT];
-    let of_the_machine = [Errno::NOMEM, Errno::MFILE, Errno::NFILE];
-    Errno::from_io_error(cause)
-        .is_some_and(|errno| of_the_disk.contains(&errno) || of_the_machine.contains(&errno))
 }
 
 #[cfg(test)]

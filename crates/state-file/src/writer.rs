@@ -7,8 +7,9 @@ use rustix::fs::{CWD, RenameFlags};
 use rustix::io::Errno;
 use tempfile::{NamedTempFile, TempPath};
 
+use crate::Error;
+use crate::permissions::{self, parent};
 use crate::reader::check_file;
-use crate::{Error, private};
 
 /// How temporary files are named, unless [`Writer::temp_prefix`] says otherwise. One that is over
 /// an hour old was left by a killed writer and can be removed.
@@ -272,7 +273,7 @@ impl Writer {
         let to_sync: Vec<PathBuf> =
             (dir.ancestors().take_while(is_missing)).map(|new| parent(new).to_owned()).collect();
         if self.private {
-            private::make_dirs(dir)?;
+            permissions::make_dirs(dir)?;
         } else {
             let mode = self.parent_mode.unwrap_or(0o777);
             DirBuilder::new().recursive(true).mode(mode).create(dir)?;
@@ -282,7 +283,7 @@ impl Writer {
 
     /// Gives `file`, which is or will be at `path`, the permissions of a private writer.
     pub(crate) fn protect(&self, file: &File, path: &Path) -> io::Result<()> {
-        if self.private { private::restrict(file, path) } else { Ok(()) }
+        if self.private { permissions::restrict(file, path) } else { Ok(()) }
     }
 
     pub(crate) fn sync_file(&self, file: &File) -> io::Result<()> {
@@ -295,13 +296,6 @@ impl Writer {
         }
         let dir = parent(path);
         sync_path(dir).map_err(|e| Error::io("sync", dir, e))
-    }
-}
-
-pub(crate) fn parent(path: &Path) -> &Path {
-    match path.parent() {
-        Some(parent) if !parent.as_os_str().is_empty() => parent,
-        _ => Path::new("."),
     }
 }
 

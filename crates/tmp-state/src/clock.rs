@@ -1,6 +1,6 @@
 //! How old a guard's file is, when the hosts that share it disagree about the time.
 
-use std::fs::Metadata;
+use std::fs::{File, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
@@ -44,6 +44,12 @@ impl Clock {
     }
 }
 
+/// Sets the mtime to now, as `touch` does.
+pub(crate) fn touch(file: &File) -> rustix::io::Result<()> {
+    let now = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
+    rustix::fs::futimens(file, &Timestamps { last_access: now, last_modification: now })
+}
+
 /// Sets the file's access time, which means nothing to any guard. The file system then stamps the
 /// file's ctime with its own idea of now. `None` if it refuses, as a read-only one does.
 fn age_by_file_system(path: &Path) -> Option<Duration> {
@@ -80,7 +86,7 @@ mod tests {
         // This is how a new file looks to a host whose clock is five minutes ahead.
         file.as_file().set_modified(SystemTime::now() - 5 * MINUTE).unwrap();
         let as_seen_by_that_host = file.as_file().metadata().unwrap();
-        crate::place::touch(file.as_file()).unwrap();
+        touch(file.as_file()).unwrap();
 
         assert!(Clock::System.age(file.path(), &as_seen_by_that_host, 4 * MINUTE) < 4 * MINUTE);
     }

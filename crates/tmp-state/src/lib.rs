@@ -49,7 +49,9 @@
 mod cache;
 mod clock;
 mod error;
+mod holder;
 mod mutex;
+mod owner;
 mod pattern;
 mod place;
 mod placeholders;
@@ -60,8 +62,10 @@ mod tmp;
 
 pub use cache::{Cache, Lookup, Vacancy};
 pub use error::Error;
+pub use holder::{Holder, Verdict};
 pub use locks::Error as LockError;
-pub use mutex::{Holder, Mutex, MutexGuard, Owner, Release, Verdict};
+pub use mutex::{Mutex, MutexGuard, Release};
+pub use owner::Owner;
 pub use sentinel::{Claim, Sentinel};
 pub use state_file::{Env, Error as FileError, ErrorKind, Name};
 pub use sweep::{Removal, SWEPT_MARKERS, Swept};

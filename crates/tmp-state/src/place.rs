@@ -1,13 +1,12 @@
 //! A guard's path, and the checks that keep it from leading anywhere else.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, Metadata};
 use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use locks::{Guard, Lock};
-use rustix::fs::{Timespec, Timestamps, UTIME_NOW};
 use state_file::{Name, Reader, Writer};
 use until::Until;
 
@@ -167,12 +166,6 @@ pub(crate) fn check_dir(path: &Path, found: &Metadata) -> Result<(), Error> {
         return Err(state_file::Error::Foreign { path, uid: found.uid() }.into());
     }
     Ok(())
-}
-
-/// Sets the mtime to now, as `touch` does.
-pub(crate) fn touch(file: &File) -> rustix::io::Result<()> {
-    let now = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
-    rustix::fs::futimens(file, &Timestamps { last_access: now, last_modification: now })
 }
 
 /// Whether `dir` exists. It must be the caller's own or root's, since a directory that several users

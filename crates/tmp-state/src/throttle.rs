@@ -3,7 +3,8 @@ use std::time::Duration;
 
 use until::Until;
 
-use crate::place::{BRIEF_WAIT, Place, touch};
+use crate::clock::touch;
+use crate::place::{BRIEF_WAIT, Place};
 use crate::{Error, Tmp};
 
 /// An empty file whose mtime says when something was last done.

@@ -6,10 +6,9 @@ use locks::{Guard, Lock, Until};
 use rustix::fs::{AtFlags, Mode, OFlags};
 use rustix::io::Errno;
 
-use super::Owner;
-use super::owner::OWNER_FILE;
-use crate::Error;
+use crate::owner::OWNER_FILE;
 use crate::place::{BRIEF_WAIT, Place, is_same_file};
+use crate::{Error, Owner};
 
 /// A mutex's directory, open and locked against changes by others on this host.
 ///

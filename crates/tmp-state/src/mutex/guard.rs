@@ -9,30 +9,39 @@ use locks::Guard;
 use until::Until;
 
 use super::dir::LockedDir;
-use super::{Mutex, Release};
 use crate::Error;
-use crate::place::{BRIEF_WAIT, touch};
+use crate::clock::touch;
+use crate::place::{BRIEF_WAIT, Place};
 
 /// Well within the five seconds after which a shell hook takes a lock over.
 const REFRESH: Duration = Duration::from_secs(1);
 
-/// A held [`Mutex`]. A thread refreshes its mtime every second, so shell hooks never find it stale.
+/// A held [`Mutex`](crate::Mutex). A thread refreshes its mtime every second, so shell hooks never find it stale.
 ///
 /// A child that inherits the descriptor keeps the mutex if this process is killed.
 #[derive(Debug)]
 #[must_use = "the mutex is released when the guard is dropped"]
 pub struct MutexGuard {
-    mutex: Mutex,
+    place: Place,
     dir: Arc<File>,
     owner_lock: Guard,
     /// Dropping it ends the thread. `None` once the mutex is released.
     refresher: Option<Sender<()>>,
 }
 
+/// The outcome of releasing a mutex.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Release {
+    /// It was ours, and is free.
+    Released,
+    /// It is free already or someone else's, and was left alone.
+    NotOwner,
+}
+
 impl MutexGuard {
-    pub(super) fn new(mutex: Mutex, dir: File, owner_lock: Guard) -> Result<Self, Error> {
+    pub(super) fn new(place: Place, dir: File, owner_lock: Guard) -> Result<Self, Error> {
         let (refresher, released) = mpsc::channel();
-        let guard = Self { mutex, dir: Arc::new(dir), owner_lock, refresher: Some(refresher) };
+        let guard = Self { place, dir: Arc::new(dir), owner_lock, refresher: Some(refresher) };
         let dir = Arc::clone(&guard.dir);
         let refresh = move || {
             while released.recv_timeout(REFRESH) == Err(RecvTimeoutError::Timeout) {
@@ -40,7 +49,7 @@ impl MutexGuard {
             }
         };
         let started = thread::Builder::new().name("mutex refresh".into()).spawn(refresh);
-        started.map_err(|e| Error::io("refresh", guard.mutex.path(), e))?;
+        started.map_err(|e| Error::io("refresh", &guard.place.path, e))?;
         Ok(guard)
     }
 
@@ -57,12 +66,12 @@ impl MutexGuard {
     /// Whether nobody has taken the mutex over, as another host does once this one has been out of
     /// reach for long.
     pub fn is_still_held(&self) -> bool {
-        let is_in_place = |dir| self.mutex.place.leads_to(&dir).unwrap_or(false);
+        let is_in_place = |dir| self.place.leads_to(&dir).unwrap_or(false);
         self.owner_lock.is_still_held() && self.dir.metadata().is_ok_and(is_in_place)
     }
 
     fn give_up(&mut self) -> Result<Release, Error> {
-        let place = &self.mutex.place;
+        let place = &self.place;
         if self.refresher.take().is_none() {
             return Ok(Release::NotOwner);
         }

@@ -1,10 +1,10 @@
 //! Finding the mutexes that are held.
 
-use super::owner::OWNER_FILE;
-use super::{Holder, Mutex};
+use super::Mutex;
+use crate::owner::OWNER_FILE;
 use crate::pattern::Pattern;
 use crate::place::{is_ours, metadata_at};
-use crate::{Error, Tmp};
+use crate::{Error, Holder, Tmp};
 
 /// The mutexes that the Clavain hooks and sidewire take.
 const KNOWN_MUTEXES: &[&str] = &[

@@ -10,25 +10,23 @@
 
 mod dir;
 mod guard;
-mod holder;
 mod list;
-mod owner;
 
 use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 use std::time::Duration;
 
-use liveness::Process;
+use liveness::{Life, LifeLock, Process};
 use locks::Guard;
+use state_file::Reader;
 use until::{Stopped, Until};
 
-use self::dir::LockedDir;
-pub use self::guard::MutexGuard;
-pub use self::holder::{Holder, Verdict};
-pub use self::owner::Owner;
-use crate::place::{BRIEF_WAIT, Place};
-use crate::{Error, Tmp};
+use self::dir::{LockedDir, check_entries};
+pub use self::guard::{MutexGuard, Release};
+use crate::owner::OWNER_FILE;
+use crate::place::{BRIEF_WAIT, Place, check_dir, metadata_at};
+use crate::{Error, Holder, Owner, Tmp, Verdict};
 
 /// The age at which shell hooks take a lock over. We do the same with one that names no owner.
 const STALE_AFTER: Duration = Duration::from_secs(5);
@@ -46,15 +44,6 @@ const STALE_AFTER: Duration = Duration::from_secs(5);
 pub struct Mutex {
     place: Place,
     stale_after: Option<Duration>,
-}
-
-/// The outcome of releasing a mutex.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Release {
-    /// It was ours, and is free.
-    Released,
-    /// It is free already or someone else's, and was left alone.
-    NotOwner,
 }
 
 impl Tmp {
@@ -81,14 +70,6 @@ impl Mutex {
         self
     }
 
-    /// The age at which a lock whose owner may or may not live is taken over, if there is one.
-    fn stale_age(&self, owner: Option<&Owner>) -> Option<Duration> {
-        match owner {
-            Some(owner) => self.stale_after.max(owner.lease()),
-            None => Some(self.stale_after.unwrap_or(STALE_AFTER)),
-        }
-    }
-
     /// The directory.
     pub fn path(&self) -> &Path {
         &self.place.path
@@ -101,7 +82,7 @@ impl Mutex {
     /// [`Error::Timeout`], [`Error::Cancelled`], or another if the path holds anything but a mutex of the caller's.
     pub fn lock(&self, until: &Until) -> Result<MutexGuard, Error> {
         let (dir, owner_lock) = self.take(&Owner::guard(), until)?;
-        MutexGuard::new(self.clone(), dir.into_file()?, owner_lock)
+        MutexGuard::new(self.place.clone(), dir.into_file()?, owner_lock)
     }
 
     /// Takes the mutex on behalf of a process, until [`release_for`](Self::release_for) or that
@@ -137,9 +118,9 @@ impl Mutex {
     ///
     /// If the path holds anything but a mutex of the caller's.
     pub fn holder(&self) -> Result<Option<Holder>, Error> {
-        match Holder::of(self)? {
+        match self.read_holder()? {
             // A release between two of our reads looks like a death, so look twice.
-            Some(holder) if holder.verdict.is_abandoned() => Holder::of(self),
+            Some(holder) if holder.verdict.is_abandoned() => self.read_holder(),
             holder => Ok(holder),
         }
     }
@@ -152,6 +133,49 @@ impl Mutex {
     /// As [`release_for`](Self::release_for).
     pub fn remove_abandoned(&self) -> Result<bool, Error> {
         self.remove_if(&Until::after(BRIEF_WAIT), |holder| holder.verdict.is_abandoned())
+    }
+
+    /// One look at who holds it.
+    fn read_holder(&self) -> Result<Option<Holder>, Error> {
+        let Some(mut holder) = self.holder_if_unlocked()? else { return Ok(None) };
+        // An owner locks its file before it writes to it, so the lock is probed after the read.
+        if LifeLock::at(self.path().join(OWNER_FILE)).in_shared_dir().is_held()? {
+            holder.verdict = Verdict::Alive;
+        }
+        Ok(Some(holder))
+    }
+
+    /// The holder, given that no other process has a lock on `owner.json`.
+    fn holder_if_unlocked(&self) -> Result<Option<Holder>, Error> {
+        let place = &self.place;
+        if !place.is_reachable()? {
+            return Ok(None);
+        }
+        let Some(found) = metadata_at(&place.path)? else { return Ok(None) };
+        check_dir(&place.path, &found)?;
+        check_entries(place)?;
+
+        let file = Reader::record().in_shared_dir().read(&place.path.join(OWNER_FILE))?;
+        let owner = file.and_then(|file| Owner::parse(&file.text(), file.metadata.modified().ok()));
+        let life = owner.as_ref().map_or(Life::Unknown, Owner::life_if_unlocked);
+        let (age, verdict) = match (life, self.stale_age(owner.as_ref())) {
+            (Life::Alive, _) => (place.clock.distance(&found), Verdict::Alive),
+            (Life::Dead, _) => (place.clock.distance(&found), Verdict::Dead),
+            (Life::Unknown, None) => (place.clock.distance(&found), Verdict::Unknown),
+            (Life::Unknown, Some(limit)) => {
+                let age = place.age(&found, limit);
+                (age, if age >= limit { Verdict::Stale } else { Verdict::Recent })
+            }
+        };
+        Ok(Some(Holder { owner, age, verdict }))
+    }
+
+    /// The age at which a lock whose owner may or may not live is taken over, if there is one.
+    fn stale_age(&self, owner: Option<&Owner>) -> Option<Duration> {
+        match owner {
+            Some(owner) => self.stale_after.max(owner.lease()),
+            None => Some(self.stale_after.unwrap_or(STALE_AFTER)),
+        }
     }
 
     /// Returns the directory, and the lock on its new `owner.json`.
@@ -174,7 +198,7 @@ impl Mutex {
         last_seen: &mut Option<Holder>,
     ) -> Result<Option<(LockedDir<'_>, Guard)>, Error> {
         while !self.make_dir()? {
-            let Some(holder) = Holder::of(self)? else { continue };
+            let Some(holder) = self.read_holder()? else { continue };
             let is_abandoned = holder.verdict.is_abandoned();
             *last_seen = Some(holder);
             if !is_abandoned {
@@ -219,11 +243,11 @@ impl Mutex {
         }
         let Some(dir) = LockedDir::open(&self.place, until)? else { return Ok(false) };
         // This first look keeps us from waiting for the lock of a live guard.
-        if !Holder::of(self)?.is_some_and(|holder| should_go(&holder)) {
+        if !self.read_holder()?.is_some_and(|holder| should_go(&holder)) {
             return Ok(false);
         }
         let owner_lock = dir.lock_owner_file(until)?;
-        if !Holder::if_unlocked(self)?.is_some_and(|holder| should_go(&holder)) {
+        if !self.holder_if_unlocked()?.is_some_and(|holder| should_go(&holder)) {
             return Ok(false);
         }
         // If there was no owner file, one that is there now is a new holder's, and stays.

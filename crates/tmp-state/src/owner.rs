@@ -4,7 +4,7 @@ use liveness::{Life, Process, host_name};
 use serde::{Deserialize, Serialize};
 use state_file::parse_json;
 
-pub(super) const OWNER_FILE: &str = "owner.json";
+pub(crate) const OWNER_FILE: &str = "owner.json";
 
 /// The process that a mutex's `owner.json` names.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,13 +51,13 @@ struct Identity {
 
 impl Owner {
     /// This process, as the holder of a guard.
-    pub(super) fn guard() -> Self {
+    pub(crate) fn guard() -> Self {
         let identity = Identity { version: 1, kernel_lock: true, ..Identity::default() };
         Self { pid: std::process::id(), host: host_name(), identity }
     }
 
     /// A process that holds no kernel lock.
-    pub(super) fn process(process: Process, lease: Option<Duration>) -> Self {
+    pub(crate) fn process(process: Process, lease: Option<Duration>) -> Self {
         let pid = process.pid();
         let identity = Identity {
             version: 1,
@@ -69,7 +69,7 @@ impl Owner {
     }
 
     /// `written_at` is the file's mtime. A process that started after it is not the owner.
-    pub(super) fn parse(text: &str, written_at: Option<SystemTime>) -> Option<Self> {
+    pub(crate) fn parse(text: &str, written_at: Option<SystemTime>) -> Option<Self> {
         let record: Record = parse_json(text).ok()?;
         if record.pid == 0 {
             return None;
@@ -79,7 +79,7 @@ impl Owner {
         Some(Self { pid: record.pid, host: record.host, identity })
     }
 
-    pub(super) fn to_line(&self, now: SystemTime) -> String {
+    pub(crate) fn to_line(&self, now: SystemTime) -> String {
         let record = Record {
             pid: self.pid,
             host: self.host.clone(),
@@ -90,12 +90,12 @@ impl Owner {
         serde_json::to_string(&record).unwrap_or_default() + "\n"
     }
 
-    pub(super) fn lease(&self) -> Option<Duration> {
+    pub(crate) fn lease(&self) -> Option<Duration> {
         self.identity.lease_ms.filter(|&millis| millis > 0).map(Duration::from_millis)
     }
 
     /// Whether the owner lives, given that nobody has a lock on its file.
-    pub(super) fn life_if_unlocked(&self) -> Life {
+    pub(crate) fn life_if_unlocked(&self) -> Life {
         if self.identity.kernel_lock {
             return Life::Dead;
         }
@@ -104,7 +104,7 @@ impl Owner {
 
     /// Whether the mutex was taken for the process that has `pid` here, or had it last. That is
     /// never so for a guard, which releases for itself.
-    pub(super) fn is_process(&self, pid: u32) -> bool {
+    pub(crate) fn is_process(&self, pid: u32) -> bool {
         let Some(process) = &self.identity.process else { return false };
         if self.identity.kernel_lock || self.pid != pid || !process.is_here() {
             return false;
