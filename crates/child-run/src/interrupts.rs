@@ -2,7 +2,7 @@ use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustix::event::{PollFd, PollFlags};
 use rustix::process::Signal;
@@ -36,9 +36,15 @@ impl Interrupt {
     }
 }
 
-/// How many catchers live, and the flag that restores the default action when none does. A handler
-/// cannot be uninstalled, so without the flag these signals would be ignored from then on.
-static CATCHERS: Mutex<(usize, Option<Arc<AtomicBool>>)> = Mutex::new((0, None));
+static CATCHERS: Mutex<Catchers> = Mutex::new(Catchers { count: 0, uses_default_action: None });
+
+/// A handler cannot be uninstalled, so SIGINT and SIGTERM would be ignored for good once the last
+/// [`Interrupts`] has gone. A second handler therefore ends the process while the flag is set.
+struct Catchers {
+    count: usize,
+    /// `None` until that handler is installed.
+    uses_default_action: Option<Arc<AtomicBool>>,
+}
 
 impl Interrupts {
     /// Starts catching.
@@ -50,12 +56,12 @@ impl Interrupts {
         let catch = || {
             // Actions run in the order of registration. Were the default one to run second, a
             // thread could take a signal and drop its catcher in between, and so die of it.
-            set_default_action()?;
+            update_default_action()?;
             let (read, write) = UnixStream::pair()?;
             let delivery =
                 SignalDelivery::with_pipe(read, write, WithRawSiginfo, [SIGINT, SIGTERM])?;
-            CATCHERS.lock().unwrap_or_else(PoisonError::into_inner).0 += 1;
-            set_default_action().map(|()| Self(delivery))
+            catchers().count += 1;
+            update_default_action().map(|()| Self(delivery))
         };
         catch().map_err(Error::Signals)
     }
@@ -88,8 +94,8 @@ impl AsFd for Interrupts {
 
 impl Drop for Interrupts {
     fn drop(&mut self) {
-        CATCHERS.lock().unwrap_or_else(PoisonError::into_inner).0 -= 1;
-        let _ = set_default_action();
+        catchers().count -= 1;
+        let _ = update_default_action();
     }
 }
 
@@ -105,14 +111,21 @@ fn is_in_foreground() -> bool {
     rustix::termios::tcgetpgrp(terminal) == Ok(rustix::process::getpgrp())
 }
 
-fn set_default_action() -> io::Result<()> {
-    let (count, flag) = &mut *CATCHERS.lock().unwrap_or_else(PoisonError::into_inner);
-    if flag.is_none() {
-        let new = flag.insert(Arc::new(AtomicBool::new(true)));
+fn catchers() -> MutexGuard<'static, Catchers> {
+    CATCHERS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Turns the default action on if no catcher lives, and off if one does.
+fn update_default_action() -> io::Result<()> {
+    let Catchers { count, uses_default_action } = &mut *catchers();
+    if uses_default_action.is_none() {
+        let flag = uses_default_action.insert(Arc::new(AtomicBool::new(true)));
         for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register_conditional_default(signal, Arc::clone(new))?;
+            signal_hook::flag::register_conditional_default(signal, Arc::clone(flag))?;
         }
     }
-    flag.iter().for_each(|flag| flag.store(*count == 0, Ordering::SeqCst));
+    if let Some(flag) = uses_default_action {
+        flag.store(*count == 0, Ordering::SeqCst);
+    }
     Ok(())
 }

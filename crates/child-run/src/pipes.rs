@@ -109,7 +109,7 @@ impl<'a> Pipes<'a> {
 
     fn close_stdin(&mut self) {
         if let Some((stdin, Input::Replay(replay))) = self.stdin.take() {
-            replay.settle(&stdin);
+            replay.take_what_was_read(&stdin);
         }
     }
 }
@@ -143,7 +143,7 @@ impl Output {
     fn read(&mut self, when_full: WhenFull) -> io::Result<()> {
         self.fresh.clear();
         if let Some(relay) = &mut self.relay {
-            relay.check();
+            relay.join_if_ended();
             relay.send(&[]);
         }
         let is_full = self.is_full();

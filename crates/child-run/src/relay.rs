@@ -93,7 +93,7 @@ impl Relay {
     }
 
     /// Notices a thread that has given up.
-    pub(crate) fn check(&mut self) {
+    pub(crate) fn join_if_ended(&mut self) {
         if let State::Copying { socket, .. } = &mut self.state
             && !socket.read(&mut [0]).is_err_and(|cause| is_transient(&cause))
         {

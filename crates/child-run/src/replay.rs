@@ -1,4 +1,8 @@
 //! Giving several runs the same input.
+//!
+//! In `while read x; do sidewire …; done`, our stdin is the loop's too, and what we take out of
+//! that pipe is lost to the loop. So on Linux the first bytes are only *lent*: `tee(2)` copies them
+//! to the program and leaves them in the pipe, and we take out only those that the program has read.
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Seek, SeekFrom, Write};
@@ -31,7 +35,7 @@ pub struct Replay {
     /// How many bytes the present program was shown that are still in `source` too.
     lent: usize,
     /// Whether the program has room for more, and `source` has nothing yet.
-    is_starved: bool,
+    awaits_source: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -51,7 +55,16 @@ impl Replay {
             Err(_) => Kind::Stream,
         };
         let kept = Vec::new();
-        Self { source, kind, limit, kept, is_over_limit: false, fed: 0, lent: 0, is_starved: false }
+        Self {
+            source,
+            kind,
+            limit,
+            kept,
+            is_over_limit: false,
+            fed: 0,
+            lent: 0,
+            awaits_source: false,
+        }
     }
 
     /// Whether another run would get the same input. It would not once the limit was passed.
@@ -61,7 +74,9 @@ impl Replay {
 
     /// Goes back to the start, and returns the stdin for the next program.
     pub(crate) fn rewind(&mut self) -> io::Result<Stdio> {
-        (self.fed, self.lent, self.is_starved) = (0, 0, false);
+        self.fed = 0;
+        self.lent = 0;
+        self.awaits_source = false;
         match self.kind {
             Kind::Terminal => Ok(Stdio::null()),
             Kind::Stream => Ok(Stdio::piped()),
@@ -74,7 +89,7 @@ impl Replay {
 
     /// Ready when [`feed`](Self::feed) can go on.
     pub(crate) fn to_poll<'a>(&'a self, stdin: &'a ChildStdin) -> PollFd<'a> {
-        if self.is_starved {
+        if self.awaits_source {
             PollFd::new(&self.source, PollFlags::IN)
         } else {
             PollFd::new(stdin, PollFlags::OUT)
@@ -83,11 +98,11 @@ impl Replay {
 
     /// Moves what can be moved now. Returns `false` once the input has ended or is not wanted.
     pub(crate) fn feed(&mut self, stdin: &mut ChildStdin) -> bool {
-        self.is_starved = false;
+        self.awaits_source = false;
         if !is_ready(PollFd::new(stdin, PollFlags::OUT)) {
             return true;
         }
-        self.settle(stdin);
+        self.take_what_was_read(stdin);
         let moved = if self.fed < self.kept.len() {
             stdin.write(&self.kept[self.fed..]).inspect(|written| self.fed += written)
         } else if is_ready(PollFd::new(&self.source, PollFlags::IN)) {
@@ -97,7 +112,7 @@ impl Replay {
                 None => self.keep(1 << 16),
             }
         } else {
-            self.is_starved = true;
+            self.awaits_source = true;
             return true;
         };
         match moved {
@@ -107,7 +122,7 @@ impl Replay {
     }
 
     /// Takes out of the source those lent bytes that the program has read.
-    pub(crate) fn settle(&mut self, stdin: &ChildStdin) {
+    pub(crate) fn take_what_was_read(&mut self, stdin: &ChildStdin) {
         if self.lent == 0 {
             return;
         }

@@ -79,7 +79,7 @@ impl<'a> Running<'a> {
     /// If it prints more than was to be captured, if its stdout cannot be relayed, or if the system
     /// refuses to wait. The program has ended in each case.
     pub fn finish(self) -> Result<Finished, Error> {
-        self.conclude(None)
+        self.run_to_end(None)
     }
 
     /// As [`finish`](Self::finish), and tells `observer` what happens meanwhile. If that breaks,
@@ -92,10 +92,10 @@ impl<'a> Running<'a> {
         self,
         mut observer: impl FnMut(Event<'_>) -> ControlFlow<()>,
     ) -> Result<Finished, Error> {
-        self.conclude(Some(&mut observer))
+        self.run_to_end(Some(&mut observer))
     }
 
-    fn conclude(mut self, observer: Observer<'_>) -> Result<Finished, Error> {
+    fn run_to_end(mut self, observer: Observer<'_>) -> Result<Finished, Error> {
         let result = self.supervise(observer);
         let program = std::mem::take(&mut self.program);
         result.map_err(|abort| match abort {
@@ -111,7 +111,8 @@ impl<'a> Running<'a> {
             Pipes::of(&mut self.child, input.take(), stdout_to.take(), stderr_to.take())?;
         let (cancelled, _subscription) = self.cancel_descriptor()?.unzip();
         let exit = exit_descriptor(self.pid());
-        let (mut stdout, mut stderr_tail) = (Vec::new(), Vec::new());
+        let mut stdout = Vec::new();
+        let mut stderr_tail = Vec::new();
         let mut next_tick = observer.is_some().then(|| Instant::now() + TICK);
         let mut ended: Option<Ended> = None;
         loop {
@@ -121,11 +122,11 @@ impl<'a> Running<'a> {
                 Some(ended) => ended.reads_until(&pipes),
             };
             let exit = exit.as_ref().filter(|_| ended.is_none());
-            self.sleep(&pipes, exit, cancelled.as_ref(), earliest(next_tick, next_look))?;
+            self.wait_for_event(&pipes, exit, cancelled.as_ref(), earliest(next_tick, next_look))?;
 
             // Asked before pumping, so that the last pump sees all that the program wrote.
             if ended.is_none() {
-                ended = self.ended(&mut observer)?;
+                ended = self.look_for_end(&mut observer)?;
             }
             let is_last =
                 ended.is_some_and(|it| has_passed(it.reads_until(&pipes)) || self.is_stopping());
@@ -187,7 +188,7 @@ impl<'a> Running<'a> {
             if self.is_stopping() {
                 give_up.get_or_insert_with(|| Instant::now() + LAST_FLUSH);
             }
-            self.sleep(pipes, None, cancelled, give_up)?;
+            self.wait_for_event(pipes, None, cancelled, give_up)?;
         }
         match pipes.stdout.relay.as_ref().and_then(Relay::error) {
             // A reader that has left, such as `head`, has all that it wanted.
@@ -222,7 +223,7 @@ impl<'a> Running<'a> {
         Ok(Some((reader, cancel.on_cancel(move || drop(writer)))))
     }
 
-    fn sleep(
+    fn wait_for_event(
         &self,
         pipes: &Pipes<'_>,
         exit: Option<&OwnedFd>,
@@ -246,7 +247,7 @@ impl<'a> Running<'a> {
     }
 
     /// `None` while the program runs. This does not reap it, so the id stays ours to signal.
-    fn ended(&mut self, observer: &mut Observer<'_>) -> io::Result<Option<Ended>> {
+    fn look_for_end(&mut self, observer: &mut Observer<'_>) -> io::Result<Option<Ended>> {
         let changes = WaitIdOptions::EXITED | WaitIdOptions::STOPPED;
         let options = changes | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         let status = rustix::process::waitid(WaitId::Pid(self.pid()), options)?;

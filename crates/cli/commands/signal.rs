@@ -97,7 +97,8 @@ impl Run for Signals {
 
 impl Run for Emit {
     fn run(self, cx: &mut Context) -> Outcome {
-        let (repo, session) = (cx.repo()?, self.session.resolve(cx)?);
+        let repo = cx.repo()?;
+        let session = self.session.resolve(cx)?;
         let Some(agent) = self.agent.name(session.id.as_deref(), &repo, cx)? else {
             if cx.json {
                 cx.out.line("null");

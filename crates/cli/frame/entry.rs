@@ -82,8 +82,8 @@ impl Entry {
         match failure {
             Failure::ClosedPipe => {}
             Failure::Usage(usage) => usage.to_string().lines().for_each(|line| cx.note(line)),
-            Failure::Told { message, .. } if forgiven => cx.warn(message),
-            Failure::Told { message, .. } => {
+            Failure::Message { message, .. } if forgiven => cx.warn(message),
+            Failure::Message { message, .. } => {
                 cx.tell(message);
                 sandboxed::remedy(message, cx).inspect(|remedy| cx.tell(remedy));
             }

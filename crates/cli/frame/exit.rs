@@ -19,7 +19,7 @@ pub(crate) enum Exit {
 /// Why a command stopped early.
 #[derive(Debug)]
 pub(crate) enum Failure {
-    Told { exit: Exit, message: String },
+    Message { exit: Exit, message: String },
     Usage(clap::Error),
     ClosedPipe,
 }
@@ -43,7 +43,7 @@ impl Exit {
 impl Failure {
     /// Ends with `exit`, and `message` on stderr.
     pub(crate) fn with(exit: Exit, message: impl Display) -> Self {
-        Self::Told { exit, message: message.to_string() }
+        Self::Message { exit, message: message.to_string() }
     }
 
     /// The command could not be done.
@@ -59,7 +59,7 @@ impl Failure {
 
     pub(super) fn exit(&self) -> Exit {
         match self {
-            Self::Told { exit, .. } => *exit,
+            Self::Message { exit, .. } => *exit,
             Self::Usage(_) => Exit::Failed,
             Self::ClosedPipe => Exit::Yes,
         }

@@ -13,7 +13,7 @@ use super::Failure;
 const MAX_LISTED: usize = 20;
 
 /// How long a command that follows something may outlive its reader.
-const READER_CHECK: Duration = Duration::from_secs(1);
+const READER_POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 static STDOUT_WAS_CLOSED: AtomicBool = AtomicBool::new(false);
 
@@ -138,6 +138,6 @@ impl Output {
         if polled.is_ok() && stdout[0].revents().intersects(PollFlags::ERR | PollFlags::HUP) {
             return Err(Failure::ClosedPipe);
         }
-        Ok(Instant::now() + READER_CHECK)
+        Ok(Instant::now() + READER_POLL_INTERVAL)
     }
 }

@@ -23,7 +23,8 @@ pub(crate) struct Session {
 
 impl SessionArgs {
     pub(crate) fn resolve(&self, cx: &Context) -> Result<Session, Failure> {
-        let hook_input = self.hook.then(|| read(cx)).transpose()?;
+        let hook_input =
+            self.hook.then(|| cx.stdin(Reader::bulk(), "the hook's JSON")).transpose()?;
         let id = match (self.session.clone().filter(|id| !id.is_empty()), &hook_input) {
             (None, Some(input)) => agent_formats::session_id(input)?,
             (given, _) => given,
@@ -41,8 +42,4 @@ impl Session {
         };
         self.id.as_deref().ok_or_else(|| Failure::new(remedy))
     }
-}
-
-fn read(cx: &Context) -> Result<Vec<u8>, Failure> {
-    cx.stdin(Reader::bulk(), "the hook's JSON")
 }

@@ -84,8 +84,12 @@ impl Stamp {
     fn of(path: &Path) -> Option<Self> {
         // An empty path is the working directory.
         let found = Path::new(".").join(path).metadata().ok()?;
-        let (seconds, nanos) = (found.ctime(), found.ctime_nsec());
-        Some(Self { inode: found.ino(), size: found.len(), seconds, nanos })
+        Some(Self {
+            inode: found.ino(),
+            size: found.len(),
+            seconds: found.ctime(),
+            nanos: found.ctime_nsec(),
+        })
     }
 }
 

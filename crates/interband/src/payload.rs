@@ -83,7 +83,8 @@ fn compact(value: &mut Box<RawValue>) {
     if !value.get().starts_with(['{', '[']) {
         return;
     }
-    let (mut in_string, mut escaped) = (false, false);
+    let mut in_string = false;
+    let mut escaped = false;
     let mut json = value.get().to_owned();
     json.retain(|c| {
         match c {

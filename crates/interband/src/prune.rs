@@ -91,7 +91,8 @@ fn expired(
     now: SystemTime,
     present: SystemTime,
 ) -> Vec<Found> {
-    let (mut expired, mut fresh) = (Vec::new(), Vec::new());
+    let mut expired = Vec::new();
+    let mut fresh = Vec::new();
     for file in files {
         let age = now.duration_since(file.modified).unwrap_or_default();
         let name = file.path.file_name().unwrap_or_default().as_bytes();

@@ -67,7 +67,8 @@ impl Store {
     /// [`Error::NotMessage`].
     pub fn check_replaceable(&self, path: &Path) -> Result<(), Error> {
         let has_content = path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
-        let (real, root) = (path.canonicalize().ok(), self.root.canonicalize().ok());
+        let real = path.canonicalize().ok();
+        let root = self.root.canonicalize().ok();
         let is_in_store = real.zip(root).is_some_and(|(real, root)| real.starts_with(root));
         if has_content && !is_in_store && Message::load(path).is_err() {
             return Err(Error::NotMessage(path.to_owned()));

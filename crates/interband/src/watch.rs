@@ -28,8 +28,13 @@ impl Channel {
     pub fn watch(&self, only: Option<Key>) -> Watch {
         let mut watcher = Watcher::new();
         watcher.add(self.dir());
-        let (hasher, fingerprints) = (RandomState::new(), BTreeMap::new());
-        Watch { watcher, reported: Reported { channel: self.clone(), only, hasher, fingerprints } }
+        let reported = Reported {
+            channel: self.clone(),
+            only,
+            hasher: RandomState::new(),
+            fingerprints: BTreeMap::new(),
+        };
+        Watch { watcher, reported }
     }
 }
 

@@ -20,7 +20,7 @@ pub(crate) struct Fence(PathBuf);
 
 impl Fence {
     /// `check_lock` must fail if the lock on `lock_file` has been lost.
-    pub(crate) fn raise(
+    pub(crate) fn create(
         lock_file: &Path,
         check_lock: impl FnOnce() -> io::Result<()>,
     ) -> io::Result<Self> {
@@ -75,12 +75,12 @@ mod tests {
     fn a_new_holder_removes_the_last_one_s_fence_and_a_deposed_one_removes_none() {
         let dir = tempfile::tempdir().unwrap();
         let lock = dir.path().join(".lock");
-        let cut_off = Fence::raise(&lock, || Ok(())).unwrap();
+        let cut_off = Fence::create(&lock, || Ok(())).unwrap();
         fs::write(cut_off.dir().join("staged"), "old").unwrap();
 
-        let holder = Fence::raise(&lock, || Ok(())).unwrap();
+        let holder = Fence::create(&lock, || Ok(())).unwrap();
         assert!(!cut_off.dir().exists());
-        assert!(Fence::raise(&lock, || Err(io::Error::other("lost"))).is_err());
+        assert!(Fence::create(&lock, || Err(io::Error::other("lost"))).is_err());
         assert!(holder.dir().exists());
 
         drop(holder);

@@ -148,18 +148,18 @@ impl Lock {
             // The last holder may have removed the file after we opened it. The next caller then
             // creates and locks a new one, so a lock on the old file excludes nobody.
             if is_same_file(&self.path, &opened)? {
-                let fence = self.raise_fence(&lock)?;
+                let fence = self.create_fence(&lock)?;
                 return Ok(Some(Guard::new(lock, fence)));
             }
         }
     }
 
-    fn raise_fence(&self, lock: &Granted) -> io::Result<Option<Fence>> {
+    fn create_fence(&self, lock: &Granted) -> io::Result<Option<Fence>> {
         if !self.fenced || self.access == Access::Shared || !is_remote(&self.path) {
             return Ok(None);
         }
         let lost = || io::Error::other("the file system took the lock away; try again");
-        Fence::raise(&self.path, || lock.is_still_held().then_some(()).ok_or_else(lost)).map(Some)
+        Fence::create(&self.path, || lock.is_still_held().then_some(()).ok_or_else(lost)).map(Some)
     }
 
     fn open_to_lock(&self) -> io::Result<(File, Metadata)> {

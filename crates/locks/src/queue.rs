@@ -16,21 +16,21 @@ const MAX_THREADS: usize = 256;
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 
 /// One of the [`MAX_THREADS`].
-struct Place;
+struct ThreadPermit;
 
 type Taken = io::Result<Option<Guard>>;
 
-/// Runs `block` on a thread, and waits for its answer. `None` means that `until` ended the wait, or
+/// Runs the blocking `take_lock` on a thread, and waits for its answer. `None` means that `until` ended the wait, or
 /// that no thread could be had.
-pub(crate) fn wait(until: &Until, block: impl FnOnce() -> Taken + Send + 'static) -> Taken {
-    let Some(place) = Place::take() else { return Ok(None) };
+pub(crate) fn wait(until: &Until, take_lock: impl FnOnce() -> Taken + Send + 'static) -> Taken {
+    let Some(permit) = ThreadPermit::take() else { return Ok(None) };
     // A guard that nobody receives is dropped with the channel, which frees the lock.
     let (answer, answers) = mpsc::channel();
     let cancelled = answer.clone();
     let _subscription = until.on_cancel(move || drop(cancelled.send(Ok(None))));
     let queue_up = move || {
-        let _place = place;
-        let _ = answer.send(block());
+        let _permit = permit;
+        let _ = answer.send(take_lock());
     };
     if thread::Builder::new().spawn(queue_up).is_err() {
         return Ok(None);
@@ -38,14 +38,15 @@ pub(crate) fn wait(until: &Until, block: impl FnOnce() -> Taken + Send + 'static
     answers.recv_timeout(until.remaining()).unwrap_or(Ok(None))
 }
 
-impl Place {
+impl ThreadPermit {
     fn take() -> Option<Self> {
-        let place = Self;
-        (THREADS.fetch_add(1, Ordering::Relaxed) < MAX_THREADS).then_some(place)
+        // It is made first, so that a refusal drops it and so takes the count back.
+        let permit = Self;
+        (THREADS.fetch_add(1, Ordering::Relaxed) < MAX_THREADS).then_some(permit)
     }
 }
 
-impl Drop for Place {
+impl Drop for ThreadPermit {
     fn drop(&mut self) {
         THREADS.fetch_sub(1, Ordering::Relaxed);
     }

@@ -28,10 +28,10 @@ impl Checkout {
         let Some(found) = probe(&dot_git)? else { return Ok(None) };
         if found.is_dir() {
             // As git does, pass over one without a `HEAD`. Codex's sandbox leaves such folders.
-            return Ok(probe_link(&dot_git.join("HEAD"))?.map(|_| Self::alone(dir, dot_git)));
+            return Ok(probe_link(&dot_git.join("HEAD"))?.map(|_| Self::standalone(dir, dot_git)));
         }
         let Some(git_dir) = read_path(&dot_git, "gitdir:")? else {
-            return Ok(Some(Self::alone(dir, dot_git)));
+            return Ok(Some(Self::standalone(dir, dot_git)));
         };
         Ok(Some(match read_path(&git_dir.join("commondir"), "")? {
             Some(common_dir) => {
@@ -40,17 +40,18 @@ impl Checkout {
             }
             // A submodule, or a worktree whose repository is not mounted here.
             None if !git_dir.join("HEAD").exists() || configured_worktree(&git_dir).is_some() => {
-                Self::alone(dir, git_dir)
+                Self::standalone(dir, git_dir)
             }
             // The git directory does not say where this worktree is, so linked ones cannot find it.
-            None => Self { root: main_worktree(&git_dir), ..Self::alone(dir, git_dir) },
+            None => Self { root: main_worktree(&git_dir), ..Self::standalone(dir, git_dir) },
         }))
     }
 
     /// The bare repository that is `dir`, if it is one.
     pub(crate) fn bare(dir: &Path) -> Option<Self> {
         let is_git_dir = ["HEAD", "objects", "refs"].iter().all(|name| dir.join(name).exists());
-        is_git_dir.then(|| Self { root: main_worktree(dir), ..Self::alone(dir, dir.to_owned()) })
+        is_git_dir
+            .then(|| Self { root: main_worktree(dir), ..Self::standalone(dir, dir.to_owned()) })
     }
 
     /// The branch that is checked out, or the start of the commit if `HEAD` is detached.
@@ -105,7 +106,8 @@ impl Checkout {
         Ok(())
     }
 
-    fn alone(dir: &Path, git_dir: PathBuf) -> Self {
+    /// A worktree that is its own root, and shares its git directory with no other.
+    fn standalone(dir: &Path, git_dir: PathBuf) -> Self {
         Self { top: dir.to_owned(), common_dir: git_dir.clone(), git_dir, root: dir.to_owned() }
     }
 }

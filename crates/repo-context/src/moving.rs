@@ -44,7 +44,7 @@ impl Places {
     /// another process has just done so.
     pub(crate) fn move_home(&self) -> Result<(), Obstacle> {
         let lock_file = self.home.with_added_extension("moving");
-        let _turn = Lock::flock(&lock_file).acquire(&Until::after(LOCK_WAIT)).map_err(failed)?;
+        let _lock = Lock::flock(&lock_file).acquire(&Until::after(LOCK_WAIT)).map_err(failed)?;
         let moved = self.move_under_lock();
         let _ = Writer::unsynced().remove(&lock_file);
         moved

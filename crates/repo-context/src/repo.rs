@@ -42,11 +42,12 @@ impl Repo {
     /// `$SIDEWIRE_PROJECT` is not there.
     pub fn find(env: &Env, working_dir: impl Into<PathBuf>) -> Result<Self, FileError> {
         let working_dir = real_path(&working_dir.into());
-        let around = working_dir.ancestors().find_map(|dir| Checkout::at(dir).transpose());
-        let around = around.transpose()?;
+        let enclosing_checkout =
+            working_dir.ancestors().find_map(|dir| Checkout::at(dir).transpose());
+        let enclosing_checkout = enclosing_checkout.transpose()?;
 
         let named = env.path("SIDEWIRE_PROJECT").map(|named| join(&working_dir, &named));
-        let (root, of_project) = match &named {
+        let (root, project_checkout) = match &named {
             Some(named) => {
                 let failed = |cause| FileError::io("use $SIDEWIRE_PROJECT,", named, cause);
                 let named = named.canonicalize().map_err(failed)?;
@@ -54,17 +55,18 @@ impl Repo {
                 (checkout.as_ref().map_or(named, |it| it.root.clone()), checkout)
             }
             None => {
-                match around.clone().or_else(|| working_dir.ancestors().find_map(Checkout::bare)) {
+                let bare = || working_dir.ancestors().find_map(Checkout::bare);
+                match enclosing_checkout.clone().or_else(bare) {
                     Some(checkout) => (checkout.root.clone(), Some(checkout)),
                     None => (root_outside_git(env, &working_dir)?, None),
                 }
             }
         };
-        let state = match &of_project {
+        let state = match &project_checkout {
             Some(checkout) => StateDir::in_git(checkout)?,
             None => StateDir::outside_git(&root),
         };
-        let checkout = around.or(of_project);
+        let checkout = enclosing_checkout.or(project_checkout);
         Ok(Self { working_dir, root, checkout, is_named_outright: named.is_some(), state })
     }
 

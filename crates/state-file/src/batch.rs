@@ -29,9 +29,12 @@ impl Writer {
     ) -> Result<(), Error> {
         let mut staged = Vec::with_capacity(files.len());
         for group in files.chunks(AT_ONCE) {
-            let started =
-                group.iter().map(|(path, bytes)| self.start(fence, path.as_ref(), bytes.as_ref()));
-            for (path, file, temp) in started.collect::<Result<Vec<_>, _>>()? {
+            let mut started = Vec::new();
+            for (path, bytes) in group {
+                let path = path.as_ref();
+                started.push((path, self.start_writing(fence, path, bytes.as_ref())?));
+            }
+            for (path, (file, temp)) in started {
                 let is_last = staged.len() + 1 == files.len();
                 self.sync_in_batch(&file, is_last).map_err(|e| Error::io("write", path, e))?;
                 staged.push((path, temp));
@@ -57,18 +60,18 @@ impl Writer {
     }
 
     /// Sends the bytes on their way to a temporary file, without waiting for them.
-    fn start<'p>(
+    fn start_writing(
         &self,
         fence: Option<&Path>,
-        path: &'p Path,
+        path: &Path,
         bytes: &[u8],
-    ) -> Result<(&'p Path, File, TempPath), Error> {
+    ) -> Result<(File, TempPath), Error> {
         let (file, temp) = self.write_temp(fence, path, bytes, self.existing(path)?.as_ref())?;
         // This advice starts the write-out, so the disk works on all files while the first syncs.
         #[cfg(target_os = "linux")]
         if self.synced {
             let _ = rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed);
         }
-        Ok((path, file, temp))
+        Ok((file, temp))
     }
 }

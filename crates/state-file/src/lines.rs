@@ -41,7 +41,8 @@ impl<R: BufRead> Lines<R> {
     /// Counts offsets from `offset`, for a source that was positioned there.
     #[must_use]
     pub fn starting_at(mut self, offset: u64) -> Self {
-        (self.start, self.position) = (offset, offset);
+        self.start = offset;
+        self.position = offset;
         self
     }
 

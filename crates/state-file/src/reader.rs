@@ -64,14 +64,33 @@ impl Reader {
 
     /// Opens a file of any size, for reading in pieces.
     pub fn open(&self, path: &Path) -> Result<Option<(File, Metadata)>, Error> {
-        let opened = rustix::fs::open(path, self.flags(), Mode::empty());
-        self.inspect(opened.map(File::from), path)
+        let mut flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+        flags.set(OFlags::NOFOLLOW, !self.follow_links);
+        let file = match rustix::fs::open(path, flags, Mode::empty()).map_err(io::Error::from) {
+            Ok(descriptor) => File::from(descriptor),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
+            Err(cause) => return Err(Error::opening("read", path, cause)),
+        };
+        let metadata = file.metadata().map_err(|e| Error::io("read", path, e))?;
+        check_file(path, &metadata, self.shared_dir)?;
+        Ok(Some((file, metadata)))
     }
 
     /// Reads a whole file.
     pub fn read(&self, path: &Path) -> Result<Option<Contents>, Error> {
-        let opened = self.open(path)?;
-        opened.map(|found| self.contents(found, path)).transpose()
+        let Some((mut file, metadata)) = self.open(path)? else { return Ok(None) };
+        let size = usize::try_from(metadata.len()).unwrap_or(usize::MAX);
+        if size > self.limit {
+            return Err(self.too_large(path));
+        }
+        // Asking for one byte more shows that the end was reached, without a second `read`.
+        let mut bytes = vec![0; size + 1];
+        let got = file.read(&mut bytes);
+        bytes.truncate(got.map_err(|e| Error::io("read", path, e))?);
+        if bytes.len() != size {
+            bytes = self.read_rest(file, bytes, path)?;
+        }
+        Ok(Some(Contents { bytes, metadata }))
     }
 
     /// Reads a whole file as text, through [`decode_strict`].
@@ -86,47 +105,15 @@ impl Reader {
 
     /// Reads a stream, such as standard input, to its end. Errors call it `name`.
     pub fn stream(&self, stream: impl Read, name: &Path) -> Result<Vec<u8>, Error> {
-        self.finish(stream, Vec::new(), name)
+        self.read_rest(stream, Vec::new(), name)
     }
 
-    fn flags(&self) -> OFlags {
-        let mut flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-        flags.set(OFlags::NOFOLLOW, !self.follow_links);
-        flags
-    }
-
-    fn inspect(
+    fn read_rest(
         &self,
-        opened: rustix::io::Result<File>,
+        rest: impl Read,
+        mut bytes: Vec<u8>,
         path: &Path,
-    ) -> Result<Option<(File, Metadata)>, Error> {
-        let file = match opened.map_err(io::Error::from) {
-            Ok(file) => file,
-            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
-            Err(cause) => return Err(Error::opening("read", path, cause)),
-        };
-        let metadata = file.metadata().map_err(|e| Error::io("read", path, e))?;
-        check_file(path, &metadata, self.shared_dir)?;
-        Ok(Some((file, metadata)))
-    }
-
-    fn contents(&self, opened: (File, Metadata), path: &Path) -> Result<Contents, Error> {
-        let (mut file, metadata) = opened;
-        let size = usize::try_from(metadata.len()).unwrap_or(usize::MAX);
-        if size > self.limit {
-            return Err(self.too_large(path));
-        }
-        // Asking for one byte more shows that the end was reached, without a second `read`.
-        let mut bytes = vec![0; size + 1];
-        let got = file.read(&mut bytes);
-        bytes.truncate(got.map_err(|e| Error::io("read", path, e))?);
-        if bytes.len() != size {
-            bytes = self.finish(file, bytes, path)?;
-        }
-        Ok(Contents { bytes, metadata })
-    }
-
-    fn finish(&self, rest: impl Read, mut bytes: Vec<u8>, path: &Path) -> Result<Vec<u8>, Error> {
+    ) -> Result<Vec<u8>, Error> {
         let room = self.limit.saturating_add(1) - bytes.len();
         let read = rest.take(room as u64).read_to_end(&mut bytes);
         read.map_err(|e| Error::io("read", path, e))?;

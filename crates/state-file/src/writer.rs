@@ -208,7 +208,7 @@ impl Writer {
             };
             let (mut file, temp) = temp.into_parts();
             match old {
-                Some(old) if !self.private => take_over(&file, old, mode)?,
+                Some(old) if !self.private => copy_owner_and_mode(&file, old, mode)?,
                 _ => self.protect(&file, path)?,
             }
             file.write_all(bytes).map(|()| (file, temp))
@@ -304,7 +304,7 @@ fn create_new(path: &Path, mode: u32) -> io::Result<File> {
 }
 
 /// Gives a new file `mode` whatever the umask, and the owner of the file that it will replace.
-fn take_over(new: &File, old: &Metadata, mode: u32) -> io::Result<()> {
+fn copy_owner_and_mode(new: &File, old: &Metadata, mode: u32) -> io::Result<()> {
     let found = new.metadata()?;
     if (found.uid(), found.gid()) != (old.uid(), old.gid()) {
         // Only root may give a file away. Anyone else becomes its owner, as with an editor, and

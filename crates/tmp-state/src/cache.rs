@@ -71,7 +71,7 @@ impl Cache {
     ///
     /// If the wait runs out, or the path holds anything but a cache of the caller's.
     pub fn get(&self, until: &Until) -> Result<Lookup, Error> {
-        self.claim_name()?;
+        self.mark_as_cache()?;
         loop {
             if let Some(bytes) = self.read_if_fresh()? {
                 return Ok(Lookup::Hit(bytes));
@@ -92,17 +92,17 @@ impl Cache {
     }
 
     /// Marks a new cache as one, and refuses a file that someone else has filled.
-    fn claim_name(&self) -> Result<(), Error> {
-        // The mark is made before the content, so it is looked for after.
-        let has_content =
-            || Ok::<_, Error>(self.place.file()?.is_some_and(|found| found.len() > 0));
+    fn mark_as_cache(&self) -> Result<(), Error> {
         if is_cache(&self.place) {
-            Ok(())
-        } else if has_content()? && !is_cache(&self.place) {
-            Err(Error::NotCache(self.place.path.clone()))
-        } else {
-            Ok(WRITER.create_parents(0o777).create_once(&mark_of(&self.place), b"").map(drop)?)
+            return Ok(());
         }
+        let has_content = self.place.file()?.is_some_and(|found| found.len() > 0);
+        // Another caller may have marked and filled it just now. It makes the mark first, so we look
+        // for the mark again once we have seen content.
+        if has_content && !is_cache(&self.place) {
+            return Err(Error::NotCache(self.place.path.clone()));
+        }
+        Ok(WRITER.create_parents(0o777).create_once(&mark_of(&self.place), b"").map(drop)?)
     }
 
     fn read_if_fresh(&self) -> Result<Option<Vec<u8>>, Error> {

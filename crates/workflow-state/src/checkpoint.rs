@@ -219,7 +219,8 @@ impl fmt::Display for Checkpoint {
 
 impl fmt::Display for Drift {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (was, now) = (printable(&self.was), printable(&self.now));
+        let was = printable(&self.was);
+        let now = printable(&self.now);
         write!(f, "Code changed since checkpoint (was {was:.8}, now {now:.8})")
     }
 }

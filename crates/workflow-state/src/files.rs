@@ -36,7 +36,8 @@ pub(crate) fn lock_file_of(path: &Path) -> PathBuf {
 ///
 /// Other tools look for these files in the worktree, so git is told to ignore them.
 pub(crate) fn lock_beside(path: &Path, workflow: &Workflow) -> Result<Guard, Error> {
-    let (dir, lock_file) = (path.parent().unwrap_or(path), lock_file_of(path));
+    let dir = path.parent().unwrap_or(path);
+    let lock_file = lock_file_of(path);
     DURABLE.create_dir(dir)?;
     if dir == workflow.scratch_dir()? {
         create_private_dir(dir)?;

@@ -95,7 +95,7 @@ impl Run for Sweep {
         let removal = if self.dry_run { Removal::DryRun } else { Removal::Remove };
         let swept = tmp.sweep(&self.globs, self.older_than, removal)?;
         if self.dry_run && !cx.json {
-            cx.out.list(swept.removed.iter().map(|path| path.display()), true);
+            swept.removed.iter().for_each(|path| cx.out.line(path.display()));
         }
         Ok(report_removal(&swept, cx))
     }

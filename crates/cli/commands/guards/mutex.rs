@@ -27,7 +27,7 @@ enum Command {
     /// Take the mutex for the calling shell, until it releases it or ends
     Acquire(Acquire),
     /// Give the mutex up; exit 1 if it is not the caller's
-    Release(GiveUp),
+    Release(ReleaseArgs),
     /// Print the mutexes that are held, abandoned ones first
     List(List),
 }
@@ -48,7 +48,7 @@ struct Hold {
 #[command(after_help = example!("sidewire mutex acquire sprint-lock-7 --pid $$"))]
 struct Acquire {
     #[command(flatten)]
-    owned: Owned,
+    owner: OwnerArgs,
     #[command(flatten)]
     wait: WaitArgs,
 }
@@ -58,9 +58,9 @@ struct Acquire {
     "sidewire mutex acquire sprint-lock-7 --pid $$",
     "sidewire mutex release sprint-lock-7 --pid $$",
 ))]
-struct GiveUp {
+struct ReleaseArgs {
     #[command(flatten)]
-    owned: Owned,
+    owner: OwnerArgs,
 }
 
 #[derive(Args, Debug)]
@@ -76,7 +76,7 @@ struct List {
 }
 
 #[derive(Args, Debug)]
-struct Owned {
+struct OwnerArgs {
     #[command(flatten)]
     name: NameArgs,
     /// The owner [default: the calling process]
@@ -135,18 +135,18 @@ impl Run for Hold {
 
 impl Run for Acquire {
     fn run(self, cx: &mut Context) -> Outcome {
-        let pid = self.owned.pid();
-        let Named { tmp, name, .. } = self.owned.name.resolve(cx)?;
+        let pid = self.owner.pid();
+        let Named { tmp, name, .. } = self.owner.name.resolve(cx)?;
         let mutex = tmp.mutex(&name)?.stale_after(self.wait.stale);
         mutex.lock_for(pid, &Until::after(self.wait.timeout))?;
         Ok(answer("acquired", true, cx))
     }
 }
 
-impl Run for GiveUp {
+impl Run for ReleaseArgs {
     fn run(self, cx: &mut Context) -> Outcome {
-        let pid = self.owned.pid();
-        let Named { tmp, name, .. } = self.owned.name.resolve(cx)?;
+        let pid = self.owner.pid();
+        let Named { tmp, name, .. } = self.owner.name.resolve(cx)?;
         Ok(answer("released", tmp.mutex(&name)?.release_for(pid)? == Release::Released, cx))
     }
 }
@@ -154,7 +154,8 @@ impl Run for GiveUp {
 impl Run for List {
     fn run(self, cx: &mut Context) -> Outcome {
         let tmp = tmp_for(&self.globs, &self.session.resolve(cx)?, cx)?;
-        let (mut held, mut problems) = (Vec::new(), Vec::new());
+        let mut held = Vec::new();
+        let mut problems = Vec::new();
         let mutexes =
             if self.globs.is_empty() { tmp.all_mutexes() } else { tmp.mutexes(&self.globs) };
         for mutex in mutexes? {
@@ -174,7 +175,7 @@ impl Run for List {
     }
 }
 
-impl Owned {
+impl OwnerArgs {
     fn pid(&self) -> u32 {
         self.pid.unwrap_or_else(parent_id)
     }

@@ -63,9 +63,11 @@ impl Run for List {
     fn run(self, cx: &mut Context) -> Outcome {
         let now = SystemTime::now();
         let channels = self.scope.channels(cx)?;
-        let (mut listed, mut invalid) = (Vec::new(), Vec::new());
+        let mut listed = Vec::new();
+        let mut invalid = Vec::new();
         for found in &channels {
-            let (namespace, channel) = (found.namespace(), found.name());
+            let namespace = found.namespace();
+            let channel = found.name();
             for key in found.keys()? {
                 let message = match found.read(&key) {
                     Ok(Some(message)) => message,
@@ -75,7 +77,8 @@ impl Run for List {
                         continue;
                     }
                 };
-                let (age, kind) = (message.age(now), message.envelope.kind());
+                let age = message.age(now);
+                let kind = message.envelope.kind();
                 listed.push(Listed {
                     line: format!("{namespace} {channel} {key}  {kind}, {} old", roughly(age)),
                     namespace,

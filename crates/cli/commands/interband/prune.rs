@@ -29,7 +29,8 @@ pub(super) struct Retention {
 impl Run for Prune {
     fn run(self, cx: &mut Context) -> Outcome {
         let now = SystemTime::now();
-        let (mut files, mut exit) = (Vec::new(), Exit::Yes);
+        let mut files = Vec::new();
+        let mut exit = Exit::Yes;
         for channel in self.scope.channels(cx)?.iter().filter(|c| self.force || c.is_due(now)) {
             match if self.dry_run { channel.expired(now) } else { channel.prune(now) } {
                 Ok(paths) => files.extend(paths.iter().map(|path| path.display().to_string())),
@@ -42,7 +43,7 @@ impl Run for Prune {
         if cx.json {
             cx.out.json(&files);
         } else if self.dry_run {
-            cx.out.list(&files, true);
+            files.iter().for_each(|file| cx.out.line(file));
         } else {
             cx.out.line(format_args!("removed {}", files.len()));
         }
@@ -53,7 +54,8 @@ impl Run for Prune {
 impl Run for Retention {
     fn run(self, cx: &mut Context) -> Outcome {
         let kept = self.channel.open(cx)?.retention();
-        let (seconds, files) = (kept.max_age.as_secs(), kept.max_files);
+        let seconds = kept.max_age.as_secs();
+        let files = kept.max_files;
         cx.show(
             &json!({"max_age_secs": seconds, "max_files": files}),
             format_args!("{seconds} seconds {files} files"),

@@ -93,7 +93,8 @@ impl Run for Set {
     fn run(self, cx: &mut Context) -> Outcome {
         let workflow = open_for(&self.bead.session, cx)?;
         let gate = if self.force { Gate::Force } else { Gate::Enforce };
-        let (to, reason) = (self.phase, self.reason.unwrap_or_default());
+        let to = self.phase;
+        let reason = self.reason.unwrap_or_default();
         let moved = self.bead.of(&workflow)?.set_phase(to, &reason, gate, SystemTime::now())?;
         warn(&moved.warnings, cx);
         if cx.json {

@@ -10,7 +10,8 @@ use crate::{Descriptor, ProcessInfo, ProcessState};
 
 /// `None` if there is no such process, or if the system hides it.
 pub(crate) fn info(pid: u32) -> Option<ProcessInfo> {
-    let (pid, size) = (i32::try_from(pid).ok()?, mem::size_of::<libc::proc_bsdinfo>() as i32);
+    let pid = i32::try_from(pid).ok()?;
+    let size = mem::size_of::<libc::proc_bsdinfo>() as i32;
     // SAFETY: the struct holds only integers.
     let mut info: libc::proc_bsdinfo = unsafe { mem::zeroed() };
     // SAFETY: the call writes at most `size` bytes, to a struct of that size. The 1 asks for
@@ -63,7 +64,8 @@ pub(crate) fn boot_id() -> Option<String> {
 }
 
 pub(crate) fn machine_id() -> Option<String> {
-    let (mut id, no_limit) = ([0_u8; 16], libc::timespec { tv_sec: 0, tv_nsec: 0 });
+    let mut id = [0_u8; 16];
+    let no_limit = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the call writes the 16 bytes of a UUID, and reads one `timespec`.
     let status = unsafe { libc::gethostuuid(id.as_mut_ptr(), &raw const no_limit) };
     (status == 0).then(|| format!("{:032x}", u128::from_be_bytes(id)))
@@ -71,7 +73,8 @@ pub(crate) fn machine_id() -> Option<String> {
 
 fn sysctl(name: &CStr) -> Option<String> {
     let mut value = [0_u8; 64];
-    let (buffer, mut size) = (value.as_mut_ptr().cast(), value.len());
+    let buffer = value.as_mut_ptr().cast();
+    let mut size = value.len();
     // SAFETY: `name` ends in a NUL, and the call writes at most `size` bytes to the buffer.
     let status =
         unsafe { libc::sysctlbyname(name.as_ptr(), buffer, &raw mut size, ptr::null_mut(), 0) };

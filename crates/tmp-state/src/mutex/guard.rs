@@ -60,7 +60,7 @@ impl MutexGuard {
     ///
     /// If the directory cannot be removed, as when someone has put a file in it.
     pub fn release(mut self) -> Result<Release, Error> {
-        self.give_up()
+        self.release_once()
     }
 
     /// Whether nobody has taken the mutex over, as another host does once this one has been out of
@@ -70,7 +70,7 @@ impl MutexGuard {
         self.owner_lock.is_still_held() && self.dir.metadata().is_ok_and(is_in_place)
     }
 
-    fn give_up(&mut self) -> Result<Release, Error> {
+    fn release_once(&mut self) -> Result<Release, Error> {
         let place = &self.place;
         if self.refresher.take().is_none() {
             return Ok(Release::NotOwner);
@@ -97,6 +97,6 @@ impl Drop for MutexGuard {
     fn drop(&mut self) {
         // If the directory cannot be removed, its owner file is unlocked all the same, and the next
         // caller takes it over.
-        let _ = self.give_up();
+        let _ = self.release_once();
     }
 }

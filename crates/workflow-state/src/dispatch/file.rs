@@ -1,5 +1,6 @@
 //! One of the two files of a dispatch, and whether the process that keeps it is alive.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
@@ -51,8 +52,8 @@ struct Keeper {
 }
 
 impl Id {
-    /// Those that have a file, in any order and perhaps twice.
-    pub(super) fn all(workflow: &Workflow) -> Vec<Self> {
+    /// Those that have a file.
+    pub(super) fn all(workflow: &Workflow) -> BTreeSet<Self> {
         let mut names = keys_in(workflow.tmp.dir(), TMP_PREFIX);
         if let Ok(channel) = channel(workflow) {
             names.extend(keys_in(channel.dir(), ""));
@@ -62,7 +63,8 @@ impl Id {
 
     /// The file in `/tmp` comes first, since the shell keeps only that one current.
     pub(super) fn files(self, workflow: &Workflow) -> [Result<DispatchFile, Error>; 2] {
-        let (pid, name) = (self.pid, self.name());
+        let pid = self.pid;
+        let name = self.name();
         let path = workflow.tmp.dir().join(format!("{TMP_PREFIX}{name}.json"));
         let in_interband = channel(workflow).and_then(|channel| {
             let key = Key::parse(&name)?;

@@ -4,9 +4,7 @@ mod file;
 mod progress;
 mod tracker;
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::path::PathBuf;
 
 use serde::Serialize;
 
@@ -29,24 +27,9 @@ pub struct Dispatch {
 }
 
 impl Workflow {
-    /// Starts a dispatch under this process's id. `workdir` is where the agent works, by default
-    /// the working directory.
-    ///
-    /// # Errors
-    ///
-    /// If the name is empty. A file that cannot be written is reported by [`Tracker::finish`].
-    pub fn track(
-        &self,
-        name: &str,
-        workdir: Option<&Path>,
-        clock: fn() -> SystemTime,
-    ) -> Result<Tracker, Error> {
-        Tracker::start(self, name, workdir.unwrap_or(&self.working_dir), clock)
-    }
-
     /// Every dispatch that has a file, by pid, with an error for each damaged one. Changes nothing.
     pub fn dispatches(&self) -> Vec<Result<Dispatch, Error>> {
-        sorted_ids(self).into_iter().filter_map(|id| read(self, id)).collect()
+        Id::all(self).into_iter().filter_map(|id| read(self, id)).collect()
     }
 
     /// Of the dispatches that are [alive](Dispatch::alive), the one that started last. Changes
@@ -59,13 +42,9 @@ impl Workflow {
     /// Removes the caller's files of dispatches whose process has gone. Gives each path, or why it
     /// is still there.
     pub fn remove_dead_dispatches(&self) -> Vec<Result<PathBuf, Error>> {
-        let files = sorted_ids(self).into_iter().flat_map(|id| id.files(self)).flatten();
+        let files = Id::all(self).into_iter().flat_map(|id| id.files(self)).flatten();
         files.filter_map(|file| remove_if_dead(file).transpose()).collect()
     }
-}
-
-fn sorted_ids(workflow: &Workflow) -> BTreeSet<Id> {
-    Id::all(workflow).into_iter().collect()
 }
 
 /// By the first of its files that can be read. Damage is an error only if neither can.

@@ -43,32 +43,40 @@ struct Tee<'a, R, W> {
     output: W,
 }
 
-impl Tracker {
-    pub(crate) fn start(
-        workflow: &Workflow,
+impl Workflow {
+    /// Starts a dispatch under this process's id. `workdir` is where the agent works, by default
+    /// the working directory.
+    ///
+    /// # Errors
+    ///
+    /// If the name is empty. A file that cannot be written is reported by [`Tracker::finish`].
+    pub fn track(
+        &self,
         name: &str,
-        workdir: &Path,
+        workdir: Option<&Path>,
         clock: fn() -> SystemTime,
-    ) -> Result<Self, Error> {
+    ) -> Result<Tracker, Error> {
         if name.trim().is_empty() {
             return Err(Error::value(name, "a name for a dispatch (is a variable unset?)"));
         }
         let process = Process::current();
         let mut ids = (1..).map(|serial| Id { pid: process.pid(), serial });
-        let mut state = ids.find_map(|id| State::holding(id, workflow)).unwrap_or_default();
+        let mut state = ids.find_map(|id| State::holding(id, self)).unwrap_or_default();
         state.summary.progress = Progress {
             name: name.to_owned(),
-            workdir: workdir.display().to_string(),
+            workdir: workdir.unwrap_or(&self.working_dir).display().to_string(),
             started: time::epoch(clock()),
             activity: "starting".to_owned(),
             ..Progress::default()
         };
-        let session = workflow.session_id().unwrap_or_default().to_owned();
-        let tracker = Self { session, process, clock, state: Mutex::new(state) };
+        let session = self.session_id().unwrap_or_default().to_owned();
+        let tracker = Tracker { session, process, clock, state: Mutex::new(state) };
         tracker.publish();
         Ok(tracker)
     }
+}
 
+impl Tracker {
     /// Copies `input` to `output` to its end, each byte as soon as it arrives, and counts the
     /// events in it. A progress file that cannot be written does not stop it.
     ///

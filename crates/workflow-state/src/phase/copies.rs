@@ -82,7 +82,8 @@ impl<'a> Copies<'a> {
     /// Logs a move that was made, and clears the caches that it puts out of date.
     pub(super) fn announce(&mut self, phase: Phase, reason: &str) {
         let path = self.bead.artifact_name();
-        let (phase, reason) = (("phase", phase.as_str()), ("reason", reason));
+        let phase = ("phase", phase.as_str());
+        let reason = ("reason", reason);
         self.log("phase_transition", &[phase, reason]);
         self.log("phase_advance", &[phase, reason, ("artifact", &path)]);
 
@@ -129,8 +130,11 @@ impl<'a> Copies<'a> {
         let Some(artifact) = self.or_warn(Artifact::at(path)) else { return Ok(None) };
         let header = artifact.header(self.bead.id.as_str())?;
         if let Some(other) = header.other_bead {
-            let (artifact, bead) = (self.bead.artifact_name(), self.bead.id.to_string());
-            return Err(Error::OtherBead { artifact, bead, other });
+            return Err(Error::OtherBead {
+                artifact: self.bead.artifact_name(),
+                bead: self.bead.id.to_string(),
+                other,
+            });
         }
         self.artifact = Some(artifact);
         Ok(header.phase.and_then(|name| self.parse(&name, Source::Artifact)))

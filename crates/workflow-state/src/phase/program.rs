@@ -31,8 +31,8 @@ pub(super) fn run(
     let mut command = Command::new("bd");
     command.args(args).env("PATH", path).current_dir(&workflow.working_dir);
     let run = Run::new(command).input(Vec::new()).time_limit(limit);
-    let finished = match run.capture_stdout(MAX_RECORD_BYTES).capture_stderr(STDERR_BYTES).finish()
-    {
+    let run = run.capture_stdout(MAX_RECORD_BYTES).capture_stderr(STDERR_BYTES);
+    let finished = match run.finish() {
         // The search of `PATH` ends in "permission denied" if it finds nothing and one of the
         // directories is closed to this user, as root's are after `sudo -u`.
         Err(child_run::Error::Start { cause, .. })
@@ -48,7 +48,8 @@ pub(super) fn run(
         return Err(Error::NoAnswer { command, limit });
     }
     let text = |bytes| String::from_utf8_lossy(bytes).trim().to_owned();
-    let (stdout, stderr) = (text(&finished.stdout), text(&finished.stderr_tail));
+    let stdout = text(&finished.stdout);
+    let stderr = text(&finished.stderr_tail);
     Ok(Some(Output { command, ending: finished.ending, stdout, stderr }))
 }
 
@@ -66,7 +67,8 @@ impl Output {
             return Ok(stdout);
         }
         // When it prints JSON, `bd` gives its errors on stdout.
-        let why = match if stderr.is_empty() { &stdout } else { &stderr }.as_str() {
+        let said = if stderr.is_empty() { stdout } else { stderr };
+        let why = match said.as_str() {
             "" => ending.to_string(),
             said => format!("{} ({ending})", shorten(said, QUOTED_CHARS)),
         };

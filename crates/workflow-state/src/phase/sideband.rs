@@ -112,7 +112,8 @@ fn read_interband(
     session: &Name,
     now: SystemTime,
 ) -> Result<Option<SessionBead>, Error> {
-    let (channel, key) = (channel(workflow)?, Key::parse(&file_safe(session.as_str()))?);
+    let channel = channel(workflow)?;
+    let key = Key::parse(&file_safe(session.as_str()))?;
     let Some(message) = channel.read(&key)? else { return Ok(None) };
     let bead = parse_json(&message.envelope.payload().to_string())
         .map_err(|cause| state_file::Error::Json { path: channel.path(&key), cause })?;
