@@ -121,7 +121,7 @@ fn run_passes_output_and_status_through_and_signals_why_it_failed() {
     [3]
     [3]
     a.fail: exit status 2: err
-    b.fail: killed by signal 9 (SIGKILL)
+    b.fail: killed by SIGKILL
     c.fail: cannot run no-such-program: No such file or directory (os error 2)
     [stderr] err
     [stderr] err

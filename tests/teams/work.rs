@@ -67,13 +67,13 @@ fn a_task_fails_after_its_attempts_and_the_rest_is_done() {
       broken
     flaky: attempt 1 failed, next in 0s: exit status 1
     completed flaky
-    slow: attempt 1 failed, next in 0s: killed by signal 9 (SIGKILL)
-    failed slow: killed by signal 9 (SIGKILL)
+    slow: attempt 1 failed, next in 0s: killed by SIGKILL
+    failed slow: killed by SIGKILL
     sidewire: nothing more can be done: bad, slow failed, and 1 task is blocked
     [1]
     bad [failed by lead] B (exit status 7: broken)
     later [blocked] L (waits for bad; bad has failed)
-    slow [failed by lead] S (killed by signal 9 (SIGKILL))
+    slow [failed by lead] S (killed by SIGKILL)
     flaky [completed by lead] F
     2
     slow is pending again

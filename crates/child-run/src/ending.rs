@@ -11,7 +11,7 @@ pub struct Finished {
     pub stdout: Vec<u8>,
     /// The end of its stderr, under [`Run::capture_stderr`](crate::Run::capture_stderr).
     pub stderr_tail: Vec<u8>,
-    /// The last signal that asked the caller to stop meanwhile.
+    /// The last SIGINT or SIGTERM that asked the caller to stop meanwhile.
     pub interrupt: Option<Interrupt>,
 }
 
@@ -20,7 +20,7 @@ pub struct Finished {
 pub enum Ending {
     /// With this exit status.
     Exited(u8),
-    /// By this signal.
+    /// By this Unix signal.
     Signalled(i32),
     /// At its time limit.
     TimedOut,
@@ -36,8 +36,9 @@ impl Ending {
         self == Self::Exited(0)
     }
 
-    /// The status that a wrapper should exit with: the program's own, 128 plus its signal as in a
-    /// shell, or 124 as with `timeout(1)`. A cancelled program counts as ended by SIGTERM.
+    /// The status that a wrapper should exit with: the program's own, 128 plus the number of the
+    /// Unix signal as in a shell, or 124 as with `timeout(1)`. A cancelled program counts as
+    /// killed by SIGTERM.
     pub fn exit_code(self) -> u8 {
         match self {
             Self::Exited(code) => code,
@@ -53,8 +54,8 @@ impl fmt::Display for Ending {
         match *self {
             Self::Exited(code) => write!(f, "exit status {code}"),
             Self::Signalled(signal) => match signal_hook::low_level::signal_name(signal) {
-                Some(name) => write!(f, "killed by signal {signal} ({name})"),
-                None => write!(f, "killed by signal {signal}"),
+                Some(name) => write!(f, "killed by {name}"),
+                None => write!(f, "killed by Unix signal {signal}"),
             },
             Self::TimedOut => f.write_str("timed out"),
             Self::Cancelled => f.write_str("cancelled"),

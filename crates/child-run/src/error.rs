@@ -43,7 +43,7 @@ pub enum Error {
         #[source]
         cause: io::Error,
     },
-    /// The signal handlers could not be installed.
+    /// The handlers for SIGINT and SIGTERM could not be installed.
     #[error("cannot catch SIGINT and SIGTERM: {0}")]
     Signals(#[source] io::Error),
 }

@@ -14,14 +14,14 @@ use crate::Error;
 
 /// Catches SIGINT and SIGTERM for as long as it lives. Once none is left, they end the process.
 ///
-/// Signal handlers belong to the whole process and cannot be taken out again, so only an
+/// Their handlers belong to the whole process and cannot be taken out again, so only an
 /// application should make one of these. Library code takes a [`Cancel`](until::Cancel) instead.
 ///
 /// Its descriptor is readable when [`take`](Self::take) has something, for use with `poll`.
 #[derive(Debug)]
 pub struct Interrupts(SignalDelivery<UnixStream, WithRawSiginfo>);
 
-/// A request to stop.
+/// A SIGINT or SIGTERM that was caught.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Interrupt {
     pub(crate) signal: Signal,
@@ -30,7 +30,7 @@ pub struct Interrupt {
 }
 
 impl Interrupt {
-    /// The status that a shell reports for a process ended by this signal: 130 or 143.
+    /// The status that a shell reports for a process killed by SIGINT or SIGTERM: 130 or 143.
     pub fn exit_code(self) -> u8 {
         128 | self.signal.as_raw() as u8
     }
@@ -66,7 +66,7 @@ impl Interrupts {
         catch().map_err(Error::Signals)
     }
 
-    /// A signal that has come since the last call, without blocking.
+    /// A SIGINT or SIGTERM that has come since the last call, without blocking.
     pub fn take(&mut self) -> Option<Interrupt> {
         self.0.pending().last().map(|info| Interrupt {
             signal: if info.si_signo == SIGINT { Signal::INT } else { Signal::TERM },
@@ -74,7 +74,7 @@ impl Interrupts {
         })
     }
 
-    /// Blocks until a signal comes.
+    /// Blocks until a SIGINT or SIGTERM comes.
     pub fn wait(&mut self) -> Interrupt {
         loop {
             if let Some(interrupt) = self.take() {

@@ -1,5 +1,5 @@
-//! Run another program: limit its time, stop it from another thread, forward signals to it, and
-//! keep or pass on what it prints.
+//! Run another program: limit its time, stop it from another thread, forward SIGINT and SIGTERM to
+//! it, and keep or pass on what it prints.
 //!
 //! ```
 //! use std::process::Command;
@@ -24,7 +24,7 @@
 //!
 //! # Guarantees
 //!
-//! - **Race.** The program is reaped only after the last signal was sent to it, so a signal never
+//! - **Race.** The program is reaped only after the last Unix signal was sent to it, so none
 //!   reaches another process that was given the same id.
 //! - **Kill.** If the caller is killed the program lives on, and keeps what it
 //!   [inherited](Run::inherit): a lock stays held until the work under it has ended.

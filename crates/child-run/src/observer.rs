@@ -17,7 +17,7 @@ pub enum Event<'a> {
     Stderr(&'a [u8]),
     /// Another fifth of a second has passed.
     Tick,
-    /// It is about to be sent a signal to stop. Whatever it has started is still below it.
+    /// It is about to be sent SIGTERM or SIGINT. Whatever it has started is still below it.
     Stopping,
 }
 

@@ -2,7 +2,7 @@
 //!
 //! In `while read x; do sidewire …; done`, our stdin is the loop's too, and what we take out of
 //! that pipe is lost to the loop. So on Linux the first bytes are only *lent*: `tee(2)` copies them
-//! to the program and leaves them in the pipe, and we take out only those that the program has read.
+//! to the program and leaves them in the pipe, and we take out only those that it has read.
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Seek, SeekFrom, Write};

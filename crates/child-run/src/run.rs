@@ -30,7 +30,7 @@ impl<'a> Run<'a> {
         Self { command, inherited: Vec::new(), is_stdin_set: false, settings: Settings::default() }
     }
 
-    /// Gives the program a process group of its own, so that signals reach all that it starts.
+    /// Gives the program a process group of its own, so that SIGTERM reaches all that it starts.
     ///
     /// Such a group is stopped if it reads the terminal, so where our stdin is one and no other
     /// is given here, the program gets `/dev/null`.
@@ -54,7 +54,7 @@ impl<'a> Run<'a> {
         self.own_group()
     }
 
-    /// Passes on the signals that `interrupts` catches.
+    /// Passes on each SIGINT and SIGTERM that `interrupts` catches.
     pub fn forward(mut self, interrupts: &'a mut Interrupts) -> Self {
         self.settings.interrupts = Some(interrupts);
         self
@@ -97,7 +97,7 @@ impl<'a> Run<'a> {
     }
 
     /// Reads its stdout until every process that holds the pipe has closed it, as a shell's `$(…)`
-    /// does. A time limit, a cancel or a forwarded signal still ends the wait.
+    /// does. A time limit, a cancel or a forwarded interrupt still ends the wait.
     pub fn wait_for_stdout(mut self) -> Self {
         self.settings.awaits_stdout_after_failure = true;
         self.wait_for_stdout_after_success()
@@ -124,7 +124,7 @@ impl<'a> Run<'a> {
     }
 
     /// Reads its stdout, and copies it to `destination`. A destination that nobody drains makes
-    /// the program wait, but delays neither a time limit, nor a cancel, nor a signal.
+    /// the program wait, but delays neither a time limit, nor a cancel, nor an interrupt.
     pub fn relay_stdout(mut self, destination: OwnedFd) -> Self {
         self.command.stdout(Stdio::piped());
         self.settings.stdout_to = Some(destination);

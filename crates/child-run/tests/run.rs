@@ -22,7 +22,7 @@ fn endings_map_to_the_statuses_a_shell_gives() {
     assert_eq!(ending("exit 7").exit_code(), 7);
     let killed = ending("kill -9 $$");
     assert_eq!(killed.exit_code(), 137);
-    assert_eq!(killed.to_string(), "killed by signal 9 (SIGKILL)");
+    assert_eq!(killed.to_string(), "killed by SIGKILL");
 }
 
 #[test]

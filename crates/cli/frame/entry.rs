@@ -34,7 +34,7 @@ impl Entry {
         let json = Arg::new("json").long("json").help("Print the result as JSON");
         let json = json.action(ArgAction::SetTrue).global(true).display_order(100);
         let program = self.command(first_word).bin_name(self.name).arg(json);
-        // To `swarm-signal`, `--version` is a field of the signal.
+        // To `swarm-signal`, `--version` is a field of the swarm signal.
         let is_taken = program.get_arguments().any(|arg| arg.get_long() == Some("version"));
         if is_taken { program } else { program.version(env!("CARGO_PKG_VERSION")) }
     }

@@ -31,7 +31,7 @@ pub struct ProcessInfo {
 pub enum ProcessState {
     /// It runs, or waits for something.
     Running,
-    /// A signal has stopped it, as one does when it reads its terminal from the background.
+    /// It has been stopped, as by SIGTTIN when it reads its terminal from the background.
     Stopped,
     /// It has ended, and only waits for its parent to reap it.
     Zombie,

@@ -84,7 +84,7 @@ impl Process {
         self
     }
 
-    /// Its pid, which may only be signalled or shown as a remedy if it [is here](Self::is_here).
+    /// Its pid, which may only be killed or shown as a remedy if it [is here](Self::is_here).
     pub fn pid(&self) -> u32 {
         self.pid
     }
@@ -137,7 +137,7 @@ impl Process {
 
     /// Whether anything still runs in the process group that this process was the leader of.
     ///
-    /// `Alive` proves that the group with this id is that very group, so it may be signalled. If
+    /// `Alive` proves that the group with this id is that very group, so it may be killed. If
     /// the leader has been reaped and the id still has members, the answer is `Unknown`, since the
     /// id may have passed to another group in the meantime.
     pub fn group_life(&self) -> Life {

@@ -20,8 +20,8 @@ struct ThreadPermit;
 
 type Taken = io::Result<Option<Guard>>;
 
-/// Runs the blocking `take_lock` on a thread, and waits for its answer. `None` means that `until` ended the wait, or
-/// that no thread could be had.
+/// Runs the blocking `take_lock` on a thread, and waits for its answer. `None` means that `until`
+/// ended the wait, or that no thread could be had.
 pub(crate) fn wait(until: &Until, take_lock: impl FnOnce() -> Taken + Send + 'static) -> Taken {
     let Some(permit) = ThreadPermit::take() else { return Ok(None) };
     // A guard that nobody receives is dropped with the channel, which frees the lock.

@@ -140,8 +140,8 @@ pub fn agent_id(env: &Env) -> Option<String> {
     env.text(AGENT_VARIABLE)
 }
 
-/// The name under which `caller` signals: the one that it gave, else `$INTERMUTE_AGENT_ID`, else the one that
-/// it has in every store. A caller without a name sends no signals.
+/// The name under which `caller` signals: the one that it gave, else `$INTERMUTE_AGENT_ID`, else
+/// the one that it has in every store. A caller without a name sends no signals.
 ///
 /// # Errors
 ///

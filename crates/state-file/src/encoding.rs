@@ -28,7 +28,7 @@ pub fn decode_strict<'a>(bytes: &'a [u8], path: &Path) -> Result<Cow<'a, str>, E
     Ok(text)
 }
 
-/// The text of a signal or of a program's output, which may have been cut inside a character.
+/// The text of a log or of a program's output, which may have been cut inside a character.
 /// Each error becomes U+FFFD, so this is not for text that will be written back.
 ///
 /// ```

@@ -12,8 +12,8 @@ use crate::{Error, Writer, probe};
 /// The parent must exist, so a project that has gone is not made anew.
 ///
 /// ```
-/// let session = tempfile::tempdir()?;
-/// let logs = session.path().join(".logs");
+/// let swarm = tempfile::tempdir()?;
+/// let logs = swarm.path().join(".logs");
 /// state_file::create_private_dir(&logs)?;
 /// assert_eq!(std::fs::read_to_string(logs.join(".gitignore"))?, "*\n");
 /// # Ok::<(), Box<dyn std::error::Error>>(())

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use crate::{Error, decode, decode_strict, parse_json, replace_lone_surrogates};
 
-/// The limit for one record: a payload, a message, a task, a worker's signal.
+/// The limit for one record: a payload, a message, a task, a swarm signal.
 pub const MAX_RECORD_BYTES: usize = 1 << 20;
 
 /// The limit for bulk input: hook JSON, a transcript line, an inbox.

@@ -97,8 +97,8 @@ impl Cache {
             return Ok(());
         }
         let has_content = self.place.file()?.is_some_and(|found| found.len() > 0);
-        // Another caller may have marked and filled it just now. It makes the mark first, so we look
-        // for the mark again once we have seen content.
+        // Another caller may have marked and filled it just now. It makes the mark first, so we
+        // look for the mark again once we have seen content.
         if has_content && !is_cache(&self.place) {
             return Err(Error::NotCache(self.place.path.clone()));
         }

@@ -1,4 +1,4 @@
-//! A guard's path, and the checks that keep it from leading anywhere else.
+//! A guard's path, and the rules that keep it from leading anywhere else.
 
 use std::fs::{self, Metadata};
 use std::io::ErrorKind;

@@ -34,7 +34,8 @@ impl Cancel {
         Self::default()
     }
 
-    /// Ends every wait that was given this. It takes a mutex, so a signal handler must not call it.
+    /// Ends every wait that was given this. It takes a mutex, so the handler of a Unix signal
+    /// must not call it.
     pub fn cancel(&self) {
         let mut state = self.state();
         state.cancelled = true;

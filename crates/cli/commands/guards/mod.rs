@@ -84,7 +84,7 @@ fn run_holding(
     Ok(Exit::Status(finished.ending.exit_code()))
 }
 
-/// Hands on the signals that we get, and what `--hook` took from stdin.
+/// Starts `run`, and hands it our SIGINT and SIGTERM, and what `--hook` took from stdin.
 fn start<'a>(
     run: Run<'a>,
     hook_input: Option<Vec<u8>>,

@@ -54,7 +54,7 @@ impl Run for Dispatch {
         let Command::Track(track) = self.command;
         let workflow = open_with_input("the events", &track.session, cx)?;
         track.summary.as_deref().map(Summary::check_replaceable).transpose()?;
-        // Before the files exist, so that no signal can leave them behind.
+        // Before the files exist, so that no SIGINT or SIGTERM can leave them behind.
         let interrupts = Interrupts::catch()?;
         let tracker = workflow.track(&track.name, track.workdir.as_deref(), SystemTime::now)?;
         let tracker = Arc::new(tracker);
@@ -69,7 +69,7 @@ impl Run for Dispatch {
     }
 }
 
-/// A signal must end this even while a read or a write blocks, so each has a thread.
+/// SIGINT or SIGTERM must end this even while a read or a write blocks, so each has a thread.
 fn relay_until_stopped(tracker: Arc<Tracker>, mut interrupts: Interrupts) -> Outcome {
     // Not `Stdout`, whose lock a blocked write would keep from the rest of the program.
     let stdout = File::from(io::stdout().as_fd().try_clone_to_owned().map_err(Error::Relay)?);
@@ -77,7 +77,7 @@ fn relay_until_stopped(tracker: Arc<Tracker>, mut interrupts: Interrupts) -> Out
     let interrupted = relayed.clone();
     thread::spawn(move || relayed.send(tracker.relay(io::stdin(), stdout).map(|()| Exit::Yes)));
     thread::spawn(move || {
-        // It goes on catching, so that a second signal does not cut the tidying short.
+        // It goes on catching, so that a second one does not cut the tidying short.
         loop {
             let _ = interrupted.send(Ok(Exit::Status(interrupts.wait().exit_code())));
         }

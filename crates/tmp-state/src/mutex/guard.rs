@@ -16,7 +16,8 @@ use crate::place::{BRIEF_WAIT, Place};
 /// Well within the five seconds after which a shell hook takes a lock over.
 const REFRESH: Duration = Duration::from_secs(1);
 
-/// A held [`Mutex`](crate::Mutex). A thread refreshes its mtime every second, so shell hooks never find it stale.
+/// A held [`Mutex`](crate::Mutex). A thread refreshes its mtime every second, so shell hooks
+/// never find it stale.
 ///
 /// A child that inherits the descriptor keeps the mutex if this process is killed.
 #[derive(Debug)]

@@ -16,7 +16,7 @@ const CHUNK_BYTES: usize = 64 << 10;
 /// Keeps the files of this process's dispatch current, and removes them when it is finished or
 /// dropped.
 ///
-/// One thread may [`finish`](Self::finish) it, on a signal say, while another is blocked in
+/// One thread may [`finish`](Self::finish) it, on SIGTERM say, while another is blocked in
 /// [`relay`](Self::relay).
 #[derive(Debug)]
 #[must_use = "the dispatch ends when the tracker is dropped"]
