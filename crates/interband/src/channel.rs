@@ -65,10 +65,6 @@ impl Channel {
     }
 
     /// Replaces the message of a key.
-    ///
-    /// # Errors
-    ///
-    /// If the file cannot be written.
     pub fn write(&self, key: &Key, envelope: &Envelope) -> Result<(), Error> {
         envelope.save(&self.path(key))
     }
@@ -83,19 +79,11 @@ impl Channel {
     }
 
     /// Removes the message of a key. Returns whether there was one.
-    ///
-    /// # Errors
-    ///
-    /// If the file cannot be removed.
     pub fn remove(&self, key: &Key) -> Result<bool, Error> {
         Ok(crate::envelope::WRITER.remove(&self.path(key))?)
     }
 
     /// The keys that have a file, in order of file name.
-    ///
-    /// # Errors
-    ///
-    /// If the directory cannot be listed.
     pub fn keys(&self) -> Result<Vec<Key>, Error> {
         Ok(list_dir(&self.dir)?.iter().filter_map(|entry| Key::of_file(&entry.path())).collect())
     }

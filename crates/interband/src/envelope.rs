@@ -78,10 +78,6 @@ impl Envelope {
     }
 
     /// Replaces the file at `path`, creating its directory if need be.
-    ///
-    /// # Errors
-    ///
-    /// If the file cannot be written.
     pub fn save(&self, path: &Path) -> Result<(), Error> {
         Ok(WRITER.replace(path, format!("{self}\n").as_bytes())?)
     }

@@ -32,19 +32,11 @@ impl Channel {
     }
 
     /// [`prune`](Self::prune)s if that [`is_due`](Self::is_due): cheap enough for every write.
-    ///
-    /// # Errors
-    ///
-    /// Those of [`prune`](Self::prune).
     pub fn prune_if_due(&self, now: SystemTime) -> Result<Vec<PathBuf>, Error> {
         if self.is_due(now) { self.prune(now) } else { Ok(Vec::new()) }
     }
 
     /// Removes the files that have [`expired`](Self::expired), and returns them.
-    ///
-    /// # Errors
-    ///
-    /// If the directory cannot be listed or changed.
     pub fn prune(&self, now: SystemTime) -> Result<Vec<PathBuf>, Error> {
         if !probe(self.dir())?.is_some_and(|found| found.is_dir()) {
             return Ok(Vec::new());
@@ -66,10 +58,6 @@ impl Channel {
 
     /// The messages beyond the channel's [`retention`](Self::retention), and temporary files over
     /// an hour old.
-    ///
-    /// # Errors
-    ///
-    /// If the directory cannot be listed.
     pub fn expired(&self, now: SystemTime) -> Result<Vec<PathBuf>, Error> {
         let expired = expired(self.files()?, self.retention(), now, now);
         Ok(expired.into_iter().map(|file| file.path).collect())

@@ -45,10 +45,6 @@ impl Store {
     }
 
     /// The channels that exist, sorted by namespace and name.
-    ///
-    /// # Errors
-    ///
-    /// If a directory cannot be listed.
     pub fn channels(&self) -> Result<Vec<Channel>, Error> {
         let mut channels = Vec::new();
         for namespace in subdirectories(&self.root)? {

@@ -41,19 +41,11 @@ impl Channel {
 impl Watch {
     /// The messages that have changed since the last call, without waiting: at first, all of
     /// them. An invalid file is an error in its place, once for each change.
-    ///
-    /// # Errors
-    ///
-    /// If the directory cannot be listed.
     pub fn changed(&mut self) -> Result<Vec<Result<Message, Error>>, Error> {
         self.reported.all_changes()
     }
 
     /// Blocks until something has [`changed`](Self::changed), or returns nothing once `until` has ended.
-    ///
-    /// # Errors
-    ///
-    /// Those of [`changed`](Self::changed).
     pub fn wait(&mut self, until: &Until) -> Result<Vec<Result<Message, Error>>, Error> {
         let found = self.watcher.look_until(until, |wake| {
             let changes = match wake {

@@ -24,19 +24,11 @@ impl LifeLock {
 
     /// Becomes the holder, creating the file if need be; `None` if another holder is alive. A
     /// child that inherits the guard's descriptor keeps the holder alive after a kill.
-    ///
-    /// # Errors
-    ///
-    /// If the file cannot be opened or locked.
     pub fn hold(&self) -> Result<Option<Guard>, Error> {
         self.0.try_acquire()
     }
 
     /// Whether a holder is alive. An absent file has none.
-    ///
-    /// # Errors
-    ///
-    /// If the file cannot be opened or probed.
     pub fn is_held(&self) -> Result<bool, Error> {
         self.0.is_held()
     }

@@ -260,10 +260,6 @@ impl Repo {
     }
 
     /// Sets the project up, with `team` as its team. `None` keeps the one that it has.
-    ///
-    /// # Errors
-    ///
-    /// If the settings cannot be read or written.
     pub fn initialize(&self, team: Option<&str>) -> Result<(), FileError> {
         self.create_state_dir()?;
         let mut settings: Settings = self.settings()?;

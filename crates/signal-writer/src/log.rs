@@ -92,19 +92,11 @@ impl Log {
     }
 
     /// The last valid signal. The log is read from its end, so its size does not matter.
-    ///
-    /// # Errors
-    ///
-    /// If the log cannot be read.
     pub fn latest(&self) -> Result<Option<Signal>, Error> {
         Ok(self.recent(1)?.pop())
     }
 
     /// Up to `count` of the last valid signals, newest first.
-    ///
-    /// # Errors
-    ///
-    /// If the log cannot be read.
     pub fn recent(&self, count: usize) -> Result<Vec<Signal>, Error> {
         let mut signals = last_signals(&self.path, count)?;
         if signals.len() < count {
@@ -115,10 +107,6 @@ impl Log {
 
     /// Removes the log and its mirror, for an agent that has gone for good. A log that is not known
     /// to be this repository's stays.
-    ///
-    /// # Errors
-    ///
-    /// If a file cannot be removed.
     pub fn remove(&self) -> Result<(), Error> {
         if self.owner != Owner::Us {
             return Ok(());

@@ -107,10 +107,6 @@ impl Project {
     ///
     /// The name of a shell hook's log cannot tell agent `web-1` of `shop` from agent `1` of
     /// `shop-web`.
-    ///
-    /// # Errors
-    ///
-    /// If the directory cannot be listed.
     pub fn agents(&self) -> Result<Vec<String>, Error> {
         let files = list_dir(&self.dir)?;
         let agents = files.iter().filter_map(|file| self.agent_of(file.file_name().to_str()?));

@@ -76,19 +76,11 @@ impl Project {
 impl Tail {
     /// The signals since the last call, oldest first, without waiting. A log that cannot be read
     /// is one error at the start of the list.
-    ///
-    /// # Errors
-    ///
-    /// If the directory cannot be listed.
     pub fn read(&mut self) -> Result<Vec<Result<AgentSignal, Error>>, Error> {
         self.logs.read()
     }
 
     /// Blocks until there is something to [`read`](Self::read), or returns nothing once `until` has ended.
-    ///
-    /// # Errors
-    ///
-    /// Those of [`read`](Self::read).
     #[cfg(feature = "watch")]
     pub fn wait(&mut self, until: &until::Until) -> Result<Vec<Result<AgentSignal, Error>>, Error> {
         self.watcher.add(self.logs.project.dir());

@@ -133,10 +133,6 @@ impl Workflow {
     }
 
     /// Removes the checkpoint, damaged or not. Returns whether there was one.
-    ///
-    /// # Errors
-    ///
-    /// If it cannot be locked or removed.
     pub fn clear_checkpoint(&self) -> Result<bool, Error> {
         let path = self.checkpoint_path()?;
         if path.symlink_metadata().is_err_and(|cause| cause.kind() == std::io::ErrorKind::NotFound)

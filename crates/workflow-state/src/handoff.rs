@@ -66,10 +66,6 @@ impl Workflow {
 
     /// What `handoff-latest.md` leads to, else `handoff.md`, else the newest dated file. Changes
     /// nothing.
-    ///
-    /// # Errors
-    ///
-    /// If that file cannot be read.
     pub fn latest_handoff(&self) -> Result<Option<Handoff>, Error> {
         let dir = self.scratch_dir()?;
         let linked = dir.join(dir.join(LATEST).read_link().unwrap_or_else(|_| LATEST.into()));

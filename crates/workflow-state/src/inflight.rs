@@ -111,10 +111,6 @@ impl HeldInFlight {
     }
 
     /// Removes the record and returns it; `None` if a shell hook has taken it meanwhile.
-    ///
-    /// # Errors
-    ///
-    /// If the file cannot be removed.
     pub fn remove(self) -> Result<Option<InFlight>, Error> {
         Ok(DURABLE.fenced(self.lock.fence()).remove(&self.path)?.then_some(self.record))
     }

@@ -37,10 +37,6 @@ impl Tmp {
 
     /// Every mutex that can be told from an ordinary directory, sorted: those that the Clavain
     /// hooks and sidewire take, and any other directly in the shared directory that names its owner.
-    ///
-    /// # Errors
-    ///
-    /// If a directory cannot be listed.
     pub fn all_mutexes(&self) -> Result<Vec<Mutex>, Error> {
         let mut mutexes = self.mutexes(&["*"])?;
         mutexes.retain(|mutex| mutex.path().join(OWNER_FILE).exists());

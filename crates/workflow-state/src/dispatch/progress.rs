@@ -63,10 +63,6 @@ impl Summary {
     }
 
     /// Replaces the file at `path` with the four lines.
-    ///
-    /// # Errors
-    ///
-    /// If it cannot be written.
     pub fn save(&self, path: &Path) -> Result<(), Error> {
         Ok(Writer::unsynced().create_parents(0o777).edit(path, self.to_string().as_bytes())?)
     }
