@@ -24,17 +24,13 @@ impl Reply {
     /// end goes on.
     pub fn tell(event: &HookEvent, text: &str) -> Self {
         if (event.client, event.kind) == (Client::Codex, EventKind::Stop) {
-            return Self::block(text);
+            // The turn goes on, with the reason as its prompt. Claude Code would show such a reply to
+            // the person as a problem.
+            return Self(json!({"decision": "block", "reason": escape_tags(text)}));
         }
         Self(
             json!({"hookSpecificOutput": {"hookEventName": event.kind, "additionalContext": escape_tags(text)}}),
         )
-    }
-
-    /// Answers a Stop event: the turn goes on, with `reason` as its prompt. Claude Code shows this
-    /// to the person as a problem, which [`tell`](Self::tell) avoids.
-    pub fn block(reason: &str) -> Self {
-        Self(json!({"decision": "block", "reason": escape_tags(reason)}))
     }
 
     /// Answers a PreToolUse event: the tool does not run, and the model reads `reason`.

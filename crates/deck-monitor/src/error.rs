@@ -50,14 +50,9 @@ impl Error {
     /// Whether this is a timeout, a cancelled wait or a failure.
     pub fn kind(&self) -> ErrorKind {
         match self {
-            _ if self.is_timeout() => ErrorKind::Timeout,
+            Self::Lock(cause) if cause.is_timeout() => ErrorKind::Timeout,
             Self::Cancelled => ErrorKind::Cancelled,
             _ => ErrorKind::Failure,
         }
-    }
-
-    /// Whether a wait for a lock ran out.
-    pub fn is_timeout(&self) -> bool {
-        matches!(self, Self::Lock(cause) if cause.is_timeout())
     }
 }

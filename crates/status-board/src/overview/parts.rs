@@ -251,13 +251,6 @@ impl Overview {
     }
 }
 
-impl Team {
-    /// How many readable tasks it has.
-    pub fn tasks(&self) -> usize {
-        self.completed + self.in_progress.len() + self.ready + self.blocked + self.failed
-    }
-}
-
 pub(super) fn if_another(host: Option<&str>) -> Option<String> {
     host.filter(|host| *host != liveness::host_name()).map(str::to_owned)
 }
