@@ -75,8 +75,9 @@ pub(crate) fn switched_off(site: &Site) -> Option<(&'static str, PathBuf)> {
     Some(("disableAllHooks", file.to_owned()))
 }
 
-/// The settings in which `hook install` of an earlier release has left commands that are gone.
-pub(crate) fn files_with_retired_hooks(repo: &Repo) -> Vec<PathBuf> {
+/// The settings that still run `hook stop` or `hook session-start`, which an earlier release's
+/// `hook install` put there. `init` takes those out.
+pub fn files_with_retired_hooks(repo: &Repo) -> Vec<PathBuf> {
     let has_one = |file: &PathBuf| {
         Settings::read(file)
             .is_ok_and(|mut it| retired_hooks().iter().any(|hook| it.remove_hook(hook)))

@@ -73,8 +73,3 @@ pub fn lacks_commit_guard(repo: &Repo) -> bool {
 pub fn has_forwarded_git_hooks(repo: &Repo) -> bool {
     CommitGuard::of(repo).is_some_and(|guard| guard.has_forwarders())
 }
-
-/// The settings that still run `hook stop` or `hook session-start`. `init` takes those out.
-pub fn retired_hooks(repo: &Repo) -> Vec<PathBuf> {
-    claude::files_with_retired_hooks(repo)
-}

@@ -26,10 +26,10 @@ mod summary;
 mod user_wide;
 
 pub use agent_formats::Client;
+pub use claude::files_with_retired_hooks;
 pub use error::Error;
 pub use health::{
-    NoHooks, has_forwarded_git_hooks, is_set_up_for, lacks_commit_guard, retired_hooks,
-    why_no_hooks,
+    NoHooks, has_forwarded_git_hooks, is_set_up_for, lacks_commit_guard, why_no_hooks,
 };
 pub use setup::Setup;
 pub use summary::{Change, Summary};

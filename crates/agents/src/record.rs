@@ -98,7 +98,8 @@ impl AgentRecord {
         self.seen.as_ref().is_some_and(|seen| seen.activity.doing == Doing::Ended)
     }
 
-    pub(crate) fn runs_in(&self, process: Option<&Process>) -> bool {
+    /// Whether both its process and `process` are known, and are the same.
+    pub fn runs_in(&self, process: Option<&Process>) -> bool {
         self.process.as_ref().zip(process).is_some_and(|(its, other)| its.is_same_as(other))
     }
 }

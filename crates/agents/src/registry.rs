@@ -18,6 +18,7 @@ const VERSION: u32 = 1;
 const WRITER: Writer = Writer::synced().private().create_parents(0o777);
 const UNSYNCED: Writer = Writer::unsynced().private();
 
+const RECORD: &str = "json";
 const SEEN: &str = "seen";
 const OBSTACLE: &str = "obstacle";
 const LOCK_WAIT: Duration = Duration::from_secs(10);
@@ -41,7 +42,7 @@ impl Agents {
     ///
     /// If its record cannot be read.
     pub fn get(&self, name: &Name) -> Result<Option<AgentRecord>, Error> {
-        self.read(&self.dir.join(file_name(name)))
+        self.read(&self.file_of(name, RECORD))
     }
 
     /// The agent that has, or once had, this session.
@@ -66,14 +67,12 @@ impl Agents {
     /// Whether the agent of this name is running. A name that no agent session has, such as one
     /// that a script gave itself, is unknown.
     pub fn life(&self, name: &str) -> Life {
-        let agent = Name::parse(name).ok().and_then(|name| self.get(&name).ok()?);
-        agent.map_or(Life::Unknown, |agent| agent.life())
+        self.find(name).map_or(Life::Unknown, |agent| agent.life())
     }
 
     /// Whether the agent of this name runs a job of `task work` or `swarm map`.
     pub fn is_job(&self, name: &str) -> bool {
-        let agent = Name::parse(name).ok().and_then(|name| self.get(&name).ok()?);
-        agent.and_then(|agent| agent.seen).is_some_and(|seen| seen.is_job)
+        self.find(name).and_then(|agent| agent.seen).is_some_and(|seen| seen.is_job)
     }
 
     /// Every agent that has a name, and an error for each record that cannot be read.
@@ -83,7 +82,7 @@ impl Agents {
     /// If the folder cannot be listed.
     pub fn all(&self) -> Result<Vec<Result<AgentRecord, Error>>, Error> {
         let paths = list_dir(&self.dir)?.into_iter().map(|entry| entry.path());
-        let records = paths.filter(|path| path.extension().is_some_and(|it| it == "json"));
+        let records = paths.filter(|path| path.extension().is_some_and(|it| it == RECORD));
         Ok(records.filter_map(|path| self.read(&path).transpose()).collect())
     }
 
@@ -114,7 +113,7 @@ impl Agents {
         if let Some(first) = resumed.filter(is_still_running) {
             return Ok(first.clone());
         }
-        let mut named = AgentRecord {
+        let mut record = AgentRecord {
             refused: newcomer.wanted.clone().filter(|wanted| *wanted != name),
             session_id: newcomer.session_id.clone(),
             process: (newcomer.process.clone())
@@ -122,20 +121,20 @@ impl Agents {
             seen: earlier.as_ref().and_then(|earlier| earlier.seen.clone()),
             name,
         };
-        if earlier.as_ref() != Some(&named) {
+        if earlier.as_ref() != Some(&record) {
             // What was seen of an earlier session or process, its end included, no longer holds.
-            named.seen = None;
-            UNSYNCED.remove(&self.file_of(&named.name, SEEN))?;
-            let path = self.dir.join(file_name(&named.name));
+            record.seen = None;
+            UNSYNCED.remove(&self.file_of(&record.name, SEEN))?;
+            let path = self.file_of(&record.name, RECORD);
             WRITER
                 .fenced(guard.fence())
-                .replace(&path, encode_versioned(&path, VERSION, &named)?.as_bytes())?;
+                .replace(&path, encode_versioned(&path, VERSION, &record)?.as_bytes())?;
         }
-        let target = Path::new("..").join(file_name(&named.name));
+        let target = Path::new("..").join(file_name(&record.name));
         if link.read_link().ok().as_ref() != Some(&target) {
             WRITER.symlink(&link, &target)?;
         }
-        Ok(named)
+        Ok(record)
     }
 
     /// Records what a hook has seen of an agent. Of racing hooks the last wins.
@@ -206,9 +205,9 @@ impl Agents {
                 WRITER.remove(&link)?;
             }
         }
-        let record = self.dir.join(file_name(name));
+        let record = self.file_of(name, RECORD);
         for file in list_dir(&self.dir)?.iter().map(|entry| entry.path()) {
-            let is_its = file.extension().is_some() && file.with_extension("json") == record;
+            let is_its = file.extension().is_some() && file.with_extension(RECORD) == record;
             if is_its && file != record {
                 UNSYNCED.remove(&file)?;
             }
@@ -217,15 +216,20 @@ impl Agents {
         Ok(true)
     }
 
+    /// The agent of this name, unless that is no name or its record cannot be read.
+    fn find(&self, name: &str) -> Option<AgentRecord> {
+        self.get(&Name::parse(name).ok()?).ok()?
+    }
+
     fn read(&self, path: &Path) -> Result<Option<AgentRecord>, Error> {
-        let Some(mut named) = Reader::record().versioned::<AgentRecord>(path, VERSION)? else {
+        let Some(mut record) = Reader::record().versioned::<AgentRecord>(path, VERSION)? else {
             return Ok(None);
         };
-        named.seen = match Reader::record().versioned(&self.file_of(&named.name, SEEN), VERSION) {
+        record.seen = match Reader::record().versioned(&self.file_of(&record.name, SEEN), VERSION) {
             Err(newer @ state_file::Error::NewerVersion { .. }) => return Err(newer.into()),
             seen => seen.unwrap_or(None),
         };
-        Ok(Some(named))
+        Ok(Some(record))
     }
 
     /// The record that the newcomer continues, after a `/clear` or a resume.

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use state_file::Name;
 
-use crate::Project;
-use crate::typing::{Occupant, Target};
+use crate::typing::{Occupant, type_to_session};
+use crate::{Project, Timings, Typed};
 
 /// All of Claude Code's status files, once they have been read.
 pub(crate) type StatusFiles = OnceCell<Vec<StatusFile>>;
@@ -106,9 +106,9 @@ impl Deck {
         session
     }
 
-    /// Where a text for `session` is typed.
-    pub(crate) fn target<'a>(&'a self, session: &'a Session) -> Target<'a> {
-        Target { session, pane: self.pane.as_ref(), occupant: self.occupant.as_ref() }
+    /// Types `text` into its pane, if that is safe. `session` is that of its agent.
+    pub(crate) fn type_text(&self, session: &Session, text: &str, timings: &Timings) -> Typed {
+        type_to_session(session, self.pane.as_ref(), self.occupant.as_ref(), text, timings)
     }
 
     /// The status file of a session, or with none of the Claude Code in the deck's pane.

@@ -147,7 +147,7 @@ fn introduce(agent: &AgentRecord) -> String {
     let Some(seen) = &agent.seen else {
         return agent.name.to_string();
     };
-    let client = Client::title(seen.client);
+    let client = seen.client.title();
     match &seen.cwd {
         Some(dir) => {
             let dir = dir.to_string_lossy();
@@ -169,10 +169,8 @@ fn newcomer(handler: &Handler, session: &str, process: Option<Process>) -> Newco
 
 /// The one session that hooks have recorded for a process, else an id that stands for the process.
 fn session_of_process(handler: &Handler, process: &Process) -> Result<String, Error> {
-    let runs_in_it = |agent: &AgentRecord| {
-        agent.process.as_ref().is_some_and(|its| its.is_same_as(process))
-            && agent.life() != Life::Dead
-    };
+    let runs_in_it =
+        |agent: &AgentRecord| agent.runs_in(Some(process)) && agent.life() != Life::Dead;
     let mut inside: Vec<_> =
         handler.agents.all()?.into_iter().flatten().filter(runs_in_it).collect();
     // Of several agents in one server, there is no telling which one is calling.

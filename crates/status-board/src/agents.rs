@@ -107,7 +107,7 @@ impl Agent {
 ///
 /// If the list of projects cannot be read. What cannot be read of one project is a warning.
 pub fn agents_everywhere(env: &Env, here: &Repo) -> Result<Listing, Error> {
-    let mut survey = Survey::new(env, StatusFile::all(env));
+    let mut survey = Survey::new(env);
     let dirs = survey.files.iter().filter_map(|file| file.cwd.as_ref());
     let mut roots: BTreeSet<PathBuf> =
         dirs.filter_map(|dir| Some(repo_at(dir).ok()?.root().to_owned())).collect();
@@ -128,7 +128,7 @@ pub fn agents_everywhere(env: &Env, here: &Repo) -> Result<Listing, Error> {
 ///
 /// If their records cannot be listed. What cannot be read of one agent is a warning.
 pub fn agents_in(env: &Env, repo: &Repo) -> Result<Listing, Error> {
-    let mut survey = Survey::new(env, StatusFile::all(env));
+    let mut survey = Survey::new(env);
     survey.add_named(repo)?;
     let root = repo.root();
     let is_in_project = |dir: &Path| {
@@ -147,7 +147,8 @@ struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    fn new(env: &'a Env, files: Vec<StatusFile>) -> Self {
+    fn new(env: &'a Env) -> Self {
+        let files = StatusFile::all(env);
         Self { env, now: SystemTime::now(), files, listing: Listing::default() }
     }
 

@@ -16,7 +16,6 @@ const LOCK_WAIT: Duration = Duration::from_secs(1);
 #[derive(Clone, Debug)]
 pub struct Project {
     pub(crate) env: Env,
-    pub(crate) working_dir: PathBuf,
     pub(crate) repo: Repo,
     other_swarms: Vec<PathBuf>,
 }
@@ -24,14 +23,13 @@ pub struct Project {
 impl Project {
     /// The stores of `repo`. Reads nothing yet.
     pub fn of(env: &Env, repo: Repo) -> Self {
-        let working_dir = repo.working_dir().to_owned();
-        Self { env: env.clone(), working_dir, repo, other_swarms: Vec::new() }
+        Self { env: env.clone(), repo, other_swarms: Vec::new() }
     }
 
     /// Adds a swarm session to those under `tmp/swarm` and `tmp/mux`.
     #[must_use]
     pub fn with_swarm(mut self, dir: impl AsRef<Path>) -> Self {
-        self.other_swarms.push(self.working_dir.join(dir));
+        self.other_swarms.push(self.repo.working_dir().join(dir));
         self
     }
 
@@ -42,7 +40,7 @@ impl Project {
     /// Each session once, and an error for each place that cannot be searched.
     pub(crate) fn swarms(&self) -> Vec<Result<Session, state_file::Error>> {
         let given = self.other_swarms.iter();
-        let given = given.map(|dir| Ok(Session::from_env(&self.env, &self.working_dir, dir)));
+        let given = given.map(|dir| Ok(Session::from_env(&self.env, self.repo.working_dir(), dir)));
         let mut sessions: Vec<_> =
             given.chain(Sessions::of(&self.env, &self.repo).find()).collect();
         let mut seen = HashSet::new();
@@ -76,12 +74,12 @@ impl Project {
     }
 
     pub(crate) fn workflow(&self) -> Workflow {
-        Workflow::from_env(&self.env, &self.working_dir)
+        Workflow::from_env(&self.env, self.repo.working_dir())
     }
 
     /// A path as it would be typed in the working directory.
     pub(crate) fn shown(&self, path: &Path) -> String {
-        match path.strip_prefix(&self.working_dir).unwrap_or(path) {
+        match path.strip_prefix(self.repo.working_dir()).unwrap_or(path) {
             here if here.as_os_str().is_empty() => ".".to_owned(),
             path => path.display().to_string(),
         }

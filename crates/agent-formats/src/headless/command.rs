@@ -89,7 +89,7 @@ impl Failure {
             true => parse_json::<Vec<Value>>(line).ok()?.pop()?,
             false => events::parse(line)?,
         };
-        events::facts(&event)?.into_iter().rev().find_map(|fact| match fact {
+        events::facts(&event).into_iter().rev().find_map(|fact| match fact {
             Fact::Failed(failure) => Some(failure),
             Fact::DeniedEdit(path) => Some(Self {
                 kind: FailureKind::DeniedEdit,

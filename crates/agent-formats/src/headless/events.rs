@@ -13,7 +13,7 @@ use crate::{claude, codex, opencode};
 pub fn readable(line: &str) -> Option<String> {
     let event = parse(line)?;
     let is_result = event["type"] == "result";
-    let phrases = facts(&event)?.into_iter().filter_map(|fact| match fact {
+    let phrases = facts(&event).into_iter().filter_map(|fact| match fact {
         Fact::Said(text) if !is_result => Some(text),
         Fact::Used(tool) => Some(format!("→ {tool}")),
         Fact::DeniedEdit(path) => Some(format!("denied: {path}")),
@@ -40,15 +40,15 @@ pub(super) fn parse(line: &str) -> Option<Value> {
     (has_session || is_codexs || is_known).then_some(event)
 }
 
-pub(super) fn facts(event: &Value) -> Option<Vec<Fact>> {
+pub(super) fn facts(event: &Value) -> Vec<Fact> {
     let session = ["session_id", "thread_id", "sessionID"].iter().find_map(|key| text(&event[key]));
     let mut facts = Vec::from_iter(session.map(Fact::Session));
-    let kind = event["type"].as_str()?;
+    let kind = event["type"].as_str().unwrap_or_default();
     if event["sessionID"].is_string() {
         opencode::headless::read(kind, event, &mut facts);
     } else {
         claude::headless::read(kind, event, &mut facts);
         codex::headless::read(kind, event, &mut facts);
     }
-    Some(facts)
+    facts
 }

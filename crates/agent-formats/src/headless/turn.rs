@@ -165,7 +165,7 @@ impl TurnReader {
             return;
         }
         let line = String::from_utf8_lossy(&line);
-        let Some(facts) = events::parse(&line).as_ref().and_then(events::facts) else {
+        let Some(facts) = events::parse(&line).as_ref().map(events::facts) else {
             return keep(&mut self.plain, &line);
         };
         let is_result = facts.iter().any(|fact| matches!(fact, Fact::Ended));

@@ -27,7 +27,9 @@ pub(super) struct Serve {
 
 impl Run for Serve {
     fn run(self, cx: &mut Context) -> Outcome {
-        let timings = self.typing.over(self.stalling.over(self.settling.over(Timings::default())));
+        let mut timings = Timings { stall: self.stalling.limit(), ..Timings::default() };
+        self.settling.apply_to(&mut timings);
+        self.typing.apply_to(&mut timings);
         let project = project(cx)?;
         let taken = || format!("a daemon is already running for {}", project.root().display());
         let mut daemon =

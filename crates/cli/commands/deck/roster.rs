@@ -3,7 +3,7 @@ use std::time::SystemTime;
 
 use agents::{Pane, PaneId};
 use clap::Args;
-use deck_monitor::{Deck, DeckGlance, Error, Timings};
+use deck_monitor::{Deck, DeckGlance, Error};
 use serde_json::json;
 use state_file::Name;
 
@@ -126,7 +126,7 @@ impl Run for Show {
 }
 
 fn glances(cx: &Context, stalling: &Stalling) -> Result<Vec<DeckGlance>, Failure> {
-    Ok(project(cx)?.glances(SystemTime::now(), stalling.over(Timings::default()).stall)?)
+    Ok(project(cx)?.glances(SystemTime::now(), stalling.limit())?)
 }
 
 fn describe(DeckGlance { deck, glance, waiting, .. }: &DeckGlance) -> String {

@@ -58,7 +58,7 @@ impl Run for Classify {
                 |line, status| cx.show(&Change { line, status }, format_args!("{line} {status}"));
             transcript.trace(show)?
         } else {
-            let stall = self.stalling.over(Timings::default()).stall;
+            let stall = self.stalling.limit();
             let (session, reading) =
                 (Session::of_transcript(&cx.env, &self.transcript), transcript.latest()?);
             let assessment =
@@ -73,7 +73,8 @@ impl Run for Classify {
 
 impl Run for Wait {
     fn run(self, cx: &mut Context) -> Outcome {
-        let timings = self.settling.over(Timings::default());
+        let mut timings = Timings::default();
+        self.settling.apply_to(&mut timings);
         let until = self.timeout.until();
         match project(cx)?.wait(&self.target, &until, &timings, |text| cx.warn(text))? {
             Waited::Stopped(status) => {

@@ -41,26 +41,23 @@ pub(super) struct Typing {
 }
 
 impl Settling {
-    pub(super) fn over(&self, mut timings: Timings) -> Timings {
+    pub(super) fn apply_to(&self, timings: &mut Timings) {
         timings.quiet = self.quiet.unwrap_or(timings.quiet);
         timings.retry_grace = self.retry_grace.unwrap_or(timings.retry_grace);
-        timings
     }
 }
 
 impl Stalling {
-    pub(super) fn over(&self, mut timings: Timings) -> Timings {
-        timings.stall = self.stall.unwrap_or(timings.stall);
-        timings
+    pub(super) fn limit(&self) -> Duration {
+        self.stall.unwrap_or(agents::DEFAULT_STALL)
     }
 }
 
 impl Typing {
-    pub(super) fn over(&self, mut timings: Timings) -> Timings {
+    pub(super) fn apply_to(&self, timings: &mut Timings) {
         timings.beat = self.beat.unwrap_or(timings.beat);
         timings.beat_max = self.beat_max.unwrap_or(timings.beat_max);
         timings.enter_delay = self.enter_delay.unwrap_or(timings.enter_delay);
         timings.max_checks = self.max_checks.unwrap_or(timings.max_checks);
-        timings
     }
 }

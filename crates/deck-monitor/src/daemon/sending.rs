@@ -115,7 +115,7 @@ fn send(
             return Ok(SendOutcome::ByHook);
         }
     }
-    Ok(SendOutcome::Typed(deck.target(&session).type_text(&text, timings)))
+    Ok(SendOutcome::Typed(deck.type_text(&session, &text, timings)))
 }
 
 fn send_alerts(
@@ -133,7 +133,7 @@ fn send_alerts(
     else {
         return Ok(SendOutcome::NothingLeft);
     };
-    let typed = deck.target(session).type_text(alerts.text(), timings);
+    let typed = deck.type_text(session, alerts.text(), timings);
     if typed == Typed::Seen {
         alerts.confirm()?;
     }

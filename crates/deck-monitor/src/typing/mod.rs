@@ -49,29 +49,25 @@ pub enum Typed {
 ///
 /// It takes about [`Timings::enter_delay`], and ten seconds more if the agent does not react.
 pub fn type_text(env: &Env, agent: &AgentRecord, text: &str, timings: &Timings) -> Typed {
-    let (session, pane) = (Session::of_agent(env, agent), agent.pane());
-    Target { session: &session, pane: pane.as_ref(), occupant: None }.type_text(text, timings)
+    type_to_session(&Session::of_agent(env, agent), agent.pane().as_ref(), None, text, timings)
 }
 
-/// An agent to type to.
-pub(crate) struct Target<'a> {
-    pub(crate) session: &'a Session,
-    pub(crate) pane: Option<&'a Pane>,
-    /// What ran in that pane when the agent was registered as a deck.
-    pub(crate) occupant: Option<&'a Occupant>,
-}
-
-impl Target<'_> {
-    pub(crate) fn type_text(&self, text: &str, timings: &Timings) -> Typed {
-        let Self { session, pane: Some(pane), occupant } = *self else {
-            return Typed::Unreachable("it has no pane".into());
-        };
-        // An escape character could end the paste early, and make keys of the rest.
-        let text = escape_tags(text).lines().map(printable).collect::<Vec<_>>().join("\n");
-        match (Attempt { session, pane, occupant, text: &text, timings }).run() {
-            Ok(()) => Typed::Seen,
-            Err(outcome) => outcome,
-        }
+/// As [`type_text`]. `occupant` is what ran in the pane when the agent was registered as a deck.
+pub(crate) fn type_to_session(
+    session: &Session,
+    pane: Option<&Pane>,
+    occupant: Option<&Occupant>,
+    text: &str,
+    timings: &Timings,
+) -> Typed {
+    let Some(pane) = pane else {
+        return Typed::Unreachable("it has no pane".into());
+    };
+    // An escape character could end the paste early, and make keys of the rest.
+    let text = escape_tags(text).lines().map(printable).collect::<Vec<_>>().join("\n");
+    match (Attempt { session, pane, occupant, text: &text, timings }).run() {
+        Ok(()) => Typed::Seen,
+        Err(outcome) => outcome,
     }
 }
 

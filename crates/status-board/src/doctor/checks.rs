@@ -47,7 +47,7 @@ pub(super) fn setup(project: &Project) -> impl Iterator<Item = Problem> {
             }
         })
     };
-    let retired = agent_setup::retired_hooks(&project.repo).into_iter().map(|file| {
+    let retired = agent_setup::files_with_retired_hooks(&project.repo).into_iter().map(|file| {
         cured_by_init(format!(
             "{} runs `hook stop` or `hook session-start`, which are gone",
             file.display()
@@ -136,7 +136,7 @@ fn stores_of_one_worktree(project: &Project) -> Vec<Problem> {
         teams.into_iter().chain(decks).collect()
     };
     let shared = stores_seen_from(project.repo.root().to_owned());
-    let dirs = project.repo.worktrees().into_iter().chain([project.working_dir.clone()]);
+    let dirs = project.repo.worktrees().into_iter().chain([project.repo.working_dir().to_owned()]);
     let separate = dirs.flat_map(stores_seen_from).filter(|store| !shared.contains(store));
     let finding = |(what, dir): (_, std::path::PathBuf)| {
         let text = format!("the {what} in {} hide the repository's", dir.display());
