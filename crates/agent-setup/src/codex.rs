@@ -45,7 +45,7 @@ pub(crate) fn install(site: &Site, summary: &mut Summary) -> Result<Vec<Plan>, E
     if let Some(server) = site.mcp_server() {
         add_server(&mut plan, &home.join("config.toml"), &server, summary)?;
     }
-    user_wide::with_mark(site, Client::Codex, plan, summary)
+    user_wide::with_project_receipt(site, Client::Codex, plan, summary)
 }
 
 pub(crate) fn has_hooks(site: &Site) -> bool {

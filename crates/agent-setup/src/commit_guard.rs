@@ -13,7 +13,7 @@ use state_file::{Reader, Writer, list_dir, probe_link};
 use crate::Error;
 use crate::site::shell_word;
 
-const CHECK: &str = "files check --staged";
+const GUARD_ARGUMENTS: &str = "files check --staged";
 const SECTION: &str = "hook.sidewire";
 
 const SIGNATURE: &str = "#!/bin/sh\n# Written by sidewire init.";
@@ -63,7 +63,7 @@ impl CommitGuard {
     /// The line of shell that is the guard. Only a clear no stops a commit: a program that is
     /// missing, or that fails, does not.
     pub(crate) fn line(program: &Path) -> String {
-        format!("{} {CHECK} >&2 || [ $? -ne 1 ] || exit 1", shell_word(program))
+        format!("{} {GUARD_ARGUMENTS} >&2 || [ $? -ne 1 ] || exit 1", shell_word(program))
     }
 
     pub(crate) fn place(&self) -> Result<Place, Error> {
@@ -90,7 +90,7 @@ impl CommitGuard {
                 let has_line = |file: PathBuf| {
                     Reader::record()
                         .text(&file)
-                        .is_ok_and(|it| it.is_some_and(|it| it.contains(CHECK)))
+                        .is_ok_and(|it| it.is_some_and(|it| it.contains(GUARD_ARGUMENTS)))
                 };
                 own.into_iter().chain(managed).any(has_line)
             }

@@ -27,7 +27,7 @@ pub(crate) fn install(site: &Site, summary: &mut Summary) -> Result<Vec<Plan>, E
                       which can take a minute or two offline.";
         summary.left_to_do.push(advice.into());
     }
-    user_wide::with_mark(site, Client::OpenCode, plan, summary)
+    user_wide::with_project_receipt(site, Client::OpenCode, plan, summary)
 }
 
 pub(crate) fn has_hooks(site: &Site) -> bool {

@@ -96,7 +96,7 @@ impl Plan {
             }
         }
         let addition = self.settings(file)?.add_hook(hook)?;
-        self.note(file, what, Insertion::Json(addition));
+        self.record_insertion(file, what, Insertion::Json(addition));
         Ok(())
     }
 
@@ -108,7 +108,7 @@ impl Plan {
         value: Value,
     ) -> Result<(), Error> {
         if let Some(addition) = self.settings(file)?.add_value(keys, value)? {
-            self.note(file, what, Insertion::Json(addition));
+            self.record_insertion(file, what, Insertion::Json(addition));
         }
         Ok(())
     }
@@ -121,7 +121,7 @@ impl Plan {
         hook: &Hook,
     ) -> Result<(), Error> {
         if self.settings(file)?.remove_hook(hook) {
-            self.tell(Change::removed(what, file));
+            self.add_change(Change::removed(what, file));
         }
         Ok(())
     }
@@ -150,7 +150,7 @@ impl Plan {
         let is_at_line_start = bytes.last().is_none_or(|last| *last == b'\n');
         let text = if is_at_line_start { lines.to_owned() } else { format!("\n{lines}") };
         bytes.extend(text.as_bytes());
-        self.note(file, what, Insertion::Text(text));
+        self.record_insertion(file, what, Insertion::Text(text));
         Ok(())
     }
 
@@ -198,7 +198,7 @@ impl Plan {
         Ok(&mut text.planned)
     }
 
-    fn note(&mut self, file: &Path, what: &str, insertion: Insertion) {
+    fn record_insertion(&mut self, file: &Path, what: &str, insertion: Insertion) {
         let missing = file.ancestors().take_while(|path| path.symlink_metadata().is_err());
         for path in missing.map(Path::to_owned) {
             if !self.receipt.created.contains(&path) {
@@ -220,10 +220,10 @@ impl Plan {
                 });
             }
         }
-        self.tell(Change::added(what, file));
+        self.add_change(Change::added(what, file));
     }
 
-    fn tell(&mut self, change: Change) {
+    fn add_change(&mut self, change: Change) {
         if !self.changes.contains(&change) {
             self.changes.push(change);
         }
@@ -242,7 +242,7 @@ impl Plan {
                 Insertion::Text(text) => remove_text(file, self.bytes(file)?, text),
             };
             if was_there {
-                self.tell(Change::removed(what, file));
+                self.add_change(Change::removed(what, file));
                 continue;
             }
             let note = format!("Look at {}: {what} had been changed or removed.", file.display());

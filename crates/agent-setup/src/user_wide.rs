@@ -28,7 +28,7 @@ pub(crate) fn plan(site: &Site, client: Client) -> Result<Plan, Error> {
 }
 
 /// Adds to `shared` the plan that marks this project as set up.
-pub(crate) fn with_mark(
+pub(crate) fn with_project_receipt(
     site: &Site,
     client: Client,
     shared: Plan,

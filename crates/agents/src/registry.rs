@@ -94,7 +94,7 @@ impl Agents {
     pub fn assign(&self, newcomer: &Newcomer) -> Result<AgentRecord, Error> {
         let link = self.link(&newcomer.session_id)?;
         let guard = self.lock()?;
-        let name = match self.earlier_self(newcomer)? {
+        let name = match self.continued_record(newcomer)? {
             Some(earlier) => earlier.name,
             None => self.free_name(newcomer)?,
         };
@@ -233,7 +233,7 @@ impl Agents {
     }
 
     /// The record that the newcomer continues, after a `/clear` or a resume.
-    fn earlier_self(&self, newcomer: &Newcomer) -> Result<Option<AgentRecord>, Error> {
+    fn continued_record(&self, newcomer: &Newcomer) -> Result<Option<AgentRecord>, Error> {
         let process = newcomer.process.as_ref();
         // Someone may resume a session that its agent has since cleared, while that agent still
         // runs. They are then two agents.

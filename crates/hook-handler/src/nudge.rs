@@ -22,7 +22,7 @@ pub(crate) enum Nudged {
     /// Nothing was done, and it can be tried again.
     NotYet(String),
     /// It was tried, and should not be repeated for the same mail.
-    InVain(String),
+    Failed(String),
 }
 
 pub(crate) fn nudge(env: &Env, agent: &AgentRecord) -> Nudged {
@@ -31,7 +31,7 @@ pub(crate) fn nudge(env: &Env, agent: &AgentRecord) -> Nudged {
     }
     match type_text(env, agent, PROMPT, &Timings::default()) {
         Typed::Held(why) | Typed::Unreachable(why) => Nudged::NotYet(why),
-        Typed::Unseen(why) => Nudged::InVain(why),
+        Typed::Unseen(why) => Nudged::Failed(why),
         Typed::Seen => Nudged::Yes,
     }
 }
@@ -53,8 +53,8 @@ fn queue(session: &Session, thread: &str) -> Nudged {
         Ok(finished) if finished.ending == Ending::Exited(0) => Nudged::Yes,
         Ok(finished) => {
             let said = String::from_utf8_lossy(&finished.stderr_tail);
-            Nudged::InVain(format!("`codex queue` failed: {}", printable(said.trim())))
+            Nudged::Failed(format!("`codex queue` failed: {}", printable(said.trim())))
         }
-        Err(error) => Nudged::InVain(error.to_string()),
+        Err(error) => Nudged::Failed(error.to_string()),
     }
 }

@@ -23,11 +23,11 @@ pub struct Parcel(Content);
 #[derive(Debug)]
 enum Content {
     FromDaemon { text: String, handover: Box<Handover> },
-    Mail(Box<Letters>),
+    Mail(Box<FramedMail>),
 }
 
 #[derive(Debug)]
-struct Letters {
+struct FramedMail {
     handler: Handler,
     agent: AgentRecord,
     held: HeldMail,
@@ -39,7 +39,7 @@ impl Parcel {
     pub fn text(&self) -> &str {
         match &self.0 {
             Content::FromDaemon { text, .. } => text,
-            Content::Mail(letters) => &letters.framed.text,
+            Content::Mail(mail) => &mail.framed.text,
         }
     }
 
@@ -51,7 +51,7 @@ impl Parcel {
     pub fn confirm(self) -> Result<(), Error> {
         match self.0 {
             Content::FromDaemon { handover, .. } => Ok(handover.confirm()?),
-            Content::Mail(letters) => letters.confirm(),
+            Content::Mail(mail) => mail.confirm(),
         }
     }
 
@@ -78,12 +78,12 @@ impl Parcel {
         let skip = held.already_read_bytes();
 
         let framed = frame::mail(agent.name.as_str(), messages, skip, Reply::MAX_TEXT_BYTES);
-        let letters = Letters { handler: handler.clone(), agent: agent.clone(), held, framed };
-        Ok(Some(Self(Content::Mail(Box::new(letters)))))
+        let mail = FramedMail { handler: handler.clone(), agent: agent.clone(), held, framed };
+        Ok(Some(Self(Content::Mail(Box::new(mail)))))
     }
 }
 
-impl Letters {
+impl FramedMail {
     fn confirm(self) -> Result<(), Error> {
         let Self { handler, agent, held, framed } = self;
         if let Some(delivered_bytes) = framed.cut_at {

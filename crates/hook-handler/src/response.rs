@@ -12,7 +12,7 @@ use state_file::{Env, Name};
 use until::Until;
 
 use crate::parcel::DAEMON_ROOM;
-use crate::shell::{Watch, refuse_commit};
+use crate::shell::{ShellWatch, refuse_commit};
 use crate::sighting::seen_after;
 use crate::{Error, Handler, Parcel, arrival, departure, frame};
 
@@ -118,7 +118,7 @@ impl Call<'_> {
         }
 
         if earlier.as_ref() != Some(&seen)
-            && self.attempt(handler.agents.record_seen(&agent.name, &seen)).is_none()
+            && self.or_warn(handler.agents.record_seen(&agent.name, &seen)).is_none()
             && event.stop_hook_active
         {
             // A text that cannot be marked as delivered comes again at each Stop. The count of Stops
@@ -169,8 +169,8 @@ impl Call<'_> {
         if self.event.agent_id.is_some() {
             return None;
         }
-        let decks = self.attempt(Project::of_repo(&self.handler.env, &self.handler.repo))?;
-        let deck = self.attempt(find(&decks))??;
+        let decks = self.or_warn(Project::of_repo(&self.handler.env, &self.handler.repo))?;
+        let deck = self.or_warn(find(&decks))??;
         Some((decks, deck))
     }
 
@@ -180,19 +180,19 @@ impl Call<'_> {
             return true;
         }
         let Handler { env, repo, .. } = self.handler;
-        self.attempt(agents::projects::remember(env, repo));
+        self.or_warn(agents::projects::remember(env, repo));
         let join =
             |team: Option<_>| team.map_or(Ok(()), |it| arrival::join(&it, agent.name.as_str()));
-        self.attempt(self.handler.team().and_then(join)).is_some()
+        self.or_warn(self.handler.team().and_then(join)).is_some()
     }
 
     /// Drops those who have gone, and returns the greeting for an agent whose session starts.
     fn update_roster(&mut self, agent: &AgentRecord) -> Option<String> {
         let Self { handler, event, now, .. } = *self;
-        let team = self.attempt(handler.team()).flatten();
-        let records = self.attempt(handler.agents.all()).unwrap_or_default();
-        let everyone: Vec<_> = records.into_iter().filter_map(|it| self.attempt(it)).collect();
-        self.attempt(departure::sweep(handler, team.as_ref(), &everyone, now));
+        let team = self.or_warn(handler.team()).flatten();
+        let records = self.or_warn(handler.agents.all()).unwrap_or_default();
+        let everyone: Vec<_> = records.into_iter().filter_map(|it| self.or_warn(it)).collect();
+        self.or_warn(departure::sweep(handler, team.as_ref(), &everyone, now));
         let is_start = event.kind == EventKind::SessionStart;
         is_start.then(|| arrival::greeting(agent, &everyone, team.as_ref()))
     }
@@ -204,7 +204,7 @@ impl Call<'_> {
             EventKind::SessionStart => self.handler.reservations().resume(name.as_str()),
             _ => self.handler.reservations().renew(name.as_str()),
         };
-        let ended = self.attempt(ended).unwrap_or_default();
+        let ended = self.or_warn(ended).unwrap_or_default();
         self.response.warnings.extend(notices::of_reservations(env, repo, &ended));
     }
 
@@ -216,9 +216,9 @@ impl Call<'_> {
             return;
         };
         let refusal = if tool.edited_paths.is_empty() {
-            self.attempt(refuse_commit(handler, name, tool))
+            self.or_warn(refuse_commit(handler, name, tool))
         } else {
-            self.attempt(handler.reservations().refuse_edit(Some(name), &tool.edited_paths))
+            self.or_warn(handler.reservations().refuse_edit(Some(name), &tool.edited_paths))
         };
         self.response.reply = refusal.flatten().as_deref().map(Reply::deny);
     }
@@ -226,12 +226,12 @@ impl Call<'_> {
     /// What to tell an agent whose shell command has changed another's files.
     fn changed_by_shell(&mut self, name: &Name) -> Option<String> {
         let Self { handler, event, .. } = *self;
-        let watch = Watch::of(handler, name, event);
+        let watch = ShellWatch::of(handler, name, event);
         match (event.kind, &event.tool) {
-            (EventKind::PreToolUse, Some(tool)) => self.attempt(watch.before(tool)).and(None),
+            (EventKind::PreToolUse, Some(tool)) => self.or_warn(watch.before(tool)).and(None),
             (EventKind::PostToolUse | EventKind::PostToolUseFailure, _) => {
-                let changed = self.attempt(watch.after())?;
-                self.attempt(watch.tell_holders(&changed));
+                let changed = self.or_warn(watch.after())?;
+                self.or_warn(watch.tell_holders(&changed));
                 frame::changed_by_shell(&changed)
             }
             _ => None,
@@ -243,7 +243,7 @@ impl Call<'_> {
             return None;
         }
         frame::lost_reservations(
-            &self.attempt(self.handler.reservations().take_lost(name.as_str()))?,
+            &self.or_warn(self.handler.reservations().take_lost(name.as_str()))?,
         )
     }
 
@@ -258,14 +258,14 @@ impl Call<'_> {
         // first runs its hooks, which come here.
         let wait = if event.kind == EventKind::Stop { ALERTS_WAIT } else { Duration::ZERO };
         let handover = role.and_then(|(decks, deck)| {
-            self.attempt(decks.take_text(deck, DAEMON_ROOM, &Until::after(wait)))?
+            self.or_warn(decks.take_text(deck, DAEMON_ROOM, &Until::after(wait)))?
         });
         let damage = handover.iter().flat_map(|it| it.warnings());
         self.response.warnings.extend(damage.map(ToString::to_string));
 
         let parcel = match (handover, recipient) {
             (Some(handover), _) => Some(Parcel::from_daemon(handover)),
-            (None, Some(agent)) => self.attempt(take_mail(handler, agent)).flatten(),
+            (None, Some(agent)) => self.or_warn(take_mail(handler, agent)).flatten(),
             (None, None) => None,
         };
         self.response.reply = parcel.as_ref().map(|parcel| Reply::tell(event, parcel.text()));
@@ -273,7 +273,7 @@ impl Call<'_> {
     }
 
     /// Turns the failure of a step into a warning.
-    fn attempt<T>(&mut self, step: Result<T, impl std::fmt::Display>) -> Option<T> {
+    fn or_warn<T>(&mut self, step: Result<T, impl std::fmt::Display>) -> Option<T> {
         step.map_err(|error| self.response.warnings.push(error.to_string())).ok()
     }
 }

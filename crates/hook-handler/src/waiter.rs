@@ -178,7 +178,7 @@ impl Waiter<'_> {
             Nudged::NotYet(why) => {
                 return Ok(self.handler.agents.set_obstacle(&self.name, Some(&why))?);
             }
-            Nudged::InVain(why) => Some(why),
+            Nudged::Failed(why) => Some(why),
             Nudged::Yes => None,
         };
         self.nudged_for = newest;

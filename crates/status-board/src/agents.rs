@@ -115,7 +115,7 @@ pub fn agents_everywhere(env: &Env, here: &Repo) -> Result<Listing, Error> {
     roots.insert(here.root().to_owned());
     for root in roots {
         let repo = repo_at(&root).map_err(Into::into);
-        if let Err(error) = repo.and_then(|repo| survey.add_named(&repo)) {
+        if let Err(error) = repo.and_then(|repo| survey.add_recorded(&repo)) {
             survey.listing.warnings.push(error.to_string());
         }
     }
@@ -129,7 +129,7 @@ pub fn agents_everywhere(env: &Env, here: &Repo) -> Result<Listing, Error> {
 /// If their records cannot be listed. What cannot be read of one agent is a warning.
 pub fn agents_in(env: &Env, repo: &Repo) -> Result<Listing, Error> {
     let mut survey = Survey::new(env);
-    survey.add_named(repo)?;
+    survey.add_recorded(repo)?;
     let root = repo.root();
     let is_in_project = |dir: &Path| {
         let Ok(repo) = repo_at(dir) else { return false };
@@ -152,44 +152,45 @@ impl<'a> Survey<'a> {
         Self { env, now: SystemTime::now(), files, listing: Listing::default() }
     }
 
-    fn add_named(&mut self, repo: &Repo) -> Result<(), Error> {
+    fn add_recorded(&mut self, repo: &Repo) -> Result<(), Error> {
         let agents = &Agents::of(repo);
         let records = agents.all()?;
         let everyone: Vec<AgentRecord> =
-            records.into_iter().filter_map(|it| self.attempt(it)).collect();
+            records.into_iter().filter_map(|it| self.or_warn(it)).collect();
         if everyone.is_empty() {
             return Ok(());
         }
-        let team = self.attempt(team_of(self.env, repo)).flatten();
+        let team = self.or_warn(team_of(self.env, repo)).flatten();
         let unread =
-            team.and_then(|team| self.attempt(team_mail::unread(&team))).unwrap_or_default();
-        let reserved = self.attempt(Reservations::of(self.env, repo).list());
+            team.and_then(|team| self.or_warn(team_mail::unread(&team))).unwrap_or_default();
+        let reserved = self.or_warn(Reservations::of(self.env, repo).list());
         let reserved = reserved.map(|listing| listing.reservations).unwrap_or_default();
 
-        for named in everyone {
-            let name = named.name.as_str();
-            let file = self.take_file_of(&named);
+        for record in everyone {
+            let name = record.name.as_str();
+            let file = self.take_file_of(&record);
             let unread = unread.iter().find(|it| it.member == name).map_or(0, |it| it.count);
-            let is_dead = named.life() == Life::Dead;
-            if is_dead && unread == 0 && self.has_long_gone(agents, &named) {
+            let is_dead = record.life() == Life::Dead;
+            if is_dead && unread == 0 && self.has_long_gone(agents, &record) {
                 continue;
             }
-            let session = Session::of_agent(self.env, &named);
-            let mut agent = self.observe(name, &named.session_id, &session, file.as_ref());
+            let session = Session::of_agent(self.env, &record);
+            let mut agent = self.observe(name, &record.session_id, &session, file.as_ref());
             if is_dead {
                 (agent.state, agent.reason) = (State::Gone, None);
                 (agent.detail, agent.stalled) = (None, false);
             }
-            if let Some(seen) = &named.seen {
+            if let Some(seen) = &record.seen {
                 agent.client = Some(seen.client);
                 agent.task.clone_from(&seen.task);
                 agent.worktree = seen.cwd.as_deref().and_then(worktree_of).or(agent.worktree);
                 agent.pane = seen.pane.clone().or(agent.pane);
                 agent.tmux_socket.clone_from(&seen.tmux_socket);
             }
-            agent.host = named.process.as_ref().and_then(other_host);
+            agent.host = record.process.as_ref().and_then(other_host);
             agent.unread = unread;
-            agent.undelivered = (unread > 0).then(|| obstacle(agents, &named, &agent)).flatten();
+            agent.undelivered =
+                (unread > 0).then(|| why_undelivered(agents, &record, &agent)).flatten();
             agent.reservations = reserved.iter().filter(|it| it.agent == name).cloned().collect();
             self.listing.agents.push(agent);
         }
@@ -226,7 +227,7 @@ impl<'a> Survey<'a> {
         session: &Session,
         file: Option<&StatusFile>,
     ) -> Agent {
-        let assessment = self.attempt(session.assess(self.now, DEFAULT_STALL));
+        let assessment = self.or_warn(session.assess(self.now, DEFAULT_STALL));
         let (glance, detail) = assessment.map(|it| (it.glance, it.detail)).unwrap_or_default();
         Agent {
             name: name.to_owned(),
@@ -277,20 +278,20 @@ impl<'a> Survey<'a> {
         since.is_some_and(|since| self.now.duration_since(since).is_ok_and(|age| age > shown))
     }
 
-    fn attempt<T>(&mut self, step: Result<T, impl fmt::Display>) -> Option<T> {
+    fn or_warn<T>(&mut self, step: Result<T, impl fmt::Display>) -> Option<T> {
         step.map_err(|error| self.listing.warnings.push(error.to_string())).ok()
     }
 }
 
 /// What keeps an agent's unread mail from it. A working agent gets it from its next hook.
-fn obstacle(agents: &Agents, named: &AgentRecord, agent: &Agent) -> Option<String> {
+fn why_undelivered(agents: &Agents, record: &AgentRecord, agent: &Agent) -> Option<String> {
     let why = match agent.state {
         State::Gone => "it has gone",
-        _ if named.seen.is_none() => "it runs without our hooks, so it must read its inbox itself",
+        _ if record.seen.is_none() => "it runs without our hooks, so it must read its inbox itself",
         State::Working => return None,
         State::NeedsAttention if agent.reason != Some(Reason::Marker) => "it waits for a person",
-        _ if agents.has_waiter(&named.name) => {
-            return agents.obstacle(&named.name);
+        _ if agents.has_waiter(&record.name) => {
+            return agents.obstacle(&record.name);
         }
         _ => "it is idle, and nothing is there to wake it before its next prompt",
     };

@@ -18,8 +18,8 @@ pub(crate) const GRAMMAR: Grammar = Grammar {
         --file --mcp-config --tools",
     refused: "-c --continue -r --resume --from-pr --teleport --bg --background --cloud --desktop \
         --environment --tmux",
-    forgetful: "--no-session-persistence",
-    moving: "-w --worktree",
+    unresumable: "--no-session-persistence",
+    changes_directory: "-w --worktree",
     resumes_anywhere: true,
     stops_at_denial: false,
 };

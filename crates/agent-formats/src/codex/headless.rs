@@ -15,8 +15,8 @@ pub(crate) const GRAMMAR: Grammar = Grammar {
         --no-daemon --no-alt-screen",
     lists: "-i --image",
     refused: "resume fork review --cloud",
-    forgetful: "--ephemeral",
-    moving: "-C --cd --worktree",
+    unresumable: "--ephemeral",
+    changes_directory: "-C --cd --worktree",
     resumes_anywhere: true,
     stops_at_denial: false,
 };

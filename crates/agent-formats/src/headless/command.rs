@@ -4,7 +4,7 @@ use serde_json::Value;
 use state_file::{parse_json, shorten};
 
 use super::fact::Fact;
-use super::failure::{MAX_BYTES, is_usage_limit, speaks_of_load};
+use super::failure::{MAX_BYTES, is_usage_limit, mentions_overload};
 use super::{Failure, FailureKind, events};
 
 /// How the errors begin that Claude Code prints on stdout, in place of an answer.
@@ -64,14 +64,14 @@ impl Failure {
         }
         let stderr = &stderr[stderr.ceil_char_boundary(stderr.len().saturating_sub(MAX_BYTES))..];
         let last_line = stdout_lines().next().filter(|_| exit == Exit::Failure).unwrap_or_default();
-        let is_telling =
-            stderr.is_empty() || (speaks_of_load(last_line) && !last_line.starts_with(['{', '[']));
-        let message = if is_telling {
+        let is_stdout_relevant = stderr.is_empty()
+            || (mentions_overload(last_line) && !last_line.starts_with(['{', '[']));
+        let message = if is_stdout_relevant {
             format!("{stderr}\n{}", shorten(last_line, MAX_BYTES))
         } else {
             stderr.to_owned()
         };
-        let kind = if speaks_of_load(&message) { FailureKind::Busy } else { FailureKind::Other };
+        let kind = if mentions_overload(&message) { FailureKind::Busy } else { FailureKind::Other };
         Some(Self { kind, message: message.trim().to_owned() })
     }
 

@@ -74,7 +74,7 @@ impl Failure {
             ])
         {
             FailureKind::LoggedOut
-        } else if has_status(529) || speaks_of_load(message) {
+        } else if has_status(529) || mentions_overload(message) {
             FailureKind::Busy
         } else {
             FailureKind::Other
@@ -101,7 +101,7 @@ pub(super) fn is_usage_limit(text: &str) -> bool {
             || (names_whose && text.contains(['·', '∙', '|'])))
 }
 
-pub(super) fn speaks_of_load(text: &str) -> bool {
+pub(super) fn mentions_overload(text: &str) -> bool {
     let words = words_of(text);
     let phrases = [
         "rate limit",

@@ -13,9 +13,9 @@ pub(crate) struct Grammar {
     /// What would give a job a session that is not its own, or hide the session from us.
     pub(crate) refused: &'static str,
     /// What keeps a session from being resumed.
-    pub(crate) forgetful: &'static str,
+    pub(crate) unresumable: &'static str,
     /// What makes it work in another directory than it is started in.
-    pub(crate) moving: &'static str,
+    pub(crate) changes_directory: &'static str,
     /// Whether a session can go on in another directory than it began in.
     pub(crate) resumes_anywhere: bool,
     /// Whether it ends without a result at a tool that it may not use.

@@ -169,7 +169,7 @@ impl Invocation {
     /// The command line that goes on with `session`, with only its stdin as the prompt. There is none
     /// if the user has told the client to keep no sessions.
     pub fn resume(&self, session: &str) -> Option<Vec<OsString>> {
-        if self.has(self.client.grammar().forgetful) || session.starts_with('-') {
+        if self.has(self.client.grammar().unresumable) || session.starts_with('-') {
             return None;
         }
         let belongs_to_first_prompt = |it: &&Argument| match it {
@@ -224,7 +224,7 @@ impl Invocation {
 
     /// An option with which the client may work outside the directory that it is started in.
     pub fn option_that_leaves_directory(&self) -> Option<&str> {
-        let (name, _) = self.option(self.client.grammar().moving)?;
+        let (name, _) = self.option(self.client.grammar().changes_directory)?;
         let directory = self.value("-C --cd --dir");
         let stays_inside = directory.is_some_and(|it| !it.starts_with('/') && !it.contains(".."));
         (!stays_inside).then_some(name)

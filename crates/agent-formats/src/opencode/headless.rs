@@ -12,8 +12,8 @@ pub(crate) const GRAMMAR: Grammar = Grammar {
     switches: "--auto --share --thinking --pure --print-logs --dangerously-skip-permissions",
     lists: "-f --file",
     refused: "-c --continue -s --session --fork -i --interactive",
-    forgetful: "",
-    moving: "--dir --attach",
+    unresumable: "",
+    changes_directory: "--dir --attach",
     // It would edit the files of the first directory, whatever `--dir` says, and print nothing.
     resumes_anywhere: false,
     stops_at_denial: true,

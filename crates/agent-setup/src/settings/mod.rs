@@ -111,7 +111,7 @@ impl Settings {
     /// Adds the hook, whether or not it is there.
     pub(crate) fn add_hook(&mut self, hook: &Hook) -> Result<Addition, Error> {
         let keys = keys_of(hook);
-        let (list, made) = self.make_way(&keys, &json!([]))?;
+        let (list, made) = self.create_path(&keys, &json!([]))?;
         self.document.append(&list, None, &hook.group());
         Ok(Addition { keys, made, what: Added::Hook { arguments: hook.arguments().into() } })
     }
@@ -126,7 +126,7 @@ impl Settings {
             return Ok(None);
         }
         let keys: Vec<String> = keys.iter().map(|key| (*key).to_owned()).collect();
-        let (_, made) = self.make_way(&keys, &value)?;
+        let (_, made) = self.create_path(&keys, &value)?;
         Ok(Some(Addition { keys, made, what: Added::Value(value) }))
     }
 
@@ -191,7 +191,7 @@ impl Settings {
 
     /// Follows `keys`, making the objects that are missing and, at the end, `last`. Returns where
     /// the last is, and how many members were made.
-    fn make_way(&mut self, keys: &[String], last: &Value) -> Result<(Span, usize), Error> {
+    fn create_path(&mut self, keys: &[String], last: &Value) -> Result<(Span, usize), Error> {
         let mut made = 0;
         let mut parent = self.document.find(&keys[..0]).unwrap_or_default();
         for (index, key) in keys.iter().enumerate() {

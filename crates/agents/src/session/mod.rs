@@ -203,12 +203,12 @@ impl Session {
         recorded_at: impl FnOnce() -> Option<SystemTime>,
     ) -> (Status, Source, Option<SystemTime>) {
         let by_transcript = (recorded, Source::Transcript, None);
-        let has_said_goodbye = self.activity.as_ref().map(|last| last.doing == Doing::Ended);
+        let hook_says_ended = self.activity.as_ref().map(|last| last.doing == Doing::Ended);
         // A process may outlive its session, as a Codex server does.
         let has_ended = self.life == Life::Dead
-            || (has_said_goodbye == Some(true) && self.status_file.is_none());
+            || (hook_says_ended == Some(true) && self.status_file.is_none());
         if has_ended {
-            let was_killed = self.status_file.is_some() || has_said_goodbye == Some(false);
+            let was_killed = self.status_file.is_some() || hook_says_ended == Some(false);
             let was_in_turn = recorded.is_mid_turn() || recorded.state == State::Working;
             // An agent that has exited between turns keeps the outcome of its last one.
             if !was_killed && !was_in_turn {

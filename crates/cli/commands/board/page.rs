@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 use state_file::printable;
-use status_board::overview::{Swarm, Worker, WorkerState};
+use status_board::overview::{AgentState, Swarm, Worker, WorkerState};
 use status_board::{Overview, Pane, Problem};
 
 use super::columns::{bar, cell, wrap};
@@ -125,45 +125,46 @@ fn named_bar(name: &str, parts: [usize; 4], counts: &str) -> Row {
 /// Those that are stuck, then those at work, then the rest.
 fn agents(overview: &Overview) -> Vec<Row> {
     let mut rows = Vec::new();
-    let mut add =
-        |name: &str, (state, stalled), seconds, detail: String, target: Option<Target>| {
-            let rank = Urgency::of(state, stalled);
-            let colour = match rank {
-                Urgency::Stuck => Color::Red,
-                Urgency::Working => Color::Yellow,
-                Urgency::Idle => Color::Green,
-                Urgency::Gone => Color::Reset,
-            };
-            let state = state_cell(&wording::agent_state(state, stalled), colour);
-            let place = match &target {
-                Some(Target::Pane(pane)) => format!("{} ", pane.id),
-                _ => String::new(),
-            };
-            let row = Row::columns(name, state, seconds, &(place + &detail));
-            rows.push((rank, row.leading_to(target)));
-        };
     for deck in &overview.decks {
         let role = if deck.dj { "dj" } else { "deck" };
         let detail = deck.reason.map_or(role.to_owned(), |reason| format!("{role}: {reason}"));
-        add(
-            &deck.name,
-            (deck.state, deck.stalled),
-            deck.age_secs,
-            detail,
-            deck.pane.clone().map(Target::Pane),
-        );
+        let target = deck.pane.clone().map(Target::Pane);
+        rows.push(agent_row(&deck.name, deck.state, deck.stalled, deck.age_secs, &detail, target));
     }
     for agent in overview.agents_without_a_deck() {
         let seconds = agent.age.map(|age| age.as_secs());
         let detail = wording::whereabouts(agent) + &wording::on_task(agent, overview);
-        let detail = detail.trim_start_matches([',', ' ']).to_owned();
+        let detail = detail.trim_start_matches([',', ' ']);
         // A job's agent has inherited the pane of its worker, which shows nothing of it.
         let task_log = overview.task_of(agent).and_then(|task| log(task.log.as_ref()));
         let target = task_log.or_else(|| Pane::of_agent(agent).map(Target::Pane));
-        add(&agent.name, (agent.state, agent.stalled), seconds, detail, target);
+        rows.push(agent_row(&agent.name, agent.state, agent.stalled, seconds, detail, target));
     }
     rows.sort_by_key(|(rank, _)| *rank);
     rows.into_iter().map(|(_, row)| row).collect()
+}
+
+fn agent_row(
+    name: &str,
+    state: AgentState,
+    stalled: bool,
+    seconds: Option<u64>,
+    detail: &str,
+    target: Option<Target>,
+) -> (Urgency, Row) {
+    let rank = Urgency::of(state, stalled);
+    let colour = match rank {
+        Urgency::Stuck => Color::Red,
+        Urgency::Working => Color::Yellow,
+        Urgency::Idle => Color::Green,
+        Urgency::Gone => Color::Reset,
+    };
+    let state = state_cell(&wording::agent_state(state, stalled), colour);
+    let place = match &target {
+        Some(Target::Pane(pane)) => format!("{} ", pane.id),
+        _ => String::new(),
+    };
+    (rank, Row::columns(name, state, seconds, &(place + detail)).leading_to(target))
 }
 
 /// Tasks, dispatches and workers that are not finished. Workers that have not started come last.
@@ -184,11 +185,11 @@ fn work(overview: &Overview) -> Vec<Row> {
     for swarm in &overview.swarms {
         let name = swarm.dir.rsplit('/').next().unwrap_or_default();
         for worker in &swarm.workers {
-            let session = format!("{name}{}", on_host(worker.host.as_ref()));
+            let place = format!("{name}{}", on_host(worker.host.as_ref()));
             let (list, colour, detail) = match worker.state {
-                WorkerState::Running => (&mut rows, Color::Yellow, session),
-                WorkerState::Missing => (&mut not_started, Color::Reset, session),
-                _ => (&mut rows, Color::Red, format!("{session}: {}", worker.reason)),
+                WorkerState::Running => (&mut rows, Color::Yellow, place),
+                WorkerState::Missing => (&mut not_started, Color::Reset, place),
+                _ => (&mut rows, Color::Red, format!("{place}: {}", worker.reason)),
             };
             let state = state_cell(&worker.state.to_string(), colour);
             let row = Row::columns(&worker.name, state, worker.age_secs, &detail);

@@ -34,8 +34,8 @@ impl Run for Watch {
     fn run(self, cx: &mut Context) -> Outcome {
         let mut watch = status_board::Watch::new(self.scope.project(cx)?);
         loop {
-            let next_check = Until::at(cx.out.keep_following()?);
-            let Ok(changes) = watch.next_changes(&next_check) else { continue };
+            let deadline = Until::at(cx.out.keep_following()?);
+            let Ok(changes) = watch.next_changes(&deadline) else { continue };
             changes.iter().for_each(|change| print(change, cx));
             cx.out.flush()?;
             let text: String = changes.iter().filter_map(appeared).flat_map(lines).collect();

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use status_board::overview::{DeckState, Team, Worker, WorkerState};
+use status_board::overview::{AgentState, Team, Worker, WorkerState};
 use status_board::{Agent, Overview, Problem};
 
 use crate::frame::roughly;
@@ -24,12 +24,12 @@ pub(super) enum Urgency {
 }
 
 impl Urgency {
-    pub(super) fn of(state: DeckState, stalled: bool) -> Self {
+    pub(super) fn of(state: AgentState, stalled: bool) -> Self {
         match state {
-            DeckState::NeedsAttention | DeckState::Error => Self::Stuck,
+            AgentState::NeedsAttention | AgentState::Error => Self::Stuck,
             _ if stalled => Self::Stuck,
-            DeckState::Working => Self::Working,
-            DeckState::Gone => Self::Gone,
+            AgentState::Working => Self::Working,
+            AgentState::Gone => Self::Gone,
             _ => Self::Idle,
         }
     }
@@ -44,7 +44,7 @@ pub(super) fn ago(seconds: impl Into<Option<u64>>) -> String {
     seconds.into().map(|seconds| format!(" ({} ago)", age(seconds))).unwrap_or_default()
 }
 
-pub(super) fn agent_state(state: DeckState, stalled: bool) -> String {
+pub(super) fn agent_state(state: AgentState, stalled: bool) -> String {
     if stalled { "stalled".to_owned() } else { state.to_string() }
 }
 

@@ -49,7 +49,7 @@ struct Pause {
 
 /// How an attempt to send a text ended, as far as the next attempt is concerned.
 #[derive(Clone, Copy)]
-pub(super) enum Attempted {
+pub(super) enum SendResult {
     Delivered,
     NotTyped,
     Unseen,
@@ -154,13 +154,13 @@ impl Followed {
     }
 
     /// Keeps texts from it for a while after an attempt that was made in `status`.
-    pub(super) fn pause_after(&mut self, attempt: Attempted, status: Status, timings: &Timings) {
+    pub(super) fn pause_after(&mut self, result: SendResult, status: Status, timings: &Timings) {
         let mut unseen = self.pause.filter(|it| it.status == status).map_or(0, |it| it.unseen);
-        let length = match attempt {
+        let length = match result {
             // An agent that has just been given a prompt is busy before its transcript says so.
-            Attempted::Delivered => timings.quiet,
-            Attempted::NotTyped => RETRY_PAUSE,
-            Attempted::Unseen => {
+            SendResult::Delivered => timings.quiet,
+            SendResult::NotTyped => RETRY_PAUSE,
+            SendResult::Unseen => {
                 unseen += 1;
                 if unseen < MAX_UNSEEN { UNSEEN_PAUSE } else { Duration::MAX }
             }

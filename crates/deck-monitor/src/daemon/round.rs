@@ -7,7 +7,7 @@ use std::time::{Instant, SystemTime};
 use agent_formats::{Reason, State, Status, StatusFile};
 use dir_watch::{Wake, Waker};
 
-use super::followed::{Attempted, Followed};
+use super::followed::{Followed, SendResult};
 use super::notice::{Block, Notice, Notices};
 use super::sending::{Finished, SendOutcome, Sending};
 use crate::beat::Beat;
@@ -244,32 +244,32 @@ impl Rounds {
             return;
         };
         let name = deck.name.clone();
-        let attempted = match outcome {
-            SendOutcome::NothingLeft => Attempted::NotTyped,
+        let result = match outcome {
+            SendOutcome::NothingLeft => SendResult::NotTyped,
             SendOutcome::ByHook => {
                 self.record_delivery(&deck, block, now);
                 self.notices.push(Notice::Handed { deck: name, block });
-                Attempted::Delivered
+                SendResult::Delivered
             }
             SendOutcome::Typed(Typed::Seen) => {
                 self.record_delivery(&deck, block, now);
                 self.notices.push(Notice::Typed { deck: name, block });
-                Attempted::Delivered
+                SendResult::Delivered
             }
             SendOutcome::Typed(Typed::Held(why)) => {
                 self.record_hold(index, block, why);
-                Attempted::NotTyped
+                SendResult::NotTyped
             }
             SendOutcome::Typed(Typed::Unreachable(why)) => {
                 self.record_failure(&deck, block, status, why);
-                Attempted::NotTyped
+                SendResult::NotTyped
             }
             SendOutcome::Typed(Typed::Unseen(why)) => {
                 self.record_failure(&deck, block, status, why);
-                Attempted::Unseen
+                SendResult::Unseen
             }
         };
-        self.decks[index].pause_after(attempted, status, &self.timings);
+        self.decks[index].pause_after(result, status, &self.timings);
     }
 
     fn record_delivery(&mut self, deck: &Deck, block: Block, now: SystemTime) {

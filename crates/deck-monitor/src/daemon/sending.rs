@@ -104,13 +104,13 @@ fn send(
     let session = deck.session(project, &StatusFiles::new());
     let text = match block {
         Block::Alert => return send_alerts(project, deck, &session, timings),
-        Block::Check => check(project, deck),
-        Block::Beat => beat(project, timings)?,
+        Block::Check => booth_check_text(project, deck),
+        Block::Beat => beat_text(project, timings)?,
     };
     if can_be_woken(&session) {
         let offer = Offer::to(project, &deck.name);
         offer.make(&text)?;
-        give_hook_time(|| !offer.is_open());
+        wait_for_hook(|| !offer.is_open());
         if !offer.withdraw()? {
             return Ok(SendOutcome::ByHook);
         }
@@ -126,7 +126,7 @@ fn send_alerts(
 ) -> Result<SendOutcome, Error> {
     if can_be_woken(session) {
         let log = AlertLog::of(project);
-        give_hook_time(|| log.peek().is_ok_and(|found| found.alerts.is_empty()));
+        wait_for_hook(|| log.peek().is_ok_and(|found| found.alerts.is_empty()));
     }
     let Some(alerts) =
         handover::of_alerts(project, Reply::MAX_TEXT_BYTES, &Until::after(Duration::ZERO))?
@@ -146,12 +146,12 @@ fn can_be_woken(session: &Session) -> bool {
         && session.life != Life::Dead
 }
 
-fn give_hook_time(has_delivered: impl Fn() -> bool) {
+fn wait_for_hook(has_delivered: impl Fn() -> bool) {
     let _ = Until::after(HOOK_LIMIT).retry(|| Ok::<_, Infallible>(has_delivered().then_some(())));
 }
 
 /// The paths are absolute, since a deck may work in another directory.
-fn check(project: &Project, deck: &Deck) -> String {
+fn booth_check_text(project: &Project, deck: &Deck) -> String {
     let (instructions, report) = (project.check_instructions(), project.report(&deck.name));
     let mut lines = vec![
         "Self-verify your work. Read check.md for instructions.".to_owned(),
@@ -161,7 +161,7 @@ fn check(project: &Project, deck: &Deck) -> String {
     block("booth-check", lines)
 }
 
-fn beat(project: &Project, timings: &Timings) -> Result<String, Error> {
+fn beat_text(project: &Project, timings: &Timings) -> Result<String, Error> {
     let now = Local::now();
     let decks =
         project.glances(now.into(), timings.stall)?.into_iter().filter(|found| !found.deck.dj);

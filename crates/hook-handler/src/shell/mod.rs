@@ -8,4 +8,4 @@ mod git_calls;
 mod watch;
 
 pub(crate) use commit::refuse_commit;
-pub(crate) use watch::Watch;
+pub(crate) use watch::ShellWatch;

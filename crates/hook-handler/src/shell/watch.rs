@@ -30,13 +30,13 @@ type Stamp = (u64, u64, i64, i64);
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Line {
-    Before(Survey),
+    Before(Snapshot),
     EditedByOther(Vec<PathBuf>),
 }
 
 /// The state of the files that some patterns match, but for those that git ignores.
 #[derive(Serialize, Deserialize)]
-struct Survey {
+struct Snapshot {
     worktree: PathBuf,
     patterns: Vec<String>,
     files: BTreeMap<String, Stamp>,
@@ -45,7 +45,7 @@ struct Survey {
 }
 
 /// The watch over one tool call.
-pub(crate) struct Watch<'a> {
+pub(crate) struct ShellWatch<'a> {
     handler: &'a Handler,
     agent: &'a Name,
     event: &'a HookEvent,
@@ -53,7 +53,7 @@ pub(crate) struct Watch<'a> {
     dir: PathBuf,
 }
 
-impl<'a> Watch<'a> {
+impl<'a> ShellWatch<'a> {
     pub(crate) fn of(handler: &'a Handler, agent: &'a Name, event: &'a HookEvent) -> Self {
         Self { handler, agent, event, dir: handler.agents.dir().join("commands") }
     }
@@ -65,24 +65,26 @@ impl<'a> Watch<'a> {
         if tool.shell_command.is_none() {
             return Ok(());
         }
-        let Some((worktree, patterns)) = self.held_beside(&tool.dir)? else {
+        let Some((worktree, patterns)) = self.held_in_same_worktree(&tool.dir)? else {
             return Ok(());
         };
-        let line = encode(&Line::Before(Survey::take(worktree, patterns)?));
+        let line = encode(&Line::Before(Snapshot::take(worktree, patterns)?));
         self.open_lists()?;
-        Ok(WRITER.create_parents(0o777).replace(&self.list(), format!("{line}\n").as_bytes())?)
+        Ok(WRITER
+            .create_parents(0o777)
+            .replace(&self.list_path(), format!("{line}\n").as_bytes())?)
     }
 
     /// The files of others that have changed since [`before`](Self::before).
     pub(crate) fn after(&self) -> Result<Vec<Conflict>, Error> {
-        let Some(text) = Reader::bulk().text(&self.list())? else {
+        let Some(text) = Reader::bulk().text(&self.list_path())? else {
             return Ok(Vec::new());
         };
-        WRITER.remove(&self.list())?;
+        WRITER.remove(&self.list_path())?;
         let mut changed = BTreeSet::new();
         for line in text.lines().filter_map(|line| parse_json(line).ok()) {
             match line {
-                Line::Before(survey) => changed.extend(survey.changed_since()?),
+                Line::Before(snapshot) => changed.extend(snapshot.changed_since()?),
                 Line::EditedByOther(paths) => {
                     changed.retain(|file| {
                         !paths.iter().any(|it| it.canonicalize().as_ref().unwrap_or(it) == file)
@@ -118,7 +120,7 @@ impl<'a> Watch<'a> {
     }
 
     /// The worktree of `dir`, and the patterns that others who work in it hold, if there are any.
-    fn held_beside(&self, dir: &Path) -> Result<Option<(PathBuf, Vec<String>)>, Error> {
+    fn held_in_same_worktree(&self, dir: &Path) -> Result<Option<(PathBuf, Vec<String>)>, Error> {
         let Handler { env, repo, agents } = self.handler;
         let mut held = self.handler.reservations().list()?.reservations;
         held.retain(|it| it.agent != self.agent.as_str() && !it.shared);
@@ -161,7 +163,7 @@ impl<'a> Watch<'a> {
         Ok(open)
     }
 
-    fn list(&self) -> PathBuf {
+    fn list_path(&self) -> PathBuf {
         let call = self.event.call_id.as_deref().unwrap_or_default();
         self.dir.join(file_safe(&format!(
             "{}-{}",
@@ -171,7 +173,7 @@ impl<'a> Watch<'a> {
     }
 }
 
-impl Survey {
+impl Snapshot {
     fn take(worktree: PathBuf, patterns: Vec<String>) -> Result<Self, Error> {
         let starts: BTreeSet<&str> =
             patterns.iter().map(|pattern| literal_start(pattern)).collect();

@@ -1,8 +1,8 @@
 //! What killed processes and damaged files have left, and fixing what can safely be fixed.
 
-mod checks;
 mod dirs;
 mod mounts;
+mod stores;
 mod worktrees;
 
 use std::collections::HashSet;
@@ -30,15 +30,15 @@ pub struct Checkup {
 /// Examines every store, and changes nothing.
 pub fn examine(project: &Project, now: SystemTime) -> Checkup {
     let mut problems = overview::gather(project, now).problems;
-    problems.extend(mounts::check(project.repo.root()));
+    problems.extend(mounts::untrusted_locks(project.repo.root()));
     problems.extend(dirs::unwritable(project));
     problems.extend(dirs::abandoned_temporary_files(project, now));
-    problems.extend(checks::invalid_envelopes(project));
-    problems.extend(checks::commit_guard(project));
-    problems.extend(checks::setup(project));
-    problems.extend(checks::decks(project));
-    problems.extend(checks::separate_stores(project));
-    problems.extend(worktrees::check(project));
+    problems.extend(stores::invalid_envelopes(project));
+    problems.extend(stores::commit_guard(project));
+    problems.extend(stores::setup(project));
+    problems.extend(stores::decks(project));
+    problems.extend(stores::separate_stores(project));
+    problems.extend(worktrees::left_by_killed_runs(project));
 
     let mut findings = problem::select(problems, ShownBy::Doctor);
     findings.sort_by_key(Problem::is_fixable);

@@ -30,7 +30,7 @@ struct Mount<'a> {
     options: Vec<&'a str>,
 }
 
-pub(super) fn check(root: &Path) -> Option<Problem> {
+pub(super) fn untrusted_locks(root: &Path) -> Option<Problem> {
     if !locks::is_remote(root) {
         return None;
     }

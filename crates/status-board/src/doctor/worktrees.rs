@@ -11,7 +11,7 @@ use crate::project::Project;
 /// A live landing holds its lock for some milliseconds.
 const LOCK_WAIT: Duration = Duration::from_secs(10);
 
-pub(super) fn check(project: &Project) -> Vec<Problem> {
+pub(super) fn left_by_killed_runs(project: &Project) -> Vec<Problem> {
     find(project).unwrap_or_else(|cause| vec![Problem::unreadable(cause)])
 }
 

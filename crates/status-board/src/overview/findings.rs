@@ -1,6 +1,6 @@
 //! The problems that the parts of an overview show.
 
-use agent_formats::{Reason as DeckReason, State as DeckState};
+use agent_formats::{Reason as AgentReason, State as AgentState};
 use job_slot::Concern;
 use swarm_verify::State;
 
@@ -46,7 +46,7 @@ fn of_deck(deck: &Deck) -> Option<Problem> {
 fn of_agent(agent: &Agent) -> Option<Problem> {
     // If a task's agent is silent, its worker says so.
     let is_stalled = agent.stalled && agent.task.is_none();
-    let kind = kind_of(agent.state, is_stalled).filter(|_| agent.state != DeckState::Gone)?;
+    let kind = kind_of(agent.state, is_stalled).filter(|_| agent.state != AgentState::Gone)?;
     let text = condition(&format!("agent {}", agent.name), kind, agent.state, agent.reason);
     Some(Problem::new(kind, text).detail(agent.detail.clone()).in_pane(Pane::of_agent(agent)))
 }
@@ -58,16 +58,21 @@ fn of_dispatch(dispatch: &Dispatch) -> Option<Problem> {
     Some(problem.remedy("remove its progress files").fixed_by(Fix::ForgetDeadDispatches))
 }
 
-fn kind_of(state: DeckState, stalled: bool) -> Option<ProblemKind> {
+fn kind_of(state: AgentState, stalled: bool) -> Option<ProblemKind> {
     match state {
-        DeckState::NeedsAttention => Some(ProblemKind::AgentWaiting),
-        DeckState::Error => Some(ProblemKind::AgentFailed),
-        DeckState::Gone => Some(ProblemKind::AgentGone),
+        AgentState::NeedsAttention => Some(ProblemKind::AgentWaiting),
+        AgentState::Error => Some(ProblemKind::AgentFailed),
+        AgentState::Gone => Some(ProblemKind::AgentGone),
         _ => stalled.then_some(ProblemKind::AgentStalled),
     }
 }
 
-fn condition(who: &str, kind: ProblemKind, state: DeckState, reason: Option<DeckReason>) -> String {
+fn condition(
+    who: &str,
+    kind: ProblemKind,
+    state: AgentState,
+    reason: Option<AgentReason>,
+) -> String {
     match (kind, reason) {
         (ProblemKind::AgentStalled, _) => {
             format!("{who} has stalled, perhaps at a permission prompt")
@@ -81,7 +86,7 @@ fn undelivered_mail(agent: &Agent) -> Option<Problem> {
     let text = format!("mail waits for agent {}", agent.name);
     let problem = Problem::new(ProblemKind::Undelivered, text).detail(agent.undelivered.clone()?);
     Some(match agent.state {
-        DeckState::Gone => {
+        AgentState::Gone => {
             problem.remedy(format!("resume it, or sidewire inbox read --as {}", agent.name))
         }
         _ => problem.in_pane(Pane::of_agent(agent)),

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use agent_formats::State as DeckState;
+use agent_formats::State as AgentState;
 use agents::DEFAULT_STALL;
 use deck_monitor::{AlertLog, DeckGlance};
 use job_slot::{Slot, SlotState};
@@ -74,8 +74,8 @@ fn forwarded_git_hooks(project: &Project) -> Option<Problem> {
 impl Gatherer<'_> {
     fn agents(&mut self) -> Vec<Agent> {
         let listing = crate::agents_in(&self.project.env, &self.project.repo);
-        let listing = self.note(listing).unwrap_or_default();
-        self.note_all(listing.warnings);
+        let listing = self.or_problem(listing).unwrap_or_default();
+        self.add_unreadable(listing.warnings);
         listing.agents
     }
 
@@ -112,10 +112,10 @@ impl Gatherer<'_> {
     }
 
     fn swarm(&mut self, found: Result<swarm_verify::Session, impl Display>) -> Option<Swarm> {
-        let session = self.note(found)?;
+        let session = self.or_problem(found)?;
         let dir = self.project.shown(session.dir());
-        self.note(session.dir().metadata().map_err(|e| format!("cannot read {dir}: {e}")))?;
-        let status = self.note(session.status(&Criteria::default()))?;
+        self.or_problem(session.dir().metadata().map_err(|e| format!("cannot read {dir}: {e}")))?;
+        let status = self.or_problem(session.status(&Criteria::default()))?;
         let age_secs = age(status.workers.iter().filter_map(|worker| worker.since).max(), self.now);
         for worker in status.workers.iter().filter(|worker| worker.state == State::Running) {
             let slot = Slot::new(session.signals_dir(), &worker.name).state();
@@ -141,11 +141,11 @@ impl Gatherer<'_> {
     }
 
     fn decks(&mut self) -> Vec<Deck> {
-        let glances =
-            self.note(self.project.decks().and_then(|it| it.glances(self.now, DEFAULT_STALL)));
+        let glances = self
+            .or_problem(self.project.decks().and_then(|it| it.glances(self.now, DEFAULT_STALL)));
         let row = |DeckGlance { deck, glance, detail, waiting, reported_failure, .. }| {
-            let glance = self.note(glance).unwrap_or_default();
-            let pane = deck.pane.filter(|_| glance.status.state != DeckState::Gone);
+            let glance = self.or_problem(glance).unwrap_or_default();
+            let pane = deck.pane.filter(|_| glance.status.state != AgentState::Gone);
             let pane = pane.map(|pane| Pane { id: pane.id, socket: pane.socket });
             if waiting.is_some() {
                 let what =
@@ -156,7 +156,7 @@ impl Gatherer<'_> {
             }
             // One that is at work again may be putting it right.
             if let Some(status) = reported_failure
-                && glance.status.state != DeckState::Working
+                && glance.status.state != AgentState::Working
             {
                 let name = &deck.name;
                 let remedy =
@@ -182,21 +182,21 @@ impl Gatherer<'_> {
 
     fn alerts(&mut self) -> Option<usize> {
         let undelivered =
-            self.note(self.project.decks().and_then(|it| AlertLog::of(&it).peek()))?;
-        self.note_all(undelivered.damaged);
+            self.or_problem(self.project.decks().and_then(|it| AlertLog::of(&it).peek()))?;
+        self.add_unreadable(undelivered.damaged);
         Some(undelivered.alerts.len())
     }
 
     fn teams(&mut self) -> Vec<Team> {
-        let teams = self.note(self.project.teams()).unwrap_or_default();
+        let teams = self.or_problem(self.project.teams()).unwrap_or_default();
         teams.iter().map(|team| teams::examine(team, self.now, &mut self.problems)).collect()
     }
 
     fn mutexes(&mut self) -> Vec<Mutex> {
         let tmp = self.project.tmp();
-        let mutexes = self.note(tmp.all_mutexes()).unwrap_or_default();
+        let mutexes = self.or_problem(tmp.all_mutexes()).unwrap_or_default();
         let row = |mutex: tmp_state::Mutex| {
-            let holder = self.note(mutex.holder())??;
+            let holder = self.or_problem(mutex.holder())??;
             let abandoned = is_surely_abandoned(&holder);
             if abandoned {
                 let text = format!("{} was abandoned by {holder}", mutex.path().display());
@@ -222,8 +222,9 @@ impl Gatherer<'_> {
         let dir = signal_writer::signal_dir(env).ok()?;
         let logs = signal_writer::Project::of_repo(env, dir, repo).ok()?;
         let mut signals = Vec::new();
-        for agent in self.note(logs.agents())? {
-            let recent = self.note(logs.log(&agent).and_then(|log| log.recent(SIGNALS_PER_AGENT)));
+        for agent in self.or_problem(logs.agents())? {
+            let recent =
+                self.or_problem(logs.log(&agent).and_then(|log| log.recent(SIGNALS_PER_AGENT)));
             signals.extend(recent.into_iter().flatten().map(|signal| Signal {
                 agent: agent.clone(),
                 icon: signal.icon().to_owned(),
@@ -247,7 +248,7 @@ impl Gatherer<'_> {
             turns: progress.turns,
             age_secs: now.saturating_sub(progress.started),
         };
-        found.filter_map(|dispatch| self.note(dispatch)).map(row).collect()
+        found.filter_map(|dispatch| self.or_problem(dispatch)).map(row).collect()
     }
 
     fn phases(&self) -> Vec<Phase> {
@@ -262,16 +263,16 @@ impl Gatherer<'_> {
 
     fn checkpoint(&mut self) -> Option<Checkpoint> {
         let workflow_state::Checkpoint { bead, phase, completed_steps, .. } =
-            self.note(self.project.workflow().checkpoint())??;
+            self.or_problem(self.project.workflow().checkpoint())??;
         Some(Checkpoint { bead, phase, completed_steps })
     }
 
     /// The value, or `None` once its error is recorded as a problem.
-    fn note<T>(&mut self, read: Result<T, impl Display>) -> Option<T> {
-        read.map_err(|cause| self.note_all([cause])).ok()
+    fn or_problem<T>(&mut self, read: Result<T, impl Display>) -> Option<T> {
+        read.map_err(|cause| self.add_unreadable([cause])).ok()
     }
 
-    fn note_all(&mut self, causes: impl IntoIterator<Item = impl Display>) {
+    fn add_unreadable(&mut self, causes: impl IntoIterator<Item = impl Display>) {
         self.problems.extend(causes.into_iter().map(Problem::unreadable));
     }
 }

@@ -7,7 +7,7 @@ mod gather;
 mod parts;
 mod teams;
 
-pub use agent_formats::{Reason as DeckReason, State as DeckState};
+pub use agent_formats::{Reason as AgentReason, State as AgentState};
 pub use agents::PaneId;
 pub(crate) use gather::gather;
 pub use parts::{

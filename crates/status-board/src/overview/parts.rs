@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::SystemTime;
 
-use agent_formats::{Reason as DeckReason, State as DeckState};
+use agent_formats::{Reason as AgentReason, State as AgentState};
 use reservations::Reservation;
 use serde::Serialize;
 use swarm_verify::{Counts, State as WorkerState};
@@ -88,9 +88,9 @@ pub struct Deck {
     /// Whether it supervises the others.
     pub dj: bool,
     /// What it is doing.
-    pub state: DeckState,
+    pub state: AgentState,
     /// Why it is in that state.
-    pub reason: Option<DeckReason>,
+    pub reason: Option<AgentReason>,
     /// Whether it is working, and has long been silent.
     pub stalled: bool,
     /// The time since its transcript last grew.

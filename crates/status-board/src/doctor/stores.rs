@@ -1,8 +1,7 @@
 //! The checks that ask a store about its own records.
 
-use std::time::SystemTime;
-
 use std::path::Path;
+use std::time::SystemTime;
 
 use agent_setup::{Client, NoHooks};
 use agents::DEFAULT_STALL;
@@ -27,7 +26,7 @@ pub(super) fn invalid_envelopes(project: &Project) -> Vec<Problem> {
 
 pub(super) fn commit_guard(project: &Project) -> Option<Problem> {
     let text = "git does not run the commit guard, so reserved files can be committed";
-    agent_setup::lacks_commit_guard(&project.repo).then(|| cured_by_init(text))
+    agent_setup::lacks_commit_guard(&project.repo).then(|| missing_hooks(text))
 }
 
 pub(super) fn setup(project: &Project) -> impl Iterator<Item = Problem> {
@@ -35,9 +34,9 @@ pub(super) fn setup(project: &Project) -> impl Iterator<Item = Problem> {
         let title = client.title();
         Some(match agent_setup::why_no_hooks(&project.env, &project.repo, *client)? {
             NoHooks::Missing => {
-                cured_by_init(format!("{title}'s settings here lack hooks of sidewire's"))
+                missing_hooks(format!("{title}'s settings here lack hooks of sidewire's"))
             }
-            NoHooks::ProgramGone(program) => cured_by_init(format!(
+            NoHooks::ProgramGone(program) => missing_hooks(format!(
                 "{title}'s hooks run {}, which is not there",
                 program.display()
             )),
@@ -48,7 +47,7 @@ pub(super) fn setup(project: &Project) -> impl Iterator<Item = Problem> {
         })
     };
     let retired = agent_setup::files_with_retired_hooks(&project.repo).into_iter().map(|file| {
-        cured_by_init(format!(
+        missing_hooks(format!(
             "{} runs `hook stop` or `hook session-start`, which are gone",
             file.display()
         ))
@@ -74,7 +73,7 @@ pub(super) fn decks(project: &Project) -> Vec<Problem> {
     };
     let mut problems = Vec::new();
     if !Client::ALL.iter().any(|client| agent_setup::is_set_up_for(&project.repo, *client)) {
-        problems.push(cured_by_init("there are decks, and no client has hooks of ours"));
+        problems.push(missing_hooks("there are decks, and no client has hooks of ours"));
     }
     if !has_daemon {
         let text = "there are decks, and no daemon to raise their alerts";
@@ -145,6 +144,6 @@ fn stores_of_one_worktree(project: &Project) -> Vec<Problem> {
     separate.map(finding).collect()
 }
 
-fn cured_by_init(text: impl ToString) -> Problem {
+fn missing_hooks(text: impl ToString) -> Problem {
     Problem::new(ProblemKind::MissingHooks, text).remedy("sidewire init")
 }
