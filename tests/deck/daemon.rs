@@ -56,7 +56,7 @@ fn a_report_from_before_the_registration_is_not_the_decks() {
     sandbox.add_deck("auth", "");
     sandbox.record("auth", &[PROMPT, END]);
     Daemon::start(&sandbox, "--max-checks 0").stop();
-    assert_snapshot!(sandbox.logged().join("\n"), @r#"Deck "auth" is idle after 0 checks, and there is no report with a status at .booth/reports/auth.md"#);
+    assert_snapshot!(sandbox.logged().join("\n"), @r#"Deck "auth" is idle after 0 booth checks, and there is no report with a status at .booth/reports/auth.md"#);
 }
 
 #[test]

@@ -36,6 +36,7 @@ pub struct HookEvent {
     pub stop_hook_active: bool,
     /// Whether subagents go on working after the turn that stops.
     pub has_background_agents: bool,
+    /// Whether OpenCode was started as `opencode run`.
     pub(crate) says_headless: bool,
     /// Whether the client shows the model no reply to it, although others do.
     pub(crate) ignores_reply: bool,
@@ -43,7 +44,7 @@ pub struct HookEvent {
     pub(crate) comes_after_failure_too: bool,
 }
 
-/// The `hook_event_name` of an [`HookEvent`]. Displays as that name.
+/// The `hook_event_name` of a [`HookEvent`]. Displays as that name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EventKind {
     /// A session starts, is resumed, or goes on after `/clear` or a compaction.

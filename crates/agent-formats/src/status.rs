@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
-    /// Nothing has given a signal yet.
+    /// Nothing has shown its state yet.
     #[default]
     Unknown,
     /// It is in a turn. In a transcript alone, a permission prompt looks like this too.

@@ -23,14 +23,14 @@ pub enum DeckEvent {
     Marker,
     /// It opened a question, or a plan for approval.
     Question,
-    /// It has had all its checks, and has no terminal report.
+    /// It has had all its booth checks, and has no terminal report.
     NoReport {
-        /// How many checks it had.
+        /// How many booth checks it had.
         checks: u32,
         /// The status that its report has instead.
         status: Option<String>,
     },
-    /// It is due a check, which does not get through for this reason.
+    /// It is due a booth check, which does not get through for this reason.
     Unreachable(String),
     /// It is idle, with a report whose status is this one of `FAIL`, `FAILED` and `ERROR`.
     ReportedFailure(String),
@@ -109,7 +109,7 @@ impl Alert {
                     None => format!("there is no report with a status at {report}"),
                 };
                 let plural = if *checks == 1 { "" } else { "s" };
-                format!("is idle after {checks} check{plural}, and {found}")
+                format!("is idle after {checks} booth check{plural}, and {found}")
             }
             DeckEvent::Unreachable(why) => {
                 let why = shorten(why, 200);

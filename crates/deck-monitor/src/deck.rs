@@ -25,7 +25,7 @@ pub(crate) type StatusFiles = OnceCell<Vec<StatusFile>>;
 pub struct Deck {
     /// What alerts and its report call it.
     pub name: Name,
-    /// Whether it supervises the others. The DJ gets alerts and beats, and no checks.
+    /// Whether it supervises the others. The DJ gets alerts and beats, and no booth checks.
     #[serde(default)]
     pub dj: bool,
     /// Its transcript, which need not exist yet. The path should be absolute.

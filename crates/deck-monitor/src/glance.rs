@@ -21,7 +21,7 @@ pub struct DeckGlance {
     pub glance: Result<Glance, Error>,
     /// The question, the tool that awaits permission, or the error.
     pub detail: Option<String>,
-    /// Why the daemon holds back a check or the alerts from it, if it does.
+    /// Why the daemon holds back a booth check or the alerts from it, if it does.
     pub waiting: Option<String>,
     /// The status of its report, if that says that the work failed.
     pub reported_failure: Option<&'static str>,

@@ -46,7 +46,7 @@ impl Handover {
 }
 
 impl Project {
-    /// Takes what waits for a deck, in at most `room` bytes: alerts or a beat for the DJ, and a check
+    /// Takes what waits for a deck, in at most `room` bytes: alerts or a beat for the DJ, and a booth check
     /// for any other. `None` if there is nothing, or someone else is delivering it for all of `until`.
     pub fn take_text(
         &self,

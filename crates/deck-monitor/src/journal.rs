@@ -48,7 +48,7 @@ pub(crate) struct Progress {
     /// Whether a hook has told of a failure that the transcript does not have yet.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) failure_is_unrecorded: bool,
-    /// Why a check or the alerts cannot be delivered to it.
+    /// Why a booth check or the alerts cannot be delivered to it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     held: Option<String>,
 }

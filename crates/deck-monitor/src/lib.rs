@@ -12,8 +12,8 @@
 //! A [`Project`] keeps its [`Deck`]s in `.booth/sidewire/`. [`Project::glances`] and
 //! [`AlertLog::peek`] only look, and neither lock nor create anything.
 //!
-//! Our own files carry a format
-//! version: those of an earlier release are read, and those of a later one are refused untouched.
+//! Our own files carry a format version: those of an earlier release are read, and those of a later
+//! one are refused untouched.
 //!
 //! # Guarantees
 //!
@@ -22,7 +22,7 @@
 //!   between the last look at a pane and the key press still gets the key.
 //! - **Kill.** Each alert is logged exactly once, even for a turn that ended with no daemon running.
 //!   It is delivered at least once: a kill between handing it over and moving the cursor repeats
-//!   it. A check may be repeated in the same way.
+//!   it. A booth check may be repeated in the same way.
 //! - **Power loss.** Decks, alerts, the cursor and the daemon's progress are synced, so this is no
 //!   worse than a kill.
 

@@ -35,7 +35,7 @@ pub struct Reactor {
     alerted: bool,
     /// Whether the DJ has been told of the report that is there now.
     announced: bool,
-    /// Checks since the last terminal report.
+    /// Booth checks since the last terminal report.
     checks: u32,
     /// Whether the DJ has been told that those were in vain.
     gave_up: bool,
@@ -51,11 +51,11 @@ enum Turn {
     /// Nothing is left to do about it.
     #[default]
     Nothing,
-    /// The deck has worked. Once it is idle, it is due a check or the DJ an alert.
+    /// The deck has worked. Once it is idle, it is due a booth check or the DJ an alert.
     Worked,
-    /// A check is due, and is already counted in `checks`.
+    /// A booth check is due, and is already counted in `checks`.
     CheckDue,
-    /// The check was sent at this time, and the deck has not begun to answer it.
+    /// The booth check was sent at this time, and the deck has not begun to answer it.
     CheckSent(SystemTime),
 }
 
@@ -64,7 +64,7 @@ enum Turn {
 pub enum Action {
     /// Tell the DJ. This is asked for once.
     Alert(DeckEvent),
-    /// Send the deck a check. This is asked for until [`Reactor::check_sent`] or
+    /// Send the deck a booth check. This is asked for until [`Reactor::check_sent`] or
     /// [`Reactor::check_failed`] is called, or the deck stops being idle.
     Check,
 }
@@ -140,7 +140,7 @@ impl Reactor {
         }
     }
 
-    /// Records that the check reached the deck.
+    /// Records that the booth check reached the deck.
     pub fn check_sent(&mut self, now: SystemTime) {
         if self.turn == Turn::CheckDue {
             self.turn = Turn::CheckSent(now);
@@ -158,7 +158,7 @@ impl Reactor {
     }
 
     /// How much longer the status must last to be acted on. Call [`decide`](Self::decide) then, and
-    /// now and again besides, for a report that appears late or a check that is never answered.
+    /// now and again besides, for a report that appears late or a booth check that is never answered.
     pub fn settles_in(&self, now: SystemTime, timings: &Timings) -> Duration {
         time_left(timings.settling_time(&self.status), self.since.unwrap_or(now), now)
     }
@@ -202,7 +202,9 @@ impl Reactor {
             Turn::CheckDue => Some(Action::Check),
             Turn::CheckSent(at) if time_left(timings.stall, at, now).is_zero() => {
                 self.turn = Turn::Nothing;
-                Some(Action::Alert(DeckEvent::Unreachable("it did not answer its check".into())))
+                Some(Action::Alert(DeckEvent::Unreachable(
+                    "it did not answer its booth check".into(),
+                )))
             }
             Turn::CheckSent(_) | Turn::Nothing => None,
         }

@@ -9,7 +9,7 @@ pub struct Timings {
     pub quiet: Duration,
     /// How long a deck may retry before that counts as an error: 30 s.
     pub retry_grace: Duration,
-    /// The silence after which a working deck is stalled, and a check is unanswered: 10 min.
+    /// The silence after which a working deck is stalled, and a booth check is unanswered: 10 min.
     pub stall: Duration,
     /// The wait before the first beat, which doubles with each one: 5 min.
     pub beat: Duration,
@@ -17,7 +17,7 @@ pub struct Timings {
     pub beat_max: Duration,
     /// The pause between pasting a text and pressing Enter: 300 ms.
     pub enter_delay: Duration,
-    /// How many checks a deck gets before the DJ is told: 3.
+    /// How many booth checks a deck gets before the DJ is told: 3.
     pub max_checks: u32,
 }
 

@@ -10,7 +10,7 @@ use team_store::{AgentId, Member, Team};
 
 use crate::{Error, Handler};
 
-/// The variable by which the team store has always been told an agent's name.
+/// The variable by which the team store is told an agent's name.
 const TEAM_AGENT_VARIABLE: &str = "OPENCODE_AGENT_ID";
 
 /// The type, on a roster, of a member that joined by itself. Only these are ever dropped.
@@ -19,7 +19,7 @@ pub(crate) const MEMBER_TYPE: &str = "session";
 /// How many of the other agents a greeting names.
 const MAX_INTRODUCED: usize = 12;
 
-/// The agent that sent `event`, which is given a name if it has none. `None` for the last words of
+/// The agent that sent `event`, which is given a name if it has none. `None` for the last event of
 /// a session that we never knew, or that its agent has left behind.
 pub(crate) fn agent_of(handler: &Handler, event: &HookEvent) -> Result<Option<AgentRecord>, Error> {
     let Some(session) = event.session_id.as_deref().filter(|_| handler.keeps_records()) else {

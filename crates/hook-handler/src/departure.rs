@@ -17,8 +17,8 @@ const NAME_KEPT: Duration = Duration::from_hours(30 * 24);
 /// Every session's start reads all the names, so a flood of headless runs must not leave its own.
 const MAX_NAMES_KEPT: usize = 100;
 
-/// Takes the dead among `everyone` off the roster, unless mail was sent to them alone or they have a claim, and
-/// forgets the oldest of those who are on it no longer.
+/// Takes the dead among `everyone` off the roster, unless mail was sent to them alone or they have
+/// a claim, and forgets the oldest of those who are on it no longer.
 pub(crate) fn sweep(
     handler: &Handler,
     team: Option<&Team>,

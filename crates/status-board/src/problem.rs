@@ -218,8 +218,8 @@ impl fmt::Display for Problem {
     }
 }
 
-/// Those that `view` shows, most urgent first. If two checks have stumbled over one thing, the
-/// first has the word.
+/// Those that `view` shows, most urgent first. Of a problem that was found twice, the first
+/// wording is kept.
 pub(crate) fn select(mut problems: Vec<Problem>, view: ShownBy) -> Vec<Problem> {
     let mut seen = HashSet::new();
     problems.retain(|it| [view, ShownBy::Both].contains(&it.kind.shown_by()));

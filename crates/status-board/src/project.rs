@@ -26,7 +26,7 @@ impl Project {
         Self { env: env.clone(), repo, other_swarms: Vec::new() }
     }
 
-    /// Adds a swarm session to those under `tmp/swarm` and `tmp/mux`.
+    /// Adds a swarm's directory to those under `tmp/swarm` and `tmp/mux`.
     #[must_use]
     pub fn with_swarm(mut self, dir: impl AsRef<Path>) -> Self {
         self.other_swarms.push(self.repo.working_dir().join(dir));
@@ -37,7 +37,7 @@ impl Project {
         Reservations::of(&self.env, &self.repo)
     }
 
-    /// Each session once, and an error for each place that cannot be searched.
+    /// Each swarm once, and an error for each place that cannot be searched.
     pub(crate) fn swarms(&self) -> Vec<Result<Session, state_file::Error>> {
         let given = self.other_swarms.iter();
         let given = given.map(|dir| Ok(Session::from_env(&self.env, self.repo.working_dir(), dir)));

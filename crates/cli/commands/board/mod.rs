@@ -23,7 +23,7 @@ pub(crate) use watch::Watch;
 
 #[derive(Args, Debug)]
 struct Scope {
-    /// A swarm session besides those under tmp/swarm and tmp/mux; may be repeated
+    /// A swarm's directory besides those under tmp/swarm and tmp/mux; may be repeated
     #[arg(long, value_name = "DIR")]
     swarm: Vec<PathBuf>,
 }

@@ -38,12 +38,12 @@ impl Run for Serve {
             daemon = daemon.notify(script);
         }
 
-        // Signals are caught because dying between a paste and its Enter would leave the text in
-        // the agent's prompt.
+        // SIGINT and SIGTERM are caught because dying between a paste and its Enter would leave the
+        // text in the agent's prompt.
         let stop = Cancel::new();
         let (mut interrupts, on_signal) = (Interrupts::catch()?, stop.clone());
         thread::spawn(move || {
-            // It goes on catching, so that a second signal does not cut a delivery short.
+            // It goes on catching, so that a second one does not cut a delivery short.
             loop {
                 interrupts.wait();
                 on_signal.cancel();

@@ -35,7 +35,7 @@ pub(super) struct Typing {
     /// The pause between pasting a text and pressing Enter [default: 300ms]
     #[arg(long, value_name = "DUR", value_parser = duration)]
     enter_delay: Option<Duration>,
-    /// How often a deck is asked for its report (a check) before the DJ is told [default: 3]
+    /// How often a deck is asked for its report (a booth check) before the DJ is told [default: 3]
     #[arg(long, value_name = "N")]
     max_checks: Option<u32>,
 }

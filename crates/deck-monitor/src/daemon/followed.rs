@@ -185,11 +185,12 @@ impl Followed {
 /// reactor observed that call as new work, it would take the same prompt for a second one. And of
 /// two prompts in quick succession, the transcript may not yet have the work between them.
 fn reconcile(statuses: &mut Vec<Status>, assessment: &Assessment, progress: &mut Progress) {
-    // A new transcript has no signal at first, which is no news if something else tells the state.
+    // A new transcript shows no state at first, which is no news if something else tells the state.
     if assessment.glance.status.state != State::Unknown {
         statuses.retain(|status| status.state != State::Unknown);
     }
-    // What the transcript adds up to a failure that a hook has told of is that same turn.
+    // A hook may tell of a failure before the transcript does. The records up to and including that
+    // failure then belong to a turn that has been dealt with.
     let is_unrecorded = assessment.is_unrecorded_failure();
     if std::mem::replace(&mut progress.failure_is_unrecorded, is_unrecorded) {
         match statuses.iter().position(|status| status.reason == Some(Reason::Failed)) {

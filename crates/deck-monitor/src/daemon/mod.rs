@@ -23,7 +23,7 @@ use round::Rounds;
 use crate::offer::Offer;
 use crate::{Error, Project, Timings};
 
-/// Follows a project's decks, logs alerts, and gets checks, alerts and beats to idle agents.
+/// Follows a project's decks, logs alerts, and gets booth checks, alerts and beats to idle agents.
 #[derive(Debug)]
 pub struct Daemon {
     project: Project,
@@ -74,8 +74,8 @@ impl Daemon {
 
     /// Runs until `until` ends, and then finishes what it is typing.
     ///
-    /// Trouble with one deck is only a [`Notice::Warning`]. By the time
-    /// of a notice, what it tells is on disk.
+    /// Trouble with one deck is only a [`Notice::Warning`]. By the time of a notice, what it tells
+    /// is on disk.
     ///
     /// # Errors
     ///

@@ -42,7 +42,7 @@ pub enum Notice {
         /// What is wrong.
         message: String,
     },
-    /// A check or a beat was delivered by one of the agent's hooks.
+    /// A booth check or a beat was delivered by one of the agent's hooks.
     #[non_exhaustive]
     Handed {
         /// The deck that has it.

@@ -170,14 +170,14 @@ impl Rounds {
         }
     }
 
-    /// Raises the alert that a deck is due, or returns the check.
+    /// Raises the alert that a deck is due, or returns the booth check.
     fn decide(&mut self, index: usize, now: SystemTime) -> Option<Block> {
         let followed = &mut self.decks[index];
         let reactor = &self.journal.progress(&followed.deck).reactor;
         let state = reactor.status().state;
         followed.look_again_in(reactor.settles_in(now, &self.timings));
         let deck = &followed.deck;
-        // While a check is being sent, we cannot tell which turn it belongs to.
+        // While a booth check is being sent, we cannot tell which turn it belongs to.
         if deck.dj || self.sending.is_sending_to(&deck.name) {
             return None;
         }
@@ -285,7 +285,7 @@ impl Rounds {
         }
     }
 
-    /// The text waits. If a check has waited for as long as makes a stall, the DJ is told instead.
+    /// The text waits. If a booth check has waited for as long as makes a stall, the DJ is told instead.
     fn record_hold(&mut self, index: usize, block: Block, why: String) {
         let followed = &mut self.decks[index];
         let deck = followed.deck.clone();

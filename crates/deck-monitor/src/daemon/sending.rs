@@ -1,4 +1,4 @@
-//! Getting a check, a beat or the alerts to an idle agent.
+//! Getting a booth check, a beat or the alerts to an idle agent.
 //!
 //! Each attempt has a thread of its own. It takes a third of a second at best, and far longer with
 //! a stuck tmux, and the other decks must not wait for that.

@@ -1,4 +1,4 @@
-//! The checks that look at the stores' directories.
+//! The problems in the stores' directories.
 
 use std::collections::BTreeSet;
 use std::fs::DirEntry;

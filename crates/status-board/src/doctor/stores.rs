@@ -1,4 +1,4 @@
-//! The checks that ask a store about its own records.
+//! The problems that a store finds in its own records.
 
 use std::path::Path;
 use std::time::SystemTime;

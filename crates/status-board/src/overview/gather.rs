@@ -44,7 +44,7 @@ pub(crate) fn gather(project: &Project, now: SystemTime) -> Overview {
     let mut overview = Overview {
         project: project.repo.name(),
         problems: Vec::new(),
-        // These come first, as the list of agents says less of the same damage.
+        // These are read first: a damaged file is reported once, and they describe it best.
         reservations: gatherer.reservations(),
         agents: gatherer.agents(),
         swarms: gatherer.swarms(),
@@ -63,7 +63,7 @@ pub(crate) fn gather(project: &Project, now: SystemTime) -> Overview {
     overview
 }
 
-/// A push that loses its git-lfs objects says nothing, so this is no matter for the doctor alone.
+/// Without its hook, git-lfs silently leaves its objects out of a push. So `status` shows this too.
 fn forwarded_git_hooks(project: &Project) -> Option<Problem> {
     let text = "an earlier sidewire has taken over git's hooks, so git-lfs and hook managers \
                 cannot install theirs";
@@ -149,7 +149,7 @@ impl Gatherer<'_> {
             let pane = pane.map(|pane| Pane { id: pane.id, socket: pane.socket });
             if waiting.is_some() {
                 let what =
-                    if deck.dj { "alerts wait for the DJ" } else { "a check waits for deck" };
+                    if deck.dj { "alerts wait for the DJ" } else { "a booth check waits for deck" };
                 let problem =
                     Problem::new(ProblemKind::Undelivered, format!("{what} {}", deck.name));
                 self.problems.push(problem.detail(waiting).in_pane(pane.clone()));

@@ -45,7 +45,7 @@ pub struct Overview {
     pub checkpoint: Option<Checkpoint>,
 }
 
-/// A swarm session.
+/// A swarm.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Swarm {
@@ -57,7 +57,7 @@ pub struct Swarm {
     pub counts: Counts,
     /// The workers that are not done.
     pub workers: Vec<Worker>,
-    /// The time since a worker last started or signalled.
+    /// The time since a worker last started or left its swarm signal.
     pub age_secs: Option<u64>,
 }
 
@@ -71,7 +71,7 @@ pub struct Worker {
     pub state: WorkerState,
     /// Why it is in that state.
     pub reason: String,
-    /// The time since it started or signalled.
+    /// The time since it started or left its swarm signal.
     pub age_secs: Option<u64>,
     /// The host that it runs on, if that is another.
     pub host: Option<String>,
