@@ -93,7 +93,8 @@ fn add_server(
     if config.get("mcp_servers").and_then(|servers| servers.get("sidewire")).is_some() {
         return Ok(());
     }
-    let (command, variables) = (Value::from(server), Array::from_iter(SERVER_VARIABLES));
+    let command = Value::from(server);
+    let variables = Array::from_iter(SERVER_VARIABLES);
     let table = format!(
         "\n[mcp_servers.sidewire]\ncommand = {command}\nenv_vars = {variables}\ntool_timeout_sec = 120\n"
     );

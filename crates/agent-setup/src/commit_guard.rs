@@ -70,7 +70,8 @@ impl CommitGuard {
         if self.runs_hooks_from_settings() {
             return Ok(Place::Settings);
         }
-        let (hooks, file) = (self.git_dir.join("hooks"), self.hook_file());
+        let hooks = self.git_dir.join("hooks");
+        let file = self.hook_file();
         // A linked `hooks` folder usually leads into the tracked files.
         let is_free = self.active_hooks()? == hooks
             && !hooks.is_symlink()
@@ -150,7 +151,8 @@ impl CommitGuard {
     pub(crate) fn remove_forwarders(&self) -> Result<(), Error> {
         // git exits with 5 if there is no such setting.
         self.config(["--unset-all", "include.path", FORWARDERS_INCLUDE]).output_if(&[0, 5])?;
-        let (forwarders, active) = (self.git_dir.join(FORWARDERS_DIR), self.active_hooks()?);
+        let forwarders = self.git_dir.join(FORWARDERS_DIR);
+        let active = self.active_hooks()?;
         Writer::synced().remove(&forwarders.join("config"))?;
         for entry in list_dir(&forwarders)? {
             remove_our_part(&entry.path())?;

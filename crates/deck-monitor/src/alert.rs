@@ -36,9 +36,9 @@ pub enum DeckEvent {
     ReportedFailure(String),
     /// A tool of its awaits permission.
     Permission,
-    /// It has had a dialog open for as long as makes a stall.
+    /// It has had a dialog open for the stall time.
     Dialog,
-    /// It is in a turn, and has been silent for as long as makes a stall.
+    /// It is in a turn, and has been silent for the stall time.
     Stalled,
     /// Its process was killed, or ended in the middle of a turn.
     Gone,

@@ -119,7 +119,8 @@ impl Deck {
             return of_session
                 .max_by_key(|file| (file.process().life() == Life::Alive, file.since));
         }
-        let (pane, occupant) = (self.pane.as_ref()?.id.to_string(), self.occupant.as_ref()?);
+        let pane = self.pane.as_ref()?.id.to_string();
+        let occupant = self.occupant.as_ref()?;
         let mut in_pane = files.iter().filter(|file| file.pane.as_ref() == Some(&pane));
         in_pane.find(|file| occupant.has_in_foreground(&file.process()))
     }

@@ -46,8 +46,9 @@ impl Handover {
 }
 
 impl Project {
-    /// Takes what waits for a deck, in at most `room` bytes: alerts or a beat for the DJ, and a booth check
-    /// for any other. `None` if there is nothing, or someone else is delivering it for all of `until`.
+    /// Takes what waits for a deck, in at most `room` bytes: alerts or a beat for the DJ, and a
+    /// booth check for any other. `None` if there is nothing, or someone else is delivering it for
+    /// all of `until`.
     pub fn take_text(
         &self,
         deck: &Deck,

@@ -73,7 +73,8 @@ pub(crate) fn waiting_texts(project: &Project, decks: &[Deck]) -> BTreeMap<Name,
 impl Journal {
     /// Loads the journal. The first [`commit`](Self::commit) logs what the last daemon could not.
     pub(crate) fn open(project: &Project) -> Result<Self, Error> {
-        let (path, log) = (path(project), AlertLog::of(project));
+        let path = path(project);
+        let log = AlertLog::of(project);
         let mut stored = Stored::<Contents>::load(&path)?;
         let logged = log.last_id()?;
         stored.body.outbox.retain(|alert| alert.id > logged);

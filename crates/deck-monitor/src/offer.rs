@@ -1,4 +1,4 @@
-//! A booth check or a beat that the daemon leaves in a file for a moment, for the agent's hook to take.
+//! A booth check or a beat that the daemon leaves in a file for a moment, for a hook to take.
 //!
 //! A hook that has delivered the text removes the file. If none does, the daemon removes it, and
 //! tries to type instead. Both hold a lock meanwhile, so exactly one of them delivers the text.

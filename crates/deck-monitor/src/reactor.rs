@@ -158,7 +158,7 @@ impl Reactor {
     }
 
     /// How much longer the status must last to be acted on. Call [`decide`](Self::decide) then, and
-    /// now and again besides, for a report that appears late or a booth check that is never answered.
+    /// now and again besides, for a report that appears late or an unanswered booth check.
     pub fn settles_in(&self, now: SystemTime, timings: &Timings) -> Duration {
         time_left(timings.settling_time(&self.status), self.since.unwrap_or(now), now)
     }

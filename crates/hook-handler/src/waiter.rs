@@ -70,9 +70,15 @@ impl Handler {
         };
         let started = Instant::now();
         let token = format!("{:?} {started:?}", Process::current());
-        let (name, client) = (agent.name, agent.process);
-        let mut waiter =
-            Waiter { handler: self, event, name, client, token, started, nudged_for: None };
+        let mut waiter = Waiter {
+            handler: self,
+            event,
+            name: agent.name,
+            client: agent.process,
+            token,
+            started,
+            nudged_for: None,
+        };
         let Some(_lock) = waiter.take_over(until)? else {
             return Ok(None);
         };

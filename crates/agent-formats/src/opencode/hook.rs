@@ -15,7 +15,8 @@ pub(crate) fn has_sent(input: &Object) -> bool {
 /// Reads what happened, from what the plugin has passed on.
 pub(crate) fn read_hook(event: &mut HookEvent, input: &Object) {
     use EventKind::*;
-    let (hook, data) = (input.text("hook").unwrap_or_default(), input.object("data"));
+    let hook = input.text("hook").unwrap_or_default();
+    let data = input.object("data");
     let error = data.object("error");
     event.kind = match hook.as_str() {
         "load" => PluginLoad,

@@ -23,8 +23,13 @@ pub(crate) struct Hook {
 impl Hook {
     /// Runs `sidewire ARGUMENTS` at every `event`. The arguments are plain words: `hook event`.
     pub(crate) fn new(event: EventKind, arguments: &str) -> Self {
-        let (arguments, program) = (arguments.into(), PROGRAM.into());
-        Self { event, arguments, program, matcher: None, rewake: None }
+        Self {
+            event,
+            arguments: arguments.into(),
+            program: PROGRAM.into(),
+            matcher: None,
+            rewake: None,
+        }
     }
 
     /// Starts the program by this word of shell, such as a quoted path, and not through `PATH`.

@@ -33,7 +33,9 @@ pub(super) fn bar(parts: [usize; 4]) -> Vec<Span<'static>> {
     }
     // Each part that exists gets a column, so that one failure in a thousand shows.
     let spare = BAR_WIDTH - parts.iter().filter(|part| **part > 0).count();
-    let (mut counted, mut drawn, mut spans) = (0, 0, Vec::new());
+    let mut counted = 0;
+    let mut drawn = 0;
+    let mut spans = Vec::new();
     for (part, (symbol, colour)) in parts.into_iter().zip(looks).filter(|(part, _)| *part > 0) {
         counted += part;
         let share = counted * spare / total - drawn;

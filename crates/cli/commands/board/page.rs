@@ -171,7 +171,8 @@ fn agent_row(
 fn work(overview: &Overview) -> Vec<Row> {
     let mut rows = Vec::new();
     for task in overview.teams.iter().flat_map(|team| &team.in_progress) {
-        let (owner, state) = (task.owner.as_deref(), state_cell("in progress", Color::Yellow));
+        let owner = task.owner.as_deref();
+        let state = state_cell("in progress", Color::Yellow);
         let detail = format!("task {}{}: {}", task.id, on_host(task.host.as_ref()), task.title);
         let row = Row::columns(owner.unwrap_or("?"), state, task.age_secs, &detail);
         rows.push(row.leading_to(log(task.log.as_ref())));

@@ -41,7 +41,8 @@ impl Run for Serve {
         // SIGINT and SIGTERM are caught because dying between a paste and its Enter would leave the
         // text in the agent's prompt.
         let stop = Cancel::new();
-        let (mut interrupts, on_signal) = (Interrupts::catch()?, stop.clone());
+        let mut interrupts = Interrupts::catch()?;
+        let on_signal = stop.clone();
         thread::spawn(move || {
             // It goes on catching, so that a second one does not cut a delivery short.
             loop {
@@ -50,7 +51,8 @@ impl Run for Serve {
             }
         });
         // The daemon gets a thread of its own, so that a slow reader of our output cannot hold it up.
-        let (until, (sender, notices)) = (Until::forever().or_cancelled(&stop), mpsc::channel());
+        let until = Until::forever().or_cancelled(&stop);
+        let (sender, notices) = mpsc::channel();
         let running =
             thread::spawn(move || daemon.run(&until, |notice| drop(sender.send(notice.clone()))));
         let printed = print(&notices, cx);

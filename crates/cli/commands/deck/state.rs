@@ -59,8 +59,8 @@ impl Run for Classify {
             transcript.trace(show)?
         } else {
             let stall = self.stalling.limit();
-            let (session, reading) =
-                (Session::of_transcript(&cx.env, &self.transcript), transcript.latest()?);
+            let session = Session::of_transcript(&cx.env, &self.transcript);
+            let reading = transcript.latest()?;
             let assessment =
                 session.assess_with(reading.status, Some(&transcript), SystemTime::now(), stall);
             cx.show(&assessment, assessment.glance);

@@ -59,7 +59,8 @@ impl Rounds {
         let look_at_all = has_changed(&project.roster())
             || has_changed(project.agents.dir())
             || StatusFile::dir(&project.env).is_some_and(|dir| has_changed(&dir));
-        let (mut to_send, last_id) = (Vec::new(), self.journal.last_id());
+        let mut to_send = Vec::new();
+        let last_id = self.journal.last_id();
         for index in 0..self.decks.len() {
             let followed = &mut self.decks[index];
             let is_due = followed.due.take_if(|due| *due <= instant).is_some();
@@ -285,7 +286,7 @@ impl Rounds {
         }
     }
 
-    /// The text waits. If a booth check has waited for as long as makes a stall, the DJ is told instead.
+    /// The text waits. If a booth check has waited for the stall time, the DJ is told instead.
     fn record_hold(&mut self, index: usize, block: Block, why: String) {
         let followed = &mut self.decks[index];
         let deck = followed.deck.clone();

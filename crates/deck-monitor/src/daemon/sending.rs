@@ -78,8 +78,11 @@ impl Sending {
         if !self.under_way.insert(deck.name.clone()) {
             return;
         }
-        let (project, timings, deck) = (self.project.clone(), self.timings, deck.clone());
-        let (sender, waker) = (self.sender.clone(), self.waker.clone());
+        let project = self.project.clone();
+        let timings = self.timings;
+        let deck = deck.clone();
+        let sender = self.sender.clone();
+        let waker = self.waker.clone();
         std::thread::spawn(move || {
             let outcome = send(&project, &deck, block, &timings)
                 .unwrap_or_else(|error| SendOutcome::Typed(Typed::Unreachable(error.to_string())));
@@ -152,7 +155,8 @@ fn wait_for_hook(has_delivered: impl Fn() -> bool) {
 
 /// The paths are absolute, since a deck may work in another directory.
 fn booth_check_text(project: &Project, deck: &Deck) -> String {
-    let (instructions, report) = (project.check_instructions(), project.report(&deck.name));
+    let instructions = project.check_instructions();
+    let report = project.report(&deck.name);
     let mut lines = vec![
         "Self-verify your work. Read check.md for instructions.".to_owned(),
         format!("Instructions: {} Report: {}", instructions.display(), report.display()),

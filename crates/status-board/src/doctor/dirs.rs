@@ -62,7 +62,8 @@ fn movable_dirs(project: &Project) -> Vec<(PathBuf, &'static str)> {
 
 /// The directories that exist and that we write to.
 fn dirs_in_use(project: &Project) -> BTreeSet<PathBuf> {
-    let (workflow, decks) = (project.workflow(), project.decks());
+    let workflow = project.workflow();
+    let decks = project.decks();
     let mut dirs = BTreeSet::from([project.tmp().dir().to_owned()]);
     dirs.extend(workflow.dir().map(|dir| dir.join("scratch")));
     dirs.extend(workflow.checkpoint_path().ok().and_then(|file| file.parent().map(Path::to_owned)));

@@ -136,8 +136,13 @@ impl Gatherer<'_> {
             reason: worker.reason.unwrap_or_default(),
             age_secs: age(worker.since, self.now),
         });
-        let (complete, counts) = (status.complete, status.counts);
-        Some(Swarm { dir, complete, counts, workers: workers.collect(), age_secs })
+        Some(Swarm {
+            dir,
+            complete: status.complete,
+            counts: status.counts,
+            workers: workers.collect(),
+            age_secs,
+        })
     }
 
     fn decks(&mut self) -> Vec<Deck> {

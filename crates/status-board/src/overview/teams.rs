@@ -81,14 +81,16 @@ fn open_question(team: &Team, question: &Question) -> Problem {
 }
 
 fn unread_answer(team: &Team, guest: &Guest) -> Option<Problem> {
-    let (name, last) = (&guest.name, guest.unread.last()?);
+    let name = &guest.name;
+    let last = guest.unread.last()?;
     let text = format!("{} wrote to {name}: {}", last.from, one_line(&last.text));
     let remedy = format!("sidewire inbox read --team {} --as {}", team.name(), word(name.as_str()));
     Some(problem(team, ProblemKind::UnreadAnswer, text).remedy(remedy))
 }
 
 fn waiting_task(team: &Team, card: &Card) -> Option<Problem> {
-    let (id, concern) = (&card.task.id, card.concern.as_ref()?);
+    let id = &card.task.id;
+    let concern = card.concern.as_ref()?;
     let job = format!("team {}: task {id}", team.name());
     Some(findings::of_concern(&job, concern, if_present(&Board::of(team).log_path(id))))
 }
