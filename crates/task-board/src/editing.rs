@@ -26,7 +26,6 @@ pub struct NewTask {
 
 /// A change to a task. What it does not mention stays as it is.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Edit {
     /// A new title.
     pub title: Option<String>,
@@ -40,44 +39,10 @@ pub struct Edit {
     pub not_after: Vec<TaskId>,
 }
 
-impl Edit {
-    /// Sets a new title.
-    #[must_use]
-    pub fn title(self, title: impl Into<Option<String>>) -> Self {
-        Self { title: title.into(), ..self }
-    }
-
-    /// Sets a new description. An empty one removes it.
-    #[must_use]
-    pub fn description(self, description: impl Into<Option<String>>) -> Self {
-        Self { description: description.into(), ..self }
-    }
-
-    /// Sets a new priority.
-    #[must_use]
-    pub fn priority(self, priority: impl Into<Option<Priority>>) -> Self {
-        Self { priority: priority.into(), ..self }
-    }
-
-    /// Adds tasks to wait for.
-    #[must_use]
-    pub fn after(mut self, tasks: impl IntoIterator<Item = TaskId>) -> Self {
-        self.after.extend(tasks);
-        self
-    }
-
-    /// Adds tasks to wait for no longer.
-    #[must_use]
-    pub fn not_after(mut self, tasks: impl IntoIterator<Item = TaskId>) -> Self {
-        self.not_after.extend(tasks);
-        self
-    }
-}
-
 impl NewTask {
     /// A task of normal priority that waits for nothing, with a generated id.
     pub fn titled(title: impl Into<String>) -> Self {
-        Self { id: None, fields: Edit::default().title(title.into()) }
+        Self { id: None, fields: Edit { title: Some(title.into()), ..Edit::default() } }
     }
 
     /// Chooses the id.
@@ -97,7 +62,7 @@ impl NewTask {
         self
     }
 
-    /// Adds dependencies, as [`Edit::after()`] does.
+    /// Adds dependencies, as [`Edit::after`] does.
     pub fn after(mut self, tasks: impl IntoIterator<Item = TaskId>) -> Self {
         self.fields.after.extend(tasks);
         self

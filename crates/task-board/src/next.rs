@@ -49,13 +49,13 @@ impl NextClaim {
     }
 
     /// Whether no task is ready or being worked on, so that only a person can change anything.
-    pub fn is_at_rest(&self) -> bool {
+    pub(crate) fn is_at_rest(&self) -> bool {
         self.next == Next::AllCompleted || self.stuck.is_some()
     }
 
     /// Why there is no point in waiting for a task, if that is so. Tasks that only wait for a
     /// missing one are no such reason, because it may yet be added.
-    pub fn dead_end(&self) -> Option<Error> {
+    pub(crate) fn dead_end(&self) -> Option<Error> {
         if let Some(damage) = self.damaged.first().filter(|_| self.is_at_rest()) {
             return Some(only_damage_is_left(damage));
         }

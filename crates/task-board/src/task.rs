@@ -84,7 +84,7 @@ impl Task {
     }
 
     /// Names its present claim, or the claim under which it was completed or failed.
-    pub fn claim_token(&self) -> Option<String> {
+    pub(crate) fn claim_token(&self) -> Option<String> {
         Some(format!("{}/{}", self.claimed_at?.epoch_millis(), self.agent()?))
     }
 

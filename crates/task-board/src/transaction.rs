@@ -103,14 +103,14 @@ pub(crate) fn reclaim(team: &Team) -> Result<Vec<Task>, Error> {
 }
 
 /// Releases a plain claim if its owner has still gone now that the board is locked.
-pub(crate) fn release_abandoned(team: &Team, id: &TaskId) -> Result<Option<Task>, Error> {
+pub(crate) fn release_abandoned(team: &Team, id: &TaskId) -> Result<(), Error> {
     change(team, |folder, now| match folder.read(id)? {
         Some(task)
             if Hold::of(folder, &task)?.is_none() && abandoned::judge(team, &task).is_some() =>
         {
-            progress::release(folder, task, now).map(|(plan, task)| (plan, Some(task)))
+            Ok((progress::release(folder, task, now)?.0, ()))
         }
-        _ => Ok((Plan::default(), None)),
+        _ => Ok((Plan::default(), ())),
     })
 }
 

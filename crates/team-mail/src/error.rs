@@ -48,11 +48,6 @@ impl Error {
         }
     }
 
-    /// Whether a wait for a lock ran out.
-    pub fn is_timeout(&self) -> bool {
-        self.kind() == ErrorKind::Timeout
-    }
-
     pub(crate) fn invalid(what: &'static str, got: &str, wanted: impl Into<String>) -> Self {
         team_store::Error::invalid(what, got, wanted).into()
     }

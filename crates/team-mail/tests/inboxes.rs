@@ -77,7 +77,7 @@ fn readers_of_one_inbox_take_turns() {
     let inbox = Inbox::of(&demo.team, &the("ann"));
     let _first = inbox.take(Filter::unread()).unwrap();
 
-    assert!(inbox.take(Filter::unread()).unwrap_err().is_timeout());
+    assert_eq!(inbox.take(Filter::unread()).unwrap_err().kind(), team_store::ErrorKind::Timeout);
     assert_eq!(texts(&inbox.peek(Filter::unread()).unwrap()), ["hi"]);
     assert_eq!(demo.take("bob", Filter::unread()).messages, []);
 }

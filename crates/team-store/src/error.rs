@@ -111,11 +111,6 @@ impl Error {
         }
     }
 
-    /// Whether a wait for a lock ran out.
-    pub fn is_timeout(&self) -> bool {
-        matches!(self, Self::Lock(cause) if cause.is_timeout())
-    }
-
     /// Refuses `got` as a `what`, and says what is `wanted`.
     pub fn invalid(what: &'static str, got: &str, wanted: impl Into<String>) -> Self {
         let got = state_file::printable(&state_file::shorten(got, 60)).into_owned();

@@ -74,8 +74,7 @@ impl Add {
 impl Update {
     pub(super) fn run(self, board: Board<'_>, cx: &mut Context) -> Outcome {
         let Changes { title, description, priority, after, not_after } = self.changes;
-        let edit = Edit::default().title(title).description(description).priority(priority);
-        let edit = edit.after(after).not_after(not_after);
+        let edit = Edit { title, description, priority, after, not_after };
         let task = board.update(&self.id, edit)?;
         cx.show(&task, format_args!("updated {}", task.id));
         Ok(Exit::Yes)

@@ -50,7 +50,7 @@ fn the_hint_follows_our_own_changes_and_spares_reading_the_rest() {
 
     let urgent = NewTask::titled("t").id(the::<TaskId>("u")).priority(Priority::High);
     board.add(urgent.after(ids("t000"))).unwrap();
-    board.update(&the("t050"), Edit::default().priority(Priority::High)).unwrap();
+    board.update(&the("t050"), Edit { priority: Some(Priority::High), ..Edit::default() }).unwrap();
     board.delete(&the("t001"), &task_board::Authority::Anonymous).unwrap();
     assert_eq!([demo.next(), demo.next()], ["t050", "t002"]);
     board.complete(&the("t000"), &Authority::Force, None).unwrap();

@@ -197,8 +197,7 @@ fn perform(board: Board<'_>, operation: &Operation) -> bool {
             board.add(new).map(drop)
         }
         Operation::Update { id, after, not_after } => {
-            let mut edit = Edit::default();
-            (edit.after, edit.not_after) = (tasks(after), tasks(not_after));
+            let edit = Edit { after: tasks(after), not_after: tasks(not_after), ..Edit::default() };
             board.update(&task(id), edit).map(drop)
         }
         Operation::Claim { id, agent, force: false } => {

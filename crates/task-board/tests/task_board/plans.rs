@@ -55,7 +55,7 @@ fn a_parent_that_was_left_ready_is_never_handed_out() {
     let demo = Demo::new();
     demo.import("plan.md", PARTS).unwrap();
     demo.finish("1.1");
-    demo.board().update(&the("1"), Edit::default().not_after(ids("1.2"))).unwrap();
+    demo.board().update(&the("1"), Edit { not_after: ids("1.2"), ..Edit::default() }).unwrap();
     demo.board().claim(&the("1.2"), &the("lead")).unwrap();
     assert_eq!(
         demo.board().claim_next(&the("lead")).unwrap().into_task().unwrap().id.as_str(),
@@ -69,7 +69,7 @@ fn a_second_import_changes_only_what_the_plan_has_changed() {
     let plan = "Be careful.\n\n1. A\n2. B\n3. C\n4. D\n5. E\n6. F\n";
     demo.import("plan.md", plan).unwrap();
     demo.add("mine", "");
-    demo.board().update(&the("f"), Edit::default().after(ids("mine"))).unwrap();
+    demo.board().update(&the("f"), Edit { after: ids("mine"), ..Edit::default() }).unwrap();
     demo.finish("a");
     assert_eq!(demo.import("plan.md", plan).unwrap().to_string(), "0 new, 6 already on the board");
     assert!(demo.briefing("b").contains("> made a"));

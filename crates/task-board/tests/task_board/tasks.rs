@@ -4,9 +4,7 @@ use task_board::{Authority, Edit, Error, Finding, NewTask, Next, Repair, Status,
 use crate::{Demo, NOON, ids, refusal, the};
 
 fn after(tasks: &str) -> Edit {
-    let mut edit = Edit::default();
-    edit.after = ids(tasks);
-    edit
+    Edit { after: ids(tasks), ..Edit::default() }
 }
 
 #[test]
@@ -202,8 +200,7 @@ fn a_stored_cycle_and_a_missing_dependency_are_reported_and_can_be_edited_away()
         ["task a waits for gone, which does not exist", "dependencies form a cycle: a -> b -> a"];
     assert_eq!(Vec::from_iter(remaining.iter().map(Finding::to_string)), expected);
 
-    let mut edit = Edit::default();
-    edit.not_after = ids("b gone");
+    let edit = Edit { not_after: ids("b gone"), ..Edit::default() };
     assert_eq!(board.update(&the("a"), edit).unwrap().updated_at.unwrap().to_string(), NOON);
     assert_eq!(board.check().unwrap(), Repair::default());
 }

@@ -3,7 +3,7 @@ use std::fs;
 use locks::Lock;
 use task_board::NewTask;
 use team_mail::Draft;
-use team_store::Member;
+use team_store::{ErrorKind, Member};
 
 use crate::{Demo, refusal, the};
 
@@ -48,8 +48,7 @@ fn readers_share_a_lock_that_keeps_writers_out() {
     let _held = ["tasks/demo/.lock", "teams/demo/.lock"].map(hold);
 
     assert!(demo.board().list().is_ok() && demo.team.config().is_ok());
-    assert!(demo.board().add(NewTask::titled("t")).unwrap_err().is_timeout());
-    assert!(
-        team_mail::broadcast(&demo.team, Draft::new(&the("bob"), "hi")).unwrap_err().is_timeout()
-    );
+    assert_eq!(demo.board().add(NewTask::titled("t")).unwrap_err().kind(), ErrorKind::Timeout);
+    let sent = team_mail::broadcast(&demo.team, Draft::new(&the("bob"), "hi"));
+    assert_eq!(sent.unwrap_err().kind(), ErrorKind::Timeout);
 }
