@@ -1,3 +1,5 @@
+use std::fmt::Display;
+
 use state_file::ErrorKind;
 use team_store::files::some_of;
 use team_store::{AgentId, Damage};
@@ -183,6 +185,14 @@ impl Error {
     pub(crate) fn invalid(what: &'static str, got: &str, wanted: impl Into<String>) -> Self {
         team_store::Error::invalid(what, got, wanted).into()
     }
+
+    pub(crate) fn unreadable_plan(place: impl Display, problem: impl Display) -> Self {
+        Self::UnreadablePlan { place: place.to_string(), problem: problem.to_string() }
+    }
+
+    pub(crate) fn unsound_plan(place: impl Display, problem: impl Display) -> Self {
+        Refusal::UnsoundPlan { place: place.to_string(), problem: problem.to_string() }.into()
+    }
 }
 
 /// A caller that passes over one bad task need not ask which crate found it bad.
@@ -216,12 +226,8 @@ fn describe_status(status: Status, owner: Option<&str>) -> String {
 impl From<plan_parser::Error> for Error {
     fn from(error: plan_parser::Error) -> Self {
         match error {
-            plan_parser::Error::Unsound(place, problem) => {
-                Refusal::UnsoundPlan { place: place.to_string(), problem }.into()
-            }
-            plan_parser::Error::Unreadable(place, problem) => {
-                Self::UnreadablePlan { place: place.to_string(), problem }
-            }
+            plan_parser::Error::Unsound(place, problem) => Self::unsound_plan(place, problem),
+            plan_parser::Error::Unreadable(place, problem) => Self::unreadable_plan(place, problem),
         }
     }
 }

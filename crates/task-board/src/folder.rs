@@ -81,10 +81,6 @@ impl<'a> Folder<'a> {
         matches!(self.read(id), Ok(Some(task)) if task.is_completed())
     }
 
-    pub(crate) fn are_dependencies_met(self, task: &Task) -> bool {
-        task.dependencies.iter().all(|id| self.is_completed(id))
-    }
-
     pub(crate) fn card(self, task: Task) -> Card {
         Card::new(task, |id| self.is_completed(id))
     }
@@ -134,7 +130,7 @@ impl<'a> Folder<'a> {
     }
 }
 
-fn names_in(dir: &Path) -> Result<impl Iterator<Item = String> + use<>, Error> {
+pub(crate) fn names_in(dir: &Path) -> Result<impl Iterator<Item = String> + use<>, Error> {
     let entries = state_file::list_dir(dir)?.into_iter();
     Ok(entries.filter_map(|entry| entry.file_name().into_string().ok()))
 }

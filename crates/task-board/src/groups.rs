@@ -1,12 +1,14 @@
 //! A *group* is a task of a plan that only stands for its parts. No one works on it: it is completed
 //! as soon as it is ready.
 
+use std::collections::HashMap;
+
 use team_store::Timestamp;
 
 use crate::folder::Folder;
 use crate::notes::Notes;
 use crate::plan::Plan;
-use crate::{Error, Status, Task, TaskId};
+use crate::{Error, Task, TaskId};
 
 pub(crate) fn is_group(folder: Folder<'_>, task: &Task) -> bool {
     Notes::read(folder, task).is_ok_and(|notes| notes.is_group())
@@ -23,7 +25,7 @@ pub(crate) fn complete_ready(
     rewritten: impl IntoIterator<Item = Task>,
     now: Timestamp,
 ) -> Result<(Plan, Vec<TaskId>), Error> {
-    let mut latest: std::collections::HashMap<_, _> =
+    let mut latest: HashMap<_, _> =
         rewritten.into_iter().map(|task| (task.id.clone(), task)).collect();
     let mut plan = Plan::default();
     let mut next = 0;
@@ -38,9 +40,9 @@ pub(crate) fn complete_ready(
         let mut dependents: Vec<_> = group.blocks.iter().filter_map(read).collect();
         dependents.retain_mut(|task| task.stop_waiting(|id| *id == group.id));
         let is_met = |id: &TaskId| read(id).is_some_and(|task| task.is_completed());
-        let is_ready =
-            |task: &&Task| task.status == Status::Pending && task.dependencies.iter().all(is_met);
-        ready.extend(dependents.iter().filter(is_ready).map(|task| task.id.clone()));
+        ready.extend(
+            dependents.iter().filter(|task| task.is_ready(is_met)).map(|task| task.id.clone()),
+        );
         plan = plan.replace(folder, [&group])?.replace(folder, &dependents)?;
         latest.extend(dependents.into_iter().chain([group]).map(|task| (task.id.clone(), task)));
     }

@@ -9,7 +9,7 @@ use state_file::{Name, Reader};
 use team_store::Damage;
 
 use crate::Error;
-use crate::folder::Folder;
+use crate::folder::{Folder, names_in};
 use crate::plan::{Plan, Step};
 
 const PASSAGES: &str = "passages";
@@ -19,8 +19,7 @@ pub(crate) fn name(text: &str) -> String {
 }
 
 pub(crate) fn names(folder: Folder<'_>) -> Result<HashSet<String>, Error> {
-    let entries = state_file::list_dir(&folder.ours(PASSAGES))?.into_iter();
-    Ok(entries.filter_map(|entry| entry.file_name().into_string().ok()).collect())
+    Ok(names_in(&folder.ours(PASSAGES))?.collect())
 }
 
 /// A passage that has gone is an error: it may be what tells a worker to keep off production.

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use state_file::{Creation, Fenced, MAX_RECORD_BYTES};
-use team_store::record::{self, WRITER};
+use state_file::{Creation, Fenced};
+use team_store::record::WRITER;
 
 use crate::folder::{ATTEMPTS, Folder, HOLDS, LOGS, NOTES};
 use crate::notes::Notes;
@@ -37,7 +37,7 @@ pub(crate) enum Step {
 impl Plan {
     pub(crate) fn create(mut self, task: &Task) -> Result<Self, Error> {
         self.written.push(task.clone());
-        Ok(self.then(Step::Create(task.id.clone(), encode(task)?)))
+        Ok(self.then(Step::Create(task.id.clone(), task.encode()?)))
     }
 
     pub(crate) fn replace<'t>(
@@ -47,7 +47,7 @@ impl Plan {
     ) -> Result<Self, Error> {
         let mut files = Vec::new();
         for task in tasks {
-            files.push((folder.path(&task.id), encode(task)?));
+            files.push((folder.path(&task.id), task.encode()?));
             self.written.push(task.clone());
         }
         Ok(self.write(files))
@@ -125,8 +125,4 @@ impl Step {
         }
         Ok(())
     }
-}
-
-pub(crate) fn encode(task: &Task) -> Result<Vec<u8>, Error> {
-    Ok(record::encode("task", task, MAX_RECORD_BYTES)?)
 }

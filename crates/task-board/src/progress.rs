@@ -7,7 +7,7 @@ use team_store::{AgentId, Damage, Timestamp};
 use crate::folder::Folder;
 use crate::holds::{self, ClaimHolder};
 use crate::notes::Notes;
-use crate::plan::{self, Plan, Step};
+use crate::plan::{Plan, Step};
 use crate::{Authority, Card, Error, Refusal, Status, Task, TaskId, groups};
 
 /// How many characters of the reason for a failure are kept.
@@ -80,7 +80,7 @@ pub(crate) fn claim(
     // A task that has no room to be marked as completed would stay claimed for good.
     let mut completed = task.clone();
     completed.mark_completed(now);
-    plan::encode(&completed)?;
+    completed.encode()?;
 
     let plan = match claimant.holder {
         Some(holder) => holds::record(folder, &task, holder)?,
@@ -151,8 +151,8 @@ pub(crate) fn complete(
     plan = plan.replace(folder, &dependents)?.then(holds::discard(folder, &task.id));
 
     let is_met = |id: &TaskId| *id == task.id || folder.is_completed(id);
-    let is_ready = |it: &&Task| it.status == Status::Pending && it.dependencies.iter().all(is_met);
-    let now_ready = dependents.iter().filter(is_ready).map(|it| it.id.clone()).collect();
+    let now_ready =
+        dependents.iter().filter(|it| it.is_ready(is_met)).map(|it| it.id.clone()).collect();
     let rewritten = dependents.into_iter().chain([task.clone()]);
     let (groups, now_ready) = groups::complete_ready(folder, now_ready, rewritten, now)?;
     damaged.iter().for_each(|damage| folder.warn(damage));
@@ -248,7 +248,7 @@ fn unblocked_dependents(folder: Folder<'_>, task: &Task) -> (Vec<Task>, Vec<Dama
         match folder.read(id) {
             Ok(Some(mut dependent)) => {
                 if dependent.stop_waiting(|id| *id == task.id) {
-                    match plan::encode(&dependent) {
+                    match dependent.encode() {
                         Ok(_) => dependents.push(dependent),
                         Err(error) => damaged.push(passed_over(folder, id, &error)),
                     }

@@ -20,7 +20,7 @@ use state_file::{Reader, Writer};
 use team_store::Damage;
 
 use crate::folder::Folder;
-use crate::{Error, Listing, Priority, Status, Stuck, Task, TaskId};
+use crate::{Error, Listing, Priority, Stuck, Task, TaskId};
 
 /// A later format would have another name, and so would not be overwritten.
 const FILE: &str = "queue-v1";
@@ -158,7 +158,7 @@ impl Queue {
         for task in written {
             if task.is_claimed() {
                 self.claimed.push(task.id.clone());
-            } else if task.status == Status::Pending && folder.are_dependencies_met(task) {
+            } else if task.is_ready(|id| folder.is_completed(id)) {
                 // Past the end of a list that was cut, unlisted tasks may come before this one.
                 if !self.has_more || Some(place(task)) <= last_listed {
                     self.ready.push(place(task));

@@ -1,10 +1,10 @@
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
-use state_file::UnknownFields;
-use team_store::record::{Record, or_default};
+use state_file::{MAX_RECORD_BYTES, UnknownFields};
+use team_store::record::{self, Record, or_default};
 use team_store::{AgentId, Timestamp};
 
-use crate::{Priority, Refusal, Status, TaskId};
+use crate::{Error, Priority, Refusal, Status, TaskId};
 
 /// Begins the `owner` of a failed task, and is followed by the agent that had it.
 ///
@@ -148,6 +148,16 @@ impl Task {
             blocks: Vec::new(),
             unknown: UnknownFields::default(),
         }
+    }
+
+    /// The content of its file. Fails if that would be too large to read back.
+    pub(crate) fn encode(&self) -> Result<Vec<u8>, Error> {
+        Ok(record::encode("task", self, MAX_RECORD_BYTES)?)
+    }
+
+    /// Whether it is pending, and all its dependencies are met.
+    pub(crate) fn is_ready(&self, is_met: impl Fn(&TaskId) -> bool) -> bool {
+        self.status == Status::Pending && self.dependencies.iter().all(is_met)
     }
 
     /// Whether it is done.

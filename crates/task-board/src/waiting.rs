@@ -7,8 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
 use team_store::Team;
-use team_store::files::look_until;
-use team_store::files::some_of;
+use team_store::files::{look_until, some_of};
 use until::Until;
 
 use crate::folder::Folder;

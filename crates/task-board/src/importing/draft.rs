@@ -8,10 +8,10 @@ use team_store::Timestamp;
 
 use super::Imported;
 use super::journal::Journal;
-use super::matching::{Stored, StoredTask, unsound};
+use super::matching::{Stored, StoredTask};
 use crate::folder::Folder;
 use crate::notes::Origin;
-use crate::plan::{self, Plan};
+use crate::plan::Plan;
 use crate::{Error, Priority, Refusal, Task, TaskId, cycle, passages};
 
 /// An import while it is being worked out.
@@ -208,11 +208,7 @@ impl<'a> Draft<'a> {
         } else if task.is_completed() {
             task.mark_pending(time);
         }
-        let too_large = |cause: Error| Error::UnreadablePlan {
-            place: planned.place.to_string(),
-            problem: cause.to_string(),
-        };
-        plan::encode(&task).map_err(too_large)?;
+        task.encode().map_err(|cause| Error::unreadable_plan(&planned.place, cause))?;
         Ok(task)
     }
 
@@ -279,10 +275,11 @@ impl<'a> Draft<'a> {
         for (name, place) in planned.after_outside.iter().filter(|_| planned.state == State::Open) {
             let exact = name.parse().ok().filter(|id: &TaskId| self.stored.contains_key(id));
             let id = exact.or_else(|| self.folded_ids.get(&name.to_lowercase()).copied().cloned());
-            let unknown = || {
-                unsound(place, format!("there is no task \"{name}\", in the plan or on the board"))
+            let Some(id) = id else {
+                let problem = format!("there is no task \"{name}\", in the plan or on the board");
+                return Err(Error::unsound_plan(place, problem));
             };
-            after.insert(id.ok_or_else(unknown)?);
+            after.insert(id);
         }
         Ok(after)
     }
@@ -313,7 +310,7 @@ impl<'a> Draft<'a> {
                 let problem = format!(
                     "the plan drops {needed}, but {id} waits for it: run `sidewire task update {id} --not-after {needed}`"
                 );
-                return Err(Refusal::UnsoundPlan { place: self.name.to_owned(), problem }.into());
+                return Err(Error::unsound_plan(self.name, problem));
             }
         }
         self.journal.cut_edges.append(&mut cut);
@@ -335,11 +332,7 @@ impl<'a> Draft<'a> {
         else {
             return Ok(());
         };
-        Err(Refusal::UnsoundPlan {
-            place: self.name.to_owned(),
-            problem: Refusal::Cycle(path).to_string(),
-        }
-        .into())
+        Err(Error::unsound_plan(self.name, Refusal::Cycle(path)))
     }
 
     fn warn(&mut self, planned: &Planned, warning: String) {

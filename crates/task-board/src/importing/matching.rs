@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 
 use indexmap::IndexMap;
-use plan_parser::{Place, State, Task as Planned};
+use plan_parser::{State, Task as Planned};
 
 use super::source::KnownBy;
 use crate::folder::Folder;
 use crate::notes::Notes;
-use crate::{Error, Refusal, Status, Task, TaskId};
+use crate::{Error, Status, Task, TaskId};
 
 /// How many bytes of a title go into the id that is made from it.
 const SLUG_BYTES: usize = 40;
@@ -117,7 +117,7 @@ impl<'s> Matches<'s> {
                     "the board has a task {id} that differs from this one, and nothing says whether the plan is \
                      the same: import it from a file, or begin it with a heading"
                 );
-                return Err(unsound(place, problem));
+                return Err(Error::unsound_plan(place, problem));
             }
             if stored.is_editable() || planned.state != State::Open {
                 continue;
@@ -179,26 +179,22 @@ impl<'s> Matches<'s> {
         new.sort_by_key(|&at| (planned[at].id.is_none(), planned[at].is_left_out()));
         for at in new {
             let wanted = planned[at].id.clone().unwrap_or_else(|| slug(&planned[at].title));
-            let unusable = |cause: &dyn ToString| Error::UnreadablePlan {
-                place: planned[at].place.to_string(),
-                problem: cause.to_string(),
+            let parse_id = |text: &str| {
+                text.parse::<TaskId>()
+                    .map_err(|cause| Error::unreadable_plan(&planned[at].place, cause))
             };
             // If the file of that name cannot be read, it may be this very task.
-            folder.read(&wanted.parse().map_err(|cause| unusable(&cause))?)?;
+            folder.read(&parse_id(&wanted)?)?;
             let count = counts.entry(wanted.to_lowercase()).or_insert(1);
             let mut id = wanted.clone();
             while !taken.insert(id.to_lowercase()) {
                 *count += 1;
                 id = format!("{wanted}-{count}");
             }
-            ids[at] = Some(id.parse().map_err(|cause| unusable(&cause))?);
+            ids[at] = Some(parse_id(&id)?);
         }
         Ok(ids.into_iter().flatten().collect())
     }
-}
-
-pub(super) fn unsound(place: &Place, problem: impl ToString) -> Error {
-    Refusal::UnsoundPlan { place: place.to_string(), problem: problem.to_string() }.into()
 }
 
 /// The first words of a title, in small letters and joined by dashes.

@@ -90,11 +90,9 @@ impl PlanSource {
     /// If there is no such list, or if a task in it cannot be read.
     pub fn from_claude(env: &Env, list: Option<&str>) -> Result<Self, Error> {
         let dir = find_claude_list(env, list)?;
-        let read = || {
-            Ok::<_, Error>(Plan::parse_folder(
-                &dir.display().to_string(),
-                &read_files(&dir, "json")?,
-            )?)
+        let read = || -> Result<Plan, Error> {
+            let files = read_files(&dir, "json")?;
+            Ok(Plan::parse_folder(&dir.display().to_string(), &files)?)
         };
         let plan = Until::after(TIME_TO_WRITE).retry(|| Ok::<_, Error>(read().ok()))?;
         Ok(Self::at(&dir, plan.or_else(|_| read())?))
@@ -157,5 +155,5 @@ fn find_claude_list(env: &Env, list: Option<&str>) -> Result<PathBuf, Error> {
 }
 
 fn unreadable(path: &Path, problem: &str) -> Error {
-    Error::UnreadablePlan { place: path.display().to_string(), problem: problem.to_owned() }
+    Error::unreadable_plan(path.display(), problem)
 }
