@@ -90,6 +90,7 @@ pub(crate) fn record(
     claimed: &Task,
     holder: &ClaimHolder,
 ) -> Result<Plan, Error> {
+    // This refuses to replace a file that a newer release wrote.
     Hold::read(folder, &claimed.id)?;
     let hold = Hold { claim: claimed.claim_token(), holder: holder.clone(), handed_in: None };
     hold.write(folder, &claimed.id)

@@ -56,17 +56,12 @@ impl Inbox<'_> {
     pub fn wait(&self, filter: Filter, until: &until::Until) -> Result<HeldMail, Error> {
         let matters = |path: &std::path::Path| path == self.path;
         let dir = self.team.inboxes_dir();
-        let found = team_store::files::look_until(
-            self.team,
-            &dir,
-            matters,
-            until,
-            Error::kind,
-            |team, _| {
-                let held = Inbox::of(team, &self.agent).take(filter)?;
-                Ok(Some(held).filter(|held| !held.mail().messages.is_empty()))
-            },
-        )?;
+        let look = |team: &Team, _| {
+            let held = Inbox::of(team, &self.agent).take(filter)?;
+            Ok(Some(held).filter(|held| !held.mail().messages.is_empty()))
+        };
+        let found =
+            team_store::files::look_until(self.team, &dir, matters, until, Error::kind, look)?;
         Ok(found.unwrap_or_else(|| HeldMail::new(self, Mail::default(), None)))
     }
 
@@ -156,17 +151,14 @@ pub(crate) fn mark_read(inbox: &Inbox<'_>, messages: Vec<Message>) -> Result<(),
     if to_mark.is_empty() {
         return Ok(());
     }
-    let marker = || {
-        let (mut to_mark, hasher) = (to_mark.clone(), &hasher);
-        move |message: &mut Message| {
-            if !message.read
-                && let Some(left @ 1..) = to_mark.get_mut(&hasher.hash_one(message.identity()))
-            {
-                *left -= 1;
-                message.read = true;
-            }
+    let mark = move |message: &mut Message| {
+        if !message.read
+            && let Some(left @ 1..) = to_mark.get_mut(&hasher.hash_one(message.identity()))
+        {
+            *left -= 1;
+            message.read = true;
         }
     };
     let lock = inbox.team.lock_to_write(inbox.team.dir())?;
-    inbox.update(&lock, marker, newly_read, None)
+    inbox.update(&lock, mark, newly_read, None)
 }

@@ -90,8 +90,7 @@ impl<'a> Inbox<'a> {
     /// Whether a read might find something. This reads one file and takes no lock, so a hook can
     /// afford it on every call. An agent without an inbox has nothing; a damaged inbox might.
     pub fn may_have_unread(&self) -> bool {
-        let tally = InboxFile::read(&self.path).and_then(|file| file.tally());
-        tally.map_or(true, |tally| tally.unread > 0)
+        self.tally().map_or(true, |tally| tally.unread > 0)
     }
 
     /// Whether it has unread mail other than broadcasts. A damaged inbox might.
@@ -160,14 +159,17 @@ impl<'a> Inbox<'a> {
 
     /// Whether mail has piled up in it, and no program has ever read any.
     pub(crate) fn is_neglected(&self) -> bool {
-        let tally = || InboxFile::read(&self.path).and_then(|file| file.tally());
         !self.companion(READER_LOCK).exists()
-            && tally().is_ok_and(|tally| tally.read == 0 && tally.unread >= NEGLECTED_AT)
+            && self.tally().is_ok_and(|tally| tally.read == 0 && tally.unread >= NEGLECTED_AT)
+    }
+
+    fn tally(&self) -> Result<Tally, Error> {
+        InboxFile::read(&self.path)?.tally()
     }
 
     /// Adds a message.
     pub(crate) fn deliver(&self, lock: &FolderLock, message: &Message) -> Result<(), Error> {
-        self.update(lock, || |_: &mut Message| (), Tally::default(), Some(message))
+        self.update(lock, |_| (), Tally::default(), Some(message))
     }
 
     /// The messages in the inbox itself. The caller holds the team's lock.
@@ -180,12 +182,13 @@ impl<'a> Inbox<'a> {
         self.path.with_file_name(format!(".{}.{suffix}", self.agent))
     }
 
-    /// Passes each message through a function that `editor` makes, and adds `new`. If the read
-    /// messages are then too many, `newly_read` included, they go to the history.
-    pub(crate) fn update<Edit: FnMut(&mut Message)>(
+    /// Passes each message through `edit`, and adds `new`. If the read messages are then too many,
+    /// `newly_read` included, they go to the history. If that fails, the messages are edited a second
+    /// time, which is why the first pass uses a copy of `edit`.
+    pub(crate) fn update(
         &self,
         lock: &FolderLock,
-        editor: impl Fn() -> Edit,
+        mut edit: impl FnMut(&mut Message) + Clone,
         newly_read: Tally,
         new: Option<&Message>,
     ) -> Result<(), Error> {
@@ -194,7 +197,7 @@ impl<'a> Inbox<'a> {
         tally.read += newly_read.read;
         tally.read_bytes += newly_read.read_bytes;
         if history::is_move_due(tally) {
-            let (lines, rest) = without_read(file, editor(), new)?;
+            let (lines, rest) = without_read(file, edit.clone(), new)?;
             if lines.is_empty() {
                 return rest.write(lock);
             }
@@ -204,7 +207,6 @@ impl<'a> Inbox<'a> {
             }
             file = InboxFile::read(&self.path)?;
         }
-        let mut edit = editor();
         let keep = |mut message| {
             edit(&mut message);
             Ok(Some(message))

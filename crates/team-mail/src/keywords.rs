@@ -1,4 +1,4 @@
-//! The checked words in a message.
+//! The type of a message, and the id of a question.
 
 use team_store::files::{check_file_name, random};
 

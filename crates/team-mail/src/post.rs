@@ -3,9 +3,8 @@
 use std::fmt;
 
 use liveness::Life;
-use team_store::Config;
 use team_store::files::FolderLock;
-use team_store::{AgentId, Team};
+use team_store::{AgentId, Config, Team};
 
 use crate::file::check_size;
 use crate::guests;
@@ -104,11 +103,8 @@ pub(crate) fn deliver_each<'a>(
 ) -> Sent {
     let mut sent = Sent::default();
     for id in members {
-        match id
-            .parse()
-            .map_err(Error::Store)
-            .and_then(|agent| Inbox::of(team, &agent).deliver(lock, &message_for(id)))
-        {
+        let inbox = id.parse().map(|agent| Inbox::of(team, &agent)).map_err(Error::Store);
+        match inbox.and_then(|inbox| inbox.deliver(lock, &message_for(id))) {
             Ok(()) => sent.reached.push(id.clone()),
             Err(error) => sent.missed.push((id.clone(), error)),
         }

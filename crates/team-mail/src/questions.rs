@@ -85,12 +85,8 @@ impl<'a> Questions<'a> {
         let lock = &self.team.lock_to_write(self.team.dir())?;
         let is_request = |it: &Question| it.joining.is_some() && it.from == *agent;
         let request = self.in_open_folder()?.into_iter().find(is_request);
-        self.answer(
-            lock,
-            &request.ok_or_else(|| Refusal::NoJoinRequest(agent.clone()))?.id,
-            by,
-            answer,
-        )
+        let request = request.ok_or_else(|| Refusal::NoJoinRequest(agent.clone()))?;
+        self.answer(lock, &request.id, by, answer)
     }
 
     /// The questions that have no answer yet and were put to a present member, oldest first.
@@ -136,23 +132,16 @@ impl<'a> Questions<'a> {
         // A reply removes this file last, and so does the deletion of the team.
         let open = self.path(OPEN, id);
         let matters = |path: &std::path::Path| path == open;
-        team_store::files::look_until(
-            self.team,
-            &self.dir(OPEN),
-            matters,
-            until,
-            Error::kind,
-            |team, _| {
-                // The roster is read first, so that an answer given just before leaving is not missed.
-                let (config, question) =
-                    (team.config()?, record::read_versioned::<Question>(&open)?);
-                let reply = Questions::of(team).reply_to(id)?;
-                if let (None, Some(question)) = (&reply, question) {
-                    config.require_member(&question.to)?;
-                }
-                Ok(reply)
-            },
-        )
+        let look = |team: &Team, _| {
+            // The roster is read first, so that an answer given just before leaving is not missed.
+            let (config, question) = (team.config()?, record::read_versioned::<Question>(&open)?);
+            let reply = Questions::of(team).reply_to(id)?;
+            if let (None, Some(question)) = (&reply, question) {
+                config.require_member(&question.to)?;
+            }
+            Ok(reply)
+        };
+        team_store::files::look_until(self.team, &self.dir(OPEN), matters, until, Error::kind, look)
     }
 
     /// Marks the mail that carries `reply` to `reader` as read. Call this once it has been handed on.
@@ -207,14 +196,9 @@ impl<'a> Questions<'a> {
             }
             (None, Some(question)) => {
                 answer.require_fit_for(question)?;
-                let (from, to) = (by.clone(), question.from.clone());
-                Reply {
-                    question: id.clone(),
-                    from,
-                    to,
-                    answer,
-                    answered_at: self.team.store().now(),
-                }
+                let to = question.from.clone();
+                let answered_at = self.team.store().now();
+                Reply { question: id.clone(), from: by.clone(), to, answer, answered_at }
             }
         };
         let Some(question) = open else { return Ok(reply) };

@@ -51,13 +51,10 @@ impl Team {
             return Err(Refusal::LeaderCannotLeave(agent.to_string()).into());
         }
         let path = departure_path(self, agent);
+        // This refuses to replace a file that a newer release wrote.
         record::read_versioned::<Departure>(&path)?;
-        record::write_versioned(
-            lock,
-            "departure",
-            &path,
-            &Departure { left_at: self.store.now() },
-        )?;
+        let departure = Departure { left_at: self.store.now() };
+        record::write_versioned(lock, "departure", &path, &departure)?;
         config.remove_member(agent);
         self.write_config(lock, &config)
     }
