@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::error::Source;
 use crate::reading::Reading;
-use crate::references::{Certainty, Relation, Statement};
+use crate::references::{Certainty, Relation};
 use crate::{Error, Rule, Task, words};
 
 /// Other Markdown has front matter too, but not with all of these.
@@ -61,14 +61,7 @@ pub(crate) fn read(
         }
     };
     for names in list(front, "dependencies").into_iter().map(with_own_prefix) {
-        let (relation, certainty) = (Relation::After, Certainty::Certain);
-        reading.add_statement(Statement {
-            task,
-            relation,
-            names,
-            certainty,
-            place: place.clone(),
-        })?;
+        reading.add_statement(task, Relation::After, names, Certainty::Certain, &place)?;
     }
     let parent = ["parent_task_id", "parent"].map(text_of).into_iter().find(|id| !id.is_empty());
     reading.parents.extend(parent.map(|id| (task, with_own_prefix(id))));

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::references::{self, Names, Statement};
+use crate::references::{self, Certainty, Names, Relation, Statement};
 use crate::task::{abridge, ancestors};
 use crate::{Error, Place, Plan, Rule, State, Task};
 
@@ -40,9 +40,17 @@ impl Reading {
         Ok(self.tasks.len() - 1)
     }
 
-    pub(crate) fn add_statement(&mut self, statement: Statement) -> Result<(), Error> {
-        references::limit_dependencies(self.statements.len() + 1, &statement.place)?;
-        self.statements.push(statement);
+    /// Records that the task at position `task` waits for, or blocks, those that `names` names.
+    pub(crate) fn add_statement(
+        &mut self,
+        task: usize,
+        relation: Relation,
+        names: String,
+        certainty: Certainty,
+        place: &Place,
+    ) -> Result<(), Error> {
+        references::limit_dependencies(self.statements.len() + 1, place)?;
+        self.statements.push(Statement { task, relation, names, certainty, place: place.clone() });
         Ok(())
     }
 

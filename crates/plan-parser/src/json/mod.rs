@@ -5,15 +5,12 @@ mod value;
 
 use serde_json::value::RawValue;
 
-use self::task::{List, TaskReader};
+use self::task::{LISTS, List, TaskReader};
 use self::value::{Object, Value};
 use crate::error::Source;
 use crate::reading::Reading;
 use crate::words::is_among;
 use crate::{Error, Rule, stages};
-
-/// The keys under which a plan, or a task with parts, has its list.
-const LISTS: &str = "userstories stories tasks phases steps todos items plan issues";
 
 /// Markdown may begin with a bracket too, as in `[ ] Build it` or `[a link](to.md)`.
 pub(crate) fn is_json(text: &str) -> bool {

@@ -2,13 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::LISTS;
 use super::value::{Object, Value};
 use crate::error::Source;
 use crate::reading::{MAX_DEPTH, Reading};
-use crate::references::{Certainty, Relation, Statement};
+use crate::references::{Certainty, Relation};
 use crate::words::{self, is_among};
 use crate::{Error, Place, Priority, State, Task};
+
+/// The keys under which a plan, or a task with parts, has its list.
+pub(super) const LISTS: &str = "userstories stories tasks phases steps todos items plan issues";
 
 /// What the tasks of one list have in common.
 #[derive(Default)]
@@ -119,15 +121,14 @@ impl<'r, 'a> TaskReader<'r, 'a> {
             {
                 let Some(name) = self.read_link(position, link)? else { continue };
                 let names = if Some(&name) == own_id.as_ref() { name } else { full_id(name) };
-                let (certainty, place) = (Certainty::Certain, place.clone());
                 self.found.has_dependency = true;
-                self.reading.add_statement(Statement {
-                    task: position,
+                self.reading.add_statement(
+                    position,
                     relation,
                     names,
-                    certainty,
-                    place,
-                })?;
+                    Certainty::Certain,
+                    &place,
+                )?;
             }
         }
         for (key, value) in parts {

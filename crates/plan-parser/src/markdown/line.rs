@@ -35,6 +35,13 @@ pub(super) enum Word {
     Phase,
 }
 
+/// Kiro marks a task that has been begun with `[-]`, which for others may mean that it is cancelled.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Dialect {
+    Kiro,
+    Other,
+}
+
 pub(super) fn mark_lone_ids(lines: &mut [Line]) {
     let mut counts = HashMap::<String, usize>::new();
     for series in lines.iter().filter_map(Line::series) {
@@ -195,11 +202,20 @@ impl Line {
         rest
     }
 
+    /// What its box and its marks say, if they plainly say that it is no longer open.
+    pub(super) fn settled_state(&self) -> Option<State> {
+        self.state(Dialect::Kiro).ok().filter(|state| *state != State::Open)
+    }
+
+    pub(super) fn is_done(&self) -> bool {
+        self.settled_state() == Some(State::Done)
+    }
+
     /// Whether the task is to be done, by its box and its marks.
-    pub(super) fn state(&self, is_kiro: bool) -> Result<State, String> {
+    pub(super) fn state(&self, dialect: Dialect) -> Result<State, String> {
         let by_box = match self.sign {
             None | Some(' ' | '/' | '!' | '⏳' | '🚧' | '🔄') => State::Open,
-            Some('-' | '~') if is_kiro => State::Open,
+            Some('-' | '~') if dialect == Dialect::Kiro => State::Open,
             Some(sign) if sign == 'x' || sign == 'X' || is_tick(sign) => return Ok(State::Done),
             Some(sign) if is_cross(sign) => State::Cancelled,
             Some(_) if self.mark.is_some() => State::Open,
@@ -215,7 +231,7 @@ impl Line {
 
 /// Makes ids that several tasks have, and that may be only tags, a part of their titles again.
 pub(super) fn demote_repeated_tags(tasks: &mut [Task], titles_with_tags: Vec<(usize, String)>) {
-    let mut counts = std::collections::HashMap::<String, usize>::new();
+    let mut counts = HashMap::<String, usize>::new();
     for id in tasks.iter().filter_map(|task| task.id.clone()) {
         *counts.entry(id).or_default() += 1;
     }

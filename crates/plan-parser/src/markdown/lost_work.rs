@@ -12,7 +12,7 @@ const PERHAPS_WORK: &str = "proposedchanges requiredchanges changesrequired next
 
 /// Refuses a plan whose real work may be in such a section. If its tasks are plainly the real ones,
 /// the section is more likely a summary or an outlook, and only draws one of the returned warnings.
-pub(super) fn check(outline: &Outline<'_>) -> Result<Vec<(Place, String)>, Error> {
+pub(super) fn find(outline: &Outline<'_>) -> Result<Vec<(Place, String)>, Error> {
     let tasks: Vec<_> = outline.nodes().filter(|&node| outline.is_task[node]).collect();
     if tasks.is_empty() {
         return Ok(Vec::new());
@@ -35,7 +35,7 @@ pub(super) fn check(outline: &Outline<'_>) -> Result<Vec<(Place, String)>, Error
             outline.is_heading(step) && line.is_numbered() && line.word != Some(Word::Phase)
         };
         let outweighs_boxes = steps.len() >= tasks.len() || steps.iter().any(is_numbered_step);
-        let place = outline.source.place_at(outline.tree.nodes[node].head.start);
+        let place = outline.place(node);
         let title = abridge(&outline.lines[node].title);
         if is_change || (has_only_side_boxes && outweighs_boxes) {
             return Err(place.unreadable(format!(

@@ -84,7 +84,7 @@ fn read_tree(source: &Source<'_>, tree: &Tree, reading: &mut Reading) -> Result<
         .find(|&it| tree.nodes[it].shape == Shape::Heading(1))
         .map(|it| outline.lines[it].title.clone());
     tasks::collect(&outline, reading)?;
-    reading.warnings.extend(lost_work::check(&outline)?);
+    reading.warnings.extend(lost_work::find(&outline)?);
     stages::by_layout(&mut reading.tasks);
     reading.rule = tasks::has_phases(&outline).then_some(Rule::Written);
 

@@ -7,7 +7,7 @@ use super::settings::{Setting, begins_dependency_list, split_title};
 use super::topic::Topic;
 use super::tree::{Node, Shape, Tree};
 use crate::error::Source;
-use crate::{Error, State};
+use crate::{Error, Place, State};
 
 /// A document whose tasks have been picked. Each list has an entry for each node of the tree.
 pub(super) struct Outline<'a> {
@@ -60,6 +60,10 @@ impl<'a> Outline<'a> {
 
     pub(super) fn parent(&self, node: usize) -> usize {
         self.tree.nodes[node].parent
+    }
+
+    pub(super) fn place(&self, node: usize) -> Place {
+        self.source.place_at(self.tree.nodes[node].head.start)
     }
 
     pub(super) fn is_item(&self, node: usize) -> bool {
@@ -214,7 +218,7 @@ impl<'a> Outline<'a> {
             if let Some(heading) =
                 self.repeated_heading(node, &headings).filter(|_| self.is_box(node))
             {
-                let state = self.lines[node].state(true).ok().filter(|it| *it != State::Open);
+                let state = self.lines[node].settled_state();
                 self.lines[heading].mark = self.lines[heading].mark.or(state);
                 continue;
             }
@@ -298,7 +302,7 @@ impl<'a> Outline<'a> {
                     && sections.any(|it| self.lines[it].title.to_lowercase().contains("criteria"))
             };
             let last = self.inside(phase).filter(|&it| self.is_box(it) || self.is_task[it]).last();
-            let is_ticked = |node: usize| self.lines[node].state(true) == Ok(State::Done);
+            let is_ticked = |node: usize| self.lines[node].is_done();
             if last.is_some_and(|node| !self.is_task[node] && is_criterion(node))
                 && self.inside(phase).filter(|&it| self.is_box(it)).all(is_ticked)
             {
@@ -343,10 +347,7 @@ impl<'a> Outline<'a> {
             work = under(Topic::Unknown);
             if let Some(&other) = work.iter().find(|&&it| self.parent(it) != self.parent(work[0])) {
                 let problem = "it is unclear which of the lists are tasks: give each task a box, as in \"- [ ] Build it\"";
-                return Err(self
-                    .source
-                    .place_at(self.tree.nodes[other].head.start)
-                    .unreadable(problem));
+                return Err(self.place(other).unreadable(problem));
             }
         }
         if !work.is_empty() {

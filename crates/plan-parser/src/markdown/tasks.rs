@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::line::{Word, demote_repeated_tags, split_bullet};
+use super::line::{Dialect, Word, demote_repeated_tags, split_bullet};
 use super::outline::Outline;
 use super::parts;
 use super::settings::{self, Setting};
 use super::topic::Topic;
 use crate::reading::Reading;
-use crate::references::{Certainty, Relation, Statement, says_none};
+use crate::references::{Certainty, Relation, says_none};
 use crate::task::abridge;
 use crate::{Error, Place, State, Task, words};
 
@@ -21,12 +21,11 @@ pub(super) fn collect(outline: &Outline<'_>, reading: &mut Reading) -> Result<()
     let nodes = &outline.tree.nodes;
     let mut children = vec![Vec::new(); nodes.len()];
     outline.nodes().for_each(|node| children[outline.parent(node)].push(node));
-    let is_kiro = is_kiros(outline.source.text);
     let mut collector = Collector {
         outline,
         reading,
         children,
-        is_kiro,
+        dialect: dialect_of(outline.source.text),
         tags: Vec::new(),
         nodes: Vec::new(),
         blocked: Vec::new(),
@@ -41,11 +40,12 @@ pub(super) fn collect(outline: &Outline<'_>, reading: &mut Reading) -> Result<()
     Ok(())
 }
 
-/// Kiro marks a task that has been begun with `[-]`, which for others means that it is cancelled.
-fn is_kiros(text: &str) -> bool {
-    let has_its_opening =
+fn dialect_of(text: &str) -> Dialect {
+    let opens_as_kiro_does =
         text.trim_start().starts_with("# Implementation Plan") && text.contains("] 1. ");
-    has_its_opening || text.contains("_Requirements:") || text.contains("\"waves\"")
+    let is_kiro =
+        opens_as_kiro_does || text.contains("_Requirements:") || text.contains("\"waves\"");
+    if is_kiro { Dialect::Kiro } else { Dialect::Other }
 }
 
 /// What a node takes from those around it.
@@ -60,7 +60,8 @@ struct Collector<'a> {
     outline: &'a Outline<'a>,
     reading: &'a mut Reading,
     children: Vec<Vec<usize>>,
-    is_kiro: bool,
+    dialect: Dialect,
+    /// The tasks whose id may be only a tag, each with the title that it has if so.
     tags: Vec<(usize, String)>,
     /// The node of each task.
     nodes: Vec<usize>,
@@ -106,7 +107,7 @@ impl Collector<'_> {
         let outline = self.outline;
         let line = &outline.lines[node];
         let shape = &outline.tree.nodes[node];
-        let place = outline.source.place_at(shape.head.start);
+        let place = outline.place(node);
         let body = self.own_ranges(node, shape.head.end..shape.range.end.max(shape.head.end));
         let (title, title_settings) = settings::split_title(&line.title);
         let mut task = Task {
@@ -114,7 +115,7 @@ impl Collector<'_> {
             id: line.id.clone(),
             title,
             text: self.text_of(&body).trim_matches('\n').trim_end().to_owned(),
-            state: line.state(self.is_kiro).map_err(|problem| place.unreadable(problem))?,
+            state: line.state(self.dialect).map_err(|problem| place.unreadable(problem))?,
             section: (around.section > 0)
                 .then(|| abridge(&outline.lines[around.section].title).to_owned()),
             context: around.context.clone(),
@@ -155,7 +156,7 @@ impl Collector<'_> {
     /// The state that its section gives a task, or for a heading, the boxes of its steps.
     fn state_from_around(&self, node: usize) -> State {
         let outline = self.outline;
-        let is_ticked = |it: usize| outline.lines[it].state(true) == Ok(State::Done);
+        let is_ticked = |it: usize| outline.lines[it].is_done();
         let mut steps = outline.inside(node).filter(|&it| outline.is_box(it)).peekable();
         let is_in_done_section = || {
             outline
@@ -196,14 +197,15 @@ impl Collector<'_> {
                 offset += line.len();
             }
         }
-        let compares = lines.iter().any(|(_, line)| settings::field(line, "before").is_some());
+        // Beside a `Before:`, an `After:` describes a change and names no task.
+        let has_before = lines.iter().any(|(_, line)| settings::field(line, "before").is_some());
         // The indent that a line needs in order to be in the list below a `Depends on:`.
         let mut list_indent = None;
         for (index, (indent, line)) in lines.into_iter().enumerate() {
             let place = source.place_of(line);
             let has_bullet = !split_bullet(line).0.is_empty();
             list_indent = list_indent.filter(|least| has_bullet && indent >= *least);
-            let found = if compares && settings::field(line, "after").is_some() {
+            let found = if has_before && settings::field(line, "after").is_some() {
                 Vec::new()
             } else if list_indent.is_some() {
                 vec![Setting::Link(
@@ -271,14 +273,7 @@ impl Collector<'_> {
                 {
                     self.waiting.insert(position);
                 }
-                let place = place.clone();
-                self.reading.add_statement(Statement {
-                    task: position,
-                    relation,
-                    names,
-                    certainty,
-                    place,
-                })?;
+                self.reading.add_statement(position, relation, names, certainty, place)?;
             }
         }
         Ok(())
@@ -342,9 +337,7 @@ impl Collector<'_> {
             let section = abridge(&outline.lines[outline.parent(node)].title);
             let warning =
                 format!("the boxes under \"{section}\" are no tasks; each worker is shown them");
-            self.reading
-                .warnings
-                .push((outline.source.place_at(outline.tree.nodes[node].head.start), warning));
+            self.reading.warnings.push((outline.place(node), warning));
         }
     }
 }
