@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::error::Source;
 use crate::reading::Reading;
 use crate::references::{Certainty, Relation};
+use crate::source::Source;
 use crate::{Error, Rule, Task, words};
 
 /// Other Markdown has front matter too, but not with all of these.

@@ -28,6 +28,7 @@ mod parse;
 mod plan;
 mod reading;
 mod references;
+mod source;
 mod stages;
 mod task;
 mod words;

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::error::Source;
 use crate::reading::Reading;
+use crate::source::Source;
 use crate::{Error, Place, Plan, Rule, backlog, json, markdown};
 
 /// The size of the largest plan that is read.

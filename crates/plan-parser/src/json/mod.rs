@@ -7,8 +7,8 @@ use serde_json::value::RawValue;
 
 use self::task::{LISTS, List, TaskReader};
 use self::value::{Object, Value};
-use crate::error::Source;
 use crate::reading::Reading;
+use crate::source::Source;
 use crate::words::is_among;
 use crate::{Error, Rule, stages};
 

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::value::{Object, Value};
-use crate::error::Source;
 use crate::reading::{MAX_DEPTH, Reading};
 use crate::references::{Certainty, Relation};
+use crate::source::Source;
 use crate::words::{self, is_among};
 use crate::{Error, Place, Priority, State, Task};
 

@@ -19,8 +19,8 @@ use std::ops::Range;
 use self::line::{split_box, split_bullet};
 use self::outline::Outline;
 use self::tree::{Block, Shape, Tree};
-use crate::error::Source;
 use crate::reading::Reading;
+use crate::source::Source;
 use crate::{Error, Rule, json, stages};
 
 pub(crate) fn read(source: &Source<'_>, reading: &mut Reading) -> Result<(), Error> {

@@ -6,7 +6,7 @@ use super::line::{Line, Word, mark_lone_ids, split_bullet};
 use super::settings::{Setting, begins_dependency_list, split_title};
 use super::topic::Topic;
 use super::tree::{Node, Shape, Tree};
-use crate::error::Source;
+use crate::source::Source;
 use crate::{Error, Place, State};
 
 /// A document whose tasks have been picked. Each list has an entry for each node of the tree.

@@ -6,8 +6,8 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::line::{Line, split_bullet};
 use crate::Error;
-use crate::error::Source;
 use crate::reading::MAX_DEPTH;
+use crate::source::Source;
 
 const MAX_NODES: usize = 200_000;
 
