@@ -10,15 +10,15 @@ use team_store::{AgentId, Team};
 use crate::authority::workers_claim;
 use crate::folder::{Folder, LOGS};
 use crate::holds::{self, ClaimHolder, HandedIn, Hold, HolderKind};
-use crate::plan::Plan;
 use crate::progress::{self, Claimant, IfBlocked};
 use crate::queue::Freshness;
 use crate::transaction::{self, change, look, require_right_to_claim};
+use crate::writes::Writes;
 use crate::{
     Authority, Briefing, Card, Completion, Edit, Error, Finding, Imported, Listing, NewTask,
     NextClaim, PlanSource, Refusal, Repair, Retry, Task, TaskFilter, TaskId,
 };
-use crate::{abandoned, editing, importing, inputs, repair, retrying};
+use crate::{abandoned, briefing, editing, importing, repair, retrying};
 
 /// A team's tasks.
 ///
@@ -76,7 +76,7 @@ impl<'a> Board<'a> {
 
     /// One task with the results of its dependencies.
     pub fn briefing(&self, id: &TaskId) -> Result<Briefing, Error> {
-        look(self.team, |folder| inputs::briefing(folder, folder.find(id)?))
+        look(self.team, |folder| briefing::read(folder, folder.find(id)?))
     }
 
     /// Where a worker logs what it runs for this task. The file need not exist.
@@ -197,8 +197,8 @@ impl<'a> Board<'a> {
                 return progress::complete(folder, task, by, result, now);
             }
             let result = result.map(progress::check_result).transpose()?.map(str::to_owned);
-            let plan = holds::hand_in(folder, &task, Some(HandedIn::Result(result.clone())))?;
-            Ok((plan, Completion { task, result, now_ready: Vec::new(), damaged: Vec::new() }))
+            let writes = holds::hand_in(folder, &task, Some(HandedIn::Result(result.clone())))?;
+            Ok((writes, Completion { task, result, now_ready: Vec::new(), damaged: Vec::new() }))
         })
     }
 
@@ -216,8 +216,8 @@ impl<'a> Board<'a> {
             if !self.is_for_its_worker(&task, by)? {
                 return progress::fail(folder, task, by, reason, now);
             }
-            let plan = holds::hand_in(folder, &task, Some(HandedIn::Failure(reason.to_owned())))?;
-            Ok((plan, folder.card(task)))
+            let writes = holds::hand_in(folder, &task, Some(HandedIn::Failure(reason.to_owned())))?;
+            Ok((writes, folder.card(task)))
         })
     }
 
@@ -242,19 +242,19 @@ impl<'a> Board<'a> {
     /// Finishes cascades, rebuilds [`Task::blocks`], removes temporary files, and reports what
     /// else is wrong.
     pub fn repair(&self) -> Result<Repair, Error> {
-        change(self.team, |folder, _| self.plan_repair(&folder.list()?))
+        change(self.team, |folder, _| self.prepare_repair(&folder.list()?))
     }
 
     /// What [`repair`](Self::repair) would report. Changes nothing.
     pub fn check(&self) -> Result<Repair, Error> {
-        look(self.team, |folder| Ok(self.plan_repair(&folder.list()?)?.1))
+        look(self.team, |folder| Ok(self.prepare_repair(&folder.list()?)?.1))
     }
 
     /// [`list`](Self::list) and [`check`](Self::check), from one reading of the files.
     pub fn list_and_check(&self) -> Result<(Listing, Repair), Error> {
         look(self.team, |folder| {
             let listing = transaction::list(folder)?;
-            let (_, report) = self.plan_repair(&listing)?;
+            let (_, report) = self.prepare_repair(&listing)?;
             Ok((listing, report))
         })
     }
@@ -270,11 +270,11 @@ impl<'a> Board<'a> {
         Ok(())
     }
 
-    fn plan_repair(&self, listing: &Listing) -> Result<(Plan, Repair), Error> {
-        let (plan, mut report) = repair::repair(Folder::of(self.team), listing)?;
+    fn prepare_repair(&self, listing: &Listing) -> Result<(Writes, Repair), Error> {
+        let (writes, mut report) = repair::repair(Folder::of(self.team), listing)?;
         let abandoned = listing.tasks().filter_map(|task| abandoned::judge(self.team, task));
         report.remaining.extend(abandoned.map(Finding::OwnerGone));
-        Ok((plan, report))
+        Ok((writes, report))
     }
 
     /// Whether the caller speaks from within an attempt that a worker has yet to judge.

@@ -1,7 +1,7 @@
-//! Plans that add, edit and delete tasks.
+//! The writes that add, edit and delete tasks.
 //!
-//! An edge enters `blocks` before it enters `dependencies`, and leaves it afterwards. So wherever a
-//! plan is cut short, the cascade still finds every dependent.
+//! An edge enters `blocks` before it enters `dependencies`, and leaves it afterwards. So wherever
+//! the writes are cut short, the cascade still finds every dependent.
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
@@ -12,7 +12,7 @@ use team_store::Timestamp;
 use crate::folder::Folder;
 use crate::holds::Hold;
 use crate::notes::Notes;
-use crate::plan::Plan;
+use crate::writes::Writes;
 use crate::{Authority, Error, Listing, Priority, Refusal, Task, TaskId};
 use crate::{cycle, queue};
 
@@ -69,7 +69,11 @@ impl NewTask {
     }
 }
 
-pub(crate) fn add(folder: Folder<'_>, new: NewTask, now: Timestamp) -> Result<(Plan, Task), Error> {
+pub(crate) fn add(
+    folder: Folder<'_>,
+    new: NewTask,
+    now: Timestamp,
+) -> Result<(Writes, Task), Error> {
     let mut task = Task::new(new.id.unwrap_or_else(|| TaskId::generate(now)), now);
     if folder.holds(&task.id)? {
         return Err(Refusal::TaskExists(task.id).into());
@@ -78,8 +82,8 @@ pub(crate) fn add(folder: Folder<'_>, new: NewTask, now: Timestamp) -> Result<(P
     let linked = link(folder, &mut task, &mut notes, &new.fields.after)?;
     refuse_cycle_through_new(folder, &task)?;
     set_fields(&mut task, new.fields)?;
-    let plan = Plan::default().note(folder, [&notes])?.replace(folder, &linked)?;
-    Ok((plan.create(&task)?, task))
+    let writes = Writes::default().note(folder, [&notes])?.replace(folder, &linked)?;
+    Ok((writes.create(&task)?, task))
 }
 
 pub(crate) fn update(
@@ -87,7 +91,7 @@ pub(crate) fn update(
     id: &TaskId,
     edit: Edit,
     now: Timestamp,
-) -> Result<(Plan, Task), Error> {
+) -> Result<(Writes, Task), Error> {
     let mut task = folder.find(id)?;
     let mut notes = Notes::read(folder, &task)?;
     let mut unlinked = unlink(folder, &mut task, &mut notes, &edit.not_after)?;
@@ -105,8 +109,8 @@ pub(crate) fn update(
     unlinked.retain(|former| !task.dependencies.contains(&former.id));
     set_fields(&mut task, edit)?;
     task.updated_at = Some(now);
-    let plan = Plan::default().note(folder, [&notes])?.replace(folder, &linked)?;
-    Ok((plan.replace(folder, [&task])?.replace(folder, &unlinked)?, task))
+    let writes = Writes::default().note(folder, [&notes])?.replace(folder, &linked)?;
+    Ok((writes.replace(folder, [&task])?.replace(folder, &unlinked)?, task))
 }
 
 /// Reads the whole board: trusting `blocks` could strand a dependent for good.
@@ -114,7 +118,7 @@ pub(crate) fn delete(
     folder: Folder<'_>,
     part: &TaskId,
     by: &Authority,
-) -> Result<(Plan, Option<Task>), Error> {
+) -> Result<(Writes, Option<Task>), Error> {
     let listing = folder.list()?;
     // An interrupted delete leaves the id in `blocks` alone. It must not pass for part of another.
     let indexed: Vec<_> = listing.tasks().flat_map(|task| task.blocks.clone()).collect();
@@ -133,7 +137,7 @@ pub(crate) fn delete(
     }
     let others = listing.cards.into_iter().map(|card| card.task).filter(|it| it.id != id);
     let unlinked: Vec<_> = others.filter_map(|mut it| it.unblock(&id).then_some(it)).collect();
-    Ok((Plan::default().delete(folder, &id).replace(folder, &unlinked)?, task))
+    Ok((Writes::default().delete(folder, &id).replace(folder, &unlinked)?, task))
 }
 
 fn refuse_loss_of_result(folder: Folder<'_>, task: &Task, listing: &Listing) -> Result<(), Error> {

@@ -7,7 +7,7 @@ use team_store::Timestamp;
 
 use crate::folder::Folder;
 use crate::notes::Notes;
-use crate::plan::Plan;
+use crate::writes::Writes;
 use crate::{Error, Task, TaskId};
 
 pub(crate) fn is_group(folder: Folder<'_>, task: &Task) -> bool {
@@ -16,7 +16,7 @@ pub(crate) fn is_group(folder: Folder<'_>, task: &Task) -> bool {
 
 /// Completes the groups among the tasks that have become `ready`, and those that this makes ready.
 /// Returns the steps, and the other tasks that are ready after them. `rewritten` are the tasks that
-/// earlier steps of the same plan write.
+/// earlier steps of the same call write.
 ///
 /// A kill may leave a group ready. The next claim that meets it completes it.
 pub(crate) fn complete_ready(
@@ -24,10 +24,10 @@ pub(crate) fn complete_ready(
     mut ready: Vec<TaskId>,
     rewritten: impl IntoIterator<Item = Task>,
     now: Timestamp,
-) -> Result<(Plan, Vec<TaskId>), Error> {
+) -> Result<(Writes, Vec<TaskId>), Error> {
     let mut latest: HashMap<_, _> =
         rewritten.into_iter().map(|task| (task.id.clone(), task)).collect();
-    let mut plan = Plan::default();
+    let mut writes = Writes::default();
     let mut next = 0;
     while let Some(id) = ready.get(next) {
         let read = |id: &TaskId| latest.get(id).cloned().or_else(|| folder.read(id).ok()?);
@@ -43,8 +43,8 @@ pub(crate) fn complete_ready(
         ready.extend(
             dependents.iter().filter(|task| task.is_ready(is_met)).map(|task| task.id.clone()),
         );
-        plan = plan.replace(folder, [&group])?.replace(folder, &dependents)?;
+        writes = writes.replace(folder, [&group])?.replace(folder, &dependents)?;
         latest.extend(dependents.into_iter().chain([group]).map(|task| (task.id.clone(), task)));
     }
-    Ok((plan, ready))
+    Ok((writes, ready))
 }

@@ -9,8 +9,8 @@ use team_store::{Damage, Team, Timestamp, record};
 
 use crate::folder::{Folder, HOLDS};
 use crate::notes::Notes;
-use crate::plan::{Plan, Step};
 use crate::slots;
+use crate::writes::{Step, Writes};
 use crate::{Error, Task, TaskId};
 
 /// What a claim ends with.
@@ -79,9 +79,9 @@ impl Hold {
         matches!(self.holder.kind, HolderKind::Worker { .. })
     }
 
-    fn write(&self, folder: Folder<'_>, id: &TaskId) -> Result<Plan, Error> {
+    fn write(&self, folder: Folder<'_>, id: &TaskId) -> Result<Writes, Error> {
         let bytes = record::encode_versioned("hold", self)?;
-        Ok(Plan::default().write(vec![(folder.ours_for(HOLDS, id), bytes)]))
+        Ok(Writes::default().write(vec![(folder.ours_for(HOLDS, id), bytes)]))
     }
 }
 
@@ -89,7 +89,7 @@ pub(crate) fn record(
     folder: Folder<'_>,
     claimed: &Task,
     holder: &ClaimHolder,
-) -> Result<Plan, Error> {
+) -> Result<Writes, Error> {
     // This refuses to replace a file that a newer release wrote.
     Hold::read(folder, &claimed.id)?;
     let hold = Hold { claim: claimed.claim_token(), holder: holder.clone(), handed_in: None };
@@ -101,10 +101,10 @@ pub(crate) fn hand_in(
     folder: Folder<'_>,
     task: &Task,
     handed_in: Option<HandedIn>,
-) -> Result<Plan, Error> {
+) -> Result<Writes, Error> {
     match Hold::of(folder, task)? {
         Some(hold) => Hold { handed_in, ..hold }.write(folder, &task.id),
-        None => Ok(Plan::default()),
+        None => Ok(Writes::default()),
     }
 }
 
@@ -159,13 +159,13 @@ pub(crate) fn end_claim(
     id: &TaskId,
     hold: &Hold,
     now: Timestamp,
-) -> Result<(Plan, Option<Task>), Error> {
+) -> Result<(Writes, Option<Task>), Error> {
     if Hold::read(folder, id)?.is_none_or(|present| present.claim != hold.claim) {
-        return Ok((Plan::default(), None));
+        return Ok((Writes::default(), None));
     }
     let is_held = |task: &Task| task.is_claimed() && task.claim_token() == hold.claim;
     let Some(mut task) = folder.read(id)?.filter(is_held) else {
-        return Ok((Plan::default().then(discard(folder, id)), None));
+        return Ok((Writes::default().then(discard(folder, id)), None));
     };
     let ClaimHolder { process, kind } = &hold.holder;
     let mut notes = Notes::read(folder, &task)?;
@@ -180,6 +180,6 @@ pub(crate) fn end_claim(
     } else {
         task.mark_pending(now);
     }
-    let plan = Plan::default().note(folder, [&notes])?.replace(folder, [&task])?;
-    Ok((plan.then(discard(folder, id)), Some(task)))
+    let writes = Writes::default().note(folder, [&notes])?.replace(folder, [&task])?;
+    Ok((writes.then(discard(folder, id)), Some(task)))
 }

@@ -1,4 +1,4 @@
-//! Cuts each plan short at every point where a kill or a power loss could, and looks at what is left.
+//! Cuts each change short at every point where a kill or a power loss could, and looks at what is left.
 
 use std::collections::BTreeMap;
 use std::time::UNIX_EPOCH;
@@ -9,11 +9,11 @@ use team_store::record::WRITER;
 
 use crate::folder::Folder;
 use crate::notes::Notes;
-use crate::plan::{Plan, Step};
+use crate::writes::{Step, Writes};
 use crate::{Authority, Edit, Error, NewTask, PlanSource, Repair, Task, TaskId};
 use crate::{editing, importing, progress, repair};
 
-type Operation = fn(Folder<'_>) -> Result<Plan, Error>;
+type Operation = fn(Folder<'_>) -> Result<Writes, Error>;
 
 fn id(text: &str) -> TaskId {
     text.parse().unwrap()
@@ -31,11 +31,11 @@ fn now() -> Timestamp {
     UNIX_EPOCH.into()
 }
 
-fn add(folder: Folder<'_>, name: &str, after: &str) -> Result<Plan, Error> {
+fn add(folder: Folder<'_>, name: &str, after: &str) -> Result<Writes, Error> {
     Ok(editing::add(folder, NewTask::titled(name).id(id(name)).after(ids(after)), now())?.0)
 }
 
-fn complete_a(folder: Folder<'_>) -> Result<Plan, Error> {
+fn complete_a(folder: Folder<'_>) -> Result<Writes, Error> {
     Ok(progress::complete(folder, folder.find(&id("a"))?, &Authority::Force, Some("done"), now())?
         .0)
 }
@@ -61,13 +61,13 @@ fn cuts(step: &Step) -> usize {
 }
 
 /// The steps before `at`, and those writes of that step whose bit is set in `landed`.
-fn cut(mut plan: Plan, at: usize, landed: usize) -> Plan {
-    let steps = &mut plan.steps;
+fn cut(mut writes: Writes, at: usize, landed: usize) -> Writes {
+    let steps = &mut writes.steps;
     if let Some(Step::Replace(files)) = steps.split_off(at).into_iter().next() {
         let files = files.into_iter().enumerate().filter(|(bit, _)| landed >> bit & 1 == 1);
         steps.push(Step::Replace(files.map(|(_, file)| file).collect()));
     }
-    plan
+    writes
 }
 
 fn readiness(folder: Folder<'_>) -> BTreeMap<TaskId, (bool, Vec<TaskId>)> {
@@ -95,9 +95,9 @@ fn interrupt_everywhere(operation: Operation) -> usize {
     let (mut shape, mut ready_before, mut ready_after) = Default::default();
     let before = on_board(|folder| ready_before = readiness(folder));
     let after = on_board(|folder| {
-        let plan = operation(folder).unwrap();
-        shape = Vec::from_iter(plan.steps.iter().map(cuts));
-        plan.apply(folder, writer()).unwrap();
+        let writes = operation(folder).unwrap();
+        shape = Vec::from_iter(writes.steps.iter().map(cuts));
+        writes.apply(folder, writer()).unwrap();
         ready_after = readiness(folder);
     });
     assert_ne!(ready_before, ready_after);

@@ -3,9 +3,9 @@
 use team_store::{Damage, Timestamp};
 
 use crate::folder::Folder;
-use crate::plan::Plan;
 use crate::progress::{self, Claimant, IfBlocked};
 use crate::queue::{Freshness, Queue};
+use crate::writes::Writes;
 use crate::{Card, Error, Refusal, Stuck, Task, groups};
 
 /// The outcome of [`Board::claim_next`](crate::Board::claim_next).
@@ -74,17 +74,17 @@ pub(crate) fn claim_next(
     may_take: &mut dyn FnMut(&Task) -> Result<bool, Error>,
     freshness: Freshness,
     now: Timestamp,
-) -> Result<(Plan, Option<NextClaim>), Error> {
+) -> Result<(Writes, Option<NextClaim>), Error> {
     let mut queue = Queue::find(folder, freshness)?;
-    let (mut plan, mut outcome) = claim_from(&queue, folder, claimant, may_take, now)?;
+    let (mut writes, mut outcome) = claim_from(&queue, folder, claimant, may_take, now)?;
     let is_empty_handed = outcome.as_ref().is_some_and(|it| !matches!(it.next, Next::Claimed(_)));
     let hint_was_no_help = is_empty_handed && queue.has_ready();
     if hint_was_no_help && !queue.is_scan() {
         queue = Queue::scan(folder)?;
-        (plan, outcome) = claim_from(&queue, folder, claimant, may_take, now)?;
+        (writes, outcome) = claim_from(&queue, folder, claimant, may_take, now)?;
     }
-    plan.queue = Some(queue);
-    Ok((plan, outcome))
+    writes.queue = Some(queue);
+    Ok((writes, outcome))
 }
 
 pub(crate) fn only_damage_is_left(damage: &Damage) -> Error {
@@ -106,7 +106,7 @@ fn claim_from(
     claimant: Claimant<'_>,
     may_take: &mut dyn FnMut(&Task) -> Result<bool, Error>,
     now: Timestamp,
-) -> Result<(Plan, Option<NextClaim>), Error> {
+) -> Result<(Writes, Option<NextClaim>), Error> {
     let mut damaged = queue.damaged.clone();
     let mut is_worth_another_look = false;
     for id in queue.ready() {
@@ -120,8 +120,8 @@ fn claim_from(
             break;
         };
         if groups::is_group(folder, &card.task) {
-            let (plan, _) = groups::complete_ready(folder, vec![id.clone()], [], now)?;
-            return Ok((plan, None));
+            let (writes, _) = groups::complete_ready(folder, vec![id.clone()], [], now)?;
+            return Ok((writes, None));
         }
         let tried = match may_take(&card.task) {
             Ok(true) => progress::claim(folder, card, claimant, IfBlocked::Refuse, now),
@@ -132,9 +132,9 @@ fn claim_from(
             Err(error) => Err(error),
         };
         match tried {
-            Ok((plan, task)) => {
+            Ok((writes, task)) => {
                 let next = Next::Claimed(Box::new(task));
-                return Ok((plan, Some(NextClaim { next, damaged, stuck: None })));
+                return Ok((writes, Some(NextClaim { next, damaged, stuck: None })));
             }
             Err(error @ (Error::TooLarge { .. } | Error::Damaged(_))) => {
                 damaged.push(progress::passed_over(folder, id, &error));
@@ -144,5 +144,5 @@ fn claim_from(
     }
     let mut outcome = nothing_claimed(queue, damaged);
     outcome.stuck.take_if(|_| is_worth_another_look);
-    Ok((Plan::default(), Some(outcome)))
+    Ok((Writes::default(), Some(outcome)))
 }

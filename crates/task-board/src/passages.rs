@@ -10,7 +10,7 @@ use team_store::Damage;
 
 use crate::Error;
 use crate::folder::{Folder, names_in};
-use crate::plan::{Plan, Step};
+use crate::writes::{Step, Writes};
 
 const PASSAGES: &str = "passages";
 
@@ -34,7 +34,7 @@ pub(crate) fn files(folder: Folder<'_>, texts: Vec<String>) -> Vec<(PathBuf, Vec
     texts.into_iter().map(|text| (dir.join(name(&text)), text.into_bytes())).collect()
 }
 
-pub(crate) fn discard<'a>(folder: Folder<'_>, names: impl Iterator<Item = &'a String>) -> Plan {
+pub(crate) fn discard<'a>(folder: Folder<'_>, names: impl Iterator<Item = &'a String>) -> Writes {
     let dir = folder.ours(PASSAGES);
-    names.map(|name| Step::Discard(dir.join(name))).fold(Plan::default(), Plan::then)
+    names.map(|name| Step::Discard(dir.join(name))).fold(Writes::default(), Writes::then)
 }

@@ -1,4 +1,4 @@
-//! Plans that move one task between pending, in progress, failed and completed.
+//! The writes that move one task between pending, in progress, failed and completed.
 
 use indexmap::IndexSet;
 use state_file::{MAX_RECORD_BYTES, shorten};
@@ -7,7 +7,7 @@ use team_store::{AgentId, Damage, Timestamp};
 use crate::folder::Folder;
 use crate::holds::{self, ClaimHolder};
 use crate::notes::Notes;
-use crate::plan::{Plan, Step};
+use crate::writes::{Step, Writes};
 use crate::{Authority, Card, Error, Refusal, Status, Task, TaskId, groups};
 
 /// How many characters of the reason for a failure are kept.
@@ -66,7 +66,7 @@ pub(crate) fn claim(
     claimant: Claimant<'_>,
     if_blocked: IfBlocked,
     now: Timestamp,
-) -> Result<(Plan, Task), Error> {
+) -> Result<(Writes, Task), Error> {
     if task.status != Status::Pending {
         return Err(task.unavailable().into());
     }
@@ -82,24 +82,24 @@ pub(crate) fn claim(
     completed.mark_completed(now);
     completed.encode()?;
 
-    let plan = match claimant.holder {
+    let writes = match claimant.holder {
         Some(holder) => holds::record(folder, &task, holder)?,
-        None => Plan::default(),
+        None => Writes::default(),
     };
-    Ok((plan.replace(folder, [&task])?, task))
+    Ok((writes.replace(folder, [&task])?, task))
 }
 
 pub(crate) fn release(
     folder: Folder<'_>,
     mut task: Task,
     now: Timestamp,
-) -> Result<(Plan, Task), Error> {
+) -> Result<(Writes, Task), Error> {
     if !task.is_claimed() {
         return Err(task.unavailable().into());
     }
     task.mark_pending(now);
-    let plan = Plan::default().replace(folder, [&task])?;
-    Ok((plan.then(holds::discard(folder, &task.id)), task))
+    let writes = Writes::default().replace(folder, [&task])?;
+    Ok((writes.then(holds::discard(folder, &task.id)), task))
 }
 
 /// Completes a task, and takes it out of its dependents' lists. On a task that is completed
@@ -113,7 +113,7 @@ pub(crate) fn complete(
     by: &Authority,
     result: Option<&str>,
     now: Timestamp,
-) -> Result<(Plan, Completion), Error> {
+) -> Result<(Writes, Completion), Error> {
     let is_repeat = task.is_completed();
     if !is_repeat {
         by.require(&task)?;
@@ -142,13 +142,13 @@ pub(crate) fn complete(
         }
     }
 
-    let mut plan = Plan::default().note(folder, &notes)?;
+    let mut writes = Writes::default().note(folder, &notes)?;
     if is_repeat {
-        plan = plan.then(Step::Sync(folder.path(&task.id)));
+        writes = writes.then(Step::Sync(folder.path(&task.id)));
     } else {
-        plan = plan.replace(folder, [&task])?;
+        writes = writes.replace(folder, [&task])?;
     }
-    plan = plan.replace(folder, &dependents)?.then(holds::discard(folder, &task.id));
+    writes = writes.replace(folder, &dependents)?.then(holds::discard(folder, &task.id));
 
     let is_met = |id: &TaskId| *id == task.id || folder.is_completed(id);
     let now_ready =
@@ -156,7 +156,7 @@ pub(crate) fn complete(
     let rewritten = dependents.into_iter().chain([task.clone()]);
     let (groups, now_ready) = groups::complete_ready(folder, now_ready, rewritten, now)?;
     damaged.iter().for_each(|damage| folder.warn(damage));
-    Ok((plan.followed_by(groups), Completion { task, result: kept_result, now_ready, damaged }))
+    Ok((writes.followed_by(groups), Completion { task, result: kept_result, now_ready, damaged }))
 }
 
 pub(crate) fn fail(
@@ -165,23 +165,23 @@ pub(crate) fn fail(
     by: &Authority,
     reason: &str,
     now: Timestamp,
-) -> Result<(Plan, Card), Error> {
+) -> Result<(Writes, Card), Error> {
     if task.is_completed() {
         return Err(task.unavailable().into());
     }
     let mut notes = Notes::read(folder, &task)?;
-    let plan = if task.has_failed() && by.covers(&task) {
-        Plan::default().then(Step::Sync(folder.path(&task.id)))
+    let writes = if task.has_failed() && by.covers(&task) {
+        Writes::default().then(Step::Sync(folder.path(&task.id)))
     } else {
         by.require(&task)?;
         notes.count_failed_attempt(&shorten(reason, MAX_REASON));
         task.mark_failed(now);
-        Plan::default().note(folder, [&notes])?.replace(folder, [&task])?
+        Writes::default().note(folder, [&notes])?.replace(folder, [&task])?
     };
-    let plan = plan.then(holds::discard(folder, &task.id));
+    let writes = writes.then(holds::discard(folder, &task.id));
     let mut card = folder.card(task);
     card.add_notes(&notes);
-    Ok((plan, card))
+    Ok((writes, card))
 }
 
 /// Records a failed attempt at a task that stays claimed, because its worker will try again.
@@ -191,11 +191,11 @@ pub(crate) fn count_attempt(
     task: &Task,
     by: &Authority,
     reason: &str,
-) -> Result<(Plan, ()), Error> {
+) -> Result<(Writes, ()), Error> {
     by.require(task)?;
     let mut notes = Notes::read(folder, task)?;
     notes.count_failed_attempt(&shorten(reason, MAX_REASON));
-    Ok((Plan::default().note(folder, [&notes])?, ()))
+    Ok((Writes::default().note(folder, [&notes])?, ()))
 }
 
 /// What follows a task must not become ready before all that it waits for is done, unless someone

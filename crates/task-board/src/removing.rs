@@ -5,8 +5,8 @@ use team_store::AgentId;
 
 use crate::folder::Folder;
 use crate::holds::{self, Hold};
-use crate::plan::Plan;
 use crate::transaction::{self, change, look};
+use crate::writes::Writes;
 use crate::{Authority, Board, Error, Listing, Refusal, Task, TaskId, editing, progress};
 
 impl Board<'_> {
@@ -19,7 +19,9 @@ impl Board<'_> {
     pub fn release(&self, id: &TaskId, by: &Authority) -> Result<Task, Error> {
         let reclaimed = transaction::reclaim(self.team)?;
         change(self.team, |folder, now| match folder.find(id)? {
-            task if reclaimed.contains(&task) && !task.has_failed() => Ok((Plan::default(), task)),
+            task if reclaimed.contains(&task) && !task.has_failed() => {
+                Ok((Writes::default(), task))
+            }
             task => {
                 self.require_right_to_take(&task, by)?;
                 progress::release(folder, task, now)
@@ -37,9 +39,9 @@ impl Board<'_> {
             listing.cards.retain(|card| card.task.is_claimed_by(owner));
             listing.tasks().try_for_each(|task| self.require_right_to_take(task, by))?;
             listing.cards.iter_mut().for_each(|card| card.task.mark_pending(now));
-            let plan = Plan::default().replace(folder, listing.tasks())?;
+            let writes = Writes::default().replace(folder, listing.tasks())?;
             let holds = listing.tasks().map(|task| holds::discard(folder, &task.id));
-            Ok((holds.fold(plan, Plan::then), listing))
+            Ok((holds.fold(writes, Writes::then), listing))
         })
     }
 
@@ -50,9 +52,9 @@ impl Board<'_> {
     /// other than `by` is at work, and one whose result another has yet to use.
     pub fn delete(&self, id: &TaskId, by: &Authority) -> Result<Option<Task>, Error> {
         change(self.team, |folder, _| {
-            let (plan, task) = editing::delete(folder, id, by)?;
+            let (writes, task) = editing::delete(folder, id, by)?;
             task.iter().try_for_each(|task| self.require_right_to_take(task, by))?;
-            Ok((plan, task))
+            Ok((writes, task))
         })
     }
 

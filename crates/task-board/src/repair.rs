@@ -1,4 +1,4 @@
-//! The plan that fixes what killed writers leave.
+//! The writes that fix what killed writers leave.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
@@ -9,7 +9,7 @@ use team_store::Damage;
 
 use crate::cycle;
 use crate::folder::Folder;
-use crate::plan::Plan;
+use crate::writes::Writes;
 use crate::{AbandonedClaim, Error, Listing, Task, TaskId};
 
 /// What [`Board::repair`](crate::Board::repair) did, or [`Board::check`](crate::Board::check)
@@ -67,7 +67,7 @@ impl fmt::Display for Finding {
     }
 }
 
-pub(crate) fn repair(folder: Folder<'_>, listing: &Listing) -> Result<(Plan, Repair), Error> {
+pub(crate) fn repair(folder: Folder<'_>, listing: &Listing) -> Result<(Writes, Repair), Error> {
     let cards: HashMap<_, _> = listing.cards.iter().map(|card| (&card.task.id, card)).collect();
     let unreadable: HashSet<_> = listing.damaged_ids().collect();
     let exists = |id: &TaskId| cards.contains_key(id) || unreadable.contains(id);
@@ -108,8 +108,8 @@ pub(crate) fn repair(folder: Folder<'_>, listing: &Listing) -> Result<(Plan, Rep
 
     let leftovers = folder.leftovers()?;
     report.mendable.extend(leftovers.iter().cloned().map(Finding::Leftover));
-    let plan = Plan::default().replace(folder, &fixed)?;
-    Ok((leftovers.into_iter().fold(plan, Plan::remove), report))
+    let writes = Writes::default().replace(folder, &fixed)?;
+    Ok((leftovers.into_iter().fold(writes, Writes::remove), report))
 }
 
 /// Whether `task` lists `dependency` only because a cascade was cut short. opencode-teams also lets

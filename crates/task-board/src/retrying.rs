@@ -6,7 +6,7 @@ use team_store::Timestamp;
 use crate::folder::Folder;
 use crate::groups::is_group;
 use crate::notes::Notes;
-use crate::plan::Plan;
+use crate::writes::Writes;
 use crate::{Error, Refusal, Status, Task, TaskId};
 
 /// How [`Board::retry`](crate::Board::retry) is to go about it.
@@ -25,7 +25,7 @@ pub(crate) fn retry(
     mut tasks: Vec<Task>,
     how: &Retry,
     now: Timestamp,
-) -> Result<(Plan, Vec<Task>), Error> {
+) -> Result<(Writes, Vec<Task>), Error> {
     let may_retry =
         |task: &&Task| task.has_failed() || task.is_completed() && how.reopens_completed;
     if let Some(task) = tasks.iter().find(|task| !may_retry(task)) {
@@ -43,8 +43,8 @@ pub(crate) fn retry(
         all_notes.push(notes);
         task.mark_pending(now);
     }
-    let plan = Plan::default().replace(folder, &dependents)?.replace(folder, &tasks)?;
-    Ok((plan.note(folder, &all_notes)?, tasks))
+    let writes = Writes::default().replace(folder, &dependents)?.replace(folder, &tasks)?;
+    Ok((writes.note(folder, &all_notes)?, tasks))
 }
 
 /// A group is completed only while its parts are. It goes before them, so that it is written first.

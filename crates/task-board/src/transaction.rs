@@ -6,9 +6,9 @@ use team_store::{AgentId, Damage, Team, Timestamp, Topology};
 use crate::folder::{Folder, HOLDS, NOTES};
 use crate::holds::{self, Hold};
 use crate::notes::Notes;
-use crate::plan::Plan;
 use crate::progress::{self, Claimant};
 use crate::queue::Freshness;
+use crate::writes::Writes;
 use crate::{Card, Error, Listing, NextClaim, Refusal, Task, TaskId};
 use crate::{abandoned, importing, next, slots};
 
@@ -22,23 +22,23 @@ pub(crate) fn look<T>(
         return read(Folder::of(team));
     }
     drop(lock);
-    change(team, |folder, _| Ok((Plan::default(), read(folder)?)))
+    change(team, |folder, _| Ok((Writes::default(), read(folder)?)))
 }
 
-/// Makes a plan and applies it, all under the board's exclusive lock. Nothing is written for a call
-/// that has been cancelled by the time its plan is made.
+/// Has `decide` work out some writes, and applies them, all under the board's exclusive lock.
+/// Nothing is written for a call that has been cancelled by the time `decide` returns.
 pub(crate) fn change<T>(
     team: &Team,
-    decide: impl FnOnce(Folder<'_>, Timestamp) -> Result<(Plan, T), Error>,
+    decide: impl FnOnce(Folder<'_>, Timestamp) -> Result<(Writes, T), Error>,
 ) -> Result<T, Error> {
     let lock = team.lock_to_write(team.tasks_dir())?;
     let folder = Folder::of(team);
     if importing::is_unfinished(folder)? {
         importing::resume(folder)?.apply(folder, lock.writer())?;
     }
-    let (plan, outcome) = decide(folder, team.store().now())?;
+    let (writes, outcome) = decide(folder, team.store().now())?;
     team.require_not_cancelled()?;
-    plan.apply(folder, lock.writer()).map(|()| outcome)
+    writes.apply(folder, lock.writer()).map(|()| outcome)
 }
 
 /// Every task, with what our own files add to the unfinished ones.
@@ -110,7 +110,7 @@ pub(crate) fn release_abandoned(team: &Team, id: &TaskId) -> Result<(), Error> {
         {
             Ok((progress::release(folder, task, now)?.0, ()))
         }
-        _ => Ok((Plan::default(), ())),
+        _ => Ok((Writes::default(), ())),
     })
 }
 

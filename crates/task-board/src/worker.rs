@@ -14,10 +14,10 @@ use until::Until;
 use crate::folder::Folder;
 use crate::holds::{self, ClaimHolder, HandedIn, HolderKind};
 use crate::notes::Notes;
-use crate::plan::Plan;
 use crate::progress::{self, Claimant};
 use crate::queue::Freshness;
 use crate::transaction::{self, change};
+use crate::writes::Writes;
 use crate::{Authority, Card, Completion, Error, Next, NextClaim, Stuck, Task, slots, waiting};
 
 /// Claims tasks for the threads of one worker.
@@ -204,7 +204,7 @@ impl WorkerClaim {
     pub fn release(&self, team: &Team) -> Result<bool, Error> {
         change(team, |folder, now| match folder.read(&self.task.id)? {
             Some(task) if self.is_on(&task) => Ok((progress::release(folder, task, now)?.0, true)),
-            _ => Ok((Plan::default(), false)),
+            _ => Ok((Writes::default(), false)),
         })
     }
 

@@ -11,7 +11,7 @@ use super::journal::Journal;
 use super::matching::{Stored, StoredTask};
 use crate::folder::Folder;
 use crate::notes::Origin;
-use crate::plan::Plan;
+use crate::writes::Writes;
 use crate::{Error, Priority, Refusal, Task, TaskId, cycle, passages};
 
 /// An import while it is being worked out.
@@ -162,7 +162,7 @@ impl<'a> Draft<'a> {
     pub(super) fn finish(
         mut self,
         warnings: &mut Vec<(Place, String)>,
-    ) -> Result<(Journal, Imported, Plan), Error> {
+    ) -> Result<(Journal, Imported, Writes), Error> {
         self.release_dropped()?;
         self.refuse_cycle()?;
         let origins = &self.journal.origins;

@@ -13,7 +13,7 @@ use team_store::record;
 use crate::folder::Folder;
 use crate::notes::{Notes, Origin};
 use crate::passages;
-use crate::plan::Plan;
+use crate::writes::Writes;
 use crate::{Error, Task, TaskId};
 
 const JOURNAL: &str = "import";
@@ -38,22 +38,20 @@ pub(super) struct Journal {
 
 impl Journal {
     /// The steps that make the import, and the tasks that it adds.
-    pub(super) fn into_plan(self, folder: Folder<'_>) -> Result<(Plan, Vec<Task>), Error> {
+    pub(super) fn into_writes(self, folder: Folder<'_>) -> Result<(Writes, Vec<Task>), Error> {
         let path = folder.ours(JOURNAL);
         let bytes = record::encode_versioned("plan", &self)?;
         let (writes, added) = self.carry_out(folder)?;
         if writes.steps.is_empty() {
             return Ok((writes, added));
         }
-        Ok((
-            Plan::default().write(vec![(path.clone(), bytes)]).followed_by(writes).remove(path),
-            added,
-        ))
+        let journal = Writes::default().write(vec![(path.clone(), bytes)]);
+        Ok((journal.followed_by(writes).remove(path), added))
     }
 
-    /// Plans whatever is not on the board yet. Other programs may have changed the board since the
+    /// The writes for whatever is not on the board yet. Other programs may have changed the board since the
     /// journal was written, and their changes stand.
-    fn carry_out(self, folder: Folder<'_>) -> Result<(Plan, Vec<Task>), Error> {
+    fn carry_out(self, folder: Folder<'_>) -> Result<(Writes, Vec<Task>), Error> {
         let mut board = Changes { folder, tasks: IndexMap::new(), changed: HashSet::new() };
         for task in self.tasks {
             if !folder.holds(&task.id)? {
@@ -77,18 +75,19 @@ impl Journal {
         let Changes { mut tasks, changed, .. } = board;
         let dropped: HashSet<_> = self.dropped.iter().collect();
         tasks.retain(|id, _| !dropped.contains(id));
-        let plan = Plan::default().write(passages::files(folder, self.passages));
-        let plan = plan.note(folder, tasks.values().map(|(_, notes)| notes))?;
+        let writes = Writes::default().write(passages::files(folder, self.passages));
+        let writes = writes.note(folder, tasks.values().map(|(_, notes)| notes))?;
         let mut added: Vec<_> = tasks.into_values().map(|(task, _)| task).collect();
         let old = added.split_off(new_count);
-        let plan = plan.replace(folder, old.iter().filter(|task| changed.contains(&task.id)))?;
-        let mut plan = plan.replace(folder, &added)?;
+        let writes =
+            writes.replace(folder, old.iter().filter(|task| changed.contains(&task.id)))?;
+        let mut writes = writes.replace(folder, &added)?;
         for id in &self.dropped {
             if folder.read(id)?.is_none_or(|task| !task.is_claimed() && !task.is_completed()) {
-                plan = plan.delete(folder, id);
+                writes = writes.delete(folder, id);
             }
         }
-        Ok((plan, added))
+        Ok((writes, added))
     }
 }
 
@@ -96,10 +95,10 @@ pub(crate) fn is_unfinished(folder: Folder<'_>) -> Result<bool, Error> {
     Ok(state_file::probe(&folder.ours(JOURNAL))?.is_some())
 }
 
-pub(crate) fn resume(folder: Folder<'_>) -> Result<Plan, Error> {
+pub(crate) fn resume(folder: Folder<'_>) -> Result<Writes, Error> {
     let path = folder.ours(JOURNAL);
     let Some(journal) = record::read_versioned::<Journal>(&path)? else {
-        return Ok(Plan::default());
+        return Ok(Writes::default());
     };
     Ok(journal.carry_out(folder)?.0.remove(path))
 }

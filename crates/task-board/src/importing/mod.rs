@@ -18,7 +18,7 @@ use self::source::KnownBy;
 pub use self::source::PlanSource;
 use crate::folder::Folder;
 use crate::notes::Notes;
-use crate::plan::Plan;
+use crate::writes::Writes;
 use crate::{Error, Task, TaskId};
 
 /// A plan gets no more warnings than this, and then a count of the rest.
@@ -63,7 +63,7 @@ pub(crate) fn import(
     folder: Folder<'_>,
     source: PlanSource,
     now: Timestamp,
-) -> Result<(Plan, Imported), Error> {
+) -> Result<(Writes, Imported), Error> {
     let PlanSource { name, known_by, mut plan, order } = source;
     let stored = read_board(folder)?;
     let mut matches = Matches::of(&name, &plan.tasks, &stored);
@@ -97,7 +97,7 @@ pub(crate) fn import(
             .warn(format_args!("the plan has {} more such places", warnings.len() - MAX_WARNINGS));
     }
     drop((graph, stored));
-    let (writes, added) = journal.into_plan(folder)?;
+    let (writes, added) = journal.into_writes(folder)?;
     imported.added = added;
     Ok((writes.followed_by(sweep), imported))
 }

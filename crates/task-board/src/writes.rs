@@ -1,4 +1,4 @@
-//! Every change to the board is worked out in full, as a [`Plan`], before any of it is written.
+//! Every change to the board is worked out in full, as [`Writes`], before any of it is written.
 
 use std::path::PathBuf;
 
@@ -12,10 +12,10 @@ use crate::{Error, Refusal, Task, TaskId};
 
 #[derive(Debug, Default)]
 #[must_use]
-pub(crate) struct Plan {
+pub(crate) struct Writes {
     /// Each is on disk before the next begins.
     pub(crate) steps: Vec<Step>,
-    /// The queue, if it had to be read to make this plan.
+    /// The queue, if it had to be read to work out these writes.
     pub(crate) queue: Option<Queue>,
     /// What the queue must learn: the tasks that the steps write, and those that they delete.
     written: Vec<Task>,
@@ -34,7 +34,7 @@ pub(crate) enum Step {
     Discard(PathBuf),
 }
 
-impl Plan {
+impl Writes {
     pub(crate) fn create(mut self, task: &Task) -> Result<Self, Error> {
         self.written.push(task.clone());
         Ok(self.then(Step::Create(task.id.clone(), task.encode()?)))

@@ -51,7 +51,7 @@ pub struct Input {
     pub result: Option<String>,
 }
 
-pub(crate) fn briefing(folder: Folder<'_>, task: Task) -> Result<Briefing, Error> {
+pub(crate) fn read(folder: Folder<'_>, task: Task) -> Result<Briefing, Error> {
     let notes = Notes::read(folder, &task)?;
     let mut inputs = Vec::new();
     let mut bytes = 0;
