@@ -8,17 +8,18 @@ use liveness::{Life, Process};
 use team_store::{AgentId, Team};
 
 use crate::authority::workers_claim;
+use crate::claiming::{self, require_right_to_claim};
 use crate::folder::{Folder, LOGS};
 use crate::holds::{self, ClaimHolder, HandedIn, Hold, HolderKind};
 use crate::progress::{self, Claimant, IfBlocked};
 use crate::queue::Freshness;
-use crate::transaction::{self, change, look, require_right_to_claim};
+use crate::transaction::{change, look};
 use crate::writes::Writes;
 use crate::{
     Authority, Briefing, Card, Completion, Edit, Error, Finding, Imported, Listing, NewTask,
     NextClaim, PlanSource, Refusal, Repair, Retry, Task, TaskFilter, TaskId,
 };
-use crate::{abandoned, briefing, editing, importing, repair, retrying};
+use crate::{abandoned, briefing, cards, editing, importing, repair, retrying};
 
 /// A team's tasks.
 ///
@@ -51,7 +52,7 @@ impl<'a> Board<'a> {
 
     /// Every task with its readiness, and the files that cannot be read.
     pub fn list(&self) -> Result<Listing, Error> {
-        look(self.team, transaction::list)
+        look(self.team, cards::list)
     }
 
     /// As [`list`](Self::list), with only the tasks that `filter` selects.
@@ -65,7 +66,7 @@ impl<'a> Board<'a> {
     pub fn get(&self, id: &TaskId) -> Result<Card, Error> {
         look(self.team, |folder| {
             let mut card = folder.card(folder.find(id)?);
-            transaction::fill_in(folder, &mut card);
+            cards::fill_in(folder, &mut card);
             let past = folder.history(&card.task.id).read().map_err(|problem| folder.warn(problem));
             let past = past.unwrap_or_default();
             card.commit = past.commit().map(str::to_owned);
@@ -253,7 +254,7 @@ impl<'a> Board<'a> {
     /// [`list`](Self::list) and [`check`](Self::check), from one reading of the files.
     pub fn list_and_check(&self) -> Result<(Listing, Repair), Error> {
         look(self.team, |folder| {
-            let listing = transaction::list(folder)?;
+            let listing = cards::list(folder)?;
             let (_, report) = self.prepare_repair(&listing)?;
             Ok((listing, report))
         })
@@ -261,10 +262,10 @@ impl<'a> Board<'a> {
 
     /// [Repairs](Self::repair) the board, and ends every claim whose owner has gone.
     pub fn fix(&self) -> Result<(), Error> {
-        transaction::reclaim(self.team)?;
+        claiming::reclaim(self.team)?;
         for found in self.repair()?.remaining {
             if let Finding::OwnerGone(claim) = found {
-                transaction::release_abandoned(self.team, &claim.task)?;
+                claiming::release_abandoned(self.team, &claim.task)?;
             }
         }
         Ok(())
@@ -303,7 +304,7 @@ impl<'a> Board<'a> {
 
     fn claim_one(&self, id: &TaskId, agent: &AgentId, blocked: IfBlocked) -> Result<Task, Error> {
         require_right_to_claim(self.team, agent)?;
-        transaction::reclaim(self.team)?;
+        claiming::reclaim(self.team)?;
         let holder = self.holder(agent);
         let claimant = Claimant { agent, holder: holder.as_ref() };
         change(self.team, |folder, now| {
@@ -318,10 +319,10 @@ impl<'a> Board<'a> {
         agent: &AgentId,
         freshness: Freshness,
     ) -> Result<NextClaim, Error> {
-        transaction::reclaim(team)?;
+        claiming::reclaim(team)?;
         let holder = self.holder(agent);
         let claimant = Claimant { agent, holder: holder.as_ref() };
-        transaction::claim_next(team, claimant, &mut |_| Ok(true), freshness)
+        claiming::claim_next(team, claimant, &mut |_| Ok(true), freshness)
     }
 
     fn holder(&self, agent: &AgentId) -> Option<ClaimHolder> {

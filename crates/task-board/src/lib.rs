@@ -50,6 +50,8 @@ mod abbreviation;
 mod authority;
 mod board;
 mod briefing;
+mod cards;
+mod claiming;
 mod cycle;
 mod editing;
 mod error;

@@ -5,9 +5,9 @@ use team_store::AgentId;
 
 use crate::folder::Folder;
 use crate::holds::{self, Hold};
-use crate::transaction::{self, change, look};
+use crate::transaction::{change, look};
 use crate::writes::Writes;
-use crate::{Authority, Board, Error, Listing, Refusal, Task, TaskId, editing, progress};
+use crate::{Authority, Board, Error, Listing, Refusal, Task, TaskId, claiming, editing, progress};
 
 impl Board<'_> {
     /// Makes a claimed task pending again. What a killed worker's command left
@@ -17,7 +17,7 @@ impl Board<'_> {
     /// Refuses a task that is pending, failed or completed, one on which someone other than `by` is
     /// at work, and a worker's command its own task.
     pub fn release(&self, id: &TaskId, by: &Authority) -> Result<Task, Error> {
-        let reclaimed = transaction::reclaim(self.team)?;
+        let reclaimed = claiming::reclaim(self.team)?;
         change(self.team, |folder, now| match folder.find(id)? {
             task if reclaimed.contains(&task) && !task.has_failed() => {
                 Ok((Writes::default(), task))

@@ -11,10 +11,10 @@ use team_store::files::{look_until, some_of};
 use until::Until;
 
 use crate::folder::Folder;
-use crate::next;
 use crate::queue::{Freshness, Queue};
-use crate::transaction::{self, look};
+use crate::transaction::look;
 use crate::{Error, Next, NextClaim, Refusal, State, Status, TaskId};
+use crate::{claiming, next};
 
 /// An editor that saves in place leaves a file empty for a moment. A waiter gives up on a damaged
 /// file only if it is still damaged this much later.
@@ -108,7 +108,7 @@ pub(crate) fn wait_for_tasks(
     // A completed task is seldom reopened, so those before this position are read only at the end.
     let mut completed_so_far = 0;
     look_until(team, team.tasks_dir(), is_task_file, until, Error::kind, |team, _| {
-        transaction::reclaim(team)?;
+        claiming::reclaim(team)?;
         look(team, |folder| {
             let ids: &Vec<TaskId> = match &mut whole_ids {
                 Some(ids) => ids,
@@ -134,7 +134,7 @@ pub(crate) fn wait_for_tasks(
 
 fn wait_for_all(team: &Team, until: &Until) -> Result<Option<Awaited>, Error> {
     let survey = |team: &Team, freshness| {
-        transaction::reclaim(team)?;
+        claiming::reclaim(team)?;
         look(team, |folder| {
             let queue = Queue::find(folder, freshness)?;
             let mut claim = next::nothing_claimed(&queue, queue.damaged.clone());

@@ -16,9 +16,11 @@ use crate::holds::{self, ClaimHolder, HandedIn, HolderKind};
 use crate::notes::Notes;
 use crate::progress::{self, Claimant};
 use crate::queue::Freshness;
-use crate::transaction::{self, change};
+use crate::transaction::change;
 use crate::writes::Writes;
-use crate::{Authority, Card, Completion, Error, Next, NextClaim, Stuck, Task, slots, waiting};
+use crate::{
+    Authority, Card, Completion, Error, Next, NextClaim, Stuck, Task, claiming, slots, waiting,
+};
 
 /// Claims tasks for the threads of one worker.
 #[derive(Debug)]
@@ -43,7 +45,7 @@ impl<'a> WorkerClaims<'a> {
     /// # Errors
     /// Refuses an agent whom the team's topology keeps from claiming.
     pub fn new(team: &'a Team, agent: AgentId, max_attempts: u32) -> Result<Self, Error> {
-        transaction::require_right_to_claim(team, &agent)?;
+        claiming::require_right_to_claim(team, &agent)?;
         let kind = HolderKind::Worker { max_attempts };
         let holder = ClaimHolder { process: Process::current(), kind };
         Ok(Self { team, agent, holder, search: Mutex::default() })
@@ -61,7 +63,7 @@ impl<'a> WorkerClaims<'a> {
     ) -> Result<Option<(WorkerClaim, Hold)>, Error> {
         let mut slot = None;
         let mut try_next = |team: &Team, freshness| {
-            transaction::reclaim(team)?.into_iter().for_each(&mut reclaimed);
+            claiming::reclaim(team)?.into_iter().for_each(&mut reclaimed);
             self.try_next(team, freshness, &mut slot)
         };
         // A thread that has just completed a task often finds the next at once, and wakes nobody.
@@ -90,7 +92,7 @@ impl<'a> WorkerClaims<'a> {
         if self.search.try_lock().is_ok() {
             return Ok(Vec::new());
         }
-        transaction::reclaim(&self.team.until(until))
+        claiming::reclaim(&self.team.until(until))
     }
 
     /// What is left on the board, unless every task is completed.
@@ -124,7 +126,7 @@ impl<'a> WorkerClaims<'a> {
             Ok(slot.is_some())
         };
         let claimant = Claimant { agent: &self.agent, holder: Some(&self.holder) };
-        let answer = transaction::claim_next(team, claimant, &mut take_slot, freshness);
+        let answer = claiming::claim_next(team, claimant, &mut take_slot, freshness);
         if !answer.as_ref().is_ok_and(|answer| matches!(answer.next, Next::Claimed(_))) {
             free(slot);
         }
