@@ -111,7 +111,7 @@ impl Run for Files {
 
 impl Reserve {
     fn run(self, store: &Reservations, agent: Option<String>, cx: &mut Context) -> Outcome {
-        let mut request = Request::new(&required(agent)?, self.patterns).shared(self.shared);
+        let mut request = Request::new(&require_name(agent)?, self.patterns).shared(self.shared);
         request = request.reason(&self.reason.unwrap_or_default());
         if let Some(ttl) = self.ttl {
             request = request.ttl(ttl);
@@ -141,7 +141,7 @@ impl Release {
         let mut done = if self.force && !self.patterns.is_empty() {
             store.release_by_force(agent.as_deref(), &self.patterns)?
         } else {
-            store.release(&required(agent)?, &self.patterns)?
+            store.release(&require_name(agent)?, &self.patterns)?
         };
         done.warnings.extend(notices::of_reservations(&cx.env, store.repo(), &done.events));
         cx.warn_each(&done.warnings);
@@ -190,6 +190,6 @@ impl Check {
     }
 }
 
-fn required(agent: Option<String>) -> Result<String, Failure> {
+fn require_name(agent: Option<String>) -> Result<String, Failure> {
     agent.ok_or_else(|| Failure::new("no agent name: give --as or set SIDEWIRE_AGENT"))
 }

@@ -51,11 +51,11 @@ impl Surroundings {
 
 impl<'a> Context<'a> {
     pub(crate) fn new(
-        around: &'a Surroundings,
+        surroundings: &'a Surroundings,
         codex_session: Option<String>,
         ticket: Ticket,
     ) -> Result<Self, Failure> {
-        let Surroundings { env, working_dir, client } = around;
+        let Surroundings { env, working_dir, client } = surroundings;
         let repo = Repo::find(env, working_dir)?;
         Ok(Self { scope: Scope::new(env, &repo)?, env, repo, client, ticket, codex_session })
     }

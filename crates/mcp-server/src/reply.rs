@@ -80,7 +80,7 @@ impl Reply {
     }
 
     /// Keeps only a first page of `items` under `key`, for a list that there is no going back to.
-    pub(crate) fn cut<T: Serialize>(
+    pub(crate) fn first_page<T: Serialize>(
         mut self,
         key: &str,
         items: &[T],

@@ -14,7 +14,7 @@ use state_file::{Env, Name};
 
 /// What is on record under one name now.
 #[derive(Debug)]
-pub(crate) struct Holder {
+pub(crate) struct HolderRecord {
     process: Option<Process>,
     life: Life,
     /// What its hooks last saw it do.
@@ -23,7 +23,7 @@ pub(crate) struct Holder {
     is_readable: bool,
 }
 
-impl Holder {
+impl HolderRecord {
     pub(crate) fn named(agents: &Agents, name: &str) -> Self {
         let record = Name::parse(name).ok().and_then(|name| agents.get(&name).ok());
         let is_readable = record.is_some();

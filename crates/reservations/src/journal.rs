@@ -50,7 +50,7 @@ pub(crate) struct Journal {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Entry<'a> {
     pub(crate) agent: &'a str,
-    /// Which process had the agent's name at the grant: see [`Holder`](crate::holder::Holder).
+    /// Which process had the agent's name at the grant: see [`HolderRecord`](crate::holder::HolderRecord).
     pub(crate) mark: &'a str,
     pub(crate) pattern: &'a str,
     pub(crate) shared: bool,

@@ -8,7 +8,7 @@ use agents::Agents;
 use liveness::Life;
 use state_file::Env;
 
-use crate::holder::Holder;
+use crate::holder::HolderRecord;
 use crate::journal::Entry;
 use crate::paths::Target;
 use crate::pattern::{Ends, readable};
@@ -21,7 +21,7 @@ pub(crate) struct Ledger<'a> {
     agents: &'a Agents,
     env: &'a Env,
     now: OnceCell<Duration>,
-    holders: BTreeMap<&'a str, Holder>,
+    holders: BTreeMap<&'a str, HolderRecord>,
     renewed_at: BTreeMap<&'a str, Duration>,
     /// The entries that were found to be over.
     over: BTreeMap<(&'a str, &'a str), (Entry<'a>, Ending)>,
@@ -126,8 +126,8 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    fn holder(&mut self, agent: &'a str) -> &Holder {
-        self.holders.entry(agent).or_insert_with(|| Holder::named(self.agents, agent))
+    fn holder(&mut self, agent: &'a str) -> &HolderRecord {
+        self.holders.entry(agent).or_insert_with(|| HolderRecord::named(self.agents, agent))
     }
 }
 

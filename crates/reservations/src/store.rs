@@ -11,7 +11,7 @@ use until::{Stopped, Until};
 
 use crate::decisions::{self, Reach};
 use crate::directory::Directory;
-use crate::holder::Holder;
+use crate::holder::HolderRecord;
 use crate::journal::{Change, Journal};
 use crate::ledger::{Ledger, Targets};
 use crate::paths::{Resolved, Resolver, Target};
@@ -188,7 +188,7 @@ impl Reservations {
         let resolver = Resolver::new(&self.repo);
         let targets = paths.iter().map(|path| resolver.targets(path.as_ref()));
         let targets = targets.collect::<Result<Vec<_>, _>>()?.concat();
-        Ok(self.judge(agent, &self.directory.read()?, &targets))
+        Ok(self.verdict(agent, &self.directory.read()?, &targets))
     }
 
     /// Whether `agent` may commit what is staged, renames and deletions included. A person, who has
@@ -200,7 +200,7 @@ impl Reservations {
     pub fn check_staged(&self, agent: Option<&str>) -> Result<Verdict, Error> {
         let staged: Vec<_> =
             git::staged(self.repo.working_dir())?.into_iter().map(Target::File).collect();
-        let mut verdict = self.judge(agent, &self.directory.read()?, &staged);
+        let mut verdict = self.verdict(agent, &self.directory.read()?, &staged);
         let is_job = JOB_VARIABLES.iter().any(|name| self.env.text(name).is_some());
         if agent.is_none() && !is_job && !verdict.allowed {
             verdict.allowed = true;
@@ -222,7 +222,7 @@ impl Reservations {
         }
         let resolver = Resolver::new(&self.repo);
         let inside: Vec<_> = files.iter().flat_map(|file| resolver.edited(file.as_ref())).collect();
-        let verdict = self.judge(agent, &journal, &inside);
+        let verdict = self.verdict(agent, &journal, &inside);
         Ok(wording::refused_edit(&verdict.conflicts))
     }
 
@@ -290,7 +290,7 @@ impl Reservations {
         patterns: &[Pattern],
         until: &Until,
     ) -> Result<Answer, Error> {
-        let mark = Holder::named(&self.agents, &request.agent).mark();
+        let mark = HolderRecord::named(&self.agents, &request.agent).mark();
         let locked = self.directory.read_locked(&until.at_most(LOCK_WAIT))?;
         let (all, mut ledger) = (locked.journal.replay(|_| true), self.ledger());
         let (mut answer, change) =
@@ -339,7 +339,7 @@ impl Reservations {
         Ok(done)
     }
 
-    fn judge(&self, agent: Option<&str>, journal: &Journal, targets: &[Target]) -> Verdict {
+    fn verdict(&self, agent: Option<&str>, journal: &Journal, targets: &[Target]) -> Verdict {
         let (targets, mut ledger) = (Targets::new(targets), self.ledger());
         let near = journal.replay(|pattern| targets.may_overlap(pattern));
         let others = near.entries.iter().copied().filter(|entry| Some(entry.agent) != agent);

@@ -28,7 +28,7 @@ impl fmt::Display for AbandonedClaim {
 
 /// Says why the task's claim is abandoned, if that is known for certain. A name that no agent session
 /// has, such as one that a script gave itself, is never known to have ended.
-pub(crate) fn judge(team: &Team, task: &Task) -> Option<AbandonedClaim> {
+pub(crate) fn find(team: &Team, task: &Task) -> Option<AbandonedClaim> {
     let owner = task.owner.as_ref().filter(|_| task.is_claimed())?;
     let why = match Hold::of(Folder::of(team), task).ok()? {
         Some(hold) if !hold.has_lost_holder(team, &task.id) => return None,

@@ -31,7 +31,7 @@ impl Folder<'_> {
 
     /// The id that `part` stands for, among the files and `others`.
     pub(crate) fn whole_id(self, part: &TaskId, others: &[TaskId]) -> Result<TaskId, Error> {
-        if others.contains(part) || self.holds(part)? {
+        if others.contains(part) || self.has_file(part)? {
             return Ok(part.clone());
         }
         let stored = self.stems()?.into_iter().filter_map(|stem| stem.try_into().ok());

@@ -82,7 +82,7 @@ impl<'a> Board<'a> {
 
     /// Where a worker logs what it runs for this task. The file need not exist.
     pub fn log_path(&self, id: &TaskId) -> PathBuf {
-        Folder::of(self.team).ours_for(LOGS, id)
+        Folder::of(self.team).extra_for(LOGS, id)
     }
 
     /// The record of each attempt that a worker has made at this task.
@@ -139,7 +139,7 @@ impl<'a> Board<'a> {
     pub fn claim_next(&self, agent: &AgentId) -> Result<NextClaim, Error> {
         let freshness = Freshness::Since(SystemTime::now());
         require_right_to_claim(self.team, agent)?;
-        let claim = self.try_next(self.team, agent, freshness)?;
+        let claim = self.claim_once(self.team, agent, freshness)?;
         self.team.store().warn_each(&claim.damaged);
         Ok(claim)
     }
@@ -152,15 +152,15 @@ impl<'a> Board<'a> {
     #[cfg(feature = "watch")]
     pub fn wait_for_next(&self, agent: &AgentId, until: &until::Until) -> Result<NextClaim, Error> {
         let mut has_right = false;
-        let try_next = |team: &Team, freshness| {
+        let claim_once = |team: &Team, freshness| {
             if !has_right {
                 require_right_to_claim(team, agent)?;
                 has_right = true;
             }
-            self.try_next(team, agent, freshness)
+            self.claim_once(team, agent, freshness)
         };
         let is_final = |claim: &NextClaim| claim.dead_end().is_some();
-        crate::waiting::wait_for_next(self.team, until, try_next, is_final)
+        crate::waiting::wait_for_next(self.team, until, claim_once, is_final)
     }
 
     /// Waits until each of these tasks, or with none given every task, is completed or cannot be.
@@ -273,7 +273,7 @@ impl<'a> Board<'a> {
 
     fn prepare_repair(&self, listing: &Listing) -> Result<(Writes, Repair), Error> {
         let (writes, mut report) = repair::repair(Folder::of(self.team), listing)?;
-        let abandoned = listing.tasks().filter_map(|task| abandoned::judge(self.team, task));
+        let abandoned = listing.tasks().filter_map(|task| abandoned::find(self.team, task));
         report.remaining.extend(abandoned.map(Finding::OwnerGone));
         Ok((writes, report))
     }
@@ -313,7 +313,7 @@ impl<'a> Board<'a> {
     }
 
     /// `team` is this board's team, with the limits that the call has.
-    fn try_next(
+    fn claim_once(
         &self,
         team: &Team,
         agent: &AgentId,

@@ -19,9 +19,9 @@ pub(crate) fn claim_next(
     freshness: Freshness,
 ) -> Result<NextClaim, Error> {
     loop {
-        let try_once =
+        let decide =
             |folder: Folder<'_>, now| next::claim_next(folder, claimant, may_take, freshness, now);
-        if let Some(outcome) = change(team, try_once)? {
+        if let Some(outcome) = change(team, decide)? {
             return Ok(outcome);
         }
     }
@@ -44,7 +44,7 @@ pub(crate) fn reclaim(team: &Team) -> Result<Vec<Task>, Error> {
 pub(crate) fn release_abandoned(team: &Team, id: &TaskId) -> Result<(), Error> {
     change(team, |folder, now| match folder.read(id)? {
         Some(task)
-            if Hold::of(folder, &task)?.is_none() && abandoned::judge(team, &task).is_some() =>
+            if Hold::of(folder, &task)?.is_none() && abandoned::find(team, &task).is_some() =>
         {
             Ok((progress::release(folder, task, now)?.0, ()))
         }

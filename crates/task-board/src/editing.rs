@@ -75,7 +75,7 @@ pub(crate) fn add(
     now: Timestamp,
 ) -> Result<(Writes, Task), Error> {
     let mut task = Task::new(new.id.unwrap_or_else(|| TaskId::generate(now)), now);
-    if folder.holds(&task.id)? {
+    if folder.has_file(&task.id)? {
         return Err(Refusal::TaskExists(task.id).into());
     }
     let mut notes = Notes::blank(folder, &task)?;

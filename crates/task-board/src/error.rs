@@ -195,7 +195,8 @@ impl Error {
     }
 }
 
-/// A caller that passes over one bad task need not ask which crate found it bad.
+/// Damage, a size limit and a cancellation get our own variants, so that a caller can match on them
+/// whichever crate found them.
 impl From<team_store::Error> for Error {
     fn from(cause: team_store::Error) -> Self {
         match cause {

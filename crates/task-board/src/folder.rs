@@ -12,9 +12,9 @@ use team_store::{Damage, Team};
 use crate::{Card, Error, Listing, Task, TaskId};
 
 /// The subfolder for what only we keep. Other programs pass over it, as its name starts with a dot.
-const OURS: &str = ".extra";
+const EXTRA: &str = ".extra";
 
-/// The subfolders of [`OURS`] that have one file for a task, named as the task is.
+/// The subfolders of [`EXTRA`] that have one file for a task, named as the task is.
 pub(crate) const NOTES: &str = "notes";
 pub(crate) const HOLDS: &str = "holds";
 pub(crate) const LOGS: &str = "logs";
@@ -50,22 +50,22 @@ impl<'a> Folder<'a> {
     }
 
     /// A file or folder that only we keep.
-    pub(crate) fn ours(self, name: &str) -> PathBuf {
-        self.dir.join(OURS).join(name)
+    pub(crate) fn extra(self, name: &str) -> PathBuf {
+        self.dir.join(EXTRA).join(name)
     }
 
     /// A task's file in one of our subfolders.
-    pub(crate) fn ours_for(self, subfolder: &str, id: &TaskId) -> PathBuf {
-        self.ours(subfolder).join(id.as_str())
+    pub(crate) fn extra_for(self, subfolder: &str, id: &TaskId) -> PathBuf {
+        self.extra(subfolder).join(id.as_str())
     }
 
     pub(crate) fn history(self, id: &TaskId) -> History {
-        History::at(self.ours_for(ATTEMPTS, id))
+        History::at(self.extra_for(ATTEMPTS, id))
     }
 
     /// The tasks that have a file in one of our subfolders.
     pub(crate) fn ids_in(self, subfolder: &str) -> Result<Vec<TaskId>, Error> {
-        Ok(names_in(&self.ours(subfolder))?.filter_map(|name| name.try_into().ok()).collect())
+        Ok(names_in(&self.extra(subfolder))?.filter_map(|name| name.try_into().ok()).collect())
     }
 
     /// The task with exactly this id.
@@ -73,7 +73,7 @@ impl<'a> Folder<'a> {
         self.read_file(id.as_str())
     }
 
-    pub(crate) fn holds(self, id: &TaskId) -> Result<bool, Error> {
+    pub(crate) fn has_file(self, id: &TaskId) -> Result<bool, Error> {
         Ok(state_file::probe_link(&self.path(id))?.is_some())
     }
 
@@ -88,7 +88,7 @@ impl<'a> Folder<'a> {
     /// The temporary files of killed writers: a live one would hold the lock.
     pub(crate) fn leftovers(self) -> Result<Vec<PathBuf>, Error> {
         let mut found = Vec::new();
-        for dir in [self.dir.to_owned(), self.ours(""), self.ours(NOTES), self.ours(HOLDS)] {
+        for dir in [self.dir.to_owned(), self.extra(""), self.extra(NOTES), self.extra(HOLDS)] {
             let names = names_in(&dir)?.filter(|name| name.starts_with(TEMP_PREFIX));
             found.extend(names.map(|name| dir.join(name)));
         }

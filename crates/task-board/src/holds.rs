@@ -53,7 +53,7 @@ pub(crate) struct Hold {
 
 impl Hold {
     pub(crate) fn read(folder: Folder<'_>, id: &TaskId) -> Result<Option<Self>, Damage> {
-        record::read_versioned(&folder.ours_for(HOLDS, id))
+        record::read_versioned(&folder.extra_for(HOLDS, id))
     }
 
     /// The hold of the task's present claim.
@@ -81,7 +81,7 @@ impl Hold {
 
     fn write(&self, folder: Folder<'_>, id: &TaskId) -> Result<Writes, Error> {
         let bytes = record::encode_versioned("hold", self)?;
-        Ok(Writes::default().write(vec![(folder.ours_for(HOLDS, id), bytes)]))
+        Ok(Writes::default().write(vec![(folder.extra_for(HOLDS, id), bytes)]))
     }
 }
 
@@ -114,7 +114,7 @@ pub(crate) fn handed_in(folder: Folder<'_>, task: &Task) -> Result<Option<Handed
 }
 
 pub(crate) fn discard(folder: Folder<'_>, id: &TaskId) -> Step {
-    Step::Discard(folder.ours_for(HOLDS, id))
+    Step::Discard(folder.extra_for(HOLDS, id))
 }
 
 /// The holds whose holders have ended, and of whose work nothing runs any more. This needs no lock

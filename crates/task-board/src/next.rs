@@ -123,7 +123,7 @@ fn claim_from(
             let (writes, _) = groups::complete_ready(folder, vec![id.clone()], [], now)?;
             return Ok((writes, None));
         }
-        let tried = match may_take(&card.task) {
+        let claimed = match may_take(&card.task) {
             Ok(true) => progress::claim(folder, card, claimant, IfBlocked::Refuse, now),
             Ok(false) => {
                 is_worth_another_look = true;
@@ -131,7 +131,7 @@ fn claim_from(
             }
             Err(error) => Err(error),
         };
-        match tried {
+        match claimed {
             Ok((writes, task)) => {
                 let next = Next::Claimed(Box::new(task));
                 return Ok((writes, Some(NextClaim { next, damaged, stuck: None })));

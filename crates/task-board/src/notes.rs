@@ -67,7 +67,7 @@ pub(crate) struct Notes {
 impl Notes {
     pub(crate) fn read(folder: Folder<'_>, task: &Task) -> Result<Self, Damage> {
         let mut notes = Self::none(task);
-        match record::read_versioned::<Stored>(&folder.ours_for(NOTES, &task.id))? {
+        match record::read_versioned::<Stored>(&folder.extra_for(NOTES, &task.id))? {
             Some(stored) if stored.created_at == task.created_at => notes.stored = stored,
             Some(stored) => notes.stored.result = stored.result,
             None => {}
@@ -77,7 +77,7 @@ impl Notes {
 
     /// The notes of a task that is about to be added, which replace any that its id has left.
     pub(crate) fn blank(folder: Folder<'_>, task: &Task) -> Result<Self, Damage> {
-        let left = record::read_versioned::<Stored>(&folder.ours_for(NOTES, &task.id))?;
+        let left = record::read_versioned::<Stored>(&folder.extra_for(NOTES, &task.id))?;
         Ok(Self { is_changed: left.is_some(), ..Self::none(task) })
     }
 

@@ -19,22 +19,22 @@ pub(crate) fn name(text: &str) -> String {
 }
 
 pub(crate) fn names(folder: Folder<'_>) -> Result<HashSet<String>, Error> {
-    Ok(names_in(&folder.ours(PASSAGES))?.collect())
+    Ok(names_in(&folder.extra(PASSAGES))?.collect())
 }
 
 /// A passage that has gone is an error: it may be what tells a worker to keep off production.
 pub(crate) fn read(folder: Folder<'_>, name: &str) -> Result<String, Error> {
-    let path = folder.ours(PASSAGES).join(Name::parse(name)?);
+    let path = folder.extra(PASSAGES).join(Name::parse(name)?);
     let gone = || Damage::unreadable(&path, "it has gone; import its plan again");
     Ok(Reader::bulk().text(&path)?.ok_or_else(gone)?)
 }
 
 pub(crate) fn files(folder: Folder<'_>, texts: Vec<String>) -> Vec<(PathBuf, Vec<u8>)> {
-    let dir = folder.ours(PASSAGES);
+    let dir = folder.extra(PASSAGES);
     texts.into_iter().map(|text| (dir.join(name(&text)), text.into_bytes())).collect()
 }
 
 pub(crate) fn discard<'a>(folder: Folder<'_>, names: impl Iterator<Item = &'a String>) -> Writes {
-    let dir = folder.ours(PASSAGES);
+    let dir = folder.extra(PASSAGES);
     names.map(|name| Step::Discard(dir.join(name))).fold(Writes::default(), Writes::then)
 }

@@ -46,7 +46,7 @@ const MAX_AGE: Duration = Duration::from_secs(30);
 const CLAIMS_CHECKED: usize = 4;
 
 /// A ready task. The one to take next sorts first: by priority, then by age in milliseconds.
-type Place = (Priority, i64, TaskId);
+type Rank = (Priority, i64, TaskId);
 
 /// The folder's inode, and its times of modification and of change.
 type Stamp = (u64, [i64; 4]);
@@ -58,7 +58,7 @@ pub(crate) struct Queue {
     scan_took: Duration,
     files: usize,
     /// The first of the ready tasks, in order.
-    ready: Vec<Place>,
+    ready: Vec<Rank>,
     /// Whether more are ready than are listed.
     has_more: bool,
     /// The tasks that are being worked on, the latest claim last.
@@ -98,7 +98,7 @@ impl Queue {
 
     /// The hint, unless there is none or the folder has changed without it.
     pub(crate) fn stored(folder: Folder<'_>) -> Option<Self> {
-        let file = Reader::bulk().refuse_links().read(&folder.ours(FILE)).ok()??;
+        let file = Reader::bulk().refuse_links().read(&folder.extra(FILE)).ok()??;
         let queue: Self = serde_json::from_slice(&file.bytes).ok()?;
         let is_valid = queue.stamp.is_some() && queue.stamp == stamp(folder);
         (is_valid && queue.is_younger_than(MAX_AGE)).then_some(queue)
@@ -108,7 +108,7 @@ impl Queue {
         let scanned_at = SystemTime::now();
         let listing = folder.list()?;
         let ready = listing.cards.iter().filter(|card| card.is_ready());
-        let mut ready: Vec<_> = ready.map(|card| place(&card.task)).collect();
+        let mut ready: Vec<_> = ready.map(|card| rank(&card.task)).collect();
         ready.sort_unstable();
         let claimed = listing.tasks().filter(|task| task.is_claimed());
         let stem = |damage: &Damage| Some(damage.path.file_stem()?.to_str()?.to_owned());
@@ -160,8 +160,8 @@ impl Queue {
                 self.claimed.push(task.id.clone());
             } else if task.is_ready(|id| folder.is_completed(id)) {
                 // Past the end of a list that was cut, unlisted tasks may come before this one.
-                if !self.has_more || Some(place(task)) <= last_listed {
-                    self.ready.push(place(task));
+                if !self.has_more || Some(rank(task)) <= last_listed {
+                    self.ready.push(rank(task));
                 }
             }
         }
@@ -177,7 +177,7 @@ impl Queue {
             return;
         }
         // Before the stamp is taken, because making our subfolder changes it.
-        if self.is_scan() && writer.create_dir(&folder.ours("")).is_err() {
+        if self.is_scan() && writer.create_dir(&folder.extra("")).is_err() {
             return;
         }
         // A scan for every sixteenth of the board costs each claim the reading of sixteen files.
@@ -186,7 +186,7 @@ impl Queue {
         self.ready.truncate(kept);
         self.stamp = stamp(folder);
         if let Ok(bytes) = serde_json::to_vec(&self) {
-            let _ = writer.replace(&folder.ours(FILE), &bytes);
+            let _ = writer.replace(&folder.extra(FILE), &bytes);
         }
     }
 
@@ -239,7 +239,7 @@ pub(crate) fn is_awaited_but_missing(folder: Folder<'_>, id: &TaskId) -> Result<
     Ok(is_missing)
 }
 
-fn place(task: &Task) -> Place {
+fn rank(task: &Task) -> Rank {
     (task.priority, task.created_at.epoch_millis(), task.id.clone())
 }
 

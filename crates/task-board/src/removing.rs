@@ -59,7 +59,7 @@ impl Board<'_> {
     }
 
     /// Takes those of `agents` off the roster who have no claim, unless `has_mail` says that they
-    /// must stay, and returns them. No claim can slip in between the check and the change.
+    /// must stay, and returns them. No claim can slip in between the decision and the change.
     pub fn remove_idle_members(
         &self,
         agents: &[AgentId],

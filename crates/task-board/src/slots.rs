@@ -31,7 +31,7 @@ pub(crate) fn concern(folder: Folder<'_>, id: &TaskId) -> Option<Concern> {
 
 /// Takes the slot, unless it is another's or something of an earlier command may still run.
 pub(crate) fn take(folder: Folder<'_>, id: &TaskId) -> Result<Option<job_slot::Hold>, Error> {
-    Writer::unsynced().private().create_dir(&folder.ours(SLOTS))?;
+    Writer::unsynced().private().create_dir(&folder.extra(SLOTS))?;
     Ok(match slot(folder, id)?.try_take()? {
         Take::Taken(hold) => Some(*hold),
         Take::Busy => None,
@@ -43,5 +43,5 @@ pub(crate) fn take(folder: Folder<'_>, id: &TaskId) -> Result<Option<job_slot::H
 }
 
 fn slot(folder: Folder<'_>, id: &TaskId) -> Result<Slot, Error> {
-    Ok(Slot::new(&folder.ours(SLOTS), &Name::parse(id.as_str())?))
+    Ok(Slot::new(&folder.extra(SLOTS), &Name::parse(id.as_str())?))
 }

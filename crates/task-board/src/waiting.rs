@@ -60,7 +60,7 @@ impl fmt::Display for Awaited {
     }
 }
 
-/// Repeats `try_next` until it claims a task, `is_final` accepts its answer, or the deadline passes.
+/// Repeats `attempt` until it claims a task, `is_final` accepts its answer, or the deadline passes.
 ///
 /// On a large board most looks are answered by the queue, which cannot see a file that was edited in
 /// place. So every change that we hear of must be followed by a scan, though not at once, and any
@@ -68,7 +68,7 @@ impl fmt::Display for Awaited {
 pub(crate) fn wait_for_next(
     team: &Team,
     until: &Until,
-    mut try_next: impl FnMut(&Team, Freshness) -> Result<NextClaim, Error>,
+    mut attempt: impl FnMut(&Team, Freshness) -> Result<NextClaim, Error>,
     is_final: impl Fn(&NextClaim) -> bool,
 ) -> Result<NextClaim, Error> {
     let mut last = NextClaim { next: Next::NoneReady, damaged: Vec::new(), stuck: None };
@@ -83,12 +83,12 @@ pub(crate) fn wait_for_next(
         }
         let is_last = until.remaining().is_zero();
         let freshness = if is_last { Freshness::Since } else { Freshness::SinceOrRecent };
-        last = try_next(team, freshness(last_change))?;
+        last = attempt(team, freshness(last_change))?;
         if is_final(&last) && !last.damaged.is_empty() {
             let _ = until.sleep(TIME_TO_SAVE);
-            last = try_next(team, Freshness::Since(SystemTime::now()))?;
+            last = attempt(team, Freshness::Since(SystemTime::now()))?;
         } else if is_final(&last) && !is_last {
-            last = try_next(team, Freshness::Since(started))?;
+            last = attempt(team, Freshness::Since(started))?;
         }
         Ok((matches!(last.next, Next::Claimed(_)) || is_final(&last)).then_some(()))
     })?;
@@ -192,7 +192,7 @@ fn can_any_complete(folder: Folder<'_>, ids: &[TaskId]) -> bool {
         to_visit.extend(waiting_for);
     }
 
-    // Then complete them in thought, from the bottom up.
+    // Then work back up: a task can be completed once all that it waits for can be.
     while let Some(id) = can_complete.pop() {
         if ids.contains(&id) {
             return is_any_moving;

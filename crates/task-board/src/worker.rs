@@ -62,19 +62,19 @@ impl<'a> WorkerClaims<'a> {
         mut reclaimed: impl FnMut(Task),
     ) -> Result<Option<(WorkerClaim, Hold)>, Error> {
         let mut slot = None;
-        let mut try_next = |team: &Team, freshness| {
+        let mut claim_once = |team: &Team, freshness| {
             claiming::reclaim(team)?.into_iter().for_each(&mut reclaimed);
-            self.try_next(team, freshness, &mut slot)
+            self.claim_once(team, freshness, &mut slot)
         };
         // A thread that has just completed a task often finds the next at once, and wakes nobody.
         let recent = Freshness::SinceOrRecent(SystemTime::now());
-        let mut answer = try_next(&self.team.until(until), recent)?;
+        let mut answer = claim_once(&self.team.until(until), recent)?;
         if !matches!(answer.next, Next::Claimed(_)) {
             let mut last_answer = self.search.lock().unwrap_or_else(PoisonError::into_inner);
             if last_answer.is_some() {
                 return Ok(None);
             }
-            answer = waiting::wait_for_next(self.team, until, try_next, NextClaim::is_at_rest)?;
+            answer = waiting::wait_for_next(self.team, until, claim_once, NextClaim::is_at_rest)?;
             *last_answer = answer.is_at_rest().then(|| answer.clone());
         }
         match answer.next {
@@ -110,7 +110,7 @@ impl<'a> WorkerClaims<'a> {
     }
 
     /// If this claims a task, it leaves that task's slot in `slot`.
-    fn try_next(
+    fn claim_once(
         &self,
         team: &Team,
         freshness: Freshness,
@@ -162,8 +162,10 @@ impl WorkerClaim {
     /// # Errors
     /// If the board cannot be read or changed.
     pub fn take_handed_in(&self, team: &Team) -> Result<Option<HandedIn>, Error> {
-        let Some(word) = holds::handed_in(Folder::of(team), &self.task)? else { return Ok(None) };
-        change(team, |folder, _| Ok((holds::hand_in(folder, &self.task, None)?, Some(word))))
+        let Some(handed_in) = holds::handed_in(Folder::of(team), &self.task)? else {
+            return Ok(None);
+        };
+        change(team, |folder, _| Ok((holds::hand_in(folder, &self.task, None)?, Some(handed_in))))
     }
 
     /// Records a failed attempt, and keeps the task for another.

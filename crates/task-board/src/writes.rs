@@ -61,7 +61,7 @@ impl Writes {
     ) -> Result<Self, Error> {
         let mut files = Vec::new();
         for notes in notes {
-            files.extend(notes.encode()?.map(|bytes| (folder.ours_for(NOTES, &notes.id), bytes)));
+            files.extend(notes.encode()?.map(|bytes| (folder.extra_for(NOTES, &notes.id), bytes)));
         }
         Ok(self.write(files))
     }
@@ -74,7 +74,7 @@ impl Writes {
     pub(crate) fn delete(mut self, folder: Folder<'_>, id: &TaskId) -> Self {
         self.deleted.push(id.clone());
         let ours = [NOTES, HOLDS, LOGS, ATTEMPTS]
-            .map(|subfolder| Step::Discard(folder.ours_for(subfolder, id)));
+            .map(|subfolder| Step::Discard(folder.extra_for(subfolder, id)));
         ours.into_iter().fold(self.remove(folder.path(id)), Self::then)
     }
 

@@ -89,12 +89,12 @@ impl Config {
     }
 
     pub(crate) fn encode(&self) -> Result<Vec<u8>, Error> {
-        self.check()?;
+        self.validate()?;
         record::encode("team's config", self, MAX_BULK_BYTES)
     }
 
     /// The rules of opencode-teams that the types do not already enforce.
-    pub(crate) fn check(&self) -> Result<(), Error> {
+    pub(crate) fn validate(&self) -> Result<(), Error> {
         if self.members.is_empty() {
             return Err(Error::invalid("roster", "[]", "at least one member"));
         }

@@ -133,7 +133,7 @@ impl Team {
         // The log of dispatches that opencode-teams keeps here can outgrow a single record.
         let stored = Config::read(Reader::bulk(), &path)?;
         let config = stored.ok_or_else(|| self.no_such_team())?;
-        config.check().map_err(|cause| Damage::unreadable(&path, cause))?;
+        config.validate().map_err(|cause| Damage::unreadable(&path, cause))?;
         Ok(config)
     }
 

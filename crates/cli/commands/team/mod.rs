@@ -118,6 +118,12 @@ struct Verdict {
     reason: Option<String>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Admission {
+    Admit,
+    Refuse,
+}
+
 impl Run for Teams {
     fn run(self, cx: &mut Context) -> Outcome {
         self.scope.run(cx, |scope, cx| self.command.run(scope, cx))
@@ -130,15 +136,15 @@ impl Command {
             Self::Create(Create { name, description, topology }) => {
                 let new =
                     NewTeam::led_by(scope.member()?).description(description).topology(topology);
-                changed(&scope.store().create(&name, new)?, cx)
+                show_if_json(&scope.store().create(&name, new)?, cx)
             }
             Self::Join(command) => command.run(scope, cx),
-            Self::Admit(verdict) => verdict.give(true, scope, cx),
-            Self::Refuse(verdict) => verdict.give(false, scope, cx),
+            Self::Admit(verdict) => verdict.give(Admission::Admit, scope, cx),
+            Self::Refuse(verdict) => verdict.give(Admission::Refuse, scope, cx),
             Self::Leave => {
                 let team = team(scope)?;
                 team.leave(&scope.caller()?)?;
-                changed(&team, cx)
+                show_if_json(&team, cx)
             }
             Self::List => list(&scope.store().teams()?, cx),
             Self::Show => show(&team(scope)?, cx),
@@ -167,12 +173,13 @@ impl Join {
         } else if let Some(request) = Questions::of(&team.until(&until)).ask_to_join(me)? {
             return await_reply(&team, &request.id, &request.from, &until, limit, cx);
         }
-        changed(&team, cx)
+        show_if_json(&team, cx)
     }
 }
 
 impl Verdict {
-    fn give(self, is_admitted: bool, scope: &Scope, cx: &mut Context) -> Outcome {
+    fn give(self, admission: Admission, scope: &Scope, cx: &mut Context) -> Outcome {
+        let is_admitted = admission == Admission::Admit;
         let answer = Answer::saying(self.reason.unwrap_or_default()).approved(is_admitted);
         let reply =
             Questions::of(&team(scope)?).reply_to_join(&self.agent, &scope.caller()?, answer)?;
@@ -182,7 +189,7 @@ impl Verdict {
     }
 }
 
-fn changed(team: &Team, cx: &mut Context) -> Outcome {
+fn show_if_json(team: &Team, cx: &mut Context) -> Outcome {
     if cx.json { show(team, cx) } else { Ok(Exit::Yes) }
 }
 

@@ -75,12 +75,12 @@ pub(crate) fn await_reply(
         let again = format!("`sidewire inbox wait --reply {id}` waits again");
         return Err(Failure::timed_out(limit, format_args!("the reply to {id}; {again}")));
     };
-    print_reply(&reply, cx);
+    if cx.json {
+        cx.out.json(&reply);
+    } else {
+        cx.out.text(&reply.to_string());
+    }
     cx.out.deliver()?;
     Questions::of(team).mark_read(&reply, me)?;
     Ok(Exit::yes_if(!reply.answer.is_rejection()))
-}
-
-fn print_reply(reply: &Reply, cx: &mut Context) {
-    if cx.json { cx.out.json(reply) } else { cx.out.text(&reply.to_string()) }
 }

@@ -52,11 +52,9 @@ impl Run for Reserve {
         };
         answer.warnings.extend(notices::of_reservations(cx.env, &cx.repo, &answer.events));
         let env = cx.env.clone();
-        let reply = Reply::of(&answer)?.cut("granted", &answer.granted, ToString::to_string)?.cut(
-            "conflicts",
-            &answer.conflicts,
-            ToString::to_string,
-        )?;
+        let reply = Reply::of(&answer)?
+            .first_page("granted", &answer.granted, ToString::to_string)?
+            .first_page("conflicts", &answer.conflicts, ToString::to_string)?;
         Ok(match until {
             _ if answer.is_granted() => reply.unless_written(move || {
                 let events = store.withdraw(&answer).unwrap_or_default();
@@ -75,8 +73,8 @@ impl Run for Release {
         let mut done = cx.reservations().release(cx.caller()?.as_str(), &self.patterns)?;
         done.warnings.extend(notices::of_reservations(cx.env, &cx.repo, &done.events));
         Ok(Reply::of(&done)?
-            .cut("released", &done.released, |it| format!("released {}", it.pattern))?
-            .cut("not_held", &done.not_held, ToString::to_string)?
+            .first_page("released", &done.released, |it| format!("released {}", it.pattern))?
+            .first_page("not_held", &done.not_held, ToString::to_string)?
             .refused_if(!done.not_held.is_empty()))
     }
 }

@@ -35,12 +35,13 @@ pub(super) struct Verify {
 impl Run for Verify {
     fn run(self, cx: &Context) -> Result<Reply, Failure> {
         let dir = resolve_within(&cx.repo, &self.session)?;
-        let session = Session::from_env(cx.env, cx.repo.working_dir(), dir);
-        resolve_within(&cx.repo, session.signals_dir())?;
-        // Nor may a link that poses as a signal lead out of the repository.
-        for entry in WalkDir::new(session.dir()).into_iter().flatten() {
-            let is_signal = entry.path().extension().is_some_and(|it| it == "done" || it == "fail");
-            if is_signal && entry.path_is_symlink() {
+        let swarm = Session::from_env(cx.env, cx.repo.working_dir(), dir);
+        resolve_within(&cx.repo, swarm.signals_dir())?;
+        // Nor may a link that poses as a swarm signal lead out of the repository.
+        for entry in WalkDir::new(swarm.dir()).into_iter().flatten() {
+            let is_signal_file =
+                entry.path().extension().is_some_and(|it| it == "done" || it == "fail");
+            if is_signal_file && entry.path_is_symlink() {
                 resolve_within(&cx.repo, entry.path())?;
             }
         }
@@ -48,10 +49,10 @@ impl Run for Verify {
             Criteria { strict: self.strict, expected: self.expected, ..Criteria::default() };
         let (status, timed_out) = match cx.wait(self.wait, self.timeout_secs)? {
             Some(until) => {
-                let waited = session.wait(&criteria, &Patience::default(), &until, |_| {})?;
+                let waited = swarm.wait(&criteria, &Patience::default(), &until, |_| {})?;
                 (waited.status, waited.timed_out)
             }
-            None => (session.status(&criteria)?, false),
+            None => (swarm.status(&criteria)?, false),
         };
         let reply = Reply::of(&status)?.text(&status);
         let reply = reply.paged("workers", &status.workers, self.offset, |_| String::new())?;

@@ -82,7 +82,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Takes in the plan's task at `position`, which is `found` on the board.
-    pub(super) fn take(
+    pub(super) fn add_planned(
         &mut self,
         position: usize,
         found: Option<&StoredTask>,
@@ -145,8 +145,9 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    /// Takes in a task that the plan no longer has.
-    pub(super) fn forget(&mut self, stored: &StoredTask, is_rewritten: bool) {
+    /// Drops a task that the plan no longer has. One that has been begun stays, and if the plan was
+    /// rewritten it no longer counts as a task of that plan.
+    pub(super) fn drop_unplanned(&mut self, stored: &StoredTask, is_rewritten: bool) {
         if stored.is_editable() {
             self.journal.dropped.push(stored.task.id.clone());
         } else if let Some(origin) = stored.notes.origin().filter(|_| is_rewritten) {

@@ -39,7 +39,7 @@ pub(super) struct Journal {
 impl Journal {
     /// The steps that make the import, and the tasks that it adds.
     pub(super) fn into_writes(self, folder: Folder<'_>) -> Result<(Writes, Vec<Task>), Error> {
-        let path = folder.ours(JOURNAL);
+        let path = folder.extra(JOURNAL);
         let bytes = record::encode_versioned("plan", &self)?;
         let (writes, added) = self.carry_out(folder)?;
         if writes.steps.is_empty() {
@@ -54,7 +54,7 @@ impl Journal {
     fn carry_out(self, folder: Folder<'_>) -> Result<(Writes, Vec<Task>), Error> {
         let mut board = Changes { folder, tasks: IndexMap::new(), changed: HashSet::new() };
         for task in self.tasks {
-            if !folder.holds(&task.id)? {
+            if !folder.has_file(&task.id)? {
                 let notes = Notes::blank(folder, &task)?;
                 board.tasks.insert(task.id.clone(), (task, notes));
             }
@@ -92,11 +92,11 @@ impl Journal {
 }
 
 pub(crate) fn is_unfinished(folder: Folder<'_>) -> Result<bool, Error> {
-    Ok(state_file::probe(&folder.ours(JOURNAL))?.is_some())
+    Ok(state_file::probe(&folder.extra(JOURNAL))?.is_some())
 }
 
 pub(crate) fn resume(folder: Folder<'_>) -> Result<Writes, Error> {
-    let path = folder.ours(JOURNAL);
+    let path = folder.extra(JOURNAL);
     let Some(journal) = record::read_versioned::<Journal>(&path)? else {
         return Ok(Writes::default());
     };

@@ -97,9 +97,12 @@ impl<'s> Matches<'s> {
         self.gone.retain(|it| !taken.contains(&it.task.id));
     }
 
-    /// To take a new task for one that is finished would lose it, and to take it for one of another
-    /// plan would lose that one.
-    pub(super) fn settle_doubts(
+    /// Looks again at each match whose title or text differs, because a wrong match loses work.
+    ///
+    /// If nothing shows that the plan is the same one, the import is refused: it would overwrite
+    /// another plan's task. In a rewritten plan, a match with a task that has been begun is undone,
+    /// or the new task would never be added.
+    pub(super) fn settle_uncertain_matches(
         &mut self,
         folder: Folder<'_>,
         planned: &[Planned],

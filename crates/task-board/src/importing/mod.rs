@@ -67,7 +67,7 @@ pub(crate) fn import(
     let PlanSource { name, known_by, mut plan, order } = source;
     let stored = read_board(folder)?;
     let mut matches = Matches::of(&name, &plan.tasks, &stored);
-    matches.settle_doubts(folder, &plan.tasks, known_by)?;
+    matches.settle_uncertain_matches(folder, &plan.tasks, known_by)?;
     matches.adopt(&plan.tasks, &stored);
     for (planned, found) in plan.tasks.iter_mut().zip(&matches.found) {
         // A group is done for as long as its parts are.
@@ -82,11 +82,11 @@ pub(crate) fn import(
 
     let mut draft = Draft::new(folder, &name, &graph, &ids, &stored, now);
     for (position, found) in matches.found.iter().enumerate() {
-        draft.take(position, *found)?;
+        draft.add_planned(position, *found)?;
     }
     // Text without a path may be only an addition to the plan.
     if known_by == KnownBy::Path {
-        matches.gone.iter().for_each(|task| draft.forget(task, matches.is_rewritten));
+        matches.gone.iter().for_each(|task| draft.drop_unplanned(task, matches.is_rewritten));
     }
     let (journal, mut imported, sweep) = draft.finish(&mut warnings)?;
     for (place, warning) in warnings.iter().take(MAX_WARNINGS) {
