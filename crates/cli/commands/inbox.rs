@@ -148,7 +148,8 @@ impl Run for Inboxes {
 
 impl Command {
     fn run(self, scope: &Scope, cx: &mut Context) -> Outcome {
-        let (team, me) = (team(scope)?, scope.caller()?);
+        let team = team(scope)?;
+        let me = scope.caller()?;
         match self {
             Self::Send { to, content } => {
                 let message = team_mail::send(&team, &to, content.draft(&me, cx)?)?;
@@ -215,7 +216,8 @@ impl Ask {
                 Some(Reader::record().text(&path)?.ok_or_else(missing)?)
             }
         };
-        let (new, limit) = (NewQuestion::new(me, text).plan(plan), self.timeout.limit());
+        let new = NewQuestion::new(me, text).plan(plan);
+        let limit = self.timeout.limit();
         let until = Until::after(limit);
         let question = Questions::of(&team.until(&until)).ask(&self.to, new)?;
         await_reply(team, &question.id, me, &until, limit, cx)

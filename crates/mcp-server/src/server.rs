@@ -66,7 +66,8 @@ impl ServerHandler for Server {
         // Codex names the session in each call. Its subagents have threads of their own in it.
         let meta = |key| Some(request.meta.get(key)?.as_str()?.to_owned());
         let session = meta("sessionId").or_else(|| meta("threadId"));
-        let (surroundings, arguments) = (Arc::clone(&self.surroundings), call.arguments);
+        let surroundings = Arc::clone(&self.surroundings);
+        let arguments = call.arguments;
         let (sender, mut result) = oneshot::channel();
         tokio::task::spawn_blocking(move || match Context::new(&surroundings, session, ticket) {
             Ok(cx) => run(tool, arguments.unwrap_or_default(), &cx, sender),

@@ -41,7 +41,9 @@ pub(crate) fn reserve<'a>(
     let mut reasons = [request.reason.as_str()].into_iter().chain(renewed.values().copied());
     let reason = reasons.find(|reason| !reason.is_empty()).unwrap_or_default();
 
-    let (shared, granted_at, ttl) = (request.shared, ledger.now(), request.ttl);
+    let shared = request.shared;
+    let granted_at = ledger.now();
+    let ttl = request.ttl;
     let grant = |pattern| Entry { agent, mark, pattern, shared, granted_at, ttl, reason };
     let entries: Vec<_> = patterns.iter().map(Pattern::as_str).map(grant).collect();
     let answer = Answer {
@@ -64,8 +66,16 @@ pub(crate) fn refusal<'a>(
     let is_rival =
         |entry: &Entry| entry.agent != request.agent && !(entry.shared && request.shared);
     let conflicts = ledger.conflicts(entries.iter().copied().filter(is_rival), targets);
-    let (granted, warnings, events, new) = Default::default();
-    (!conflicts.is_empty()).then_some(Answer { granted, conflicts, warnings, events, new })
+    if conflicts.is_empty() {
+        return None;
+    }
+    Some(Answer {
+        granted: Vec::new(),
+        conflicts,
+        warnings: Vec::new(),
+        events: Vec::new(),
+        new: Vec::new(),
+    })
 }
 
 /// Ends what `patterns` name, or with no pattern all that `caller` holds.

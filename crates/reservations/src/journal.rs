@@ -235,7 +235,9 @@ impl<'a> Line<'a> {
             rest = &rest[length + 1..];
             Some(field)
         };
-        let (sign, meant, agent) = (field()?, field()?, field()?);
+        let sign = field()?;
+        let meant = field()?;
+        let agent = field()?;
         if meant.parse::<usize>().ok()? != number {
             return Some(Self::Void);
         }

@@ -36,8 +36,15 @@ pub(crate) enum Ending {
 
 impl<'a> Ledger<'a> {
     pub(crate) fn new(renewals: &'a Renewals, agents: &'a Agents, env: &'a Env) -> Self {
-        let (holders, renewed_at, over) = Default::default();
-        Self { renewals, agents, env, now: OnceCell::new(), holders, renewed_at, over }
+        Self {
+            renewals,
+            agents,
+            env,
+            now: OnceCell::new(),
+            holders: BTreeMap::new(),
+            renewed_at: BTreeMap::new(),
+            over: BTreeMap::new(),
+        }
     }
 
     pub(crate) fn agents(&self) -> &'a Agents {

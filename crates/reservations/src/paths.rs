@@ -89,7 +89,8 @@ impl<'a> Resolver<'a> {
     }
 
     pub(crate) fn patterns(&self, typed: &[impl AsRef<str>]) -> Result<Resolved, Error> {
-        let (mut texts, mut links) = (Vec::new(), Vec::new());
+        let mut texts = Vec::new();
+        let mut links = Vec::new();
         for typed in typed.iter().map(AsRef::as_ref) {
             // The size is checked before anything is looked up on disk.
             if typed.is_empty() || typed.len() > 4096 {
@@ -241,7 +242,9 @@ fn follow_links(path: &Path) -> Result<(PathBuf, Vec<PathBuf>), Error> {
     let names_from_end = |path: &Path| -> Vec<OsString> {
         path.components().rev().map(|name| name.as_os_str().to_owned()).collect()
     };
-    let (mut real, mut pending, mut links) = (PathBuf::new(), names_from_end(path), 0);
+    let mut real = PathBuf::new();
+    let mut pending = names_from_end(path);
+    let mut links = 0;
     let mut last_links = Vec::new();
     while let Some(name) = pending.pop() {
         match Path::new(&name).components().next() {

@@ -73,7 +73,8 @@ impl Renewals {
             Ok(Some(last)) if last.shortest_ttl <= ttl => Ok(()),
             Ok(Some(last)) => {
                 self.restart(agent, ttl)?;
-                let (path, at) = (self.path(agent)?, SystemTime::UNIX_EPOCH + last.at);
+                let path = self.path(agent)?;
+                let at = SystemTime::UNIX_EPOCH + last.at;
                 let restored = File::open(&path).and_then(|file| file.set_modified(at));
                 Ok(restored.map_err(|cause| state_file::Error::io("touch", path, cause))?)
             }

@@ -51,7 +51,8 @@ pub struct Reservations {
 impl Reservations {
     /// The store of `repo`, which need not exist yet. `env` is the caller's.
     pub fn of(env: &Env, repo: &Repo) -> Self {
-        let (agents, directory) = (Agents::of(repo), Directory::of(repo));
+        let agents = Agents::of(repo);
+        let directory = Directory::of(repo);
         Self { env: env.clone(), repo: repo.clone(), agents, directory }
     }
 
@@ -172,7 +173,8 @@ impl Reservations {
     /// All reservations that stand.
     pub fn list(&self) -> Result<Listing, Error> {
         let journal = self.directory.read()?;
-        let (mut all, mut ledger) = (journal.replay(|_| true), self.ledger());
+        let mut all = journal.replay(|_| true);
+        let mut ledger = self.ledger();
         all.entries.sort_unstable_by_key(|entry| (entry.agent, entry.pattern));
         let reservations = all.entries.iter().filter_map(|entry| ledger.standing(*entry)).collect();
         Ok(Listing { reservations, warnings: wording::damage(&journal, &all) })
@@ -256,7 +258,8 @@ impl Reservations {
     /// What has run out must end first, or the renewal would bring it back.
     fn end_lapsed_and_renew(&self, agent: &str) -> Result<Vec<Event>, Error> {
         let locked = self.directory.read_locked(&Until::after(BRIEF_LOCK_WAIT))?;
-        let (all, mut ledger) = (locked.journal.replay(|_| true), self.ledger());
+        let all = locked.journal.replay(|_| true);
+        let mut ledger = self.ledger();
         let standing = all.entries.iter().filter(|it| it.agent == agent && ledger.stands(**it));
         let shortest_ttl = standing.map(|entry| entry.ttl).min();
         let events = locked.commit(&all, &mut ledger, &Change::default())?;
@@ -278,8 +281,10 @@ impl Reservations {
     /// more than all the rest.
     fn refusal(&self, request: &Request, patterns: &[Pattern]) -> Result<Option<Answer>, Error> {
         let targets: Vec<_> = patterns.iter().cloned().map(Target::Pattern).collect();
-        let (targets, journal) = (Targets::new(&targets), self.directory.read()?);
-        let (near, mut ledger) = (journal.replay(|it| targets.may_overlap(it)), self.ledger());
+        let targets = Targets::new(&targets);
+        let journal = self.directory.read()?;
+        let near = journal.replay(|it| targets.may_overlap(it));
+        let mut ledger = self.ledger();
         let refusal = decisions::refusal(&mut ledger, &near.entries, request, &targets);
         Ok(refusal.map(|answer| Answer { warnings: wording::damage(&journal, &near), ..answer }))
     }
@@ -292,7 +297,8 @@ impl Reservations {
     ) -> Result<Answer, Error> {
         let mark = HolderRecord::named(&self.agents, &request.agent).mark();
         let locked = self.directory.read_locked(&until.at_most(LOCK_WAIT))?;
-        let (all, mut ledger) = (locked.journal.replay(|_| true), self.ledger());
+        let all = locked.journal.replay(|_| true);
+        let mut ledger = self.ledger();
         let (mut answer, change) =
             decisions::reserve(&mut ledger, &all.entries, request, &mark, patterns);
         if until.is_cancelled() {
@@ -327,7 +333,8 @@ impl Reservations {
             return Ok(decisions::release(&mut self.ledger(), &[], agent, patterns, reach).0);
         }
         let locked = self.directory.read_locked(&Until::after(LOCK_WAIT))?;
-        let (all, mut ledger) = (locked.journal.replay(|_| true), self.ledger());
+        let all = locked.journal.replay(|_| true);
+        let mut ledger = self.ledger();
         let (mut done, change) =
             decisions::release(&mut ledger, &all.entries, agent, patterns, reach);
         done.events = locked.commit(&all, &mut ledger, &change)?;
@@ -340,7 +347,8 @@ impl Reservations {
     }
 
     fn verdict(&self, agent: Option<&str>, journal: &Journal, targets: &[Target]) -> Verdict {
-        let (targets, mut ledger) = (Targets::new(targets), self.ledger());
+        let targets = Targets::new(targets);
+        let mut ledger = self.ledger();
         let near = journal.replay(|pattern| targets.may_overlap(pattern));
         let others = near.entries.iter().copied().filter(|entry| Some(entry.agent) != agent);
         let conflicts = ledger.conflicts(others, &targets);

@@ -35,7 +35,8 @@ impl<'a> Folder<'a> {
 
     pub(crate) fn list(self) -> Result<Listing, Error> {
         let stems = self.stems()?;
-        let (mut tasks, mut damaged) = (Vec::with_capacity(stems.len()), Vec::new());
+        let mut tasks = Vec::with_capacity(stems.len());
+        let mut damaged = Vec::new();
         for stem in stems {
             match self.read_file(&stem) {
                 Ok(task) => tasks.extend(task),

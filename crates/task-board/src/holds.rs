@@ -120,7 +120,8 @@ pub(crate) fn discard(folder: Folder<'_>, id: &TaskId) -> Step {
 /// The holds whose holders have ended, and of whose work nothing runs any more. This needs no lock
 /// on the board, and may take seconds, because it ends what a killed worker's command left running.
 pub(crate) fn find_ended(team: &Team) -> Result<Vec<(TaskId, Hold)>, Error> {
-    let (folder, mut ended) = (Folder::of(team), Vec::new());
+    let folder = Folder::of(team);
+    let mut ended = Vec::new();
     for id in folder.ids_in(HOLDS)? {
         // Most holds are those of live workers, and this spares reading them.
         if slots::is_occupied(folder, &id) {

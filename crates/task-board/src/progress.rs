@@ -243,7 +243,8 @@ fn notes_with_result(
 /// The tasks that list `task` as a dependency, with it taken out, and those that must stay as they
 /// are. A completed task that lingers in a list blocks nothing.
 fn unblocked_dependents(folder: Folder<'_>, task: &Task) -> (Vec<Task>, Vec<Damage>) {
-    let (mut dependents, mut damaged) = (Vec::new(), Vec::new());
+    let mut dependents = Vec::new();
+    let mut damaged = Vec::new();
     for id in task.blocks.iter().filter(|id| **id != task.id).collect::<IndexSet<_>>() {
         match folder.read(id) {
             Ok(Some(mut dependent)) => {

@@ -79,7 +79,8 @@ pub(crate) fn repair(folder: Folder<'_>, listing: &Listing) -> Result<(Writes, R
         for id in &card.waiting_for {
             dependents.entry(id).or_default().insert(&card.task.id);
             if !exists(id) {
-                let (task, dependency) = (card.task.id.clone(), id.clone());
+                let task = card.task.id.clone();
+                let dependency = id.clone();
                 report.remaining.push(Finding::MissingDependency { task, dependency });
             }
         }

@@ -166,7 +166,8 @@ fn can_any_complete(folder: Folder<'_>, ids: &[TaskId]) -> bool {
     let mut to_visit = ids.to_vec();
     let mut unmet = HashMap::new();
     let mut dependents = HashMap::<TaskId, Vec<TaskId>>::new();
-    let (mut can_complete, mut is_any_moving) = (Vec::new(), false);
+    let mut can_complete = Vec::new();
+    let mut is_any_moving = false;
     while let Some(id) = to_visit.pop() {
         if unmet.contains_key(&id) {
             continue;

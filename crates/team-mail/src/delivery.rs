@@ -71,7 +71,8 @@ impl Inbox<'_> {
             let _lock = self.team.lock_to_read(self.team.dir())?;
             self.require()?;
         }
-        let (path, dir) = (self.companion(READER_LOCK), self.team.inboxes_dir());
+        let path = self.companion(READER_LOCK);
+        let dir = self.team.inboxes_dir();
         Ok(self.team.lock_beside(&dir, &Lock::flock(&path))?)
     }
 }
@@ -117,7 +118,8 @@ impl HeldMail {
     /// If that cannot be written. The part is then handed on again.
     pub fn mark_part_read(self, bytes: usize) -> Result<(), Error> {
         let Some(first) = self.mail.messages.first() else { return Ok(()) };
-        let (path, bookmark) = (self.bookmark_path(), Bookmark { message: label(first), bytes });
+        let path = self.bookmark_path();
+        let bookmark = Bookmark { message: label(first), bytes };
         Ok(Writer::unsynced().private().replace_versioned(&path, BOOKMARK_VERSION, &bookmark)?)
     }
 

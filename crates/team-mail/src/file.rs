@@ -83,7 +83,8 @@ impl<'a> InboxFile<'a> {
         mut edit: impl FnMut(Message) -> Result<Option<Message>, Error>,
         new: Option<&Message>,
     ) -> Result<Rewrite<'a>, Error> {
-        let (mut bytes, mut damaged) = (Bounded(Vec::new()), Vec::new());
+        let mut bytes = Bounded(Vec::new());
+        let mut damaged = Vec::new();
         let mut json = serde_json::Serializer::pretty(&mut bytes);
         let mut array = json.serialize_seq(None).map_err(encoding_failed)?;
         for (raw, entry) in self.entries()? {
@@ -114,7 +115,8 @@ impl<'a> InboxFile<'a> {
     }
 
     fn entries(&self) -> Result<impl Iterator<Item = (&RawValue, Result<Message, Damage>)>, Error> {
-        let (path, entries) = (self.path, self.raw_entries()?);
+        let path = self.path;
+        let entries = self.raw_entries()?;
         Ok(entries.into_iter().zip(1_usize..).map(move |(raw, number)| {
             let problem =
                 |cause| format!("cannot read entry {number} of {}: {cause}", path.display());

@@ -100,7 +100,8 @@ impl Question {
     /// The mail says how to answer in its own text, so that every program that shows mail says so.
     pub(crate) fn mail(&self, team: &TeamName) -> Draft {
         let plan = self.plan.as_ref().map(|plan| format!("\n\n{}\n", plan.trim_end()));
-        let (plan, how) = (plan.unwrap_or_default(), self.how_to_answer(&format!("--team {team}")));
+        let plan = plan.unwrap_or_default();
+        let how = self.how_to_answer(&format!("--team {team}"));
         Draft::new(&self.from, format!("{}{plan}\nTo answer: {how}", self.text)).asking(&self.id)
     }
 }

@@ -134,7 +134,8 @@ impl<'a> Questions<'a> {
         let matters = |path: &std::path::Path| path == open;
         let look = |team: &Team, _| {
             // The roster is read first, so that an answer given just before leaving is not missed.
-            let (config, question) = (team.config()?, record::read_versioned::<Question>(&open)?);
+            let config = team.config()?;
+            let question = record::read_versioned::<Question>(&open)?;
             let reply = Questions::of(team).reply_to(id)?;
             if let (None, Some(question)) = (&reply, question) {
                 config.require_member(&question.to)?;
@@ -163,7 +164,8 @@ impl<'a> Questions<'a> {
             Some(earlier) => earlier,
             None => {
                 let NewQuestion { from, text, plan, joining } = new;
-                let (id, asked_at) = (self.unused_id()?, self.team.store().now());
+                let id = self.unused_id()?;
+                let asked_at = self.team.store().now();
                 Question { id, from, to: to.clone(), text, plan, joining, asked_at }
             }
         };

@@ -63,7 +63,8 @@ pub fn vote(team: &Team, voter: &AgentId, vote: Vote) -> Result<(Config, Sent), 
     }
     team.write_config(lock, &config)?;
 
-    let (approvers, leader) = (&config.shutdown_approvals, &vec![config.leader.clone()]);
+    let approvers = &config.shutdown_approvals;
+    let leader = &vec![config.leader.clone()];
     let (audience, kind, verb) = match vote {
         Vote::Request => (leader, MessageType::ShutdownRequest, "requests"),
         Vote::Approve => (approvers, MessageType::ShutdownApproved, "approved"),

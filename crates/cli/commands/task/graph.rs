@@ -76,7 +76,8 @@ impl Nodes {
         // Those that wait come last, for what is too deep or hangs on a cycle.
         let mut roots: Vec<_> = (0..self.ids.len()).collect();
         roots.sort_by_key(|node| waiting.contains(node));
-        let (mut lines, mut drawn) = (Vec::new(), HashSet::new());
+        let mut lines = Vec::new();
+        let mut drawn = HashSet::new();
         for root in roots {
             if drawn.insert(root) {
                 lines.push(self.labels[root].clone());

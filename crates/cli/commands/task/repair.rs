@@ -18,7 +18,8 @@ impl Repair {
     pub(super) fn run(self, board: Board<'_>, cx: &mut Context) -> Outcome {
         let report = if self.dry_run { board.check()? } else { board.repair()? };
         let texts = |found: &[Finding]| Vec::from_iter(found.iter().map(Finding::to_string));
-        let (remaining, mendable) = (texts(&report.remaining), texts(&report.mendable));
+        let remaining = texts(&report.remaining);
+        let mendable = texts(&report.mendable);
         // Scripts rely on these two words, as keys and as the start of a line.
         let label = if self.dry_run { "mendable" } else { "mended" };
         if cx.json {

@@ -165,7 +165,8 @@ impl Command {
 
 impl Join {
     fn run(self, scope: &Scope, cx: &mut Context) -> Outcome {
-        let (team, me) = (scope.store().team(&self.name)?, scope.member()?);
+        let team = scope.store().team(&self.name)?;
+        let me = scope.member()?;
         let limit = self.timeout.unwrap_or(Duration::MAX);
         let until = Until::after(limit);
         if !self.request {

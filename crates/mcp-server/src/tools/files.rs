@@ -45,7 +45,8 @@ impl Run for Reserve {
         if let Some(ttl) = self.ttl_secs {
             request = request.ttl(seconds("ttl_secs", ttl)?);
         }
-        let (store, until) = (cx.reservations(), cx.wait(self.wait, self.timeout_secs)?);
+        let store = cx.reservations();
+        let until = cx.wait(self.wait, self.timeout_secs)?;
         let mut answer = match &until {
             Some(until) => store.reserve(&request, until)?,
             None => store.try_reserve(&request)?,

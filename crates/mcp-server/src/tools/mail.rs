@@ -70,11 +70,11 @@ pub(super) struct Answer {
 
 impl Run for Send {
     fn run(self, cx: &Context) -> Result<Reply, Failure> {
-        let (team, draft) = (cx.team()?, Draft::new(&cx.caller()?, self.text));
+        let team = cx.team()?;
+        let draft = Draft::new(&cx.caller()?, self.text);
         if let Some(to) = self.to {
-            return Ok(
-                Reply::of(&team_mail::send(&team, &to, draft)?)?.text(format_args!("sent to {to}"))
-            );
+            let message = team_mail::send(&team, &to, draft)?;
+            return Ok(Reply::of(&message)?.text(format_args!("sent to {to}")));
         }
         let (message, sent) = team_mail::broadcast(&team, draft)?;
         let mut reply = Reply::of(&message)?.text(&sent).refused_if(!sent.missed.is_empty());
@@ -85,7 +85,8 @@ impl Run for Send {
 
 impl Run for Read {
     fn run(self, cx: &Context) -> Result<Reply, Failure> {
-        let (team, me) = (cx.team()?, cx.caller()?);
+        let team = cx.team()?;
+        let me = cx.caller()?;
         if let Some(question) = self.question {
             return await_answer(team, me, &question, &cx.until(self.timeout_secs)?);
         }
@@ -110,7 +111,8 @@ impl Run for Read {
 fn hand_over(held: HeldMail) -> Result<Reply, Failure> {
     let mut messages = held.mail().messages.clone();
     let mut reply = Reply::default().note(FROM_AGENTS);
-    let (start, first) = (held.already_read_bytes(), &mut messages[0].text);
+    let start = held.already_read_bytes();
+    let first = &mut messages[0].text;
     if start > 0 {
         first.replace_range(..start, "");
         reply = reply.note("the first message goes on from its last part");
@@ -132,7 +134,8 @@ fn hand_over(held: HeldMail) -> Result<Reply, Failure> {
 
 impl Run for Ask {
     fn run(self, cx: &Context) -> Result<Reply, Failure> {
-        let (team, until) = (cx.team()?, cx.until(self.timeout_secs)?);
+        let team = cx.team()?;
+        let until = cx.until(self.timeout_secs)?;
         let in_time = team.until(&until);
         // Naming the caller reads the roster too, but gives its lock a fixed time and not ours.
         in_time.config()?;

@@ -115,7 +115,8 @@ impl Run for Add {
 
 impl Run for Claim {
     fn run(self, cx: &Context) -> Result<Reply, Failure> {
-        let (team, me) = (cx.team()?, cx.caller()?);
+        let team = cx.team()?;
+        let me = cx.caller()?;
         let board = Board::of(&team).claims_ending_with(cx.client);
         let task = match (&self.id, cx.wait(self.wait, self.timeout_secs)?) {
             (Some(_), Some(_)) => return Err(Failure::new("bad arguments: a wait takes no id")),
@@ -144,7 +145,8 @@ impl Run for Claim {
 
 impl Run for Finish {
     fn run(self, cx: &Context) -> Result<Reply, Failure> {
-        let (team, by) = (cx.team()?, cx.authority(&self.id)?);
+        let team = cx.team()?;
+        let by = cx.authority(&self.id)?;
         match (self.outcome, self.text.as_deref()) {
             (Outcome::Completed, result) => {
                 let done = Board::of(&team).complete(&self.id, &by, result)?;

@@ -118,7 +118,8 @@ impl<'a> Outline<'a> {
             }
             let word = word_of_tasks.or(word_in_section.get(&self.parent(node)).copied());
             if let (Some(word), Some(title)) = (word, line.title_after_final()) {
-                let (title, number) = (title.to_owned(), Some("final".to_owned()));
+                let title = title.to_owned();
+                let number = Some("final".to_owned());
                 self.lines[node] = Line { word, number, title, is_final: true, ..line.clone() };
             }
         }

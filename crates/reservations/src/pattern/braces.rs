@@ -12,7 +12,8 @@ pub(crate) fn expand_braces(pattern: &str) -> Result<Vec<String>, &'static str> 
     if pattern.len() > MAX_PATTERN_BYTES {
         return Err("it is over the limit of 1,024 bytes");
     }
-    let (mut expanded, mut pending) = (Vec::new(), vec![pattern.to_owned()]);
+    let mut expanded = Vec::new();
+    let mut pending = vec![pattern.to_owned()];
     let mut size = 0;
     while let Some(text) = pending.pop() {
         let marks = first_group(&text)?;
@@ -35,7 +36,9 @@ pub(crate) fn expand_braces(pattern: &str) -> Result<Vec<String>, &'static str> 
 /// The offsets of the first `{`, of the commas that belong to it, and of its `}`. Empty if there
 /// are no braces.
 fn first_group(text: &str) -> Result<Vec<usize>, &'static str> {
-    let (mut marks, mut depth, mut at) = (Vec::new(), 0, 0);
+    let mut marks = Vec::new();
+    let mut depth = 0;
+    let mut at = 0;
     while let Some(byte) = text.as_bytes().get(at) {
         match (byte, depth) {
             (b'\\', _) => at += 1,

@@ -93,7 +93,8 @@ fn common_sequence<T, I>(
     let start = Position { steps: [0, 0], weight: 0 };
     let mut queue = VecDeque::from([Visit { position: start, previous: 0, taken: None }]);
     while let Some(visit) = queue.pop_front() {
-        let (here, previous) = (visit.position, visits.len());
+        let here = visit.position;
+        let previous = visits.len();
         if std::mem::replace(&mut seen[slot(here)], true) {
             continue;
         }
@@ -128,7 +129,8 @@ fn common_sequence<T, I>(
 
 /// The items on the way from the first visit to the last.
 fn items_taken<I>(mut visits: Vec<Visit<I>>) -> Vec<I> {
-    let (mut items, mut at) = (Vec::new(), visits.len() - 1);
+    let mut items = Vec::new();
+    let mut at = visits.len() - 1;
     while at > 0 {
         items.extend(visits[at].taken.take());
         at = visits[at].previous;

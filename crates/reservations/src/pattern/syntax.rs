@@ -59,7 +59,8 @@ pub(crate) fn escape(path: &str) -> String {
 
 /// The path that `pattern` spells out, or `None` if it has wildcards, classes or braces.
 pub(crate) fn unescape(pattern: &str) -> Option<String> {
-    let (mut path, mut chars) = (String::new(), pattern.chars());
+    let mut path = String::new();
+    let mut chars = pattern.chars();
     while let Some(c) = chars.next() {
         path.push(match c {
             '\\' => chars.next()?,
@@ -125,7 +126,8 @@ fn parse_name(name: &str) -> Result<NameGlob, &'static str> {
     if matches!(name, "" | "." | "..") {
         return Err("a name in it is empty, . or ..");
     }
-    let (mut steps, mut chars) = (NameGlob::new(), name.chars());
+    let mut steps = NameGlob::new();
+    let mut chars = name.chars();
     while let Some(c) = chars.next() {
         steps.push(match c {
             '*' => Step::Any,

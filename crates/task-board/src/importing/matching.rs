@@ -110,7 +110,8 @@ impl<'s> Matches<'s> {
     ) -> Result<(), Error> {
         for (planned, found) in planned.iter().zip(&mut self.found) {
             let Some(stored) = *found else { continue };
-            let (id, place) = (&stored.task.id, &planned.place);
+            let id = &stored.task.id;
+            let place = &planned.place;
             let has_title = stored.task.title == planned.title;
             if has_title && (planned.id.is_some() || stored.has_text_of(planned)) {
                 continue;
