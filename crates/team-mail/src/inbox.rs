@@ -183,8 +183,8 @@ impl<'a> Inbox<'a> {
     }
 
     /// Passes each message through `edit`, and adds `new`. If the read messages are then too many,
-    /// `newly_read` included, they go to the history. If that fails, the messages are edited a second
-    /// time, which is why the first pass uses a copy of `edit`.
+    /// `newly_read` included, they go to the history. If that fails, the messages are edited a
+    /// second time, which is why the first pass uses a copy of `edit`.
     pub(crate) fn update(
         &self,
         lock: &FolderLock,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::Args;
 use state_file::Reader;
-use team_mail::{QuestionId, Questions, Reply, Sent};
+use team_mail::{QuestionId, Questions, Sent};
 use team_store::{AgentId, Error, Scope, Team, Until};
 
 use crate::frame::{Context, Exit, Failure, Outcome, duration};

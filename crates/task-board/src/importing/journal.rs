@@ -49,8 +49,8 @@ impl Journal {
         Ok((journal.followed_by(writes).remove(path), added))
     }
 
-    /// The writes for whatever is not on the board yet. Other programs may have changed the board since the
-    /// journal was written, and their changes stand.
+    /// The writes for whatever is not on the board yet. Other programs may have changed the board
+    /// since the journal was written, and their changes stand.
     fn carry_out(self, folder: Folder<'_>) -> Result<(Writes, Vec<Task>), Error> {
         let mut board = Changes { folder, tasks: IndexMap::new(), changed: HashSet::new() };
         for task in self.tasks {
