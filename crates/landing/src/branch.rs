@@ -18,7 +18,7 @@ use until::Until;
 
 use crate::checkout::Checkout;
 use crate::error::again_if_killed;
-use crate::listing::{Change, Status, path_of, paths_of};
+use crate::listing::{Change, Status, path_of, paths_of, pathspec};
 use crate::repository::{Repository, VERSION, WRITER, remove};
 use crate::{Error, Waiting};
 
@@ -27,9 +27,6 @@ const GIT_START: Duration = Duration::from_secs(5);
 
 /// Far longer than a live git leaves a reference's lock empty.
 const LOCK_WRITE: Duration = Duration::from_secs(1);
-
-/// So many paths fit any command line.
-const MAX_NAMED_PATHS: usize = 100;
 
 const STATUS_OPTIONS: [&str; 2] = ["--untracked-files=no", "--ignore-submodules=all"];
 
@@ -142,7 +139,7 @@ impl Branch {
             let Some(checkout) = self.checkout()? else { return Ok(Vec::new()) };
             let git =
                 self.repository.git_in(&checkout.top, "status").env("GIT_OPTIONAL_LOCKS", "0");
-            Ok(checkout.in_the_way(&Status::of(git.args(STATUS_OPTIONS))?, changes))
+            checkout.in_the_way(&self.repository, &Status::of(git.args(STATUS_OPTIONS))?, changes)
         })
     }
 
@@ -182,13 +179,11 @@ impl Branch {
             }
             // This also refreshes the index, without which git takes a touched file for an edit.
             let status = git("status")?.env("GIT_OPTIONAL_LOCKS", "1").args(STATUS_OPTIONS);
-            // In a large repository it is much quicker to look at the changed files alone.
-            let only = paths_of(changes).into_iter().filter(|_| changes.len() <= MAX_NAMED_PATHS);
-            let status = Status::of_paths(status, only)?;
+            let status = Status::of_paths(status, pathspec(changes))?;
             if status.commit != *parent || status.branch != self.name {
                 return Ok(Move::TipMoved);
             }
-            let edits = checkout.in_the_way(&status, changes);
+            let edits = checkout.in_the_way(&self.repository, &status, changes)?;
             if !edits.is_empty() {
                 return Ok(Move::Blocked(Waiting::Edits(edits)));
             }

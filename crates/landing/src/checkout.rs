@@ -16,7 +16,9 @@ use state_file::{Creation, Writer};
 use walkdir::WalkDir;
 
 use crate::Error;
-use crate::listing::{Change, ChangeKind, FileState, Status, nul_separated};
+use crate::listing::{
+    Change, ChangeKind, FileState, Status, fields, nul_separated, path_of, pathspec,
+};
 use crate::repository::{Repository, remove};
 use crate::worktree::UNFINISHED;
 
@@ -77,7 +79,12 @@ impl Checkout {
 
     /// The user's files that making these changes would overwrite: edited, staged, untracked or
     /// ignored. A conflict that they have not resolved is in the way of any change.
-    pub(crate) fn in_the_way(&self, status: &Status, changes: &[Change]) -> Vec<PathBuf> {
+    pub(crate) fn in_the_way(
+        &self,
+        repository: &Repository,
+        status: &Status,
+        changes: &[Change],
+    ) -> Result<Vec<PathBuf>, Error> {
         let changed: BTreeSet<&Path> = changes.iter().map(|change| &*change.path).collect();
         let overlaps = |path: &Path| {
             let is_above_a_change =
@@ -88,6 +95,16 @@ impl Checkout {
             .filter(|entry| entry.state == FileState::Unmerged || overlaps(&entry.path));
         let mut found: BTreeSet<PathBuf> = edited.map(|entry| entry.path.clone()).collect();
 
+        for path in self.overlooked(repository, changes)? {
+            if changed.contains(&*path)
+                && !found.contains(&path)
+                && let Some(ours) = self.contents(&path)
+                && ours != repository.contents(&status.commit, &path)?
+            {
+                found.insert(path);
+            }
+        }
+
         // What the change itself deletes is not in its way, under any spelling that macOS allows.
         let deleted = changes.iter().filter(|change| change.kind == ChangeKind::Deleted);
         let deleted: BTreeSet<_> = deleted.filter_map(|it| self.identity(&it.path)).collect();
@@ -97,7 +114,7 @@ impl Checkout {
                 there.filter(|it| self.identity(it).is_some_and(|id| !deleted.contains(&id))),
             );
         }
-        found.into_iter().collect()
+        Ok(found.into_iter().collect())
     }
 
     /// Puts back, as HEAD has them, the files that an update to `commit` has written or was writing.
@@ -110,13 +127,8 @@ impl Checkout {
     ) -> Result<(), Error> {
         let mut ours = Vec::new();
         for change in changes {
-            let file = self.top.join(&change.path);
-            let written = match file.read_link() {
-                Ok(target) => Some(target.into_os_string().into_vec()),
-                Err(_) => fs::read(&file).ok(),
-            };
             // git removes a file, creates it anew and then writes it, so a kill leaves a beginning.
-            let is_ours = match written {
+            let is_ours = match self.contents(&change.path) {
                 None => true,
                 Some(_) if change.kind == ChangeKind::Deleted || change.is_submodule => false,
                 Some(written) => repository.contents(commit, &change.path)?.starts_with(&written),
@@ -141,6 +153,31 @@ impl Checkout {
         let write = self.git(repository, "checkout-index").args(["-quz", "--stdin"]);
         write.input(nul_separated(&ours)).output_if(&[0, 1])?;
         self.publish_index()
+    }
+
+    /// Files whose edits `git status` does not show, as they are marked `assume-unchanged` or
+    /// `skip-worktree`. Those among `changes` are all there.
+    fn overlooked(
+        &self,
+        repository: &Repository,
+        changes: &[Change],
+    ) -> Result<Vec<PathBuf>, Error> {
+        let git = repository.git_in(&self.top, "ls-files").env("GIT_LITERAL_PATHSPECS", "1");
+        let listed = git.args(["-v", "-z", "--"]).args(pathspec(changes)).run()?;
+        let marked = fields(&listed).filter_map(|entry| match entry {
+            [b'h' | b'S' | b's', b' ', path @ ..] => Some(path_of(path)),
+            _ => None,
+        });
+        Ok(marked.collect())
+    }
+
+    /// The bytes of the file at `path`, or the target of the link there.
+    fn contents(&self, path: &Path) -> Option<Vec<u8>> {
+        let file = self.top.join(path);
+        match file.read_link() {
+            Ok(target) => Some(target.into_os_string().into_vec()),
+            Err(_) => fs::read(&file).ok(),
+        }
     }
 
     fn is_locked_by_us(&self) -> bool {

@@ -10,6 +10,9 @@ use crate::Error;
 
 const NAMED_FILES: usize = 8;
 
+/// So many paths fit any command line.
+const MAX_PATHSPEC: usize = 100;
+
 /// One path that differs between two trees.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Change {
@@ -130,6 +133,12 @@ impl Status {
 
 pub(crate) fn paths_of(changes: &[Change]) -> Vec<PathBuf> {
     changes.iter().map(|change| change.path.clone()).collect()
+}
+
+/// Arguments that have git look at the changed files alone, which in a large repository is much
+/// quicker. If those are many there are none, and git looks at every file.
+pub(crate) fn pathspec(changes: &[Change]) -> Vec<PathBuf> {
+    if changes.len() <= MAX_PATHSPEC { paths_of(changes) } else { Vec::new() }
 }
 
 /// Paths for the stdin of a command that is given `-z`.

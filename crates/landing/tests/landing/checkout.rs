@@ -49,6 +49,22 @@ fn whatever_of_the_user_s_would_be_overwritten_makes_the_job_wait() {
 }
 
 #[test]
+fn an_edit_that_git_was_told_to_overlook_makes_the_job_wait() {
+    for flag in ["assume-unchanged", "skip-worktree"] {
+        // An emptied file is also what a fast-forward leaves if it is killed.
+        for edit in ["echo mine >", "true >"] {
+            let project = Project::new();
+            let hinder = format!("git update-index --{flag} a.txt; {edit} a.txt; cp a.txt ../mine");
+            let give_way =
+                format!("cmp a.txt ../mine; git update-index --no-{flag} a.txt; git checkout -q .");
+            let reason = reason_to_wait(&project, "echo job > a.txt", &hinder, &give_way);
+            assert_eq!(reason, Waiting::Edits(paths(["a.txt"])));
+            assert_eq!(project.sh("git status -s; cat a.txt"), "job");
+        }
+    }
+}
+
+#[test]
 fn a_lock_or_an_unfinished_operation_of_the_user_s_makes_the_job_wait() {
     let rebase =
         "git commit -qm User --allow-empty; ! git rebase -q --exec false HEAD~ 2> /dev/null";
