@@ -79,6 +79,19 @@ fn an_edit_is_applied_once_whatever_became_of_the_attempts_before() {
 }
 
 #[test]
+fn an_edit_that_succeeded_is_never_undone_though_its_map_was_killed_just_afterwards() {
+    let sandbox = Sandbox::new();
+    sandbox.write("edit.sh", "echo edited >>$1; cp s/.signals/.app.run s/.logs/app.input .");
+    let map = "swarm-verify map s app.txt --path {} -- sh edit.sh {}";
+    sandbox.ok(&format!(
+        "echo base >app.txt; {map}
+        cp .app.run s/.signals; cp app.input s/.logs; {map}
+        echo mine >>app.txt; swarm-verify expect s app --fresh; {map}"
+    ));
+    assert_eq!(sandbox.read("app.txt"), "base\nedited\nmine\nedited\n");
+}
+
+#[test]
 fn a_file_that_needs_no_change_passes_by_its_check() {
     let sandbox = Sandbox::new();
     sandbox.write("app.txt", "base\n");

@@ -167,9 +167,7 @@ impl<'a> Queue<'a> {
         for worker in workers.iter().filter(|worker| worker.step == Step::Redo) {
             if let Take::Taken(hold) = self.witness.slot(&worker.name).try_take()? {
                 if self.result_of(worker, false).is_none() {
-                    // A kill just after its success may have left a copy that is out of date.
-                    let session = self.witness.session();
-                    Backup::of(session, &worker.name, worker.input.as_ref()).discard()?;
+                    self.discard_backup(worker)?;
                     self.witness.forget(&worker.name, &hold)?;
                 }
                 hold.release()?;
@@ -205,8 +203,15 @@ impl<'a> Queue<'a> {
         let Some(state) = self.result_of(worker, hold.predecessor().is_some()) else {
             return Ok(Turn::Ours(hold));
         };
+        self.discard_backup(worker)?;
         hold.release()?;
         Ok(Turn::Ended(state))
+    }
+
+    /// For a worker that has ended. If its `map` was killed just after the signal file was written,
+    /// the copy of its input is still there, and the next attempt would undo finished work with it.
+    fn discard_backup(&self, worker: &Planned) -> Result<(), Error> {
+        Ok(Backup::of(self.witness.session(), &worker.name, worker.input.as_ref()).discard()?)
     }
 
     /// The worker's state, if it is done, or has failed for good since we began.
