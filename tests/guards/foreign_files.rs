@@ -22,8 +22,13 @@ fn a_file_of_the_users_is_refused_and_stays_as_it_was() {
 
 #[test]
 fn a_pattern_that_starts_with_a_wildcard_takes_only_markers_and_caches() {
-    for command in ["sidewire cache clear '*'", "sidewire sweep '*' --older-than 0"] {
-        let files = "cd $SIDEWIRE_TMP; echo mine >notes.md; echo kept >a.cache; touch marker";
-        assert_eq!(Sandbox::new().ok(&format!("{files}; {command}; ls")), "notes.md\n");
+    let files =
+        "cd $SIDEWIRE_TMP; echo mine | tee notes.md >.notes; echo kept >a.cache; touch mark";
+    for command in ["cache clear", "sweep --older-than 0"] {
+        for pattern in ["*", "?*", "[a-z]*", "{*.md,*.cache,mark}", "{,x}*"] {
+            let clear = format!("sidewire {command} '{pattern}'; sidewire {command} '.*'");
+            let left = Sandbox::new().ok(&format!("{files}; {clear}; ls -A"));
+            assert_eq!(left, ".notes\nnotes.md\n", "{clear}");
+        }
     }
 }

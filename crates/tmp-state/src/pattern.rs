@@ -27,6 +27,12 @@ impl<'a> Pattern<'a> {
         self.base == dir && self.parts.len() == 1
     }
 
+    /// Whether any of its parts spells out nothing of a name's start, other than dots.
+    pub(crate) fn starts_with_wildcard(&self) -> bool {
+        let mut starts = self.parts.iter().map(|part| part.as_str().trim_start_matches('.'));
+        starts.any(|start| start.starts_with(['*', '?', '[', '{']))
+    }
+
     /// All that matches, sorted. Directories that cannot be trusted are not entered.
     pub(crate) fn find(&self) -> Result<Vec<Place>, Error> {
         let mut found = Vec::new();

@@ -52,7 +52,7 @@ impl Tmp {
                 let why = format!("a sweep stays directly in {}", self.dir().display());
                 return Err(Error::name(text, why));
             }
-            places.extend(find_disposable(&pattern, text)?);
+            places.extend(find_disposable(&pattern)?);
         }
         let is_old = |found: &Metadata| {
             let Ok(modified) = found.modified() else { return false };
@@ -84,8 +84,7 @@ impl Tmp {
     pub fn clear_caches(&self, pattern: &str) -> Result<Swept, Error> {
         let is_outside = self.place(pattern)?.is_outside;
         let parsed = Pattern::parse(self, pattern)?;
-        let mut places =
-            if is_outside { parsed.find()? } else { find_disposable(&parsed, pattern)? };
+        let mut places = if is_outside { parsed.find()? } else { find_disposable(&parsed)? };
         places.iter_mut().for_each(|place| place.is_outside = is_outside);
         Ok(remove_each(places, |place, _| {
             if !is_cache(place) {
@@ -98,9 +97,9 @@ impl Tmp {
 
 /// A pattern such as `*` or `*.md` would match whatever else the user keeps in the shared
 /// directory, so it takes only what is plainly a marker or a cache.
-fn find_disposable(pattern: &Pattern, text: &str) -> Result<Vec<Place>, Error> {
+fn find_disposable(pattern: &Pattern) -> Result<Vec<Place>, Error> {
     let mut places = pattern.find()?;
-    if text.starts_with(['*', '?', '[']) || text.contains("/*") {
+    if pattern.starts_with_wildcard() {
         places.retain(|place| {
             let is_empty = place.path.symlink_metadata().is_ok_and(|found| found.len() == 0);
             is_empty || place.has_cache_name()
