@@ -175,8 +175,9 @@ fn an_import_that_stops_anywhere_is_made_whole_or_has_not_begun() {
     let mut shape = Vec::new();
     let before = on_board(|folder| shape = Vec::from_iter(import(folder).steps.iter().map(cuts)));
     let after = on_board(|folder| import(folder).apply(folder, writer()).unwrap());
-    // The journal, three notes, three tasks that exist, two new ones, and the journal's removal.
-    assert_eq!(shape, [1, 7, 7, 3, 1]);
+    // The journal, three notes, three tasks that exist, two new ones, the queue's removal, which
+    // needs no cut, and the journal's.
+    assert_eq!(shape, [1, 7, 7, 3, 0, 1]);
 
     for (at, landed) in shape.iter().enumerate().flat_map(|(at, &n)| (0..n).map(move |it| (at, it)))
     {

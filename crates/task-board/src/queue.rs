@@ -13,6 +13,7 @@
 
 use std::collections::HashSet;
 use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
@@ -87,6 +88,10 @@ pub(crate) enum Freshness {
 }
 
 impl Queue {
+    pub(crate) fn path(folder: Folder<'_>) -> PathBuf {
+        folder.extra(FILE)
+    }
+
     /// The hint if it can be believed, and otherwise a scan.
     pub(crate) fn find(folder: Folder<'_>, freshness: Freshness) -> Result<Self, Error> {
         let stored = Self::stored(folder).filter(|queue| queue.is_good_for(freshness));
@@ -98,7 +103,7 @@ impl Queue {
 
     /// The hint, unless there is none or the folder has changed without it.
     pub(crate) fn stored(folder: Folder<'_>) -> Option<Self> {
-        let file = Reader::bulk().refuse_links().read(&folder.extra(FILE)).ok()??;
+        let file = Reader::bulk().refuse_links().read(&Self::path(folder)).ok()??;
         let queue: Self = serde_json::from_slice(&file.bytes).ok()?;
         let is_valid = queue.stamp.is_some() && queue.stamp == stamp(folder);
         (is_valid && queue.is_younger_than(MAX_AGE)).then_some(queue)
@@ -186,7 +191,7 @@ impl Queue {
         self.ready.truncate(kept);
         self.stamp = stamp(folder);
         if let Ok(bytes) = serde_json::to_vec(&self) {
-            let _ = writer.replace(&folder.extra(FILE), &bytes);
+            let _ = writer.replace(&Self::path(folder), &bytes);
         }
     }
 

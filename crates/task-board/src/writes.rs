@@ -82,6 +82,15 @@ impl Writes {
         self.then(Step::Remove(path))
     }
 
+    /// Drops the queue in place of teaching it, for writes that may leave a task waiting for an id
+    /// that no file has. Only a scan finds those.
+    pub(crate) fn and_drop_queue(self, folder: Folder<'_>) -> Self {
+        if self.steps.is_empty() {
+            return self;
+        }
+        Self { steps: self.steps, ..Self::default() }.then(Step::Discard(Queue::path(folder)))
+    }
+
     pub(crate) fn followed_by(mut self, later: Self) -> Self {
         self.steps.extend(later.steps);
         self.written.extend(later.written);

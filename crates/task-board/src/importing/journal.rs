@@ -87,7 +87,7 @@ impl Journal {
                 writes = writes.delete(folder, id);
             }
         }
-        Ok((writes, added))
+        Ok((writes.and_drop_queue(folder), added))
     }
 }
 

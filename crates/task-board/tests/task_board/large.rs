@@ -104,3 +104,15 @@ fn a_new_task_that_closes_a_long_cycle_is_refused() {
     let closing = NewTask::titled("t").id(the::<TaskId>("gone")).after(ids("t199"));
     assert!(refusal(demo.board().add(closing)).contains("cycle: gone -> t199"));
 }
+
+#[test]
+fn a_new_task_that_closes_a_long_cycle_through_an_import_is_refused() {
+    let demo = Demo::large(|_| json!({}));
+    demo.next();
+    let before = |n: usize| n.checked_sub(1).map_or("later".to_owned(), |n| format!("p{n}"));
+    let chain = (0..40).map(|n| format!("- [ ] p{n}: Step (after: {})\n", before(n)));
+    demo.import("plan.md", &format!("- [ ] later: L (deferred)\n{}", String::from_iter(chain)))
+        .unwrap();
+    let closing = NewTask::titled("t").id(the::<TaskId>("later")).after(ids("p39"));
+    assert!(refusal(demo.board().add(closing)).contains("cycle: later -> p39"));
+}

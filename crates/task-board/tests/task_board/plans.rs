@@ -5,7 +5,7 @@ use task_board::{Authority, Edit, Error, Imported, PlanSource, Status};
 use crate::{Demo, ids, refusal, the};
 
 impl Demo {
-    fn import(&self, file: &str, text: &str) -> Result<Imported, Error> {
+    pub(crate) fn import(&self, file: &str, text: &str) -> Result<Imported, Error> {
         let worktree = self.team.store().root();
         std::fs::write(worktree.join(file), text).unwrap();
         self.board().import(PlanSource::read(&worktree.join(file), worktree)?)
