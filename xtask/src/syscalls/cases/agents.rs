@@ -8,17 +8,17 @@ pub(super) fn all() -> Vec<Case> {
 
 fn swarms() -> Vec<Case> {
     let swarm = Case::new(
-        "swarm signals",
+        "signal files",
         "echo findings >w.md; swarm-signal s/.signals/w --status fail --error late",
         "swarm-verify status s --json | jq -r '.workers[] | .name, .state'",
     );
     let mapped = Case::new(
-        "swarm signals",
+        "signal files",
         "swarm-verify expect s w",
         "swarm-verify status s --strict --json | jq -r '.workers[].state'",
     );
     let finished = Case::new(
-        "swarm signals",
+        "signal files",
         "swarm-verify map tmp/swarm/s w -- true",
         "ls tmp/swarm/s/.signals | grep done",
     );
