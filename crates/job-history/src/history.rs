@@ -148,11 +148,14 @@ impl Past {
                 _ => "The last attempt failed:",
             };
             let reason = attempt.reason.as_deref().unwrap_or_default();
-            parts.push(quoted(heading, reason));
             let check = attempt.check.as_ref().filter(|check| !check.passed);
             let output = check.map(|check| &check.output).or(attempt.output.as_ref());
             let further_output = output.filter(|output| !reason.contains(output.as_str()));
-            parts.extend(further_output.map(|output| quoted("The end of its output:", output)));
+            // After its first line, a check's reason is only a shorter excerpt of that output.
+            let is_repeated = check.is_some() && further_output.is_some();
+            let first_line = reason.lines().next().filter(|_| is_repeated);
+            parts.push(quoted(heading, first_line.unwrap_or(reason)));
+            parts.extend(further_output.map(|output| quoted("From its output:", output)));
         }
         parts.extend(self.notes.iter().map(|note| quoted("A person added this note:", note)));
         (!parts.is_empty()).then(|| parts.join("\n"))

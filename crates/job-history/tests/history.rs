@@ -32,7 +32,7 @@ fn feedback_outlasts_a_limit_and_a_reopening_and_ends_when_the_job_is_done() {
     let past = history.read().unwrap();
     assert_eq!(past.last_since_reopening(), None);
     let expected = "The last attempt failed:\n\n> its check failed\n\n\
-                    The end of its output:\n\n> expected 3\n> # Task\n\n\
+                    From its output:\n\n> expected 3\n> # Task\n\n\
                     A person added this note:\n\n> Round down.\n";
     assert_eq!(past.feedback().unwrap(), expected);
 

@@ -132,7 +132,8 @@ impl<'a> Attempt<'a> {
         let output = self.run_step("check", sh, cancel)?;
         if output.ending != Ending::Cancelled {
             let passed = output.ending.is_success();
-            self.record.check = Some(CheckRun { passed, output: output.end_of_both(RECORD_BYTES) });
+            self.record.check =
+                Some(CheckRun { passed, output: output.excerpt_of_both(RECORD_BYTES) });
         }
         require_success(&output, "its check failed")
     }
@@ -248,7 +249,7 @@ pub(crate) fn write_stdout(stdout: &StdoutFile, bytes: &[u8]) -> Result<(), stat
 
 /// The reason for a failure starts with `what_failed`, and has the end of both streams.
 pub(crate) fn require_success(output: &Output, what_failed: &str) -> Result<(), Setback> {
-    let reason = output.explained_by(&output.end_of_both(REASON_BYTES));
+    let reason = output.explained_by(&output.excerpt_of_both(REASON_BYTES));
     match output.ending {
         Ending::Exited(0) => Ok(()),
         Ending::Cancelled => Err(Setback::Stopped(reason)),

@@ -5,7 +5,8 @@ use child_run::Ending;
 use landing::{Flaw, Work};
 
 use crate::attempt::Attempt;
-use crate::output::{REASON_BYTES, RECORD_BYTES, end_of, result_of};
+use crate::excerpt::end_of;
+use crate::output::{REASON_BYTES, RECORD_BYTES, result_of};
 use crate::{Output, Setback};
 
 /// A command that has run.
@@ -45,7 +46,7 @@ pub(crate) fn judge(
     attempt.run.require_dir()?;
     attempt.job.own_failure(output)?;
     if let Some(failure) = failure {
-        attempt.record.output = agent.is_none().then(|| output.end_of_both(RECORD_BYTES));
+        attempt.record.output = agent.is_none().then(|| output.excerpt_of_both(RECORD_BYTES));
         return Err(setback_for(attempt, output, failure));
     }
 

@@ -40,6 +40,7 @@ mod agent;
 mod allowance;
 mod attempt;
 mod command;
+mod excerpt;
 mod feedback;
 mod job;
 mod job_loop;

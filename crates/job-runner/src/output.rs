@@ -3,13 +3,15 @@
 use agent_formats::headless::Exit;
 use child_run::Ending;
 
+use crate::excerpt::{end_of, excerpt, last_lines};
+
 /// How much of the end of each stream is kept.
 const TAIL_BYTES: usize = 64 << 10;
 
 /// How much of the end of a command's stdout is its result. Results go into prompts, several at once.
 const RESULT_BYTES: usize = 16 << 10;
 
-/// How much of the end of each stream goes into a reason, and into a record.
+/// How much of each stream goes into a reason, and into a record.
 pub(crate) const REASON_BYTES: usize = 1900;
 pub(crate) const RECORD_BYTES: usize = 8 << 10;
 
@@ -45,10 +47,10 @@ impl Output {
         }
     }
 
-    /// At most `bytes` from the end of each stream. A test runner prints its assertion on stdout,
+    /// An [`excerpt`] of each stream. A test runner prints its assertion on stdout,
     /// and a compiler its error on stderr.
-    pub(crate) fn end_of_both(&self, bytes: usize) -> String {
-        let [stdout, stderr] = [&self.stdout, &self.stderr].map(|it| end_of(it.trim(), bytes));
+    pub(crate) fn excerpt_of_both(&self, bytes: usize) -> String {
+        let [stdout, stderr] = [&self.stdout, &self.stderr].map(|it| excerpt(it.trim(), bytes));
         format!("{stdout}\n{stderr}").trim().to_owned()
     }
 }
@@ -74,14 +76,5 @@ pub(crate) fn result_of(stdout: &str) -> String {
     if stdout.len() <= RESULT_BYTES {
         return stdout.to_owned();
     }
-    let end = end_of(stdout, RESULT_BYTES - CUT.len());
-    match end.split_once('\n') {
-        Some((cut_line, rest)) if cut_line.len() < RESULT_BYTES / 4 => [CUT, rest].concat(),
-        _ => [CUT, end].concat(),
-    }
-}
-
-/// At most the last `bytes` of `text`, from the start of a character.
-pub(crate) fn end_of(text: &str, bytes: usize) -> &str {
-    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+    [CUT, last_lines(stdout, RESULT_BYTES - CUT.len())].concat()
 }

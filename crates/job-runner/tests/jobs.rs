@@ -72,6 +72,19 @@ fn sh(script: &str) -> Runner {
 }
 
 #[test]
+fn a_retry_is_told_once_of_a_failure_that_a_long_check_printed_early() {
+    let check = "[ $SIDEWIRE_ATTEMPT = 2 ] && exit; pass() { seq -f 'ok %g - no error' $1; }
+        pass 900; echo 'not ok - total'; echo '  expected: 3'; pass 900; echo '# fail 1'; exit 1";
+    let runner =
+        Runner { attempts: 2, check: Some(check.into()), ..sh(r#"cat "$SIDEWIRE_FEEDBACK""#) };
+    let (_, ends) = Numbers::up_to(1).run(runner);
+    let [JobEnd::Done { result: told }] = &ends[..] else { panic!("{ends:?}") };
+    assert!(told.contains("> …\n> not ok - total\n>   expected: 3\n"), "{told}");
+    assert!(told.contains("no error\n> …\n> ok ") && told.ends_with("> # fail 1"), "{told}");
+    assert_eq!((told.matches("not ok").count(), told.matches("# fail").count()), (1, 1));
+}
+
+#[test]
 fn a_retry_is_told_the_end_of_both_streams_and_each_attempt_leaves_a_record() {
     let jobs = Numbers::up_to(1);
     let check = "[ $SIDEWIRE_ATTEMPT = 2 ] || { echo expected 3; echo noise >&2; exit 1; }";
