@@ -83,10 +83,12 @@ impl Job {
         let mut lines =
             vec![format!("{} [{}]{}", self.id, self.state_in_words(), title.unwrap_or_default())];
         let reason = self.reason.as_deref().unwrap_or_default();
-        let mut reason: Vec<_> = reason.lines().filter(|line| !line.trim().is_empty()).collect();
+        let has_words = |line: &&str| !matches!(line.trim(), "" | "…");
+        let mut reason: Vec<_> = reason.lines().filter(has_words).collect();
         // A reason begins with what failed, and a question comes at the end of an agent's message.
         if reason.len() > reason_lines {
-            reason.splice(1..reason.len() + 2 - reason_lines, ["…"]);
+            let kept = if self.is_question { 1 } else { 2 };
+            reason.splice(kept..reason.len() + 2 - reason_lines, ["…"]);
         }
         lines.extend(reason.iter().map(|line| format!("  {}", shorten(line, 300))));
         lines.extend(self.remedy.iter().map(|remedy| format!("  to go on: {remedy}")));
@@ -126,9 +128,11 @@ impl Job {
     pub(crate) fn effort(&self) -> Option<String> {
         let mut attempts = counted(self.attempts, "attempt");
         if self.outcomes.len() > 1 || self.outcomes.len() != self.attempts {
-            let mut outcomes = self.outcomes.clone();
-            outcomes.dedup();
-            let words: Vec<_> = outcomes.into_iter().map(outcome_in_words).collect();
+            let in_words = |same: &[AttemptOutcome]| match same.len() {
+                1 => outcome_in_words(same[0]).to_owned(),
+                times => format!("{} {times} times", outcome_in_words(same[0])),
+            };
+            let words: Vec<_> = self.outcomes.chunk_by(PartialEq::eq).map(in_words).collect();
             attempts += &format!(" ({})", words.join(", "));
         }
         let parts = [Some(attempts), self.seconds.map(duration), usage(self.tokens, self.cost_usd)];
