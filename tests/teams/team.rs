@@ -20,7 +20,7 @@ fn the_team_is_named_or_is_the_only_one() {
         OPENCODE_TEAM_NAME=two try team show
         OPENCODE_TEAM_NAME=two try team show --team three
     "), @r#"
-    sidewire: there is no team in ROOT
+    sidewire: there is no team in ROOT: make one with `sidewire team create NAME`
     [1]
     sidewire: no agent id: give --as or set OPENCODE_AGENT_ID or SIDEWIRE_AGENT
     [3]

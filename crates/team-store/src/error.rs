@@ -60,7 +60,7 @@ pub enum Error {
 #[non_exhaustive]
 pub enum Refusal {
     /// The store at this root is empty.
-    #[error("there is no team in {}", .0.display())]
+    #[error("there is no team in {}: make one with `sidewire team create NAME`", .0.display())]
     NoTeams(PathBuf),
     /// The team does not exist, or no longer does.
     #[error("there is no team {0}")]
