@@ -59,13 +59,9 @@ fn notes(agent: &Agent) -> Vec<String> {
         (count, Some(why)) => notes.push(format!("{count} unread, waiting because {why}")),
         (count, None) => notes.push(format!("{count} unread")),
     }
-    let patterns: Vec<&str> = agent.reservations.iter().map(|it| it.pattern.as_str()).collect();
-    match patterns.split_at_checked(5) {
-        Some((first, rest @ [_, ..])) => {
-            notes.push(format!("has reserved {} and {} more", first.join(", "), rest.len()));
-        }
-        _ if patterns.is_empty() => {}
-        _ => notes.push(format!("has reserved {}", patterns.join(", "))),
+    if !agent.reservations.is_empty() {
+        let patterns = agent.reservations.iter().map(|it| it.pattern.as_str());
+        notes.push(format!("has reserved {}", state_file::list_some(patterns, 5)));
     }
     notes
 }

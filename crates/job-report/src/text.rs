@@ -1,7 +1,7 @@
 //! A report as lines for a terminal, and the phrases that the page shares with them.
 
 use job_history::AttemptOutcome;
-use state_file::{printable, shorten};
+use state_file::{list_some, printable, shorten};
 
 use crate::{Job, Report};
 
@@ -115,13 +115,10 @@ impl Job {
                     .then(|| check.to_owned());
             }
         };
-        Some(match self.files.split_at_checked(MAX_FILES) {
-            _ if self.files.is_empty() => work,
-            Some((first, rest)) if !rest.is_empty() => {
-                format!("{work}: {} and {} more", first.join(", "), rest.len())
-            }
-            _ => format!("{work}: {}", self.files.join(", ")),
-        })
+        if self.files.is_empty() {
+            return Some(work);
+        }
+        Some(format!("{work}: {}", list_some(&self.files, MAX_FILES)))
     }
 
     /// As in `2 attempts (failed, done), 3m 20s, 1,200 tokens, $0.03`.

@@ -157,10 +157,6 @@ pub(crate) fn path_of(bytes: &[u8]) -> PathBuf {
 
 /// The first few of the files, for a message.
 pub fn some_of(files: &[PathBuf]) -> String {
-    let names: Vec<_> = files.iter().take(NAMED_FILES).map(|file| file.to_string_lossy()).collect();
-    let named = state_file::printable(&names.join(", ")).into_owned();
-    match files.len().saturating_sub(NAMED_FILES) {
-        0 => named,
-        more => format!("{named} and {more} more"),
-    }
+    let names = files.iter().map(|file| file.to_string_lossy());
+    state_file::printable(&state_file::list_some(names, NAMED_FILES)).into_owned()
 }

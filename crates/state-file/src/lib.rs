@@ -70,7 +70,7 @@ pub use name::{MAX_NAME_BYTES, Name, file_safe};
 pub use private::{create_private_dir, make_private};
 pub use probe::{probe, probe_link};
 pub use reader::{Contents, MAX_BULK_BYTES, MAX_RECORD_BYTES, Reader, list_dir};
-pub use text::{printable, shorten};
+pub use text::{list_some, printable, shorten};
 pub use unknown::UnknownFields;
 pub use versioned::{encode_versioned, parse_versioned};
 pub use writer::{Creation, TEMP_PREFIX, Writer};

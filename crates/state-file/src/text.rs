@@ -22,6 +22,22 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| replacement(c).unwrap_or(c)).collect()
 }
 
+/// The first `max` of the items, and a count of the rest.
+///
+/// ```
+/// assert_eq!(state_file::list_some(["a", "b", "c"], 2), "a, b and 1 more");
+/// assert_eq!(state_file::list_some(["a", "b"], 2), "a, b");
+/// ```
+pub fn list_some(items: impl IntoIterator<Item: AsRef<str>>, max: usize) -> String {
+    let mut items = items.into_iter().fuse();
+    let shown: Vec<_> = items.by_ref().take(max).collect();
+    let shown = shown.iter().map(AsRef::as_ref).collect::<Vec<&str>>().join(", ");
+    match items.count() {
+        0 => shown,
+        rest => format!("{shown} and {rest} more"),
+    }
+}
+
 /// Cuts text to at most `max` characters, the last of which is then an ellipsis.
 ///
 /// ```

@@ -137,9 +137,5 @@ impl Damage {
 
 /// The first ten names, and a count of the rest.
 pub fn some_of(names: &[impl Borrow<str>]) -> String {
-    const SHOWN: usize = 10;
-    match names.split_at_checked(SHOWN) {
-        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
-        _ => names.join(", "),
-    }
+    state_file::list_some(names.iter().map(Borrow::<str>::borrow), 10)
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use state_file::Name;
+use state_file::{Name, list_some};
 
 use super::{State, Worker};
 
@@ -45,10 +45,5 @@ pub(super) fn group(workers: &[Worker]) -> Vec<Problem<'_>> {
 }
 
 pub(super) fn list_names(members: &[&Name], all: bool) -> String {
-    let shown = if all { members.len() } else { members.len().min(MAX_NAMES) };
-    let list = members[..shown].iter().map(|name| name.as_str()).collect::<Vec<_>>().join(", ");
-    match members.len() - shown {
-        0 => list,
-        rest => format!("{list} and {rest} more"),
-    }
+    list_some(members.iter().map(|name| name.as_str()), if all { members.len() } else { MAX_NAMES })
 }
