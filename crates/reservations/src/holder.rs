@@ -59,7 +59,7 @@ impl HolderRecord {
         let process = self.process.as_ref().filter(|_| self.life == Life::Alive)?;
         let activity = self.activity.as_ref()?;
         // Claude Code runs no hook when a turn is interrupted, or a permission is given.
-        match StatusFile::of_pid(env, process.pid()).filter(|it| it.process().is_same_as(process)) {
+        match StatusFile::of_process(env, process) {
             Some(file) => {
                 (file.status == ClientStatus::Busy).then(|| file.since.unwrap_or(activity.since))
             }
