@@ -8,6 +8,7 @@ mod places;
 mod questions;
 mod races;
 mod results;
+mod retry;
 mod task;
 mod team;
 mod work;
