@@ -19,17 +19,27 @@ pub(crate) enum Build {
     UnoptimisedDist,
 }
 
-impl Build {
-    /// The directory that was `given`, or else that of the programs, once they are built.
-    pub(crate) fn programs_unless(self, given: Option<PathBuf>) -> Result<PathBuf> {
-        match given {
+/// The flag by which a task is given the programs that it is to run.
+#[derive(clap::Args)]
+pub(crate) struct Programs {
+    /// Use the programs in this directory, and build none
+    #[arg(long, value_name = "DIR")]
+    programs: Option<PathBuf>,
+}
+
+impl Programs {
+    /// The directory that was given, or else that of `build`'s programs, once they are built.
+    pub(crate) fn or_build(&self, build: Build) -> Result<PathBuf> {
+        match &self.programs {
             Some(dir) => {
                 dir.canonicalize().with_context(|| format!("cannot use {}", dir.display()))
             }
-            None => self.programs(),
+            None => build.programs(),
         }
     }
+}
 
+impl Build {
     /// Builds the programs, and returns their directory.
     pub(crate) fn programs(self) -> Result<PathBuf> {
         let mut cargo = cargo();

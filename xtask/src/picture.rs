@@ -1,11 +1,10 @@
 //! `cargo xtask picture`: a captured screen, redrawn as SVG.
 
 use std::fmt::Write;
-use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::build::{Build, workspace};
+use crate::build::{Build, Programs, workspace};
 use crate::lab::Lab;
 use crate::scene::{COLUMNS, Scene};
 
@@ -26,14 +25,13 @@ struct Pen {
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Use the programs in this directory, and build none
-    #[arg(long, value_name = "DIR")]
-    programs: Option<PathBuf>,
+    #[command(flatten)]
+    programs: Programs,
 }
 
 impl Args {
     pub(crate) fn run(self) -> Result<()> {
-        let lab = Lab::new(&Build::Debug.programs_unless(self.programs)?)?;
+        let lab = Lab::new(&self.programs.or_build(Build::Debug)?)?;
         let work = crate::demo::start(&lab)?;
         // By then two tasks are completed and one has a question, and the others are under way.
         let is_half_done = "[ $(sidewire task list 2>/dev/null | grep -c completed) -ge 2 ]";

@@ -18,7 +18,7 @@ mod workflow;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::build::Build;
+use crate::build::{Build, Programs};
 use crate::lab::Lab;
 pub(crate) use harness::Bench;
 pub(crate) use measure::PeakMemory;
@@ -48,9 +48,8 @@ pub(crate) struct Args {
     /// Measure the static programs that `dist` ships, against their tighter targets
     #[arg(long)]
     dist: bool,
-    /// Measure the programs in this directory, and build none
-    #[arg(long, value_name = "DIR")]
-    programs: Option<std::path::PathBuf>,
+    #[command(flatten)]
+    programs: Programs,
 }
 
 impl Args {
@@ -60,7 +59,7 @@ impl Args {
             bail!("there is no topic {unknown}: choose from {}", names.join(", "));
         }
         let build = if self.dist { Build::Dist } else { Build::Release };
-        let programs = build.programs_unless(self.programs)?;
+        let programs = self.programs.or_build(build)?;
         // Installing copies them. As the linker leaves it, a file is cached in small pages, and is
         // slower to map.
         let installed = tempfile::tempdir()?;

@@ -10,13 +10,13 @@ mod project;
 mod sharing;
 mod speed;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::build::Build;
+use crate::build::{Build, Programs};
 use crate::host::Host;
 use crate::lab::Sharing;
 use crate::stress::Plan;
@@ -48,9 +48,8 @@ pub(crate) struct Args {
     /// Which parts to run
     #[arg(long, value_delimiter = ',', default_value = "stress,sharing,speed,outages")]
     parts: Vec<Part>,
-    /// Use the programs in this directory, and build none
-    #[arg(long, value_name = "DIR")]
-    programs: Option<PathBuf>,
+    #[command(flatten)]
+    programs: Programs,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -72,7 +71,7 @@ impl Args {
             Some(programs) if std::process::id() == 1 => self.run_inside(Path::new(&programs)),
             _ => {
                 check_machine()?;
-                restart_in_namespaces(&Build::Release.programs_unless(self.programs)?)
+                restart_in_namespaces(&self.programs.or_build(Build::Release)?)
             }
         }
     }

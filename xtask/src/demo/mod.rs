@@ -3,13 +3,12 @@
 use std::fs;
 use std::io::IsTerminal;
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
 use std::process::{Child, Stdio};
 
 use anyhow::{Result, ensure};
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::build::{Build, workspace};
+use crate::build::{Build, Programs, workspace};
 use crate::lab::{Lab, Started};
 
 const WORK: &str = "sidewire task work --plan plan.md -j 4 --check 'sh check.sh' -- claude -p";
@@ -19,14 +18,13 @@ const LEFT_OVER: &str = "launch pay\n";
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Use the programs in this directory, and build none
-    #[arg(long, value_name = "DIR")]
-    programs: Option<PathBuf>,
+    #[command(flatten)]
+    programs: Programs,
 }
 
 impl Args {
     pub(crate) fn run(self) -> Result<()> {
-        let lab = Lab::new(&Build::Debug.programs_unless(self.programs)?)?;
+        let lab = Lab::new(&self.programs.or_build(Build::Debug)?)?;
         println!("$ {WORK}");
         let mut work = start(&lab)?;
         if std::io::stdout().is_terminal() {

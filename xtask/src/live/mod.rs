@@ -23,7 +23,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::build::Build;
+use crate::build::{Build, Programs};
 use isolation::Isolation;
 use scenes::SCENES;
 use stage::{Background, Stage};
@@ -33,9 +33,8 @@ pub(crate) struct Args {
     /// Only the scenes whose names start with one of these
     #[arg(value_name = "SCENE")]
     scenes: Vec<String>,
-    /// Use the programs in this directory, and build none
-    #[arg(long, value_name = "DIR")]
-    programs: Option<PathBuf>,
+    #[command(flatten)]
+    programs: Programs,
     /// Play no scene: run bash, or this bash script, in the isolation with the mock model up
     #[arg(long, value_name = "SCRIPT", conflicts_with = "scenes")]
     shell: Option<Option<PathBuf>>,
@@ -57,7 +56,7 @@ impl Args {
         }
         ensure!(cfg!(target_os = "linux"), "the live tests need the namespaces of Linux");
         let scenes = select(&self.scenes)?;
-        let programs = Build::Debug.programs_unless(self.programs)?;
+        let programs = self.programs.or_build(Build::Debug)?;
         let clients = clients::install()?;
         match &self.shell {
             Some(script) => run_shell(&Isolation::new(&clients, &programs)?, script.as_deref()),

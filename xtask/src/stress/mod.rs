@@ -9,11 +9,9 @@ mod racer;
 mod round;
 mod stores;
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 
-use crate::build::Build;
+use crate::build::{Build, Programs};
 use crate::lab::Lab;
 pub(crate) use plan::Plan;
 use racer::{Outcome, Racer};
@@ -23,14 +21,13 @@ use round::Round;
 pub(crate) struct Args {
     #[command(flatten)]
     plan: Plan,
-    /// Use the programs in this directory, and build none
-    #[arg(long, value_name = "DIR")]
-    programs: Option<PathBuf>,
+    #[command(flatten)]
+    programs: Programs,
 }
 
 impl Args {
     pub(crate) fn run(self) -> Result<()> {
-        let programs = Build::Release.programs_unless(self.programs)?;
+        let programs = self.programs.or_build(Build::Release)?;
         self.plan.run(|_| true, |_| Lab::new(&programs))
     }
 }

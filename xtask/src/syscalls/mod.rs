@@ -8,12 +8,12 @@ mod syncs;
 mod trace;
 mod trial;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, ensure};
 
-use crate::build::{Build, workspace};
+use crate::build::{Build, Programs, workspace};
 use crate::host::join;
 use cases::Case;
 use trial::{Report, Trial};
@@ -25,15 +25,14 @@ pub(crate) struct Args {
     /// Strike only the calls that change or sync a file
     #[arg(long)]
     short: bool,
-    /// Use the programs in this directory, and build none
-    #[arg(long, value_name = "DIR")]
-    programs: Option<PathBuf>,
+    #[command(flatten)]
+    programs: Programs,
 }
 
 impl Args {
     pub(crate) fn run(self) -> Result<()> {
         ensure!(cfg!(target_os = "linux"), "this needs Linux, for strace");
-        let programs = Build::Release.programs_unless(self.programs.clone())?;
+        let programs = self.programs.or_build(Build::Release)?;
         let guarantees = std::fs::read_to_string(workspace().join("docs/reference/guarantees.md"))?;
         let cases: Vec<_> = cases::all().into_iter().filter(|case| self.wants(case)).collect();
         ensure!(!cases.is_empty(), "no command contains any of {:?}", self.commands);
